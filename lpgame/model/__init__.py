@@ -1,0 +1,1 @@
+"""Attributes, games, results and the evaluator."""

@@ -1,0 +1,83 @@
+"""Attributes whose moves are tied to one parameter T, and how any attribute looks under a strategy."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lpgame.model.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Display:
+    """One attribute under a strategy. The last axis runs over levels; a leading one over strategies."""
+
+    good: Floats
+    unmoved: Floats  # shares of the bad objects that do not play
+    shown: Floats  # shares of the players
+    earnings: Floats  # `shown` times this attribute's mean part of a passing player's profit
+    strategic_share: float
+    paid: float = 0.0  # costs that fall due whether or not an object passes
+
+    @cached_property
+    def seen(self) -> Floats:
+        """The bad shares that the defender trains on."""
+        if self.strategic_share == 1:
+            return self.shown
+        return self.strategic_share * self.shown + (1 - self.strategic_share) * self.unmoved
+
+    @cached_property
+    def log_ratio(self) -> Floats:
+        """log(seen / good). It is -inf where no bad object is, and else +inf where no good one is."""
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            return np.where(self.seen > 0, np.log(self.seen / self.good), -np.inf)
+
+    def row(self, index: int) -> "Display":
+        """One of several strategies."""
+        arrays = np.broadcast_arrays(self.good, self.unmoved, self.shown, self.earnings)
+        good, unmoved, shown, earnings = (array[index] for array in arrays)
+        return Display(good, unmoved, shown, earnings, self.strategic_share, self.paid)
+
+
+class Family(ABC):
+    """The moves of one attribute, for T from `low` to `high`. At `stay` nobody moves."""
+
+    low: float
+    high: float
+    stay: float
+    needs_own_profit = False
+
+    @abstractmethod
+    def display(self, parameters: Floats, part: float, strategic_share: float) -> Display:
+        """One row for each T. `part` is the attribute's part of the profit."""
+
+    @abstractmethod
+    def mimicking(self, strategic_share: float) -> Floats:
+        """Values of T at which the classes may coincide, the likeliest first. A scan would miss them."""
+
+    @abstractmethod
+    def scaled(self, factor: float) -> "Family":
+        """The same moves at `factor` times the penalty. Infinity pins T to `stay`."""
+
+    @property
+    def quoted_price(self) -> float:
+        """The penalty in money, if it has one."""
+        return math.nan
+
+    def reaching(self, ratios: Floats, strategic_share: float) -> Floats:
+        """Values of T at which a level has one of these likelihood ratios, if a formula gives them."""
+        return np.empty(0)
+
+    def greatest_earning(self, part: float) -> float:
+        """The most that this attribute adds to a passing object's profit."""
+        return part
+
+
+class BoundedFamily(Family):
+    """A family of few levels that can bound itself over a range of T, which lets a search prove its answer."""
+
+    @abstractmethod
+    def enclose(self, low: Floats, high: Floats, part: float) -> tuple[Floats, Floats, Floats]:
+        """The least and greatest shown shares and the greatest earnings, as (range, level) arrays."""

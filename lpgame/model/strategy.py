@@ -1,0 +1,115 @@
+"""A strategy: for each attribute, a flow matrix or the parameter of its family."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from lpgame.model.arrays import Floats
+from lpgame.model.attribute import Attribute
+from lpgame.model.errors import LpgameError, check_array, check_number
+from lpgame.model.family import Display
+from lpgame.model.game import Game
+from lpgame.model.spectrum import Spectrum, total
+
+Move: TypeAlias = Floats | float
+Strategy: TypeAlias = Sequence[Move]
+
+_ROW_TOLERANCE = 1e-6
+
+
+def stay(attribute: Attribute) -> Move:
+    return np.diag(attribute.bad) if attribute.family is None else attribute.family.stay
+
+
+def resting_move(attribute: Attribute) -> Move:
+    """Staying put or, for a family whose range leaves that out, the T nearest to it."""
+    family = attribute.family
+    return stay(attribute) if family is None else min(max(family.stay, family.low), family.high)
+
+
+def moved_share(attribute: Attribute, move: Move) -> float:
+    """The mass off the diagonal. For a family, the distance of T from staying put, as a share of its range."""
+    if attribute.family is None:
+        return max(0.0, 1 - float(np.trace(np.asarray(move))))
+    family = attribute.family
+    return abs(float(move) - family.stay) / (family.high - family.low or 1.0)
+
+
+def fingerprint(strategy: Strategy) -> bytes:
+    return b"".join(np.round(move, 13).tobytes() for move in strategy)
+
+
+def prices(game: Game, index: int) -> tuple[Floats, Floats]:
+    """By true and shown level: what an object earns from this attribute on passing, and pays in any case.
+
+    Forbidden moves have 0 in both.
+    """
+    costs, part = game.attributes[index].move_costs, game.parts[index]
+    allowed = np.isfinite(costs)
+    if game.pay == "on_pass":
+        return np.maximum(part - costs, 0.0), np.zeros_like(costs)
+    return np.where(allowed, part, 0.0), np.where(allowed, costs, 0.0)
+
+
+def display(game: Game, index: int, move: Move) -> Display:
+    attribute = game.attributes[index]
+    if attribute.family is not None:
+        part = float(game.parts[index][0])
+        return attribute.family.display(np.array([move], dtype=float), part, game.strategic_share).row(0)
+    flows = np.asarray(move)
+    earned, paid = prices(game, index)
+    shown, earnings = flows.sum(axis=0), (flows * earned).sum(axis=0)
+    return Display(attribute.good, attribute.bad, shown, earnings, game.strategic_share, float((flows * paid).sum()))
+
+
+def displays(game: Game, strategy: Strategy) -> list[Display]:
+    return [display(game, index, move) for index, move in enumerate(strategy)]
+
+
+def all_scores(game: Game, strategy: Strategy, atoms: int) -> Spectrum:
+    """The distribution of the classifier's score in every population, condensed where it is large."""
+    terms = (Spectrum.of_display(each, rows=4) for each in displays(game, strategy))
+    return total(Spectrum.point(rows=4), terms, atoms)
+
+
+def checked_strategy(game: Game, flows: Mapping[str, ArrayLike], parameters: Mapping[str, float]) -> Strategy:
+    """A user's moves as a strategy, in which the attributes that are not named stay put."""
+    strategy = [stay(attribute) for attribute in game.attributes]
+    for name, matrix in flows.items():
+        strategy[game.index(name)] = _checked_flows(game.attribute(name), matrix)
+    for name, value in parameters.items():
+        family = game.attribute(name).family
+        if family is None:
+            raise LpgameError(f"Attribute {name!r} has no family, so it takes flows and no parameter.")
+        if value != family.stay:
+            check_number(f"The parameter of {name!r}", value, f"[{family.low}, {family.high}]")
+        strategy[game.index(name)] = float(value)
+    return strategy
+
+
+def _checked_flows(attribute: Attribute, matrix: ArrayLike) -> Floats:
+    what, levels = f"The flows of {attribute.name!r}", attribute.levels
+    if attribute.family is not None:
+        raise LpgameError(f"Attribute {attribute.name!r} moves within a family. Give it in parameters=.")
+    if isinstance(matrix, pd.DataFrame) and set(matrix.index) == set(matrix.columns) == set(levels):
+        matrix = matrix.reindex(index=list(levels), columns=list(levels))
+    flows = check_array(what, matrix, dimensions=2)
+    if len(flows) != attribute.size:
+        raise LpgameError(f"{what} have {len(flows)} rows. Give a row and a column for each of {len(levels)} levels.")
+    if not (flows >= -1e-12).all():
+        raise LpgameError(f"{what} hold {flows.min()}. Give shares of 0 or more.")
+    excess = np.abs(flows.sum(axis=1) - attribute.bad)
+    if excess.max() > _ROW_TOLERANCE:
+        row = int(excess.argmax())
+        raise LpgameError(
+            f"{what} from level {levels[row]!r} sum to {flows[row].sum():.6g}. "
+            f"They must sum to its bad share, {attribute.bad[row]:.6g}."
+        )
+    forbidden = np.isinf(attribute.move_costs)
+    if (used := np.argwhere(forbidden & (flows > 1e-12))).size:
+        source, target = used[0]
+        raise LpgameError(f"{what} use the forbidden move from {levels[source]!r} to {levels[target]!r}.")
+    return np.where(forbidden, 0.0, np.maximum(flows, 0.0))
