@@ -1,0 +1,1 @@
+"""The transport program of one attribute, and the solvers and files that take it."""
