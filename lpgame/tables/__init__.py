@@ -1,0 +1,1 @@
+"""From a labelled table and a scenario to a game."""

@@ -1,0 +1,194 @@
+"""The levels of one column, and what moving between them costs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lpgame.model.arrays import Floats
+from lpgame.model.attribute import MAX_LEVELS
+from lpgame.model.costs import Cost, LadderCost, cost_matrix
+from lpgame.model.errors import LpgameError, suggestion
+from lpgame.tables.cells import Column, key, number_text
+from lpgame.tables.cuts import equal_frequency_edges
+from lpgame.tables.scenario import Aside, AttributeSpec
+
+Levels = NDArray[np.int16]
+
+UNSEEN = -1  # the level of a value that the fit never met; it is no evidence either way
+EMPTY_LABEL = "(empty)"
+MAX_CATEGORIES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """Levels run from those put at the bottom, through the ordinary ones, to the top. The rest come last."""
+
+    name: str
+    labels: tuple[str, ...]
+    is_numeric: bool
+    is_ordered: bool
+    edges: Floats
+    first_bin: int
+    by_key: Mapping[str, int]  # categories, special codes, and "" for empty cells
+    values: Floats | None  # typical values of the levels on the ladder
+    asides: Mapping[int, Aside]
+
+    def levels(self, column: Column) -> Levels:
+        lookup = [self.by_key.get(key(name), UNSEEN) for name in (*column.categories, "")]
+        levels: Levels = np.array(lookup, dtype=np.int16)[column.codes]
+        if self.is_numeric:
+            binned = self.edges.searchsorted(column.numbers, side="right").astype(np.int16) + np.int16(self.first_bin)
+            levels = np.where(np.isnan(column.numbers), levels, binned)
+            for number, level in _numbers_among(self.by_key).items():
+                levels[column.numbers == number] = level
+        return levels
+
+    def cost(self, cost: Cost) -> Cost:
+        """`cost` as it applies to these levels, with the prices of entering and leaving those set aside."""
+        size = len(self.labels)
+        off = [level for level, aside in self.asides.items() if aside.at is None]
+        if isinstance(cost, LadderCost):
+            self._check_ladder(cost, size - len(off))
+        entering, leaving = (
+            np.array([getattr(self.asides.get(level), way, None) for level in range(size)], dtype=float)
+            for way in ("enter", "leave")
+        )
+        priced = np.fmax.outer(leaving, entering)
+        if np.isnan(priced).all() and not (off and isinstance(cost, LadderCost)):
+            return cost
+        if isinstance(cost, LadderCost):
+            rungs = size - len(off)
+            ladder = cost.matrix(rungs, self.values)
+            moves = ladder[~np.eye(rungs, dtype=bool)] if rungs > 1 else np.array([cost.up, cost.down])
+            matrix = np.full((size, size), max(moves[np.isfinite(moves)], default=math.inf))
+            matrix[:rungs, :rungs] = ladder
+        else:
+            matrix = cost.matrix(size, None)
+        return cost_matrix(np.where(np.eye(size, dtype=bool), 0.0, np.where(np.isnan(priced), matrix, priced)))
+
+    def _check_ladder(self, cost: LadderCost, rungs: int) -> None:
+        if cost.by_value and self.values is None:
+            raise LpgameError(f"Attribute {self.name!r} holds categories, which have no units. Use per_level or flat.")
+        if not self.is_ordered and (rungs > 2 or (rungs == 2 and cost.up != cost.down)):
+            raise LpgameError(
+                f"Attribute {self.name!r} holds categories, such as {self.labels[0]!r}, and per_level needs an order. "
+                "Give order = [...], or use flat."
+            )
+
+
+def fit_binning(name: str, column: Column, spec: AttributeSpec, bins: int, weights: Floats | None = None) -> Binning:
+    """`weights` says how many objects each row stands for."""
+    asides = {
+        key(each.value): (f"code {each.value}" if column.is_numeric else str(each.value), each) for each in spec.special
+    }
+    set_aside: dict[str, tuple[str, Aside]] = dict(asides)
+    if spec.missing is not None or ((column.codes < 0) & np.isnan(column.numbers)).any():
+        set_aside[""] = EMPTY_LABEL, spec.missing or Aside()
+    values, edges, groups = None, np.empty(0), []
+    if column.is_numeric:
+        edges, values, labels = _bins(column.numbers, weights, list(_numbers_among(asides)), spec, spec.bins or bins)
+    else:
+        groups = _groups(name, column, spec, set(set_aside))
+        labels = [", ".join(group if len(group) <= 3 else [group[0], "...", group[-1]]) for group in groups]
+    if len(labels) + len(set_aside) > MAX_LEVELS:
+        raise LpgameError(f"Attribute {name!r} has more than the limit of {MAX_LEVELS:,} levels. Give fewer bins.")
+
+    bottom, top, off = (
+        [each for each, (_, aside) in set_aside.items() if aside.at == at] for at in ("bottom", "top", None)
+    )
+    positions = [*range(len(bottom)), *range(len(bottom) + len(labels), len(set_aside) + len(labels))]
+    by_key = dict(zip([*bottom, *top, *off], positions, strict=True))
+    labels = [*(set_aside[each][0] for each in bottom), *labels, *(set_aside[each][0] for each in top + off)]
+    return Binning(
+        name, tuple(labels), column.is_numeric, column.is_numeric or column.is_ordered or spec.order is not None,
+        edges, len(bottom),
+        by_key | {key(member): len(bottom) + at for at, group in enumerate(groups) for member in group},
+        None if values is None else _extended(values, len(bottom), len(top)),
+        {level: set_aside[each][1] for each, level in by_key.items()},
+    )  # fmt: skip
+
+
+def _numbers_among(by_key: Mapping[str, object]) -> dict[float, int]:
+    numbers = {}
+    for name, level in by_key.items():
+        try:
+            numbers[float(name)] = level
+        except ValueError:
+            continue
+    return numbers  # type: ignore[return-value]
+
+
+def _bins(
+    numbers: Floats, weights: Floats | None, codes: list[float], spec: AttributeSpec, bins: int
+) -> tuple[Floats, Floats, list[str]]:
+    """The edges, the medians and the labels."""
+    ordinary = ~(np.isnan(numbers) | np.isin(numbers, codes))
+    if weights is None:
+        values, tally = np.unique(numbers[ordinary], return_counts=True)
+        counts = tally.astype(float)
+    else:
+        values, inverse = np.unique(numbers[ordinary], return_inverse=True)
+        counts = np.bincount(inverse, weights[ordinary]).astype(float)
+    edges = np.array(spec.edges or equal_frequency_edges(values, counts, bins), dtype=float)
+    bounds = [0, *values.searchsorted(edges), len(values)]
+    medians, labels = [], []
+    for at, (low, high) in enumerate(zip(bounds, bounds[1:], strict=False)):  # noqa: RUF007
+        ends = edges[max(at - 1, 0) : at + 1]
+        medians.append(_median(values[low:high], counts[low:high], ends))
+        texts = [number_text(each) for each in ends]
+        if high - low == 1 and not spec.edges:
+            labels.append(number_text(values[low]))
+        elif len(texts) == 2:
+            labels.append(f"{texts[0]} to <{texts[1]}")
+        else:
+            labels.append("any" if not texts else f"{texts[0]}+" if at else f"<{texts[0]}")
+    return edges, np.array(medians), labels
+
+
+def _median(values: Floats, counts: Floats, ends: Floats) -> float:
+    """Of the finite values in a bin; for a bin without any, the middle of its edges."""
+    finite = np.isfinite(values)
+    if not finite.any():
+        return float(ends.mean()) if len(ends) else 0.0
+    values, below = values[finite], counts[finite].cumsum()
+    return float(values[below.searchsorted(below[-1] / 2)] / 2 + values[below.searchsorted(below[-1] / 2, "right")] / 2)
+
+
+def _extended(values: Floats, below: int, above: int) -> Floats:
+    """A level at either end of the ladder stands one ordinary step further out."""
+    steps = np.diff(values) if len(values) > 1 else np.ones(1)
+    return np.concatenate(
+        [
+            values[0] - steps[0] * np.arange(below, 0, -1),
+            values,
+            values[-1] + steps[-1] * np.arange(1, above + 1),
+        ]
+    )
+
+
+def _groups(name: str, column: Column, spec: AttributeSpec, set_aside: set[str]) -> list[list[str]]:
+    """The categories of each ordinary level."""
+    present = np.unique(column.codes[column.codes >= 0])
+    if len(present) > MAX_CATEGORIES and spec.order is None:
+        raise LpgameError(
+            f"Attribute {name!r} has {len(present):,} categories, past the limit of {MAX_CATEGORIES}. "
+            "Leave it out if it is an id or free text, or group its values with order = [[...], [...]]."
+        )
+    found = [column.categories[code] for code in present if key(column.categories[code]) not in set_aside]
+    if spec.order is None:
+        return [[category] for category in found]
+    groups = [[str(member) for member in group] for group in spec.order]
+    listed: dict[str, str] = {}
+    for member in (member for group in groups for member in group):
+        if key(member) in listed or key(member) in set_aside:
+            raise LpgameError(f"Attribute {name!r} lists {member!r} twice, letter case aside. List it once.")
+        listed[key(member)] = member
+    if unlisted := [category for category in found if key(category) not in listed]:
+        raise LpgameError(
+            f"Attribute {name!r} has values that its order lacks: {', '.join(map(repr, unlisted[:5]))}. "
+            f"Add them to order or to special. {suggestion(unlisted[0], listed.values())}"
+        )
+    return groups

@@ -1,0 +1,224 @@
+"""A scenario: which columns of a table count, what each costs to fake, and the stakes."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from lpgame.model import costs
+from lpgame.model.attribute import MAX_LEVELS
+from lpgame.model.errors import LpgameError, suggestion
+from lpgame.model.game import MAX_ATTRIBUTES
+
+FORMAT_VERSION = 1
+
+
+def _listed(value: object) -> object:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _under(key: str) -> BeforeValidator:
+    """Lets `x` stand for `{key = x}`."""
+    return BeforeValidator(lambda value: value if isinstance(value, dict | BaseModel) else {key: value})
+
+
+Cell: TypeAlias = bool | int | float | str
+Cells: TypeAlias = Annotated[list[Cell], BeforeValidator(_listed), Field(min_length=1)]
+Price: TypeAlias = Annotated[float, Field(ge=0)]
+Finite: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
+Amount: TypeAlias = Annotated[Finite, Field(ge=0)]
+Bins: TypeAlias = Annotated[int, Field(ge=1, le=MAX_LEVELS)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class Rates(_Section):
+    up: Price
+    down: Price | None = None
+
+
+class CostSpec(_Section):
+    """At most one kind of cost. None at all means free."""
+
+    fixed: bool = False
+    flat: Price | None = None
+    per_level: Annotated[Rates, _under("up")] | None = None
+    per_unit: Annotated[Rates, _under("up")] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        kinds = [kind for kind in ("flat", "per_level", "per_unit") if getattr(self, kind) is not None]
+        if len(kinds := kinds + ["fixed"] * self.fixed) > 1:
+            raise ValueError(f"it has both {kinds[0]} and {kinds[1]}; keep one kind of cost")
+        return self
+
+    @property
+    def cost(self) -> costs.Cost:
+        if self.per_level is not None:
+            return costs.per_level(self.per_level.up, self.per_level.down)
+        if self.per_unit is not None:
+            return costs.per_unit(self.per_unit.up, self.per_unit.down)
+        return costs.fixed() if self.fixed else costs.flat(self.flat or 0.0)
+
+
+class Aside(_Section):
+    """A level that is not one of a column's ordinary values."""
+
+    at: Literal["top", "bottom"] | None = None
+    enter: Price | None = None
+    leave: Price | None = None
+
+
+class Special(Aside):
+    value: Cell
+
+
+class AttributeSpec(CostSpec):
+    bins: Bins | None = None
+    edges: Annotated[list[Finite], Field(min_length=1, max_length=MAX_LEVELS)] | None = None
+    order: Annotated[list[Cells], Field(min_length=1)] | None = None
+    categorical: bool = False
+    missing: Aside | None = None
+    special: Annotated[list[Annotated[Special, _under("value")]], BeforeValidator(_listed)] = []
+    price: Amount = 0.0
+
+    @model_validator(mode="after")
+    def _one_binning(self) -> Self:
+        ways = [way for way in ("bins", "edges") if getattr(self, way)] + ["categories"] * self.has_categories
+        if len(ways) > 1:
+            raise ValueError(f"it has both {ways[0]} and {ways[1]}; keep one way to make its levels")
+        if self.edges and self.edges != sorted(set(self.edges)):
+            raise ValueError("its edges must rise, without repeats")
+        return self
+
+    @property
+    def has_categories(self) -> bool:
+        return self.categorical or self.order is not None
+
+
+class CheckSpec(_Section):
+    name: Annotated[str, Field(min_length=1)]
+    price: Amount
+    attributes: Annotated[dict[str, CostSpec], Field(min_length=1)]
+
+
+class ScorecardSpec(_Section):
+    cutoff: Finite
+    points: dict[str, dict[str, Finite] | list[Finite]]
+
+
+class FileSettings(_Section):
+    """How to read a table, where that cannot be told from the file."""
+
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: Literal["utf-8", "utf-16", "latin-1"] = "utf-8"
+    sheet: str | None = None
+    skip_lines: Annotated[int, Field(ge=0)] | None = None
+
+
+class Scenario(FileSettings):
+    """Read one with `Scenario.read(path)`, or give the same keys as arguments. docs/scenarios.md lists them."""
+
+    version: Annotated[int, Field(ge=1)] = FORMAT_VERSION
+    label: str
+    bad: Cells
+    good: Cells | None = None
+    profit: Amount | dict[str, Amount | list[Amount]]
+    bad_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+    miss_cost: Annotated[Finite, Field(gt=0)] = 1.0
+    false_alarm_cost: Annotated[Finite, Field(gt=0)] = 1.0
+    margin: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    strategic_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    pay: Literal["always", "on_pass"] = "always"
+    bins: Bins = 10
+    attributes: Annotated[dict[str, AttributeSpec], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
+    checks: list[CheckSpec] = []
+    budget: Amount | None = None
+    scorecard: ScorecardSpec | None = None
+
+    def __init__(self, /, **settings: Any) -> None:
+        if isinstance(version := settings.get("version"), int) and version > FORMAT_VERSION:
+            raise LpgameError(
+                f"The scenario has version {version}; this lpgame reads {FORMAT_VERSION}. Upgrade lpgame."
+            )
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise LpgameError(explain(error, Scenario)) from None
+        uses = [("profit", list(self.profit) if isinstance(self.profit, dict) else [])]
+        uses += [(f"The check {check.name!r}", list(check.attributes)) for check in self.checks]
+        for where, names in uses:
+            if unknown := [name for name in names if name not in self.attributes]:
+                raise LpgameError(
+                    f"{where} names {unknown[0]!r}, which is not under [attributes]. "
+                    + suggestion(unknown[0], self.attributes)
+                )
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Scenario":
+        try:
+            return cls(**tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+        except OSError as error:
+            raise LpgameError(f"Cannot read the scenario {path}: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise LpgameError(f"The scenario {path} is not UTF-8 text. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise LpgameError(f"The scenario {path} is not valid TOML: {error}.") from None
+        except LpgameError as error:
+            raise LpgameError(f"{path}: {error}") from None
+
+    def changed(self, **settings: Any) -> "Scenario":
+        """A copy with these keys replaced."""
+        return Scenario(**{**self.model_dump(exclude_unset=True), **settings})
+
+    @property
+    def stakes(self) -> dict[str, Any]:
+        """The arguments of `Game` that a table has no say in."""
+        names = ("profit", "miss_cost", "false_alarm_cost", "margin", "strategic_share", "pay")
+        return {name: getattr(self, name) for name in names}
+
+
+def explain(error: ValidationError, root: type[BaseModel]) -> str:
+    """pydantic's findings in our words, misspelt keys first: they often cause the rest."""
+    findings: dict[str, str] = {}
+    for found in sorted(
+        error.errors(), key=lambda each: (each["type"] != "extra_forbidden", each["type"].endswith("_type"))
+    ):
+        # Where a value may be of several types, pydantic adds the type that it tried to the path.
+        path = [str(part) for part in found["loc"] if not _is_type_name(part)]
+        where = ".".join(path) or "The scenario"
+        if found["type"] == "extra_forbidden":
+            text = f"Unknown key {where!r}. {suggestion(path[-1], _section_at(root, path[:-1]).model_fields)}"
+        elif found["type"] == "missing":
+            text = f"The key {where!r} is missing. Add it."
+        elif found["type"] == "value_error":
+            text = f"{where}: {found['ctx']['error']}."
+        else:
+            wanted = "a table, as in { flat = 50 }" if found["type"] == "model_type" else None
+            text = f"{where} is {found['input']!r}. " + (f"Give {wanted}." if wanted else f"{found['msg']}.")
+        findings.setdefault(path[0] if path[:1] == ["profit"] else where, text.replace("Input should be", "It must be"))
+    return "\n".join(list(findings.values())[:5])
+
+
+def _is_type_name(part: object) -> bool:
+    return part in ("bool", "int", "float", "str") or str(part).startswith(
+        ("constrained-", "dict[", "list[", "function-")
+    )
+
+
+def _section_at(section: type[BaseModel], path: list[str]) -> type[BaseModel]:
+    parts = iter(path)
+    for part in parts:
+        kinds = [section.model_fields[part].annotation] if part in section.model_fields else []
+        if part == "attributes":
+            next(parts, None)  # a column's name, which may be that of a key
+        for kind in kinds:
+            kinds += get_args(kind)
+            if isinstance(kind, type) and issubclass(kind, BaseModel):
+                section = kind
+    return section
