@@ -1,0 +1,1 @@
+"""Audits and decisions that rest on the equilibrium."""

@@ -1,0 +1,77 @@
+"""Results as plain data for JSON. It holds no timings or paths, so equal input gives equal output."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lpgame.analysis.audit import Audit
+from lpgame.analysis.holdout import STATES
+from lpgame.model.results import Evaluation
+from lpgame.report import findings
+
+RATES = ("expected_cost", "error", "miss_rate", "false_alarm_rate")
+
+
+def audit_data(audit: Audit) -> dict[str, Any]:
+    """What `lpgame audit --json` prints. docs/audit.md lists the keys."""
+    game, result, frozen, plan, stress = audit.game, audit.equilibrium, audit.frozen, audit.plan, audit.stress
+    search = _fields(result, "gain_bound", "status", "method", "error_range", "expected_cost_range", "ties")
+    data = {
+        "rows": audit.rows.totals,
+        "initial": _model(audit.initial),
+        "equilibrium": _model(result) | search | {"check": result.check and asdict(result.check)},
+        "worst_case": _model(audit.worst_case),
+        "holdout": _holdout(audit),
+        "attributes": [asdict(each) for each in audit.attributes],
+        "frozen": _fields(frozen, "score", *RATES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
+        | {"columns": frozen.columns.reset_index()},
+        "pass_everyone": dict(zip(RATES, (game.miss_weight, game.bad_share, 1.0, 0.0), strict=True)) | {"auc": 0.5},
+        "training": {state: asdict(figures) for state, figures in audit.training.items()},
+        "settings": _fields(game, "bad_share", *audit.scenario.stakes) | {"approval_rate": audit.approval_rate},
+        "dependent_pairs": audit.dependent_pairs,
+        "plan": plan
+        and _fields(plan, "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"),
+        "stress": stress and _fields(stress, "runs", "attributes", "checks"),
+        "verdict": findings.verdict(audit),
+        "notes": findings.notes(audit),
+    }
+    return dict(plain(data))
+
+
+def _fields(source: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names}
+
+
+def _model(state: Evaluation) -> dict[str, Any]:
+    return _fields(state, "gain", *RATES, "auc")
+
+
+def _holdout(audit: Audit) -> dict[str, Any] | None:
+    if audit.holdout is None:
+        return None
+    spreads = {state: getattr(audit.holdout, state) for state in STATES}
+    return _fields(audit.holdout, "folds", "rows", "is_sampled") | {
+        state: asdict(spread.mean) | {"sd": asdict(spread.sd)} for state, spread in spreads.items()
+    }
+
+
+def plain(value: Any) -> Any:
+    """Built-in types only. JSON has no infinity or NaN, so those become None."""
+    if isinstance(value, pd.DataFrame):
+        return plain(value.to_dict("records"))
+    if isinstance(value, Mapping):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(each) for each in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value.item() if isinstance(value, np.generic) else str(value) if isinstance(value, str) else value
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(plain(value), indent=2, allow_nan=False)

@@ -1,0 +1,172 @@
+"""What an audit found, in sentences. The text, the JSON and the page all use these."""
+
+from collections.abc import Iterator
+
+from lpgame.analysis.audit import Audit
+from lpgame.analysis.figures import Figures
+from lpgame.analysis.worth import Fake
+from lpgame.model.results import Evaluation, Status
+from lpgame.report.wording import amount, listing, percent, printable
+
+_NEARLY_ALL = 0.995
+_LARGE_DIFFERENCE = 0.03
+_MOSTLY_FAKED = 0.05
+
+
+def basis(audit: Audit) -> str:
+    return "held-out rows" if audit.holdout else "training rows"
+
+
+def verdict(audit: Audit) -> list[str]:
+    game, frozen = audit.game, audit.frozen
+    before, after = audit.on_rows("initial"), audit.on_rows("equilibrium")
+    blind = min(game.miss_weight, game.false_alarm_weight)
+    saved_before, saved_after = (1 - each.expected_cost / blind for each in (before, after))
+    if max(saved_before, saved_after) < 0.01:
+        value = "Even now the classifier saves nothing over treating everyone alike."
+    elif saved_after < 0.01:
+        value = "Once bad applicants adapt, even a retrained classifier saves nothing over treating everyone alike."
+    else:
+        value = (
+            f"The classifier saves {percent(saved_before)} of what it would cost to treat everyone alike. "
+            f"Once bad applicants adapt and it is retrained, it saves {percent(saved_after)}."
+        )
+    return [
+        f"{value} Its error goes from {percent(before.error)} to {percent(after.error)} on {basis(audit)}.",
+        f"If nobody retrains {frozen.score}, the share of bad applicants that it passes goes from "
+        f"{percent(frozen.initial_miss_rate)} to {percent(frozen.miss_rate)}.",
+        f"Approving the best-scored {audit.approval_rate:.0%}, the bad rate among the approved goes from "
+        f"{percent(before.bad_rate_approved)} to {percent(after.bad_rate_approved)} at the equilibrium.",
+    ]
+
+
+def certainty(audit: Audit) -> list[str]:
+    result = audit.equilibrium
+    gain = f"{amount(result.gain)} per bad applicant"
+    if result.status == Status.OPTIMAL:
+        search = f"The equilibrium is proven: no strategy gains more than {gain}."
+    else:
+        found = "the best found" + " before the time limit" * (result.status == Status.TIME_LIMIT)
+        found = "the paper's heuristic, which can be far off" if result.method == "per_attribute" else found
+        search = f"The equilibrium is {found}. It gains {gain}; no strategy can gain over {amount(result.gain_bound)}."
+    (least, most), (cheapest, dearest) = result.error_range, result.expected_cost_range
+    sentences = [
+        search,
+        f"Among {result.ties}, the model's error is {percent(least)} to {percent(most)}, "
+        f"and its expected cost {amount(cheapest)} to {amount(dearest)}.",
+    ]
+    if result.check is not None:
+        outcome = "a better strategy, which is the one shown" if result.check.adopted else "nothing better"
+        sentences.append(f"Annealing, run as a check, reached a gain of {amount(result.check.gain)}: {outcome}.")
+    return sentences
+
+
+def notes(audit: Audit) -> list[str]:
+    return [*_extreme_rules(audit), *_model_against_rows(audit), *_about_columns(audit), *_about_rows(audit)]
+
+
+def _extreme(figures: Evaluation | Figures) -> str | None:
+    if min(figures.miss_rate, 1 - figures.false_alarm_rate) >= _NEARLY_ALL:
+        return "passes"
+    return "blocks" if min(1 - figures.miss_rate, figures.false_alarm_rate) >= _NEARLY_ALL else None
+
+
+def _extreme_rules(audit: Audit) -> Iterator[str]:
+    game = audit.game
+    settings = {name: getattr(game, name) for name in ("bad_share", "miss_cost", "false_alarm_cost", "margin")}
+    stakes = listing(f"{name} = {amount(value)}" for name, value in settings.items() if value)
+    initial, adapted = (
+        _extreme(getattr(audit, state)) or _extreme(audit.training[state]) for state in ("initial", "equilibrium")
+    )
+    if initial:
+        yield (
+            f"The initial classifier {initial} everyone, or all but a few. At {stakes}, it blocks those who are over "
+            f"{game.threshold:.3g} times as likely among the bad as among the good, and the attributes are too weak "
+            "to put anyone on the other side of that. Check that these settings are true of your applicants."
+        )
+    if adapted and adapted != initial:
+        cheap = [each.name for each in audit.attributes if each.moved >= _MOSTLY_FAKED]
+        yield (
+            f"At the equilibrium the classifier {adapted} everyone, or all but a few. Beside the profit, the costs set "
+            f"for {listing(cheap or game.names)} are low enough to hide the bad among the good, and at {stakes} "
+            f"it {adapted} an applicant who gives no evidence."
+        )
+    if audit.equilibrium.expected_cost < 0.99 * audit.initial.expected_cost:
+        yield (
+            "The equilibrium costs you less than today: the adversary gives up some applicants, so that more of the "
+            "rest pass. That takes a coordinated adversary, so weigh the worst case and the attack without retraining."
+        )
+
+
+def _model_against_rows(audit: Audit) -> Iterator[str]:
+    state = max(("initial", "equilibrium"), key=lambda at: abs(getattr(audit, at).error - audit.on_rows(at).error))
+    model, rows, training = getattr(audit, state).error, audit.on_rows(state).error, audit.training[state].error
+    if abs(model - rows) < _LARGE_DIFFERENCE:
+        return
+    if abs(model - training) >= abs(training - rows):
+        cause = "The model takes the columns to be independent within each class, and these are not"
+    else:
+        cause = f"With {audit.rows.bad:,} bad rows, the bins and the strategy partly fit chance patterns"
+    yield (
+        f"The model's {state} error is {percent(model)}, but the {basis(audit)} give {percent(rows)}. "
+        f"{cause}. Trust the rows."
+    )
+
+
+def _about_columns(audit: Audit) -> Iterator[str]:
+    if free := [each.name for each in audit.attributes if each.is_free]:
+        yield f"Left free to fake: {listing(free, 30)}."
+    if audit.dependent_pairs:
+        pairs = listing(f"{one} with {other} ({strength:.2f})" for one, other, strength in audit.dependent_pairs)
+        yield f"Strongly dependent columns: {pairs}. The model moves them one by one, which can make impossible rows."
+    if constant := [each.name for each in audit.game.attributes if each.size == 1]:
+        yield f"These never vary, and so are no evidence: {listing(constant)}."
+
+
+def _about_rows(audit: Audit) -> Iterator[str]:
+    rows, holdout = audit.rows, audit.holdout
+    if rows.left_out:
+        labels = listing(f"{label} ({count:,})" for label, count in rows.left_out_by_label.items())
+        yield f"Rows left out, by label: {labels}."
+    if rows.absent_labels:
+        yield f"The scenario lists labels that no row has: {listing(rows.absent_labels)}."
+    if (folds := holdout.folds if holdout else 0) < audit.folds_asked:
+        run = f"the held-out run has {folds} folds, not {audit.folds_asked}" if folds else "there is no held-out run"
+        yield f"One class has only {min(rows.good, rows.bad)} rows, so {run}."
+    if audit.rows_scored < rows.good + rows.bad:
+        yield f"The figures on {basis(audit)} use a sample of {audit.rows_scored:,} rows. The model uses all."
+
+
+def move_in_words(move: Fake) -> str:
+    price = f"paying {amount(move.cost)} each" if move.cost else "at no cost"
+    purpose = " (giving up, so that the rest look better)" if move.gives_up else ""
+    return f"{percent(move.share)} have {printable(move.true)} but show {printable(move.shown)}, {price}{purpose}"
+
+
+def plan_in_words(audit: Audit) -> str:
+    plan = audit.plan
+    assert plan is not None
+    rule = "Counting each check's price" if plan.budget is None else f"Within a budget of {amount(plan.budget)}"
+    if not plan.checks:
+        return f"{rule}, no check is worth buying."
+    return (
+        f"{rule}, buy {listing(plan.checks)} for {amount(plan.price)} per applicant. "
+        f"The expected cost is then {amount(plan.expected_cost)} on {plan.basis}."
+    )
+
+
+def stress_in_words(audit: Audit) -> str:
+    stress = audit.stress
+    if stress is None:
+        return "The costs of faking are guesses. To test the advice on others, add --stress (cost_factors= in Python)."
+    factors = listing(f"{factor:g}" for factor in stress.runs["factor"])
+    verdicts = [
+        *stress.attributes.items(),
+        *((f"the check {name}", each) for name, each in stress.checks.items()),
+    ]
+    keep, drop, depends = ([name for name, each in verdicts if each == kind] for kind in ("keep", "drop", "depends"))
+    survives = "part of the advice changes" if depends else "the advice stays the same"
+    return (
+        f"With all costs of faking times {factors}, {survives}. Keep: {listing(keep, 30)}. "
+        f"Drop: {listing(drop, 30)}. Depends on the costs: {listing(depends, 30)}."
+    )

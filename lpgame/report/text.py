@@ -1,0 +1,69 @@
+"""Reports for the terminal. Users' text goes in as plain text, never as markup."""
+
+import io
+import textwrap
+from collections.abc import Iterable
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from lpgame.analysis.audit import Audit
+from lpgame.report import findings, tables
+from lpgame.report.data import audit_data
+from lpgame.report.tables import Table
+from lpgame.report.wording import printable, row_counts
+
+WIDTH = 100
+
+
+def audit_text(audit: Audit) -> str:
+    """What `lpgame audit` prints."""
+    data = audit_data(audit)
+    moves = [
+        f"{printable(each.name)}: {'; '.join(map(findings.move_in_words, each.largest_moves))}."
+        for each in sorted(audit.attributes, key=lambda each: -each.moved)
+        if each.largest_moves
+    ]
+    sections = [
+        f"{row_counts(audit.rows.totals)}; {len(audit.attributes)} attributes",
+        table_text(tables.on_rows(data)),
+        _bullets("Verdict", findings.verdict(audit)),
+        table_text(tables.by_model(data)),
+        _bullets("How sure", findings.certainty(audit)),
+        table_text(tables.attributes(audit)),
+        _bullets(
+            "The largest moves at the equilibrium, as shares of the bad applicants who play",
+            moves or ["None pays."],
+        ),
+        *map(
+            table_text,
+            (tables.never_retrained(data), tables.cost_to_pass(audit), tables.attack_columns(audit)),
+        ),
+        _bullets("Verification", [findings.plan_in_words(audit)] if audit.plan else []),
+        *map(table_text, (tables.plan_curve(audit), tables.stress_runs(audit))),
+        _bullets("Notes", [*findings.notes(audit), findings.stress_in_words(audit)]),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def table_text(table: Table) -> str:
+    if not table.rows:
+        return ""
+    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
+    for at, name in enumerate(table.header):
+        grid.add_column(Text(name), justify="left" if at < table.text_columns else "right", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*map(Text, row))
+    page = io.StringIO()
+    Console(file=page, width=WIDTH, color_system=None, force_jupyter=False).print(grid)
+    return "\n".join([table.title, *(line.rstrip() for line in page.getvalue().splitlines())])
+
+
+def _bullets(title: str, sentences: Iterable[str]) -> str:
+    lines = [
+        textwrap.fill(each, WIDTH, initial_indent=" - ", subsequent_indent="   ", break_on_hyphens=False)
+        for each in sentences
+    ]
+    return "\n".join([title, *lines]) if lines else ""
