@@ -12,14 +12,14 @@ import joblib
 import typer
 
 import lpgame as lg
+from lpgame import datasets
 from lpgame.analysis.figures import APPROVAL_RATE
 from lpgame.analysis.stress import COST_FACTORS
 from lpgame.analysis.study import prepare
 from lpgame.milp.names import file_stems
 from lpgame.output import check_writable
-from lpgame.report import tables
 from lpgame.report.data import json_text
-from lpgame.report.text import table_text
+from lpgame.report.text import selection_text
 from lpgame.report.wording import printable, row_counts
 from lpgame.tables.starter import starter_scenario
 
@@ -38,17 +38,18 @@ ScenarioFile = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, typer.Option(help="Also write an HTML page, with --stress.", metavar="FILE.html")]
 Folds = Annotated[int, typer.Option(help="Folds of the held-out run; 0 for none.")]
+Factors = Annotated[list[float] | None, typer.Option(help="Your own factor on the costs; repeat for more.")]
 Method = Annotated[Literal["joint", "per_attribute"], typer.Option(help="per_attribute is the paper's heuristic.")]
 Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]
 Jobs = Annotated[int, typer.Option(help="Workers; -1 for one on each core.")]
 
 
 @app.command()
-def demo(as_json: AsJson = False, report: Report = None, folds: Folds = 5, jobs: Jobs = 1) -> None:
+def demo(
+    as_json: AsJson = False, report: Report = None, folds: Folds = 5, cost_factor: Factors = None, jobs: Jobs = 1
+) -> None:
     """Audit the bundled Lending Club loans."""
-    from lpgame import datasets
-
-    audit(datasets.LOANS, datasets.LOANS_SCENARIO, as_json, report, folds, jobs=jobs)
+    audit(datasets.LOANS, datasets.LOANS_SCENARIO, as_json, report, folds, cost_factor=cost_factor, jobs=jobs)
 
 
 @app.command()
@@ -84,9 +85,7 @@ def audit(
     report: Report = None,
     folds: Folds = 5,
     stress: Annotated[bool, typer.Option("--stress", help="Test the advice at 0.1, 1 and 10 times the costs.")] = False,
-    cost_factor: Annotated[
-        list[float] | None, typer.Option(help="Your own factor for --stress; repeat for more.")
-    ] = None,
+    cost_factor: Factors = None,
     approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = APPROVAL_RATE,
     check: Annotated[bool, typer.Option("--check", help="Check the equilibrium by annealing.")] = False,
     method: Method = "joint",
@@ -128,11 +127,8 @@ def select(
             data, lg.Scenario.read(scenario), size=size, search=search, by=by, keep=keep or (), folds=folds,
             method=method, seed=seed, **running,
         )  # fmt: skip
-    rows = subsets.attrs["rows"]
-    if as_json:
-        print(json_text({"rows": rows, "best": subsets.iloc[0].to_dict(), "subsets": subsets}))
-    else:
-        print(row_counts(rows), table_text(tables.subsets(subsets)), sep="\n\n")
+    summary = {"rows": subsets.attrs["rows"], "best": subsets.iloc[0].to_dict(), "subsets": subsets}
+    print(json_text(summary) if as_json else selection_text(subsets))
 
 
 @app.command()

@@ -93,6 +93,7 @@ def audit(
     (equilibrium,) = Workers(1, progress).map("The equilibrium", replace(solver, ties=True, check=check).solve, [game])
     states = (evaluate(game), equilibrium, worst_case(game, equilibrium))
     judge = Judge(study, quick, workers, folds, worse_end=False)
+    plan = best_plan(judge, checks, scenario.budget) if checks else None
     training = [on_rows(state, study.training, seed, approval_rate) for state in states]
     return Audit(
         study.counts, states[0], equilibrium, states[2], holdout, scenario,
@@ -100,8 +101,8 @@ def audit(
         attributes=audit_attributes(equilibrium, solver, workers),
         frozen=attack(study, frozen_score),
         dependent_pairs=dependent_pairs(study.training),
-        plan=best_plan(judge, checks, scenario.budget) if checks else None,
-        stress=stress_test(replace(judge, folds=0), checks, scenario.budget, factors) if factors else None,
+        plan=plan,
+        stress=stress_test(replace(judge, folds=0), checks, plan, factors) if factors else None,
         rows_scored=len(study.is_bad),
         folds_asked=folds,
         approval_rate=approval_rate,

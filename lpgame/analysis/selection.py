@@ -62,7 +62,11 @@ class Selection:
         by: str,
         keep: Iterable[str] = (),
         prices: Mapping[str, float] | None = None,
+        among: Sequence[str] = (),
+        wary: bool = False,
     ) -> None:
+        """A `wary` score is never below the initial one, so that an attribute earns no place as mere bait."""
+        self._names, self._wary = among or judge.game.names, wary
         self._judge, self._size, self._by, game = judge, size, by, judge.game
         self._keep = self._ordered(keep)
         if prices is None:
@@ -100,7 +104,7 @@ class Selection:
         return table
 
     def _check_effort(self, search: str) -> None:
-        free = len(self._judge.game.names) - len(self._keep)
+        free = len(self._names) - len(self._keep)
         wanted = None if self._size is None else self._size - len(self._keep)
         counts = {
             "exhaustive": 2**free if wanted is None else math.comb(free, wanted),
@@ -117,7 +121,7 @@ class Selection:
     def _forward(self) -> None:
         chosen = self._keep
         self._try([chosen])
-        while len(chosen) < (self._size or len(self._judge.game.names)):
+        while len(chosen) < (self._size or len(self._names)):
             larger = self._try(([*chosen, name] for name in self._others(chosen)), parent=chosen)[0]
             # Alone, no attribute may be strong enough to block anyone, so the first step is always followed up.
             if self._size is None and len(chosen) > 1 and self._rank(larger) > self._rank(chosen):
@@ -125,7 +129,7 @@ class Selection:
             chosen = larger
 
     def _backward(self) -> None:
-        chosen = self._try([self._judge.game.names])[0]
+        chosen = self._try([self._names])[0]
         while len(chosen) > (self._size or max(1, len(self._keep))):
             chosen = self._try((set(chosen) - {name} for name in chosen if name not in self._keep), parent=chosen)[0]
 
@@ -137,7 +141,7 @@ class Selection:
     def _ranking(self) -> None:
         """Section 9: judge each attribute alone, and take the best ones; without a size, the better half."""
         ranked = [name for (name,) in self._try([name] for name in self._others(self._keep))]
-        self._size = self._size or max(len(self._keep), math.ceil(len(self._judge.game.names) / 2))
+        self._size = self._size or max(len(self._keep), math.ceil(len(self._names) / 2))
         self._try([[*self._keep, *ranked][: self._size]])
 
     def _recheck_leaders(self) -> None:
@@ -164,20 +168,15 @@ class Selection:
         return tuple(sorted(set(names), key=self._judge.game.index))
 
     def _others(self, chosen: Sequence[str]) -> list[str]:
-        return [name for name in self._judge.game.names if name not in chosen]
+        return [name for name in self._names if name not in chosen]
 
     def _row(self, subset: Subset) -> dict[str, Any]:
         figures, price = (
             self._trials[subset].figures,
             math.fsum(self._prices.get(name, 0.0) for name in subset),
         )
-        return {
-            "attributes": subset,
-            "size": len(subset),
-            "score": figures[self._by] + price,
-            **figures,
-            "price": price,
-        }
+        score = max(figures[self._by], self._wary * figures[f"initial_{self._by}"]) + price
+        return {"attributes": subset, "size": len(subset), "score": score, **figures, "price": price}
 
     def _rank(self, subset: Subset) -> tuple[float, ...]:
         """Of equal scores, the better is the one that leaves the adversary less."""

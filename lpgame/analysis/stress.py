@@ -8,7 +8,7 @@ import pandas as pd
 from lpgame.analysis.checks import Check
 from lpgame.analysis.selection import Selection
 from lpgame.analysis.trials import Judge, Variant
-from lpgame.analysis.verification import best_plan
+from lpgame.analysis.verification import Plan, best_plan
 from lpgame.model.errors import LpgameError, check_number
 
 COST_FACTORS = (0.1, 1.0, 10.0)
@@ -30,18 +30,18 @@ def checked_factors(factors: Iterable[float]) -> list[float]:
     return listed
 
 
-def stress_test(judge: Judge, checks: Sequence[Check], budget: float | None, factors: Sequence[float]) -> Stress:
-    """The equilibrium, a forward selection and the plan, at each factor on all costs of faking."""
+def stress_test(judge: Judge, checks: Sequence[Check], plan: Plan | None, factors: Sequence[float]) -> Stress:
+    """The equilibrium, a forward selection and the plan, at each factor on all costs of faking.
+
+    `plan` is the one at the costs as given.
+    """
     runs = []
     for factor in factors:
         scaled = replace(judge, factor=factor, worse_end=False)
         figures = scaled.trials(f"All costs × {factor:g}", [Variant(judge.game.names)])[0].figures
-        selection = Selection(replace(scaled, worse_end=True), None, "expected_cost")
-        best = selection.run("forward").iloc[0]
-        selected = best["attributes"] if best["score"] < _USEFUL * selection.score_without_classifier else ()
-        bought = best_plan(scaled, checks, budget).checks if checks else ()
+        bought = (plan if factor == 1 else best_plan(scaled, checks, plan.budget)).checks if plan else ()
         run = {name: figures[name] for name in ("expected_cost", "error", "gain", "basis")}
-        runs.append({"factor": factor, **run, "selected": selected, "checks": bought})
+        runs.append({"factor": factor, **run, "selected": _selected(scaled), "checks": bought})
 
     def verdicts(names: Iterable[str], column: str) -> dict[str, str]:
         counts = {name: sum(name in run[column] for run in runs) for name in names}
@@ -52,3 +52,14 @@ def stress_test(judge: Judge, checks: Sequence[Check], budget: float | None, fac
         verdicts(judge.game.names, "selected"),
         verdicts((each.name for each in checks), "checks"),
     )
+
+
+def _selected(judge: Judge) -> tuple[str, ...]:
+    """An attribute that everyone can fake for nothing is no candidate: the adversary can erase it at will."""
+    game = judge.game
+    candidates = [each.name for each in game.attributes if not each.is_free or game.strategic_share < 1]
+    if not candidates:
+        return ()
+    selection = Selection(replace(judge, worse_end=True), None, "expected_cost", among=candidates, wary=True)
+    best = selection.run("forward").iloc[0]
+    return tuple(best["attributes"]) if best["score"] < _USEFUL * selection.score_without_classifier else ()

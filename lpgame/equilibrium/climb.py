@@ -11,7 +11,6 @@ from lpgame.milp.deadline import Deadline
 from lpgame.model.spectrum import Spectrum, total
 from lpgame.model.strategy import Move, Strategy, display
 
-_BLUR = np.linspace(0, 1, 9)
 _TRADES = 2
 
 
@@ -53,9 +52,8 @@ class Position:
 
         At a sharp cutoff, attributes that tie lock each other in: none can give way without losing the tie.
         """
-        weights = Spectrum.point(self.objective.rows).weights.repeat(len(_BLUR), axis=1) / len(_BLUR)
         self._settled.clear()
-        self._sweep(order, self.others(*order) + Spectrum((_BLUR - lean) * width, weights))
+        self._sweep(order, self.others(*order).blurred(width, lean))
         self._settled.clear()
         self._value = None
         return self

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from lpgame.equilibrium.objectives import Gain
+from lpgame.equilibrium.resolution import fine
 from lpgame.equilibrium.scan import high_points
 from lpgame.milp.deadline import Deadline
 from lpgame.milp.exact import best_response
@@ -46,5 +47,10 @@ def _heuristic_move(game: Game, outline: Game, index: int, deadline: Deadline) -
         return best_response(heuristic_response(game, index), deadline).flows
     others_share = math.log(game.threshold) * (1 - 1 / len(game.attributes))
     step = Spectrum(np.array([others_share]), Spectrum.point().weights)
-    peaks = high_points(Gain(outline), index, step, 1e-4, [family.stay], local=False)
-    return high_points(Gain(game), index, step, 1e-7, [parameter for parameter, _ in peaks], local=True)[0][0]
+    peaks = [parameter for parameter, _ in high_points(Gain(outline), index, step, 1e-4, [family.stay], local=False)]
+    is_binned = game.attributes[index].rebin is not None
+    best = high_points(Gain(game), index, step, 1e-5 if is_binned else 1e-7, peaks, local=True)[0][0]
+    if len(game.attributes) == 1 or not is_binned:
+        return best
+    # The bins' ripples shift a flat maximum. Alone that costs nothing, but the whole game feels the shift.
+    return high_points(Gain(fine(game, game.names[index])), index, step, 1e-7, [best], local=True, rounds=2)[0][0]

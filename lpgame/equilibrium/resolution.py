@@ -6,12 +6,19 @@ from lpgame.model.evaluator import score
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
 
-_COARSE = 1 / 16
+_COARSE, _FINE_BINS = 1 / 16, 64_000
 
 
 def coarse(game: Game) -> Game:
     """The game with few bins in its families: enough to find where the maxima are. T means the same."""
     return _rebinned(game, _COARSE, in_families=True)
+
+
+def fine(game: Game, name: str) -> Game:
+    """The game with many bins in one attribute's family."""
+    attribute = game.attribute(name)
+    finer = attribute.rebin(max(1, _FINE_BINS // attribute.size)) if attribute.rebin else attribute
+    return game.with_attributes(finer if each is attribute else each for each in game.attributes)
 
 
 def discretisation_error(result: Evaluation, solve: Callable[[Game], Evaluation]) -> float:

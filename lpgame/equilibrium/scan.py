@@ -20,7 +20,13 @@ _RIVAL = 0.01  # a peak this far below the best may still win at finer bins
 
 
 def high_points(
-    objective: Objective, index: int, others: Spectrum, tolerance: float, known: Sequence[float], local: bool
+    objective: Objective,
+    index: int,
+    others: Spectrum,
+    tolerance: float,
+    known: Sequence[float],
+    local: bool,
+    rounds: int = 40,
 ) -> list[tuple[float, float]]:
     """The best T with its value, then any rival peaks. With `local`, only the surroundings of `known` count."""
     game = objective.game
@@ -39,7 +45,7 @@ def high_points(
     on_steps = family.reaching(game.threshold * np.exp(np.minimum(-steps, 60.0)), share)
     points = np.unique(np.concatenate([known, grid, on_steps]).clip(family.low, family.high))
     heights = values(points)
-    for _ in range(40):
+    for _ in range(rounds):
         if not len(closer := _closer_points(points, heights, tolerance, spacing)):
             break
         points, order = np.unique(np.concatenate([points, closer]), return_index=True)

@@ -57,7 +57,7 @@ def _stages(game: Game, dearest_first: Sequence[int]) -> list[tuple[Attribute, F
     """The attributes whose costs can tighten the bound, with those costs in profits."""
     if game.strategic_share < 1:
         return []
-    attributes = [game.attributes[index] for index in dearest_first]
+    attributes = [game.attributes[index] for index in dearest_first if game.attributes[index].can_move]
     stages = [(each, each.move_costs) for each in attributes if each.family is None and each.size <= _MAX_LEVELS]
     if game.pay == "on_pass":
         stages = [(each, np.where(np.isfinite(costs), 0.0, costs)) for each, costs in stages]

@@ -1,15 +1,15 @@
 """A linear model in Pyomo, and the solvers that Pyomo reaches."""
 
-import contextlib
-import logging
+import io
 import math
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.common.log import LoggingIntercept
 
 from lpgame.milp.formulation import Formulation
 from lpgame.milp.highs import check_options
@@ -41,7 +41,7 @@ def to_pyomo(formulation: Formulation, description: str) -> Any:
         rows = {}
         for index, row in zip(block.indices(), block.positions, strict=True):
             body = pyo.quicksum(coefficients[at] * variables[members[at]] for at in range(starts[row], starts[row + 1]))
-            rows[index] = body == upper[row] if lower[row] == upper[row] else (lower[row], body, upper[row])
+            rows[index or (None,)] = body == upper[row] if lower[row] == upper[row] else (lower[row], body, upper[row])
         model.add_component(block.name, pyo.Constraint(*_index_set(block), rule=lambda _, *at, rows=rows: rows[at]))
     gain = pyo.quicksum(value * variable for value, variable in zip(linear.objective.tolist(), variables, strict=True))
     model.gain = pyo.Objective(expr=gain, sense=pyo.maximize)
@@ -68,7 +68,7 @@ def values(model: Any, linear: LinearModel) -> list[float | None]:
 
 
 def is_available(solver: str) -> bool:
-    with _quiet():
+    with LoggingIntercept(io.StringIO(), "pyomo"):
         try:
             return bool(pyo.SolverFactory(solver).available(exception_flag=False))
         except Exception:  # the plugins of missing solvers fail in many ways
@@ -84,13 +84,13 @@ def solve(
     settings: dict[str, Any] = {"options": {**_NO_GAP.get(family, {}), **options}, "load_solutions": False}
     if time_limit is not None:
         settings["timelimit"] = time_limit if family else max(1, math.ceil(time_limit))  # glpsol takes whole seconds
-    with tempfile.TemporaryDirectory() as folder, _quiet():
+    with tempfile.TemporaryDirectory() as folder, LoggingIntercept(logged := io.StringIO(), "pyomo"):
         log = Path(folder, "log")
         try:
             results = pyo.SolverFactory(solver).solve(model, **settings | ({} if family else {"logfile": str(log)}))
         except Exception as error:
-            raise SolverError(f"{solver} failed: {_complaint(log) or error}") from error
-        if complaint := _complaint(log):
+            raise SolverError(f"{solver} failed: {_complaint(logged.getvalue()) or error}") from error
+        if log.exists() and (complaint := _complaint(log.read_text(errors="replace"))):
             raise SolverError(f"{solver} refused an option: {complaint}")
         condition = str(results.solver.termination_condition)
         if condition in ("infeasible", "infeasibleOrUnbounded"):
@@ -101,19 +101,6 @@ def solve(
     return Outcome(np.array([each or 0.0 for each in values(model, linear)]), optimal=condition == "optimal")
 
 
-def _complaint(log: Path) -> str:
+def _complaint(log: str) -> str:
     """cbc only mentions an unknown option in its log, and carries on."""
-    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-    return next((line for line in lines if line.startswith(("No match for", "Invalid option"))), "")
-
-
-@contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """Pyomo logs to the terminal what we raise."""
-    logger = logging.getLogger("pyomo")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
+    return next((line for line in log.splitlines() if line.startswith(("No match for", "Invalid option"))), "")

@@ -136,7 +136,8 @@ def _shares(kind: str, counts: ArrayLike) -> Floats:
         )
     if not array.any():
         raise LpgameError(f"the {kind} class is empty. Give at least one level a {kind} count above 0.")
-    return frozen(array / array.sum())
+    # Dividing shares again would change their last digits, and with them the path of a search.
+    return array if abs(array.sum() - 1) < 1e-14 else frozen(array / array.sum())
 
 
 def _labels(levels: Iterable[Hashable] | None, good: Floats, bad: Floats, limited: bool) -> tuple[Hashable, ...]:

@@ -13,6 +13,7 @@ from lpgame.model.family import Display
 PLAYERS, EARNINGS, GOOD, UNMOVED = range(4)
 
 FAR = 1e6  # stands for an infinite log-ratio; no object meets both signs of it
+_BLUR_ATOMS = 9
 _SAME = 1e-12  # sums this close differ by rounding alone
 _WIDEST_BIN = 0.25  # near a log-ratio of 0; further out it grows in proportion
 
@@ -69,6 +70,11 @@ class Spectrum:
 
     def keep(self, atoms: Booleans) -> "Spectrum":
         return Spectrum(self.values[atoms], self.weights[:, atoms])
+
+    def blurred(self, width: float, lean: float) -> "Spectrum":
+        """Each atom spread evenly over `width`, of which the share `lean` lies below it."""
+        weights = Spectrum.point(len(self.weights)).weights.repeat(_BLUR_ATOMS, axis=1) / _BLUR_ATOMS
+        return self + Spectrum((np.linspace(0, 1, _BLUR_ATOMS) - lean) * width, weights)
 
     def condensed(self, size: int) -> "Spectrum":
         """About `size` atoms. Light ones merge at their mean; heavy ones, which make ties, stay exact."""

@@ -12,6 +12,11 @@ _NEARLY_ALL = 0.995
 _LARGE_DIFFERENCE = 0.03
 _MOSTLY_FAKED = 0.05
 
+SACRIFICE = (
+    "The equilibrium costs you less than today: the adversary gives up some applicants, so that more of the rest "
+    "pass. That takes a coordinated adversary, so weigh the worst case too."
+)
+
 
 def basis(audit: Audit) -> str:
     return "held-out rows" if audit.holdout else "training rows"
@@ -49,12 +54,9 @@ def certainty(audit: Audit) -> list[str]:
         found = "the best found" + " before the time limit" * (result.status == Status.TIME_LIMIT)
         found = "the paper's heuristic, which can be far off" if result.method == "per_attribute" else found
         search = f"The equilibrium is {found}. It gains {gain}; no strategy can gain over {amount(result.gain_bound)}."
-    (least, most), (cheapest, dearest) = result.error_range, result.expected_cost_range
-    sentences = [
-        search,
-        f"Among {result.ties}, the model's error is {percent(least)} to {percent(most)}, "
-        f"and its expected cost {amount(cheapest)} to {amount(dearest)}.",
-    ]
+    errors = " to ".join(dict.fromkeys(map(percent, result.error_range)))
+    costs = " to ".join(dict.fromkeys(map(amount, result.expected_cost_range)))
+    sentences = [search, f"Among {result.ties}, the model's error is {errors}, and its expected cost {costs}."]
     if result.check is not None:
         outcome = "a better strategy, which is the one shown" if result.check.adopted else "nothing better"
         sentences.append(f"Annealing, run as a check, reached a gain of {amount(result.check.gain)}: {outcome}.")
@@ -92,10 +94,7 @@ def _extreme_rules(audit: Audit) -> Iterator[str]:
             f"it {adapted} an applicant who gives no evidence."
         )
     if audit.equilibrium.expected_cost < 0.99 * audit.initial.expected_cost:
-        yield (
-            "The equilibrium costs you less than today: the adversary gives up some applicants, so that more of the "
-            "rest pass. That takes a coordinated adversary, so weigh the worst case and the attack without retraining."
-        )
+        yield SACRIFICE
 
 
 def _model_against_rows(audit: Audit) -> Iterator[str]:

@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Iterable
 
+import pandas as pd
 import rich.box
 import rich.table
 from rich.console import Console
@@ -45,6 +46,13 @@ def audit_text(audit: Audit) -> str:
         *map(table_text, (tables.plan_curve(audit), tables.stress_runs(audit))),
         _bullets("Notes", [*findings.notes(audit), findings.stress_in_words(audit)]),
     ]
+    return "\n\n".join(filter(None, sections))
+
+
+def selection_text(subsets: pd.DataFrame) -> str:
+    best = subsets.iloc[0]
+    notes = [findings.SACRIFICE] if best["expected_cost"] < 0.99 * best["initial_expected_cost"] else []
+    sections = [row_counts(subsets.attrs["rows"]), table_text(tables.subsets(subsets)), _bullets("Notes", notes)]
     return "\n\n".join(filter(None, sections))
 
 

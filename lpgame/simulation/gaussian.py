@@ -124,21 +124,18 @@ class GaussianGame(SimulatedGame):
         between = 1 + (mimicking - 1) * 1.5 * _even_points(size, 6).T  # where the optimum usually is
         trials = np.vstack([np.ones(size), mimicking, between, wide]).clip(low, high)
         first = trials[np.argsort(-self._gain_on(_even_normals(size, _GLANCE))(trials), kind="stable")[:12]]
-        gain = self._gain_on(_even_normals(size, _CLIMB))
+        gain = self._gain_on(_even_normals(size, _CLIMB if size > 1 else _REPORT))
         first = first[np.argsort(-gain(first), kind="stable")]
         # Climb from the best, and from the best of those that may be on another hill.
         distant = first[(np.abs(first - first[0]) > (high - low) / 5).any(axis=1)]
 
+        def loss(parameters: Floats) -> float:
+            return -float(gain(parameters.clip(low, high))) / self.profit
+
         def climbed(start: Floats) -> Floats:
             simplex = start * np.vstack([np.ones(size), 1 + 0.15 * np.eye(size)])
-            options: Any = {"xatol": 5e-3, "fatol": 1e-4, "initial_simplex": simplex}
-            found = optimize.minimize(
-                lambda at: -float(gain(at.clip(low, high))) / self.profit,
-                start,
-                method="Nelder-Mead",
-                options=options,
-            )
-            return np.asarray(found.x.clip(low, high))
+            found = optimize.fmin(loss, start, xtol=3e-3, ftol=1e-4, initial_simplex=simplex, disp=False)
+            return np.asarray(found.clip(low, high))
 
         ends = [climbed(start) for start in (first[0], *distant[:1])]
         return max(ends, key=lambda at: float(gain(at)))

@@ -115,19 +115,16 @@ def _delimited(path: Path, label: str, names: list[str] | None, settings: FileSe
     import duckdb
 
     cure = "If its rows differ in length, remove the odd ones; else set separator, skip_lines or encoding."
-    options: dict[str, Any] = {
-        "sep": settings.separator,
-        "skiprows": settings.skip_lines,
-        "encoding": settings.encoding,
-    }
     # DuckDB takes a path for a pattern, and folders such as year=2020 for columns.
-    pattern = re.sub(r"([*?[])", r"[\1]", str(path.resolve()))
+    pattern = duckdb.ConstantExpression(re.sub(r"([*?[])", r"[\1]", str(path.resolve())))
+    given = {"sep": settings.separator, "skip": settings.skip_lines, "encoding": settings.encoding}
+    options = [f"{name} = {duckdb.ConstantExpression(value)}" for name, value in given.items() if value is not None]
+    options += ["header = false", "all_varchar = true", "comment = ''", "hive_partitioning = false"]
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False, "memory_limit": "500MB"}) as connection:
             connection.execute("SET enable_progress_bar = false")
-            rows = connection.read_csv(
-                pattern, header=False, all_varchar=True, comment="", hive_partitioning=False, **options
-            ).filter("trim(concat(*COLUMNS(*))) <> ''")
+            rows = connection.sql(f"FROM read_csv({pattern}, {', '.join(options)})")
+            rows = rows.filter("trim(concat(*COLUMNS(*))) <> ''")
             at, header = _header_row(path, label, rows.limit(_HEADER_WITHIN).df(), cure)
             chosen = {name: rows.columns[position] for name, position in _chosen(names, header).items()}
             batches = rows.select(*{*chosen.values()}).to_arrow_reader(_BATCH)

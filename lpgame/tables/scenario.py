@@ -194,6 +194,8 @@ def explain(error: ValidationError, root: type[BaseModel]) -> str:
         where = ".".join(path) or "The scenario"
         if found["type"] == "extra_forbidden":
             text = f"Unknown key {where!r}. {suggestion(path[-1], _section_at(root, path[:-1]).model_fields)}"
+        elif path[:1] == ["attributes"] and found["type"] == "model_type" and path[-1] in root.model_fields:
+            text = f"The key {path[-1]!r} belongs above the line [attributes]. Move it there."
         elif found["type"] == "missing":
             text = f"The key {where!r} is missing. Add it."
         elif found["type"] == "value_error":

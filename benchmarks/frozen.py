@@ -1,0 +1,57 @@
+"""The attack on a frozen score, for all bad loans of 2007 to 2011, against one HiGHS solve for each."""
+
+import numpy as np
+
+from lpgame import lending
+from lpgame.analysis.knapsack import cheapest_moves, row_sums
+from lpgame.analysis.scorecard import naive_bayes
+from lpgame.analysis.study import prepare
+from lpgame.milp.highs import Highs
+from lpgame.milp.linear import LinearModel
+from measure import header, peak_megabytes, row, timed
+from support import SHARED_DATA
+
+
+def one_milp_each(levels, score, costs):
+    """With our own tuned settings of HiGHS, and no solve for a row that passes as it is."""
+    attribute = np.repeat(np.arange(len(costs)), [len(each) for each in costs])
+    risks, paid = np.concatenate(score.risks), np.zeros(len(levels))
+    for at in np.flatnonzero(row_sums(score.risks, levels) > score.limit):
+        prices = np.concatenate([each[level] for each, level in zip(costs, levels[at], strict=True)])
+        allowed, model = np.isfinite(prices), LinearModel()
+        shown = model.add_variables("shown", attribute[allowed], gain=-prices[allowed], binary=True)
+        model.add_terms(model.add_rows("one", np.arange(len(costs)), sense="=", limit=1)[attribute[allowed]], shown)
+        model.add_terms(model.add_rows("passes", sense="<=", limit=score.limit), shown, risks[allowed])
+        solution, _ = Highs(model).solve()
+        paid[at] = -solution.objective if solution else np.inf
+    return paid
+
+
+loans = lending.read_loans(SHARED_DATA / "lending_club_2007_2011.csv.gz")
+paper = lending.scenario(loans)
+spreads = loans.select_dtypes("number").std()
+scenarios = {
+    "Five attributes at $500 a level, the rest fixed": {
+        name: spec if spec.per_level else {"fixed": True} for name, spec in paper.attributes.items()
+    },
+    "The paper's: the rest free": paper.attributes,
+    "All 15 priced, by distance where they are numbers": {
+        name: {"per_unit": 2000 / spreads[name]} if name in spreads else {"flat": 700} for name in paper.attributes
+    },
+}
+header("Costs", "Bad loans", "lpgame", "One MILP each", "Ratio", "Peak memory")
+for name, attributes in scenarios.items():
+    study = prepare(loans, paper.changed(attributes=attributes), seed=0)
+    game, levels = study.fit.game, np.column_stack(list(study.bad_levels.values())).astype(np.intp)
+    score, costs = naive_bayes(game), [each.move_costs for each in game.attributes]
+    ours, (_, paid) = timed(cheapest_moves, levels, score.risks, costs, score.limit, repeats=5)
+    theirs, checked = timed(one_milp_each, levels, score, costs)
+    np.testing.assert_allclose(paid, checked, atol=1e-4)
+    row(
+        name,
+        f"{len(levels):,}",
+        f"{1000 * ours:.0f} ms",
+        f"{theirs:.1f} s",
+        f"{theirs / ours:.0f}",
+        f"{peak_megabytes():.0f} MB",
+    )

@@ -1,0 +1,55 @@
+"""The whole game: gain, bound and time, against the textbook model and annealing, and up to 150 attributes."""
+
+import numpy as np
+
+import lpgame as lg
+from lpgame.equilibrium.simple_bound import simple_bound
+from measure import geometric_mean, header, peak_megabytes, row, timed
+from support import reference_games
+from textbook import solve_with_pyomo
+
+GAMES = reference_games("joint")
+
+
+def one_by_one(game):
+    for attribute in game.attributes:
+        solve_with_pyomo(attribute, game.profit, game.threshold ** (1 / len(game.names)), 10)
+
+
+def annealed_for(game, seconds):
+    """A schedule that cools all the way in about this time."""
+    trial, _ = timed(lg.anneal, game, schedule=lg.Schedule(steps=100))
+    return timed(lg.anneal, game, schedule=lg.Schedule(steps=int(100 * seconds / trial)))
+
+
+warm_up = GAMES["lending-500"][0]
+lg.evaluate(warm_up), one_by_one(warm_up.subset(warm_up.names[:1]))
+
+header("Game", "Best known", "Heuristic", "Gain", "Bound", "Simple bound", "Time", "Textbook", "Annealing", "Its time")
+ratios, gaps, simple_gaps, leads = [], [], [], []
+for name, (game, best_known) in GAMES.items():
+    before, (seconds, result), after = timed(one_by_one, game), timed(lg.solve, game), timed(one_by_one, game)
+    textbook, (annealing_time, annealed) = (before[0] + after[0]) / 2, annealed_for(game, 22 * seconds)
+    heuristic = lg.solve(game, "per_attribute", effort=0.5)
+    shares = (
+        np.array([best_known, heuristic.gain, result.gain, result.gain_bound, simple_bound(game), annealed.gain])
+        / game.profit
+    )
+    ratios += [seconds / textbook] * (len(game.names) == 15)
+    gaps.append(shares[3] - shares[2]), simple_gaps.append(shares[4] - shares[2]), leads.append(shares[5] - shares[2])
+    cells = [f"{share:.3f}" for share in shares]
+    row(name, *cells[:5], f"{seconds:.2f} s", f"{textbook:.2f} s", cells[5], f"{annealing_time / seconds:.0f} ×")
+print(f"\nTime over the textbook's, on the games of 15 attributes: {geometric_mean(ratios):.2f}")
+print(f"Median gap {np.median(gaps):.3f}; with the simple bound {np.median(simple_gaps):.3f}")
+print(f"Annealing's greatest lead: {max(leads):.4f} of the profit")
+
+header("Attributes", "Time", "For each attribute", "Peak memory")
+base, random = GAMES["lending-2000"][0], np.random.default_rng(0)
+for copies in (1, 2, 5, 10):
+    attributes = [
+        lg.Attribute(f"{each.name}{copy}", each.good, each.bad * random.uniform(0.95, 1.05, each.size), cost=each.cost)
+        for copy in range(copies)
+        for each in base.attributes
+    ]
+    seconds, _ = timed(lg.solve, lg.Game(attributes, base.profit))
+    row(len(attributes), f"{seconds:.1f} s", f"{seconds / len(attributes):.2f} s", f"{peak_megabytes():.0f} MB")

@@ -1,0 +1,67 @@
+import runpy
+import sys
+
+import pytest
+
+import lpgame as lg
+from lpgame import datasets, lending
+from support import ROOT, real_table
+
+
+def test_the_old_layout_and_the_papers_preparation():
+    loans = lending.read_loans(real_table("lending_layouts/layout_2010.csv"))
+    assert set(lending.ATTRIBUTES) <= set(loans.columns)
+    assert loans["outcome"].tolist() == ["good", "good", "bad", "bad", "bad", "Late (16-30 days)", "Expired", "bad"]
+
+
+def test_removed_applications_are_made_worse(tmp_path):
+    header = "Status,FICO Range,Debt-To-Income Ratio,Revolving Line Utilization,Monthly Income\n"
+    (tmp_path / "old.csv").write_text(
+        header + "Removed,780+,5%,20%,900\nRemoved,679-713,1%,,30\nCurrent,780+,5%,20%,900\n"
+    )
+    loans = lending.read_loans(tmp_path / "old.csv")[
+        ["fico", "debt_to_income", "revolving_utilisation", "monthly_income"]
+    ]
+    assert loans.fillna(-1).to_numpy().ravel() == pytest.approx([679, 15, 60, 300, 660, 3, -1, 10, 780, 5, 20, 900])
+
+
+def test_the_later_layout():
+    loans = lending.read_loans(real_table("lending_layouts/layout_2015.csv"))
+    assert loans["outcome"].value_counts().to_dict() == {"good": 4, "bad": 2}
+    assert set(lending.ATTRIBUTES) - set(loans.columns) == {"accounts_delinquent", "delinquent_amount"}
+
+
+def test_table_12_on_the_loans_of_the_papers_period():
+    loans = lending.issued_until(lending.read_loans(real_table("lending_club_2007_2011.csv.gz")))
+    assert (len(loans), (loans["outcome"] == "bad").sum()) == (9621, 1544)
+    table = lending.table_12(loans, repeats=1, folds=3)
+    assert table["ties pass"]["Initial"] == pytest.approx(0.607, abs=0.02)
+    assert table["ties pass"][["No penalty", "$500 a level"]].tolist() == [0.5, 0.5]
+
+
+def test_the_bundled_loans_have_seven_of_the_attributes():
+    loans = lending.read_loans(datasets.LOANS)
+    assert (len(loans), len(lending.scenario(loans).attributes)) == (len(datasets.load_loans()), 7)
+
+
+def test_the_custom_constraints_bind(capsys):
+    runpy.run_path(str(ROOT / "cases" / "custom_constraints.py"))
+    unlimited, spending, moving = capsys.readouterr().out.splitlines()
+    assert "spent 450" in unlimited and "spent 150" in spending and "moved 20.0%" in moving
+
+
+def test_the_lending_case_runs_on_a_file(monkeypatch, capsys):
+    monkeypatch.setattr(
+        sys, "argv", ["lending.py", str(real_table("lending_layouts/layout_2010.csv")), "--repeats", "1"]
+    )
+    runpy.run_path(str(ROOT / "cases" / "lending.py"))
+    assert "2 good, 4 bad, 2 left out" in (printed := capsys.readouterr().out) and "89.95%" in printed
+
+
+@pytest.mark.parametrize(
+    ("case", "file"),
+    [("spambase", "spambase.csv.gz"), ("phishing", "phishing_websites.csv.gz"), ("german_credit", "german_credit.csv")],
+)
+def test_the_scenarios_fit_their_tables(case, file):
+    game = lg.build_game(real_table(file), lg.Scenario.read(ROOT / "cases" / f"{case}.toml"))
+    assert lg.evaluate(game).auc > 0.75

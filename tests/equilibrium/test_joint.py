@@ -1,0 +1,145 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lpgame as lg
+from lpgame.equilibrium.simple_bound import simple_bound
+from lpgame.equilibrium.staged_bound import staged_bound
+from lpgame.milp.deadline import Deadline
+from lpgame.milp.transport import mimicry
+from support import assert_invariants, move_earnings, random_game, reference_games, threshold
+
+JOINT = reference_games("joint")
+
+
+def plain_strategies(game):
+    full_mimicry = {each.name: mimicry(each, game.strategic_share) for each in game.attributes}
+    return lg.evaluate(game), lg.solve(game, "per_attribute", effort=0.5), lg.evaluate(game, full_mimicry)
+
+
+@pytest.mark.parametrize("name", JOINT)
+def test_reference_games(name):
+    game, best_known = JOINT[name]
+    result = lg.solve(game)
+    assert result.gain >= best_known - 0.005 * game.profit
+    assert best_known <= result.gain_bound <= simple_bound(game) * (1 + 1e-9)
+    assert all(result.gain >= each.gain - 1e-9 * game.profit for each in plain_strategies(game))
+    assert result.error_range[0] <= result.error <= result.error_range[1]
+    assert_invariants(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "nobody", "heuristic", "bound"),
+    [("lending-fico-fixed", 0.352, 0.281, 0.837), ("lending-strict-lender", 0.103, 0.159, 0.494)],
+)
+def test_the_heuristic_and_the_simple_bound_match_separate_code(name, nobody, heuristic, bound):
+    game = JOINT[name][0]
+    result = lg.solve(game, "per_attribute", effort=0.5)
+    shares = np.array([lg.evaluate(game).gain, result.gain, result.gain_bound]) / game.profit
+    assert (result.status, list(shares)) == ("best_found", pytest.approx([nobody, heuristic, bound], abs=1e-3))
+
+
+def best_on_grid(game, points=25):
+    """Two attributes of two levels: every pair of flow matrices on a grid, swaps included."""
+    options = []
+    for index, attribute in enumerate(game.attributes):
+        axes = [np.linspace(0, attribute.bad[i] * np.isfinite(attribute.move_costs[i, 1 - i]), points) for i in (0, 1)]
+        up, down = (each.ravel() for each in np.meshgrid(*axes))
+        flows = np.array([[attribute.bad[0] - up, up], [down, attribute.bad[1] - down]]).transpose(2, 0, 1)
+        earned, paid = move_earnings(game, index)
+        shown = flows.sum(axis=1)
+        seen = game.strategic_share * shown + (1 - game.strategic_share) * attribute.bad
+        options.append((shown, seen, (flows * earned).sum(axis=1), (flows * paid).sum(axis=(1, 2))))
+    (y1, s1, e1, paid1), (y2, s2, e2, paid2) = options
+    gain = -np.add.outer(paid1, paid2)
+    for j, k in itertools.product((0, 1), repeat=2):
+        passes = (
+            np.outer(s1[:, j], s2[:, k]) <= threshold(game) * game.attributes[0].good[j] * game.attributes[1].good[k]
+        )
+        gain += passes * (np.outer(e1[:, j], y2[:, k]) + np.outer(y1[:, j], e2[:, k]))
+    return gain.max()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_search_and_bound_against_a_grid(seed):
+    game = random_game(seed, [2, 2])
+    result, grid = lg.solve(game), best_on_grid(game)
+    assert result.gain >= grid - 1e-4
+    assert min(result.gain_bound, simple_bound(game), staged_bound(game, [0, 1], Deadline())) >= grid - 1e-9
+    assert_invariants(result)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_invariants_on_every_kind_of_game(seed):
+    game = random_game(100 + seed, [[4, 3], [3, 5, 2], [1, 4, 3, 3]][seed % 3])
+    result = lg.solve(game, effort=0.3)
+    assert all(result.gain >= each.gain - 1e-9 for each in plain_strategies(game))
+    # Results raise their bound to their gain, so check the bounds as they come.
+    movable = [index for index, each in enumerate(game.attributes) if each.can_move]
+    assert min(simple_bound(game), staged_bound(game, movable, Deadline())) >= result.gain - 1e-7
+    assert_invariants(result)
+    worst = lg.worst_case(game, result)
+    assert worst.expected_cost >= max(result.expected_cost, lg.evaluate(game).expected_cost) - 1e-12
+    assert worst.expected_cost == pytest.approx(lg.evaluate(game, worst.flows).expected_cost)
+
+
+def test_small_games_are_proven():
+    fico = lg.Attribute("fico", [5, 20, 40, 35], [30, 35, 25, 10], cost=lg.per_level(3000))
+    home = lg.Attribute("home", [45, 55], [60, 40], cost=lg.flat(6000))
+    age = lg.Attribute("age", [20, 50, 30], [40, 40, 20], cost=lg.fixed())
+    term = lg.Attribute("term", [70, 30], [50, 50], cost=lg.fixed())
+    for attributes in ([fico, home], [fico, age], [fico, age, term]):
+        result = lg.solve(lg.Game(attributes, 9000))
+        assert (result.status, result.gap) == ("optimal", pytest.approx(0, abs=1e-6))
+
+
+def test_the_order_and_the_unit_of_money_change_nothing():
+    game = JOINT["german-credit"][0]
+    result = lg.solve(game, effort=0.5)
+    reordered = lg.solve(game.subset(game.names[::-1]), effort=0.5)
+    rescaled = lg.solve(replace(game.scaled(3.7e-5), profit=game.profit * 3.7e-5), effort=0.5)
+    assert (reordered.gain, rescaled.gain / 3.7e-5) == pytest.approx((result.gain,) * 2, rel=1e-9)
+    for name in game.names:
+        assert result.flows[name].equals(reordered.flows[name]) and result.flows[name].equals(rescaled.flows[name])
+
+
+def test_a_time_limit_ends_the_search_with_the_best_so_far():
+    game = JOINT["lending-2000"][0]
+    result = lg.solve(game, time_limit=0)
+    assert result.status == "time_limit"
+    assert result.gain >= lg.evaluate(game).gain - 1e-6
+    assert_invariants(result)
+
+
+def test_the_worst_case_is_not_the_game_with_free_moves():
+    attribute = lg.Attribute("x", [10, 30, 60], [60, 30, 10])
+    game = lg.Game([attribute], 1, bad_share=0.6)
+    assert lg.worst_case(game).expected_cost == pytest.approx(0.4)
+    # With moves only downwards, the bad class can only stand out more, so nothing is worse than staying put.
+    downwards = game.with_costs({"x": lg.per_level(np.inf, 0)})
+    assert lg.worst_case(downwards).expected_cost == pytest.approx(lg.evaluate(downwards).expected_cost)
+    # From the first level to the second only: the worst is to fill that up until it is blocked.
+    one_move = game.with_costs({"x": lg.cost_matrix([[0, 5, np.inf], [np.inf, 0, np.inf], [np.inf, np.inf, 0]])})
+    shares = np.linspace(0, 0.6, 601)
+    costs = sum(
+        np.minimum(0.6 * bad, 0.4 * good) for bad, good in ((0.6 - shares, 0.1), (0.3 + shares, 0.3), (0.1, 0.6))
+    )
+    assert lg.worst_case(one_move).expected_cost == pytest.approx(costs.max())
+
+
+@pytest.mark.parametrize("hill_climb", [False, True])
+def test_annealing_comes_close_on_one_attribute(hill_climb):
+    game = lg.Game([lg.Attribute("fico", [5, 20, 40, 35], [30, 35, 25, 10], cost=lg.per_level(500))], 9000)
+    result, best = lg.anneal(game, seed=1, hill_climb=hill_climb), lg.solve(game).gain
+    assert 0.85 * best <= result.gain <= best + 1e-6
+    assert result.gain == lg.anneal(game, seed=1, hill_climb=hill_climb).gain
+    assert_invariants(result)
+
+
+def test_the_check_adopts_only_a_better_strategy():
+    game = JOINT["phishing"][0].subset(JOINT["phishing"][0].names[:4])
+    weak, strong = lg.solve(game, "per_attribute", check=True), lg.solve(game, check=True)
+    assert weak.check.adopted and weak.gain == weak.check.gain > lg.solve(game, "per_attribute").gain
+    assert not strong.check.adopted and strong.gain >= strong.check.gain - 1e-4
