@@ -28,6 +28,7 @@ def interrupted(arguments, after):
     start = time.perf_counter()
     os.killpg(process.pid, signal.SIGINT)
     errors = process.communicate()[1]  # the pipe stays open while any worker lives
+    print(errors[-600:] * ("Traceback" in errors or "Error" in errors), end="", file=sys.stderr)
     return (
         time.perf_counter() - start,
         process.returncode == 130 and "Traceback" not in errors and "Error" not in errors,

@@ -54,16 +54,17 @@ def apart(function, *arguments):
 
 
 if __name__ == "__main__":
-    header("Rows", "pandas reads", "build_game", "Ratio", "Whole audit", "Its peak memory")
+    header("Rows", "pandas reads", "Its peak memory", "build_game", "Ratio", "Whole audit", "Its peak memory")
     for rows in (100_000, 1_000_000, 10_000_000):
         with tempfile.TemporaryDirectory() as folder:
             apart(write_table, path := Path(folder, "loans.csv"), rows)
-            (reading, _), (building, _), (auditing, memory) = (
+            (reading, held), (building, _), (auditing, memory) = (
                 apart(step, name, path) for name in ("pandas", "build", "audit")
             )
         row(
             f"{rows:,}",
             f"{reading:.2f} s",
+            f"{held:,.0f} MB",
             f"{building:.2f} s",
             f"{building / reading:.2f}",
             f"{auditing:.0f} s",

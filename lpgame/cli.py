@@ -64,7 +64,7 @@ def init(
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
     encoding: Annotated[Literal["utf-8", "utf-16", "latin-1"], typer.Option()] = "utf-8",
     sheet: Annotated[str | None, typer.Option(help="Of an Excel file.")] = None,
-    skip_lines: Annotated[int | None, typer.Option(help="Lines above the header.")] = None,
+    skip_lines: Annotated[int, typer.Option(help="Lines to skip before looking for the header.")] = 0,
 ) -> None:
     """Print a starter scenario for a table."""
     settings = {

@@ -17,7 +17,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.tables import cells
-from lpgame.tables.reading import header_key
+from lpgame.tables.header import folded
 from lpgame.tables.scenario import Scenario
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.
@@ -83,14 +83,12 @@ def _read(path: str | os.PathLike[str]) -> pd.DataFrame:
     wanted = {column for known in (ATTRIBUTES | _OTHER_COLUMNS).values() for column in known}
     try:
         notes = int(pd.read_csv(path, nrows=0).columns[0].startswith("Notes offered"))
-        raw = pd.read_csv(
-            path, skiprows=notes, dtype=str, na_filter=False, usecols=lambda name: header_key(name) in wanted
-        )
+        raw = pd.read_csv(path, skiprows=notes, dtype=str, na_filter=False, usecols=lambda name: folded(name) in wanted)
     except (OSError, ValueError) as error:
         raise LpgameError(
             f"Cannot read the loans in {path}: {error}. Give a CSV file as Lending Club wrote it."
         ) from None
-    return raw.rename(columns=header_key).fillna("")
+    return raw.rename(columns=folded).fillna("")
 
 
 def _attribute(name: str, texts: "pd.Series[str]") -> Any:

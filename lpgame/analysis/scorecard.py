@@ -15,7 +15,7 @@ from lpgame.model.errors import LpgameError, check_number, suggestion
 from lpgame.model.game import TIE, Game
 from lpgame.model.strategy import displays, stay
 from lpgame.tables.cells import key
-from lpgame.tables.reading import position_of
+from lpgame.tables.header import position_of
 
 
 @dataclass(frozen=True, eq=False)

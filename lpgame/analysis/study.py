@@ -9,7 +9,7 @@ import numpy as np
 from lpgame.model.arrays import Booleans, Floats, Integers
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.tables.binning import Levels
-from lpgame.tables.build import Fit, fit_game
+from lpgame.tables.build import Fit, assembled, fit_column, fit_game
 from lpgame.tables.cells import Column
 from lpgame.tables.reading import Source
 from lpgame.tables.rows import load_rows
@@ -94,11 +94,11 @@ def prepare(table: Source, scenario: Scenario, seed: int) -> Study:
     del classes
     columns: dict[str, Column] = {}
     bad_levels: dict[str, Levels] = {}
-
-    def keep(name: str, column: Column, levels: Levels) -> None:
-        columns[name], bad_levels[name] = column.take(sample), levels[rows.is_bad]
-
-    fit = fit_game(rows.columns(), rows.is_bad, scenario, watch=keep)
+    fitted, bad_rows = [], np.flatnonzero(rows.is_bad)
+    for name, column in rows.columns():
+        fitted.append(fit_column(name, column, rows.is_bad, scenario))
+        columns[name], bad_levels[name] = column.take(sample), fitted[-1][0].levels(column.take(bad_rows))
+    fit = assembled(fitted, float(rows.is_bad.mean()), scenario)
     order = _shuffled(columns, rows.is_bad[sample], random)
     shuffled = {name: column.take(order) for name, column in columns.items()}
     return Study(scenario, counts, fit, bad_levels, shuffled, rows.is_bad[sample][order])

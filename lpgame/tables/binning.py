@@ -1,8 +1,11 @@
 """The levels of one column, and what moving between them costs."""
 
+import contextlib
 import math
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +17,7 @@ from lpgame.model.errors import LpgameError, suggestion
 from lpgame.tables.cells import Column, key, number_text
 from lpgame.tables.cuts import equal_frequency_edges
 from lpgame.tables.scenario import Aside, AttributeSpec
+from lpgame.tables.tally import Tally
 
 Levels = NDArray[np.int16]
 
@@ -37,14 +41,28 @@ class Binning:
     asides: Mapping[int, Aside]
 
     def levels(self, column: Column) -> Levels:
-        lookup = [self.by_key.get(key(name), UNSEEN) for name in (*column.categories, "")]
-        levels: Levels = np.array(lookup, dtype=np.int16)[column.codes]
+        levels: Levels = self._by_code(column)[column.codes]
         if self.is_numeric:
             binned = self.edges.searchsorted(column.numbers, side="right").astype(np.int16) + np.int16(self.first_bin)
             levels = np.where(np.isnan(column.numbers), levels, binned)
-            for number, level in _numbers_among(self.by_key).items():
-                levels[column.numbers == number] = level
+            for number, name in _numbers_among(self.by_key).items():
+                levels[column.numbers == number] = self.by_key[name]
         return levels
+
+    def totals(self, tally: Tally) -> Floats:
+        """The weight on each level."""
+        totals = np.bincount(self._by_code(tally.column) + 1, tally.by_code, len(self.labels) + 1)[1:].astype(float)
+        if self.is_numeric:
+            codes = _numbers_among(self.by_key)
+            for number, name in codes.items():
+                totals[self.by_key[name]] += tally.count_of(number)
+            numbers, below = tally.without(list(codes))
+            in_bins = np.diff(below[[0, *numbers.searchsorted(self.edges), len(numbers)]])
+            totals[self.first_bin : self.first_bin + len(in_bins)] = in_bins
+        return totals
+
+    def _by_code(self, column: Column) -> Levels:
+        return np.array([self.by_key.get(key(name), UNSEEN) for name in (*column.categories, "")], dtype=np.int16)
 
     def cost(self, cost: Cost) -> Cost:
         """`cost` as it applies to these levels, with the prices of entering and leaving those set aside."""
@@ -79,19 +97,18 @@ class Binning:
             )
 
 
-def fit_binning(name: str, column: Column, spec: AttributeSpec, bins: int, weights: Floats | None = None) -> Binning:
-    """`weights` says how many objects each row stands for."""
-    asides = {
+def fit_binning(name: str, tally: Tally, spec: AttributeSpec, bins: int) -> Binning:
+    column = tally.column
+    set_aside: dict[str, tuple[str, Aside]] = {
         key(each.value): (f"code {each.value}" if column.is_numeric else str(each.value), each) for each in spec.special
     }
-    set_aside: dict[str, tuple[str, Aside]] = dict(asides)
-    if spec.missing is not None or ((column.codes < 0) & np.isnan(column.numbers)).any():
+    if spec.missing is not None or tally.by_code[-1]:
         set_aside[""] = EMPTY_LABEL, spec.missing or Aside()
     values, edges, groups = None, np.empty(0), []
     if column.is_numeric:
-        edges, values, labels = _bins(column.numbers, weights, list(_numbers_among(asides)), spec, spec.bins or bins)
+        edges, values, labels = _bins(*tally.without(list(_numbers_among(set_aside))), spec, spec.bins or bins)
     else:
-        groups = _groups(name, column, spec, set(set_aside))
+        groups = _groups(name, tally, spec, set(set_aside))
         labels = [", ".join(group if len(group) <= 3 else [group[0], "...", group[-1]]) for group in groups]
     if len(labels) + len(set_aside) > MAX_LEVELS:
         raise LpgameError(f"Attribute {name!r} has more than the limit of {MAX_LEVELS:,} levels. Give fewer bins.")
@@ -111,33 +128,22 @@ def fit_binning(name: str, column: Column, spec: AttributeSpec, bins: int, weigh
     )  # fmt: skip
 
 
-def _numbers_among(by_key: Mapping[str, object]) -> dict[float, int]:
+def _numbers_among(keys: Iterable[str]) -> dict[float, str]:
     numbers = {}
-    for name, level in by_key.items():
-        try:
-            numbers[float(name)] = level
-        except ValueError:
-            continue
-    return numbers  # type: ignore[return-value]
+    for name in keys:
+        with contextlib.suppress(ValueError):
+            numbers[float(name)] = name
+    return numbers
 
 
-def _bins(
-    numbers: Floats, weights: Floats | None, codes: list[float], spec: AttributeSpec, bins: int
-) -> tuple[Floats, Floats, list[str]]:
+def _bins(values: Floats, below: Floats, spec: AttributeSpec, bins: int) -> tuple[Floats, Floats, list[str]]:
     """The edges, the medians and the labels."""
-    ordinary = ~(np.isnan(numbers) | np.isin(numbers, codes))
-    if weights is None:
-        values, tally = np.unique(numbers[ordinary], return_counts=True)
-        counts = tally.astype(float)
-    else:
-        values, inverse = np.unique(numbers[ordinary], return_inverse=True)
-        counts = np.bincount(inverse, weights[ordinary]).astype(float)
-    edges = np.array(spec.edges or equal_frequency_edges(values, counts, bins), dtype=float)
-    bounds = [0, *values.searchsorted(edges), len(values)]
+    edges = np.array(spec.edges or equal_frequency_edges(values, below, bins), dtype=float)
+    first_finite, last_finite = values.searchsorted([-sys.float_info.max, np.inf]).tolist()
     medians, labels = [], []
-    for at, (low, high) in enumerate(zip(bounds, bounds[1:], strict=False)):  # noqa: RUF007
+    for at, (low, high) in enumerate(pairwise([0, *values.searchsorted(edges).tolist(), len(values)])):
         ends = edges[max(at - 1, 0) : at + 1]
-        medians.append(_median(values[low:high], counts[low:high], ends))
+        medians.append(_median(values, below, max(low, first_finite), min(high, last_finite), ends))
         texts = [number_text(each) for each in ends]
         if high - low == 1 and not spec.edges:
             labels.append(number_text(values[low]))
@@ -148,13 +154,12 @@ def _bins(
     return edges, np.array(medians), labels
 
 
-def _median(values: Floats, counts: Floats, ends: Floats) -> float:
-    """Of the finite values in a bin; for a bin without any, the middle of its edges."""
-    finite = np.isfinite(values)
-    if not finite.any():
+def _median(values: Floats, below: Floats, low: int, high: int, ends: Floats) -> float:
+    """Of `values[low:high]`; for a bin without any, the middle of its edges."""
+    if high <= low:
         return float(ends.mean()) if len(ends) else 0.0
-    values, below = values[finite], counts[finite].cumsum()
-    return float(values[below.searchsorted(below[-1] / 2)] / 2 + values[below.searchsorted(below[-1] / 2, "right")] / 2)
+    middle = (below[low] + below[high]) / 2
+    return float(values[below.searchsorted(middle) - 1] / 2 + values[below.searchsorted(middle, side="right") - 1] / 2)
 
 
 def _extended(values: Floats, below: int, above: int) -> Floats:
@@ -169,9 +174,9 @@ def _extended(values: Floats, below: int, above: int) -> Floats:
     )
 
 
-def _groups(name: str, column: Column, spec: AttributeSpec, set_aside: set[str]) -> list[list[str]]:
+def _groups(name: str, tally: Tally, spec: AttributeSpec, set_aside: set[str]) -> list[list[str]]:
     """The categories of each ordinary level."""
-    present = np.unique(column.codes[column.codes >= 0])
+    column, present = tally.column, np.flatnonzero(tally.by_code[:-1])
     if len(present) > MAX_CATEGORIES and spec.order is None:
         raise LpgameError(
             f"Attribute {name!r} has {len(present):,} categories, past the limit of {MAX_CATEGORIES}. "

@@ -1,6 +1,7 @@
 """From rows to a game."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from lpgame.tables.cells import Column
 from lpgame.tables.reading import Source
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
+from lpgame.tables.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,10 @@ class Fit:
 def build_game(table: Source, scenario: Scenario) -> Game:
     """The game of a DataFrame or a file. Each level's counts get one added, so that none is impossible."""
     rows = load_rows(table, scenario)
-    return fit_game(rows.columns(), rows.is_bad, scenario).game
+    # Most of the work is sorting, which lets other threads run. More than two would cost too much memory.
+    with ThreadPoolExecutor(2) as pool:
+        fitted = pool.map(lambda name: fit_column(name, rows.column(name), rows.is_bad, scenario), scenario.attributes)
+        return assembled(fitted, float(rows.is_bad.mean()), scenario).game
 
 
 def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
@@ -38,31 +43,28 @@ def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
     rows = load_rows(table, scenario)
     binned: dict[str, object] = {}
     for name, column in rows.columns():
-        binning = fit_binning(name, column, scenario.attributes[name], scenario.bins)
+        binning = fit_binning(name, Tally.of(column), scenario.attributes[name], scenario.bins)
         binned[name] = pd.Categorical.from_codes(binning.levels(column), pd.Index(binning.labels))
     index = table.index if isinstance(table, pd.DataFrame) else rows.frame.index
     return pd.DataFrame(binned | {scenario.label: rows.is_bad}, index=index[rows.kept])
 
 
 def fit_game(
-    columns: Iterable[tuple[str, Column]],
-    is_bad: Booleans,
-    scenario: Scenario,
-    weights: Floats | None = None,
-    watch: Callable[[str, Column, Levels], None] = lambda *_: None,
+    columns: Iterable[tuple[str, Column]], is_bad: Booleans, scenario: Scenario, weights: Floats | None = None
 ) -> Fit:
-    """`weights` undo a sampling by class. `watch` sees each column, with its levels, while it is in memory."""
-    attributes, binnings = [], {}
-    for name, column in columns:
-        binnings[name] = binning = fit_binning(name, column, scenario.attributes[name], scenario.bins, weights)
-        watch(name, column, levels := binning.levels(column))
-        attributes.append(counted(binning, levels, is_bad, scenario))
-    return Fit(game_of(attributes, float(is_bad.mean()), scenario), binnings)
+    """`weights` undo a sampling by class, for the sake of the bins."""
+    fitted = (fit_column(name, column, is_bad, scenario, weights) for name, column in columns)
+    return assembled(fitted, float(is_bad.mean()), scenario)
 
 
-def counted(binning: Binning, levels: Levels, is_bad: Booleans, scenario: Scenario) -> Attribute:
-    counts = np.bincount(2 * levels + is_bad, minlength=2 * len(binning.labels)).astype(float)
-    return smoothed(binning, counts[::2], counts[1::2], scenario)
+def fit_column(
+    name: str, column: Column, is_bad: Booleans, scenario: Scenario, weights: Floats | None = None
+) -> tuple[Binning, Attribute]:
+    everyone = Tally.of(column)
+    weighted = everyone if weights is None else Tally.of(column, weights)
+    binning = fit_binning(name, weighted, scenario.attributes[name], scenario.bins)
+    bad = binning.totals(Tally.of(column.take(np.flatnonzero(is_bad))))
+    return binning, smoothed(binning, binning.totals(everyone) - bad, bad, scenario)
 
 
 def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) -> Attribute:
@@ -73,5 +75,7 @@ def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) ->
     return Attribute(binning.name, good + 1, bad + 1, binning.labels, cost, values)
 
 
-def game_of(attributes: list[Attribute], observed_bad_share: float, scenario: Scenario) -> Game:
-    return Game(attributes, bad_share=scenario.bad_share or observed_bad_share, **scenario.stakes)
+def assembled(fitted: Iterable[tuple[Binning, Attribute]], observed_bad_share: float, scenario: Scenario) -> Fit:
+    binnings, attributes = zip(*fitted, strict=True)
+    game = Game(attributes, bad_share=scenario.bad_share or observed_bad_share, **scenario.stakes)
+    return Fit(game, dict(zip(game.names, binnings, strict=True)))

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lpgame.model.arrays import Booleans, Floats, Integers
 from lpgame.model.errors import LpgameError
+from lpgame.tables.header import folded
 
 # In a column of numbers these are empty cells. In a column of text they are categories.
 _NO_NUMBER = ("", "na", "n/a", "nan", "null", "#n/a", "<na>")
@@ -24,7 +26,7 @@ _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 
 def key(cell: object) -> str:
     """Equal for cells that mean the same: " Rent" and "RENT", or 1, "1.0" and true."""
-    text = " ".join(str(cell).split()).casefold()
+    text = folded(cell)
     text = _TRUTH.get(text, text)
     return number_text(float(text)) if _PLAIN_NUMBER.fullmatch(text) and len(text) < 16 else text
 
@@ -44,7 +46,14 @@ class Column:
     is_ordered: bool = False
 
     def take(self, rows: Integers | Booleans) -> "Column":
-        return Column(self.numbers[rows], self.codes[rows], self.categories, self.is_numeric, self.is_ordered)
+        return replace(self, numbers=_taken(self.numbers, rows), codes=_taken(self.codes, rows))
+
+
+def _taken(cells: NDArray[Any], rows: Integers | Booleans) -> NDArray[Any]:
+    """A column without numbers, or without codes, holds one value in the shape of many."""
+    if cells.strides == (0,) and len(cells):
+        return np.broadcast_to(cells[0], int(rows.sum()) if rows.dtype == bool else len(rows))
+    return cells[rows]
 
 
 def _distinct(series: "pd.Series[Any]") -> tuple[Integers, "pd.Series[str]"]:
@@ -57,6 +66,10 @@ def _distinct(series: "pd.Series[Any]") -> tuple[Integers, "pd.Series[str]"]:
     return np.asarray(codes), texts.reset_index(drop=True).str.strip()
 
 
+def _counts(codes: Integers, size: int) -> Integers:
+    return np.roll(np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size), -1)
+
+
 def _bare(texts: "pd.Series[str]") -> "pd.Series[str]":
     """Without currency, percent and spaces, and with an accountant's (5) as -5."""
     bare = texts.str.lower().str.replace(_DECORATION, "", regex=True).str.replace("−", "-").str.replace("’", "'")
@@ -67,8 +80,11 @@ def decimal_mark(columns: Iterable["pd.Series[Any]"]) -> str | None:
     """The mark that a table's numbers show beyond doubt, if they show just one."""
     marks = set()
     for series in columns:
-        if not pd.api.types.is_numeric_dtype(series):
-            marks |= _marks_shown(_distinct(series.iloc[:5_000])[1])
+        start = series.iloc[:2_000]
+        if not pd.api.types.is_numeric_dtype(start):
+            marks |= _marks_shown(_distinct(start.astype("string"))[1])
+        elif pd.api.types.is_float_dtype(start) and (start.round() != start).fillna(False)[start.notna()].any():
+            marks.add(".")
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -86,9 +102,9 @@ def as_categories(series: "pd.Series[Any]") -> Column:
 
 def _categories(series: "pd.Series[Any]", codes: Integers, texts: "pd.Series[str]") -> Column:
     """Spellings with one key are one category, which goes by the commonest of them."""
-    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
     is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
     keys = [key(text) for text in texts]
+    counts = _counts(codes, len(texts)) if len(set(keys)) < len(keys) else [0] * len(keys)
     spelling = {keys[at]: text for _, text, at in sorted(zip(counts, texts, range(len(texts)), strict=True))}
     spelling.pop("")
     order = {name: at for at, name in enumerate(dict.fromkeys(filter(None, keys)) if is_ordered else sorted(spelling))}
@@ -114,7 +130,9 @@ def parse(
         numbers = series.to_numpy(dtype=float, na_value=np.nan)
         return Column(numbers, np.broadcast_to(np.intp(-1), len(numbers)), (), True)
     codes, texts = _distinct(series)
-    counts, bare = np.bincount(codes[codes >= 0], minlength=len(texts)), _bare(texts)
+    if not numeric and not texts.str.contains(r"(?i)\d|true|false").any():
+        return _categories(series, codes, texts)
+    counts, bare = _counts(codes, len(texts)), _bare(texts)
     fits = {each: bare.str.fullmatch(_NUMBER[each]).to_numpy(bool) for each in ".,"}
     is_number, is_empty = fits["."] | fits[","], texts.str.lower().isin(_NO_NUMBER).to_numpy(bool)
     word_codes = np.full(len(texts), -1, dtype=np.int32)

@@ -9,10 +9,12 @@ from lpgame.model.errors import LpgameError, check_choice, suggestion
 from lpgame.model.game import Game
 from lpgame.tables import cells
 from lpgame.tables.binning import fit_binning
-from lpgame.tables.build import game_of, smoothed
-from lpgame.tables.reading import Source, header_key, read_table
+from lpgame.tables.build import assembled, smoothed
+from lpgame.tables.header import folded
+from lpgame.tables.reading import Source, read_table
 from lpgame.tables.rows import checked_scenario, read_column
 from lpgame.tables.scenario import Scenario
+from lpgame.tables.tally import Tally
 
 
 def game_from_counts(counts: Source, scenario: Scenario) -> Game:
@@ -22,24 +24,22 @@ def game_from_counts(counts: Source, scenario: Scenario) -> Game:
     """
     frame = read_table(counts, "attribute", ["level", "good", "bad"], checked_scenario(scenario))
     good, bad = (cells.parse(kind, frame[kind], (), scenario.decimal, ".", True).numbers for kind in ("good", "bad"))
-    names = frame["attribute"].astype(str).map(header_key).to_numpy()
+    names = frame["attribute"].astype(str).map(folded).to_numpy()
     if (wrong := np.flatnonzero(~(np.isfinite(good + bad) & (good >= 0) & (bad >= 0)))).size:
         raise LpgameError(f"Data row {wrong[0] + 1} of the counts, for {names[wrong[0]]!r}, needs counts of 0 or more.")
-    attributes, shares = [], []
+    fitted, shares = [], []
     for name, spec in scenario.attributes.items():
-        own = (names == header_key(name)) & (good + bad > 0)
+        own = (names == folded(name)) & (good + bad > 0)
         if not own.any():
             raise LpgameError(f"The counts have no attribute {name!r}. {suggestion(name, dict.fromkeys(names))}")
         if not (good[own].any() and bad[own].any()):
             raise LpgameError(f"The counts of {name!r} leave a class empty. Check the good and bad labels.")
         column = read_column(name, frame["level"][own], spec, scenario.decimal)
-        binning = fit_binning(name, column, spec, scenario.bins, (good + bad)[own])
-        tallies = [
-            np.bincount(binning.levels(column), each[own], len(binning.labels)).astype(float) for each in (good, bad)
-        ]
-        attributes.append(smoothed(binning, tallies[0], tallies[1], scenario))
-        shares.append(float(bad[own].sum() / (good + bad)[own].sum()))
-    return game_of(attributes, shares[0], scenario)
+        binning = fit_binning(name, Tally.of(column, (good + bad)[own]), spec, scenario.bins)
+        good_totals, bad_totals = (binning.totals(Tally.of(column, each[own])) for each in (good, bad))
+        fitted.append((binning, smoothed(binning, good_totals, bad_totals, scenario)))
+        shares.append(float(bad_totals.sum() / (good + bad)[own].sum()))
+    return assembled(fitted, shares[0], scenario).game
 
 
 def counts_sql(scenario: Scenario, table: str | Iterable[str], dialect: Literal["ansi", "spark"] = "ansi") -> str:

@@ -13,7 +13,8 @@ from lpgame.model.arrays import Booleans
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.tables import cells
 from lpgame.tables.cells import Column, key
-from lpgame.tables.reading import Source, header_key, read_table
+from lpgame.tables.header import folded
+from lpgame.tables.reading import Source, read_table
 from lpgame.tables.scenario import AttributeSpec, Scenario
 
 _MAX_NOTES = 20
@@ -34,12 +35,15 @@ class Rows:
     def _decimal_hint(self) -> str | None:
         return cells.decimal_mark(self.frame[name] for name in self.scenario.attributes)
 
+    def column(self, name: str) -> Column:
+        everyone = len(self.is_bad) == len(self.kept)
+        series = self.frame[name] if everyone else self.frame[name].where(self.kept)
+        column = read_column(name, series, self.scenario.attributes[name], self.scenario.decimal, self._decimal_hint)
+        return column if everyone else column.take(self.kept)
+
     def columns(self) -> Iterator[tuple[str, Column]]:
         """One at a time, as a large table's would not fit in memory together."""
-        for name, spec in self.scenario.attributes.items():
-            series = self.frame[name] if self.kept.all() else self.frame[name].where(self.kept)
-            column = read_column(name, series, spec, self.scenario.decimal, self._decimal_hint)
-            yield name, column if self.kept.all() else column.take(self.kept)
+        return ((name, self.column(name)) for name in self.scenario.attributes)
 
 
 def read_column(
@@ -64,7 +68,7 @@ def checked_scenario(scenario: object) -> Scenario:
 
 
 def load_rows(source: Source, scenario: Scenario) -> Rows:
-    if header_key(checked_scenario(scenario).label) in map(header_key, scenario.attributes):
+    if folded(checked_scenario(scenario).label) in map(folded, scenario.attributes):
         raise LpgameError(f"The label {scenario.label!r} is also under [attributes]. Remove it there.")
     frame = read_table(source, scenario.label, scenario.attributes, scenario)
     labels = cells.as_categories(frame[scenario.label])

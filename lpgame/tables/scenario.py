@@ -114,11 +114,11 @@ class ScorecardSpec(_Section):
 class FileSettings(_Section):
     """How to read a table, where that cannot be told from the file."""
 
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: Literal["utf-8", "utf-16", "latin-1"] = "utf-8"
     sheet: str | None = None
-    skip_lines: Annotated[int, Field(ge=0)] | None = None
+    skip_lines: Annotated[int, Field(ge=0, le=10**9)] = 0
 
 
 class Scenario(FileSettings):

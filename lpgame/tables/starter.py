@@ -14,9 +14,11 @@ from lpgame.model.errors import LpgameError
 from lpgame.tables import cells
 from lpgame.tables.binning import MAX_CATEGORIES, fit_binning
 from lpgame.tables.cells import Column
-from lpgame.tables.reading import Source, position_of, read_table
+from lpgame.tables.header import position_of
+from lpgame.tables.reading import Source, read_table
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import FORMAT_VERSION, AttributeSpec, FileSettings, Scenario, explain
+from lpgame.tables.tally import Tally
 
 _PROFIT = 1000
 _MANY_CATEGORIES = min(50, MAX_CATEGORIES)
@@ -102,7 +104,7 @@ def _reason_to_leave_out(name: str, column: Column, is_bad: Booleans) -> str | N
         bad, good = column.numbers[is_bad], column.numbers[~is_bad]
         if rows > 20 and (bad.min() > good.max() or bad.max() < good.min()):
             return "it looks like a copy of the label"
-        codes = fit_binning(name, column, AttributeSpec(), 10).levels(column).astype(np.intp)
+        codes = fit_binning(name, Tally.of(column), AttributeSpec(), 10).levels(column).astype(np.intp)
     tally = np.bincount(2 * codes + is_bad, minlength=2 * codes.max() + 2).reshape(-1, 2)
     if rows > 20 and (tally / tally.sum(axis=0)).min(axis=1).sum() < 0.02:
         return "it looks like a copy of the label"

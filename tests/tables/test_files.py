@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.tables import reading
+from lpgame.tables.rows import load_rows
 from lpgame.tables.starter import starter_scenario
 from support import assert_same_game, loans, real_table
 
@@ -140,13 +140,13 @@ def test_every_row_left_out_is_counted():
     )
 
 
-def test_long_files_are_read_like_short_ones(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_BATCH", 60)
-    monkeypatch.setattr(reading, "_MANY_VALUES", 20)
-    table = TABLE.astype({"income": object})
-    table.loc[150, "income"] = f"${table['income'][150]:,.0f}"
-    table.to_csv(tmp_path / "t.csv", index=False)
-    assert_same_game(lg.build_game(tmp_path / "t.csv", SCENARIO), CLEAN)
+def test_an_odd_cell_late_in_a_file_and_a_row_that_only_looks_empty(tmp_path):
+    table = loans(900)[0].astype({"income": object}).assign(id=range(900))
+    clean = lg.build_game(table, SCENARIO)
+    table.loc[850, "income"] = f"${table['income'][850]:,.0f}"
+    (tmp_path / "t.csv").write_text(table.to_csv(index=False) + ",,,,,\n,,,,,901\n")
+    assert_same_game(lg.build_game(tmp_path / "t.csv", SCENARIO), clean)
+    assert load_rows(tmp_path / "t.csv", SCENARIO).left_out == {"(empty)": 1}
 
 
 def test_init_leaves_out_what_is_no_attribute():
