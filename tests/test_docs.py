@@ -1,0 +1,57 @@
+"""The examples in the docs and docstrings run, and print what they say."""
+
+import ast
+import doctest
+import importlib
+import pkgutil
+import re
+
+import pytest
+
+import lpgame
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FLOORS = {"model": 1, "output": 1, "milp": 2, "tables": 2, "adapters": 2, "datasets": 2, "equilibrium": 3}
+FLOORS |= {"analysis": 4, "simulation": 4, "report": 5, "lending": 5, "cli": 5}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in page.read_text()], ids=lambda page: page.name)
+def test_examples_in_pages(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text()
+    for name, content in re.findall(r"```toml\n# (\S+\.toml)\n(.*?)```", text, re.DOTALL):
+        (tmp_path / name).write_text(content)
+    examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), {}, page.name, str(page), 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert attempted and not failed
+
+
+def test_examples_in_docstrings():
+    names = [each.name for each in pkgutil.walk_packages(lpgame.__path__, "lpgame.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names if "datasets" not in name]
+    assert sum(each.attempted for each in results) > 10 and not any(each.failed for each in results)
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):#]+)[#)]", page.read_text())]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text()
+    assert [name for name in lpgame.__all__ if f"`{name}" not in page] == []
+
+
+def test_imports_run_downward():
+    upward = []
+    for path in (ROOT / "lpgame").glob("*/*.py"):
+        imports = (
+            node.module.split(".") for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
+        )
+        upward += [
+            (path.name, parts)
+            for parts in imports
+            if parts[0] == "lpgame" and FLOORS[parts[1]] > FLOORS[path.parent.name]
+        ]
+    assert upward == []
