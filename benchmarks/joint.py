@@ -29,7 +29,7 @@ header("Game", "Best known", "Heuristic", "Gain", "Bound", "Simple bound", "Time
 ratios, gaps, simple_gaps, leads = [], [], [], []
 for name, (game, best_known) in GAMES.items():
     before, (seconds, result), after = timed(one_by_one, game), timed(lg.solve, game), timed(one_by_one, game)
-    textbook, (annealing_time, annealed) = (before[0] + after[0]) / 2, annealed_for(game, 22 * seconds)
+    textbook, (annealing_time, annealed) = (before[0] + after[0]) / 2, annealed_for(game, 30 * seconds)
     heuristic = lg.solve(game, "per_attribute", effort=0.5)
     shares = (
         np.array([best_known, heuristic.gain, result.gain, result.gain_bound, simple_bound(game), annealed.gain])

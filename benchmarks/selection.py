@@ -1,4 +1,9 @@
-"""What forward selection costs in joint solves, and what a second worker brings."""
+"""What forward selection costs in joint solves, and what a second worker brings.
+
+The plain loop shows what the machine's second core can give at best.
+"""
+
+import joblib
 
 import lpgame as lg
 from measure import header, row, timed
@@ -12,8 +17,10 @@ if __name__ == "__main__":
         whole, selection = timed(lg.solve, game)[0], timed(lg.select, game, size=5)[0]
         row(name, f"{whole:.1f} s", f"{selection:.1f} s", f"{selection / whole:.1f}")
 
-    header("Workers", "All 455 triples of lending-2000", "Speed-up")
-    runs = [timed(lg.select, games["lending-2000"], size=3, search="exhaustive", n_jobs=workers) for workers in (1, 2)]
+    header("Work", "One worker", "Two workers", "Speed-up")
+    search = {"size": 4, "search": "exhaustive"}
+    runs = [timed(lg.select, games["lending-2000"], n_jobs=workers, **search) for workers in (1, 2)]
     assert runs[0][1].equals(runs[1][1])
-    for workers, (seconds, _) in enumerate(runs, start=1):
-        row(workers, f"{seconds:.1f} s", f"{runs[0][0] / seconds:.2f}")
+    loops = [timed(joblib.Parallel(workers), [joblib.delayed(sum)(range(10**8))] * 20) for workers in (1, 2)]
+    for name, ((one, _), (two, _)) in {"All 1,365 sets of four in lending-2000": runs, "A plain loop": loops}.items():
+        row(name, f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}")

@@ -148,12 +148,17 @@ class Selection:
         """A hasty search can flatter a subset, so the leader must hold up under a full one."""
         solver, rechecked = self._judge.solver, set[Subset]()
         while solver.method == "joint" and solver.effort < 1 and len(rechecked) < _RECHECKS:
-            leader = self._ranked()[0]
-            if leader in rechecked or self._trials[leader].figures["status"] == "optimal":
+            # The runner-up goes with the leader: it is next in line, and a second worker would else sit idle.
+            leaders = self._ranked()[: len(rechecked) + 2]
+            unsure = [
+                each for each in leaders if each not in rechecked and self._trials[each].figures["status"] != "optimal"
+            ]
+            if leaders[0] not in unsure:
                 return
-            rechecked.add(leader)
-            variant = Variant(leader, hint=self._trials[leader].moves)
-            self._trials[leader] = self._judge.trials("The best subset", [variant], effort=1.0)[0]
+            pair = unsure[:2]
+            rechecked.update(pair)
+            variants = [Variant(each, hint=self._trials[each].moves) for each in pair]
+            self._trials |= zip(pair, self._judge.trials("The best subsets", variants, effort=1.0), strict=True)
 
     def _try(self, subsets: Iterable[Iterable[str]], parent: Subset = ()) -> list[Subset]:
         """These subsets, the best first. They start from the equilibrium of their `parent`."""
