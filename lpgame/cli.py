@@ -164,7 +164,19 @@ def _long_run(jobs: int) -> Iterator[dict[str, Any]]:
     """Workers leave Ctrl-C to this process, which then ends them."""
     deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     with closing(lg.ProgressBar()) as progress, joblib.parallel_config("loky", **deaf):
+        if jobs not in (0, 1):
+            _start_workers(jobs)
         yield {"n_jobs": jobs, "progress": progress}
+
+
+def _start_workers(jobs: int) -> None:
+    """They inherit an ignored Ctrl-C, which would else break into their imports with a traceback."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        starting = joblib.Parallel(jobs, return_as="generator")([joblib.delayed(int)()])
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    list(starting)
 
 
 def main() -> None:
