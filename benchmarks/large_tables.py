@@ -1,4 +1,4 @@
-"""The audit on CSV files of 15 attributes and up to 10 million rows. Each step runs in a process of its own."""
+"""The audit on CSV files of 15 attributes and up to 10 million rows. Each run has a process of its own."""
 
 import multiprocessing
 import tempfile
@@ -58,9 +58,8 @@ if __name__ == "__main__":
     for rows in (100_000, 1_000_000, 10_000_000):
         with tempfile.TemporaryDirectory() as folder:
             apart(write_table, path := Path(folder, "loans.csv"), rows)
-            (reading, held), (building, _), (auditing, memory) = (
-                apart(step, name, path) for name in ("pandas", "build", "audit")
-            )
+            runs = [[apart(step, name, path) for name in ("pandas", "build", "audit")] for _ in range(3)]
+            (reading, held), (building, _), (auditing, memory) = np.median(runs, axis=0)
         row(
             f"{rows:,}",
             f"{reading:.2f} s",
