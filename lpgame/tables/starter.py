@@ -58,6 +58,11 @@ def starter_scenario(
     lines += [f"label = {_toml(label)}", f"bad = {_toml(list(bad))}"]
     if len(others) <= _MANY_CATEGORIES:
         lines.append(f"good = {_toml(others)}  # rows with a label in neither list are left out and counted")
+        lines += [
+            f"# CHECK THIS: {_toml(name)} counts as good, but ends like a bad label."
+            for name in others
+            if cells.key(name).rpartition(":")[2].strip() in bad_keys
+        ]
     lines += [
         "",
         f"profit = {_PROFIT}  # SET THIS: what a bad object earns by passing, in the money of the costs below",

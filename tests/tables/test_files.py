@@ -180,3 +180,9 @@ def test_init_gives_a_usable_scenario_for_real_tables(file, label, bad, attribut
     scenario = lg.Scenario(**tomllib.loads(starter_scenario(real_table(file), label, [bad])))
     game = lg.build_game(real_table(file), scenario)
     assert len(game.names) == attributes and lg.evaluate(game).auc > 0.6
+
+
+def test_init_points_out_a_good_label_that_ends_like_a_bad_one():
+    table = TABLE.assign(status=["Charged Off", "Fully Paid", "Off policy. Status:Charged Off", "Not Charged Off"] * 50)
+    doubts = [line for line in starter_scenario(table, "status", ["Charged Off"]).splitlines() if "CHECK THIS" in line]
+    assert len(doubts) == 1 and "Off policy" in doubts[0]
