@@ -12,7 +12,7 @@ program = lg.formulate(lg.Game([fico], profit=9000), "fico")
 
 
 def show(title, result):
-    spent, moved = (result.flows["fico"] * fico.move_costs).sum(axis=None), result.moved["fico"]
+    spent, moved = (result.flows["fico"] * fico.move_costs).to_numpy().sum(), result.moved["fico"]
     print(f"{title}: gain {result.gain:,.0f}, error {result.error:.1%}, spent {spent:.0f}, moved {moved:.1%}")
 
 
