@@ -44,7 +44,7 @@ def one_fold(training, test, scenario):
         by_information(study.training),
         by_initial_cost(study.training),
     ]
-    blind = min(game.miss_weight, game.false_alarm_weight)
+    blind = game.cost_without_classifier
     states = [(lg.evaluate(subset), lg.solve(subset)) for subset in map(game.subset, choices)]
     return [[on_rows(state, unseen, 0).expected_cost / blind for state in pair] for pair in states]
 

@@ -101,6 +101,7 @@ class Selection:
         table = pd.DataFrame([self._row(subset) for subset in self._ranked()])
         if isinstance(self._judge.subject, Study):
             table.attrs["rows"] = self._judge.subject.counts.totals
+        table.attrs["cost_without_classifier"] = self._judge.game.cost_without_classifier
         return table
 
     def _check_effort(self, search: str) -> None:

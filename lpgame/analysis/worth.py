@@ -72,9 +72,7 @@ def _alone(solver: Solver, game: Game, name: str) -> tuple[Evaluation, Evaluatio
 def _ranked(results: list[Evaluation]) -> list[Alone]:
     """By worth and then by AUC. Equal attributes share a rank."""
     game = results[0].game
-    worths = [
-        round(1 - each.expected_cost / min(game.miss_weight, game.false_alarm_weight), 9) + 0.0 for each in results
-    ]
+    worths = [round(1 - each.expected_cost / game.cost_without_classifier, 9) + 0.0 for each in results]
     merits = [(round(worth, 6), round(each.auc, 6)) for worth, each in zip(worths, results, strict=True)]
     return [
         Alone(worth, each.error, each.expected_cost, each.auc, 1 + sum(other > merit for other in merits))

@@ -52,4 +52,4 @@ class Damage(Objective):
         game, passing, share = self.game, self.passing(display, others), self.game.strategic_share
         misses = share * display.shown * passing[PLAYERS] + (1 - share) * display.unmoved * passing[UNMOVED]
         cost = game.miss_weight * misses + game.false_alarm_weight * display.good * (1 - passing[GOOD])
-        return np.asarray(cost / min(game.miss_weight, game.false_alarm_weight))
+        return np.asarray(cost / game.cost_without_classifier)

@@ -100,6 +100,11 @@ class Game:
         return self.false_alarm_cost * (1 - self.bad_share)
 
     @property
+    def cost_without_classifier(self) -> float:
+        """The expected cost of treating everyone alike, in the cheaper way."""
+        return min(self.miss_weight, self.false_alarm_weight)
+
+    @property
     def threshold(self) -> float:
         """tau: the greatest likelihood ratio, bad to good, that passes."""
         return (1 - self.margin) * self.false_alarm_weight / self.miss_weight

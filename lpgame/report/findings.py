@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from lpgame.analysis.audit import Audit
 from lpgame.analysis.figures import Figures
 from lpgame.analysis.worth import Fake
@@ -12,10 +14,11 @@ _NEARLY_ALL = 0.995
 _LARGE_DIFFERENCE = 0.03
 _MOSTLY_FAKED = 0.05
 
-SACRIFICE = (
+_SACRIFICE = (
     "The equilibrium costs you less than today: the adversary gives up some applicants, so that more of the rest "
     "pass. That takes a coordinated adversary, so weigh the worst case too."
 )
+_CHECK_STAKES = "Check that bad_share, miss_cost and false_alarm_cost are true of your applicants."
 
 
 def basis(audit: Audit) -> str:
@@ -23,12 +26,13 @@ def basis(audit: Audit) -> str:
 
 
 def verdict(audit: Audit) -> list[str]:
-    game, frozen = audit.game, audit.frozen
+    frozen = audit.frozen
     before, after = audit.on_rows("initial"), audit.on_rows("equilibrium")
-    blind = min(game.miss_weight, game.false_alarm_weight)
-    saved_before, saved_after = (1 - each.expected_cost / blind for each in (before, after))
+    saved_before, saved_after = (
+        1 - each.expected_cost / audit.game.cost_without_classifier for each in (before, after)
+    )
     if max(saved_before, saved_after) < 0.01:
-        value = "Even now the classifier saves nothing over treating everyone alike."
+        value = f"Even now the classifier saves nothing over treating everyone alike. {_CHECK_STAKES}"
     elif saved_after < 0.01:
         value = "Once bad applicants adapt, even a retrained classifier saves nothing over treating everyone alike."
     else:
@@ -67,6 +71,16 @@ def notes(audit: Audit) -> list[str]:
     return [*_extreme_rules(audit), *_model_against_rows(audit), *_about_columns(audit), *_about_rows(audit)]
 
 
+def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
+    before, after = subsets["initial_expected_cost"][0], subsets["expected_cost"][0]
+    worthless = 0.99 * subsets.attrs["cost_without_classifier"]
+    if after > worthless:
+        cause = _CHECK_STAKES if before > worthless else "The attributes are too cheap to fake beside the profit."
+        yield f"Even the best subset saves nothing over treating everyone alike, so the order means little. {cause}"
+    elif after < 0.99 * before:
+        yield _SACRIFICE
+
+
 def _extreme(figures: Evaluation | Figures) -> str | None:
     if min(figures.miss_rate, 1 - figures.false_alarm_rate) >= _NEARLY_ALL:
         return "passes"
@@ -94,7 +108,7 @@ def _extreme_rules(audit: Audit) -> Iterator[str]:
             f"it {adapted} an applicant who gives no evidence."
         )
     if audit.equilibrium.expected_cost < 0.99 * audit.initial.expected_cost:
-        yield SACRIFICE
+        yield _SACRIFICE
 
 
 def _model_against_rows(audit: Audit) -> Iterator[str]:

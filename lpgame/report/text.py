@@ -50,8 +50,7 @@ def audit_text(audit: Audit) -> str:
 
 
 def selection_text(subsets: pd.DataFrame) -> str:
-    best = subsets.iloc[0]
-    notes = [findings.SACRIFICE] if best["expected_cost"] < 0.99 * best["initial_expected_cost"] else []
+    notes = findings.selection_notes(subsets)
     sections = [row_counts(subsets.attrs["rows"]), table_text(tables.subsets(subsets)), _bullets("Notes", notes)]
     return "\n\n".join(filter(None, sections))
 

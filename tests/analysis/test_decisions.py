@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
+from lpgame.report.text import selection_text
 from support import loans, random_game
 
 GAME = lg.Game(
@@ -179,3 +180,13 @@ def test_the_risk_of_each_shown_level():
 def test_a_table_needs_its_scenario():
     with pytest.raises(lg.LpgameError, match="with its Scenario"):
         lg.select(loans()[0], size=2)
+
+
+@pytest.mark.parametrize(
+    ("cost", "bad_share", "cause"), [({"fixed": True}, 0.5, None), ({}, 0.5, "too cheap"), ({}, 0.001, "bad_share")]
+)
+def test_the_text_says_when_no_subset_is_worth_having(cost, bad_share, cause):
+    table, scenario = loans()
+    scenario = scenario.changed(bad_share=bad_share, attributes={"score": cost, "income": cost})
+    text = " ".join(selection_text(lg.select(table, scenario, size=1, folds=2)).split())
+    assert "saves nothing" not in text if cause is None else "saves nothing" in text and cause in text
