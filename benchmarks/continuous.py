@@ -4,7 +4,6 @@ The annealer takes 200 steps at each temperature, as the paper describes. Its 25
 error at about 1e-3 or less. It is stopped at the first T that is truly good enough, which it could not know.
 """
 
-import itertools
 import time
 
 import numpy as np
@@ -48,7 +47,7 @@ for name in ("table3_independent", "table3_correlated"):
     rows, rho_g, rho_b = (PRINTED["pairs"][name][key] for key in ("attributes", "rho_g", "rho_b"))
     sampled = correlated_game(rows, rho_g, rho_b, samples=250_000)
     compare(name, sampled, sampled.solve if rho_g else lambda rows=rows: lg.solve(gaussian_game(rows, 0.5)))
-for subset in (each for size in range(1, 6) for each in itertools.combinations(range(1, 6), size)):
+for subset in (each["attributes"] for each in PRINTED["table7"]["rows"]):
     rows = [PRINTED["table7"]["attributes"][number - 1] for number in subset]
     sampled = correlated_game(rows, bad_share=0.3, samples=250_000)
-    compare(f"Table 7, {list(subset)}", sampled, lambda rows=rows: lg.solve(gaussian_game(rows, 0.3)))
+    compare(f"Table 7, {subset}", sampled, lambda rows=rows: lg.solve(gaussian_game(rows, 0.3)))

@@ -21,6 +21,7 @@ SearchName: TypeAlias = Literal["forward", "backward", "exhaustive", "ranking"]
 
 MAX_SUBSETS = 20_000
 SUBSET_EFFORT = 0.2
+LEAST_SAVING = 0.01  # of the cost without a classifier: one that saves less counts as saving nothing
 _FINALISTS, _RECHECKS = 10, 4
 _WORTHWHILE = 0.005  # of the score without a classifier: with no size given, an attribute must save this much
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from lpgame.analysis.checks import Check
-from lpgame.analysis.selection import Selection
+from lpgame.analysis.selection import LEAST_SAVING, Selection
 from lpgame.analysis.trials import Judge, Variant
 from lpgame.analysis.verification import Plan, best_plan
 from lpgame.model.errors import LpgameError, check_number
 
 COST_FACTORS = (0.1, 1.0, 10.0)
-_USEFUL = 0.99  # a subset counts as chosen only below this share of the cost without a classifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,4 +61,4 @@ def _selected(judge: Judge) -> tuple[str, ...]:
         return ()
     selection = Selection(replace(judge, worse_end=True), None, "expected_cost", among=candidates, wary=True)
     best = selection.run("forward").iloc[0]
-    return tuple(best["attributes"]) if best["score"] < _USEFUL * selection.score_without_classifier else ()
+    return tuple(best["attributes"]) if best["score"] < (1 - LEAST_SAVING) * selection.score_without_classifier else ()

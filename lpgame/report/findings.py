@@ -6,6 +6,7 @@ import pandas as pd
 
 from lpgame.analysis.audit import Audit
 from lpgame.analysis.figures import Figures
+from lpgame.analysis.selection import LEAST_SAVING
 from lpgame.analysis.worth import Fake
 from lpgame.model.results import Evaluation, Status
 from lpgame.report.wording import amount, listing, percent, printable
@@ -13,6 +14,7 @@ from lpgame.report.wording import amount, listing, percent, printable
 _NEARLY_ALL = 0.995
 _LARGE_DIFFERENCE = 0.03
 _MOSTLY_FAKED = 0.05
+_CLEARLY_LESS = 0.99  # of today's cost
 
 _SACRIFICE = (
     "The equilibrium costs you less than today: the adversary gives up some applicants, so that more of the rest "
@@ -31,9 +33,9 @@ def verdict(audit: Audit) -> list[str]:
     saved_before, saved_after = (
         1 - each.expected_cost / audit.game.cost_without_classifier for each in (before, after)
     )
-    if max(saved_before, saved_after) < 0.01:
+    if max(saved_before, saved_after) < LEAST_SAVING:
         value = f"Even now the classifier saves nothing over treating everyone alike. {_CHECK_STAKES}"
-    elif saved_after < 0.01:
+    elif saved_after < LEAST_SAVING:
         value = "Once bad applicants adapt, even a retrained classifier saves nothing over treating everyone alike."
     else:
         value = (
@@ -73,11 +75,11 @@ def notes(audit: Audit) -> list[str]:
 
 def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
     before, after = subsets["initial_expected_cost"][0], subsets["expected_cost"][0]
-    worthless = 0.99 * subsets.attrs["cost_without_classifier"]
+    worthless = (1 - LEAST_SAVING) * subsets.attrs["cost_without_classifier"]
     if after > worthless:
         cause = _CHECK_STAKES if before > worthless else "The attributes are too cheap to fake beside the profit."
         yield f"Even the best subset saves nothing over treating everyone alike, so the order means little. {cause}"
-    elif after < 0.99 * before:
+    elif after < _CLEARLY_LESS * before:
         yield _SACRIFICE
 
 
@@ -107,7 +109,7 @@ def _extreme_rules(audit: Audit) -> Iterator[str]:
             f"for {listing(cheap or game.names)} are low enough to hide the bad among the good, and at {stakes} "
             f"it {adapted} an applicant who gives no evidence."
         )
-    if audit.equilibrium.expected_cost < 0.99 * audit.initial.expected_cost:
+    if audit.equilibrium.expected_cost < _CLEARLY_LESS * audit.initial.expected_cost:
         yield _SACRIFICE
 
 
