@@ -1,14 +1,9 @@
 """The `lpgame` command."""
 
-import io
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import joblib
 import typer
 
 import lpgame as lg
@@ -19,6 +14,7 @@ from lpgame.analysis.study import prepare
 from lpgame.milp.names import file_stems
 from lpgame.output import check_writable
 from lpgame.report.data import json_text
+from lpgame.report.endings import clean_ending, long_run
 from lpgame.report.text import selection_text
 from lpgame.report.wording import printable, row_counts
 from lpgame.tables.starter import starter_scenario
@@ -97,7 +93,7 @@ def audit(
     if report is not None:
         check_writable(report, inputs=(data, scenario))
     factors = cost_factor or (COST_FACTORS if stress or report else None)
-    with _long_run(jobs) as running:
+    with long_run(jobs) as running:
         result = lg.audit(
             data, lg.Scenario.read(scenario), folds=folds, method=method, approval_rate=approval_rate,
             cost_factors=factors, check=check, time_limit=time_limit, seed=seed, **running,
@@ -122,7 +118,7 @@ def select(
     jobs: Jobs = 1,
 ) -> None:
     """Choose the attributes that will still work."""
-    with _long_run(jobs) as running:
+    with long_run(jobs) as running:
         subsets = lg.select(
             data, lg.Scenario.read(scenario), size=size, search=search, by=by, keep=keep or (), folds=folds,
             method=method, seed=seed, **running,
@@ -153,36 +149,13 @@ def export(
     given = lg.solve(game) if best_response else None
     programs = [lg.formulate(game, name, given) for name in game.names]
     out.mkdir(exist_ok=True)
-    print(row_counts(study.counts.totals))
     for program, path in zip(programs, paths, strict=True):
         program.write(path)
-        print(printable(f"{path}: {program.attribute.name}"))
-
-
-@contextmanager
-def _long_run(jobs: int) -> Iterator[dict[str, Any]]:
-    """Workers leave Ctrl-C to this process, which then ends them."""
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    with closing(lg.ProgressBar()) as progress, joblib.parallel_config("loky", **deaf):
-        if jobs not in (0, 1):
-            _start_workers(jobs)
-        yield {"n_jobs": jobs, "progress": progress}
-
-
-def _start_workers(jobs: int) -> None:
-    """They inherit an ignored Ctrl-C, which would else break into their imports with a traceback."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        starting = joblib.Parallel(jobs, return_as="generator")([joblib.delayed(int)()])
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    list(starting)
+    print(row_counts(study.counts.totals))
+    for name, path in zip(game.names, paths, strict=True):
+        print(printable(f"{path}: {name}"))
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a scenario that is piped to a file must be UTF-8
-    try:
+    with clean_ending():
         app(prog_name="lpgame")
-    except lg.LpgameError as error:
-        sys.exit("Error: " + "\n".join(map(printable, str(error).split("\n"))))

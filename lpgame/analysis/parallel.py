@@ -1,11 +1,19 @@
 """Work that is shared out through joblib, with results that do not depend on how."""
 
 import math
-from collections.abc import Callable, Sequence
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import joblib
+from joblib.parallel import LokyBackend, get_active_backend
 
 from lpgame.model.errors import LpgameError
 
@@ -14,6 +22,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _LARGEST_BATCH = 20
+_WATCH_SECONDS = 0.25  # how long a worker may outlive the process that started it
 
 
 @dataclass(frozen=True)
@@ -36,14 +45,50 @@ class Workers:
         batches = (joblib.delayed(_each)(function, tasks[start : start + size]) for start in range(0, len(tasks), size))
         outcomes: list[Outcome] = []
         self._report(label, 0, len(tasks))
-        for batch in joblib.Parallel(self.n_jobs, return_as="generator", batch_size=1)(batches):
-            outcomes += batch
-            self._report(label, len(outcomes), len(tasks))
+        with worker_pool(self.n_jobs) as pool:
+            for batch in pool(batches):
+                outcomes += batch
+                self._report(label, len(outcomes), len(tasks))
         return outcomes
 
     def _report(self, label: str, done: int, total: int) -> None:
         if self.progress is not None and total:
             self.progress(label, done, total)
+
+
+@contextmanager
+def worker_pool(n_jobs: int | None) -> Iterator[Any]:
+    """A `joblib.Parallel` whose workers end with this process, and whose own failures are our errors."""
+    backend, _ = get_active_backend()
+    setup: dict[str, Any] = {}
+    if isinstance(backend, LokyBackend) and "initializer" not in backend.backend_kwargs:  # else the caller's to set up
+        setup = {"initializer": _serve, "initargs": (os.getpid(),)}
+    try:
+        yield joblib.Parallel(n_jobs, return_as="generator", batch_size=1, **setup)
+    except BrokenExecutor as error:
+        raise LpgameError(
+            "A worker was killed or crashed, most often for lack of memory. Run again with fewer jobs."
+        ) from error
+    except pickle.PicklingError as error:
+        # joblib keeps the cause only as the text of a traceback.
+        cause = str(error.__cause__ or error).strip('"\n').splitlines()[-1]
+        raise LpgameError(
+            f"The work could not be sent to the workers ({cause}). "
+            "Run with one job or, if a disk is full, set JOBLIB_TEMP_FOLDER to a folder with room."
+        ) from error
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, which then ends its workers, and end by itself if the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # only there does an orphan get a new parent
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _each(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
