@@ -46,7 +46,8 @@ def cheapest_moves(
 ) -> tuple[Integers, Floats]:
     """For rows of `levels`: the cheapest levels to show whose scores sum to at most `limit`, and their cost.
 
-    Where no moves will do, the cost is infinite and the levels are the row's own.
+    Costs are 0 or more, and staying put may have one too. Where no moves will do, the cost is infinite and the
+    levels are the row's own.
     """
     menus = [_Menu.of(*pair) for pair in zip(scores, costs, strict=True)]
     prices = _prices(menus)
@@ -55,10 +56,11 @@ def cheapest_moves(
         block = levels[start : start + _ROWS_AT_ONCE]
         need = row_sums(scores, block) - limit
         reach = row_sums([menu.drop[:, -1] for menu in menus], block)
-        rows = np.flatnonzero((need > 0) & (reach >= need))
+        cost_of_staying = row_sums([each.diagonal() for each in costs], block)
+        rows = np.flatnonzero(((need > 0) | (cost_of_staying > 0)) & (reach >= need))
         if len(rows):
             shown[start + rows] = _without_needless_moves(
-                block[rows], _solve(block[rows], need[rows], menus, prices), scores, limit
+                block[rows], _solve(block[rows], need[rows], menus, prices), scores, costs, limit
             )
     passes = row_sums(scores, shown) <= limit + 10 * _SLACK * (1 + abs(limit))
     paid = sum(each[true, column] for each, true, column in zip(costs, levels.T, shown.T, strict=True))
@@ -157,11 +159,15 @@ def _undominated(row: Integers, cost: Floats, left: Floats) -> Integers:
     return np.asarray(order[descending == np.minimum.accumulate(descending)])
 
 
-def _without_needless_moves(levels: Integers, shown: Integers, scores: Sequence[Floats], limit: float) -> Integers:
+def _without_needless_moves(
+    levels: Integers, shown: Integers, scores: Sequence[Floats], costs: Sequence[Floats], limit: float
+) -> Integers:
     """Free moves tie on cost, so undo them, the least useful first, while the row still passes."""
     drops = np.column_stack(
         [each[true] - each[column] for each, true, column in zip(scores, levels.T, shown.T, strict=True)]
     )
+    for at, (each, true, column) in enumerate(zip(costs, levels.T, shown.T, strict=True)):
+        drops[each[true, column] < each[true, true], at] = np.inf  # a move that is cheaper than staying is kept
     spare = limit - row_sums(scores, shown)
     order = drops.argsort(axis=1, kind="stable")
     needless = np.empty(drops.shape, dtype=bool)

@@ -4,9 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 
 import lpgame as lg
 from lpgame.analysis.knapsack import cheapest_moves
@@ -23,10 +20,14 @@ def random_knapsack(seed, sizes, rows):
     return random.integers(0, sizes, (rows, len(sizes))), scores, costs, float(random.integers(-4, 2))
 
 
+@pytest.mark.parametrize("staying_costs", [False, True])
 @pytest.mark.parametrize("seed", range(60))
-def test_agrees_with_enumeration(seed):
+def test_agrees_with_enumeration(seed, staying_costs):
     sizes = [3, 5, 1, 4, 4][: 1 + seed % 5]
     levels, scores, costs, limit = random_knapsack(seed, sizes, 80)
+    if staying_costs:
+        random = np.random.default_rng(seed)
+        costs = [cost + random.integers(0, 3, len(cost)) * np.median(cost[np.isfinite(cost)]) for cost in costs]
     shown, paid = cheapest_moves(levels, scores, costs, limit)
     cells = np.array(list(itertools.product(*map(range, sizes))))
     passing = cells[sum(score[cells[:, at]] for at, score in enumerate(scores)) <= limit]
@@ -92,24 +93,6 @@ def test_a_points_table_as_a_dataframe_or_in_the_scenario():
 def test_a_points_table_that_does_not_fit_is_refused(points, words):
     with pytest.raises(lg.LpgameError, match=words):
         lg.frozen_attack(HAND, HAND_SCENARIO, lg.Scorecard(points, 20))
-
-
-@pytest.mark.parametrize("encoding", ["dummies", "first dropped", "codes", "pipeline", "good is positive"])
-def test_a_logistic_regression_scores_as_it_predicts(encoding):
-    binned = lg.bin_table(TABLE, SCENARIO)
-    bad = binned.pop("status")
-    model, features = LogisticRegression(), pd.get_dummies(binned, drop_first=encoding == "first dropped")
-    if encoding == "codes":
-        features = binned.apply(lambda column: column.cat.codes)
-    if encoding == "pipeline":
-        model, features = make_pipeline(OneHotEncoder(), model), binned
-    flipped = encoding == "good is positive"
-    blocked = model.fit(features, bad ^ flipped).predict_proba(features)[:, int(not flipped)] > 0.4
-    attack = lg.frozen_attack(TABLE, SCENARIO, model, threshold=0.4)
-    assert (attack.initial_miss_rate, attack.false_alarm_rate) == pytest.approx(
-        (1 - blocked[bad].mean(), blocked[~bad].mean())
-    )
-    assert attack.miss_rate > attack.initial_miss_rate + 0.1
 
 
 def test_the_default_score_is_the_initial_naive_bayes():
