@@ -9,6 +9,7 @@ from lpgame.analysis.dependence import dependent_pairs
 from lpgame.analysis.figures import APPROVAL_RATE, Figures, on_rows
 from lpgame.analysis.frozen import FrozenAttack, attack, resolve_score
 from lpgame.analysis.holdout import STATES, Holdout, held_out
+from lpgame.analysis.model_inputs import Inputs
 from lpgame.analysis.parallel import Progress, Workers
 from lpgame.analysis.stress import Stress, checked_factors, stress_test
 from lpgame.analysis.study import RowCounts, prepare
@@ -67,6 +68,9 @@ def audit(
     folds: int = 5,
     method: Method = "joint",
     score: Any = None,
+    threshold: float | None = None,
+    inputs: Inputs | None = None,
+    bad_label: object | None = None,
     approval_rate: float = APPROVAL_RATE,
     cost_factors: Iterable[float] | None = None,
     check: bool = False,
@@ -77,14 +81,15 @@ def audit(
 ) -> Audit:
     """Audit a DataFrame or a file. `folds=0` skips the held-out run.
 
-    `score` is the one in production, as `frozen_attack` takes it. With `cost_factors`, such as (0.1, 1, 10),
-    the advice is tested against other costs. `time_limit` is for each solve.
+    `score` is the one in production, as `frozen_attack` takes it with `threshold`, `inputs` and `bad_label`.
+    With `cost_factors`, such as (0.1, 1, 10), the advice is tested against other costs. `time_limit` is for each solve.
     """
     solver, workers = Solver(method, time_limit, seed), Workers(n_jobs, progress)
     check_number("approval_rate", approval_rate, "(0, 1]")
     factors = None if cost_factors is None else checked_factors(cost_factors)
     (study,) = Workers(1, progress).map("Reading the table", lambda source: prepare(source, scenario, seed), [table])
-    game, checks, frozen_score = study.fit.game, as_checks(scenario.checks), resolve_score(study, score)
+    game, checks = study.fit.game, as_checks(scenario.checks)
+    frozen_score = resolve_score(study, score, threshold, inputs, bad_label)
     for each in checks:  # a check that does not fit its attribute fails now, not after the long work
         each.applied(game, study.fit.binnings)
 
