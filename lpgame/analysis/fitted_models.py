@@ -119,8 +119,16 @@ def model_score(
     for (name, binning), each in zip(binnings.items(), risks, strict=True):
         own_risks.append(each[: len(binning.labels)])
         absent_risks[name] = dict(zip(absent[name], each[len(binning.labels) :], strict=True))
-    is_logistic = is_log_odds and hasattr(model, "decision_function")
+    is_logistic = is_log_odds and hasattr(_layers(model)[-1], "coef_")
     return Score("the logistic regression" if is_logistic else "the model", own_risks, limit, absent_risks)
+
+
+def _layers(model: Any) -> list[Any]:
+    """The model and each that it hands its verdict to, such as a pipeline's last step, from the outside in."""
+    inner = wrapped(model)
+    if inner is None and hasattr(model, "steps"):
+        inner = model.steps[-1][1]
+    return [model] if inner is None else [model, *_layers(inner)]
 
 
 def _log_odds(chance: float) -> float:
@@ -217,12 +225,10 @@ def _own_cutoff(classifier: _Classifier, is_log_odds: bool) -> tuple[float, bool
     """The risk at which the model's verdict turns, and whether a row at just that risk passes."""
     from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV  # slow to import
 
-    model = classifier.model
-    while not isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        inner = wrapped(model)
-        if inner is None and not hasattr(model, "steps"):
-            return 0.0, classifier.bad == 1  # a tie goes to the first class
-        model = model.steps[-1][1] if inner is None else inner
+    kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+    model = next((layer for layer in _layers(classifier.model) if isinstance(layer, kinds)), None)
+    if model is None:
+        return 0.0, classifier.bad == 1  # a tie goes to the first class
 
     if isinstance(model, FixedThresholdClassifier):
         threshold, positive = model.threshold, model.pos_label

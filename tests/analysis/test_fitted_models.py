@@ -100,6 +100,13 @@ def test_names_or_an_encoder_prove_the_inputs(form):
     assert_attack_follows(lg.frozen_attack(TABLE, SCENARIO, model), lambda levels: model.predict(encode(levels)))
 
 
+def test_boosted_stumps_are_a_sum_but_no_regression():
+    model = GradientBoostingClassifier(n_estimators=20, max_depth=1).fit(DUMMIES, BAD)
+    attack = lg.frozen_attack(TABLE, SCENARIO, model)
+    assert attack.score == "the model"
+    assert_attack_follows(attack, lambda levels: model.predict(pd.get_dummies(levels)))
+
+
 ONE_HOT = OneHotEncoder().fit(LEVELS)
 UNPROVEN = {
     "codes": (logistic(), codes, "codes"),
