@@ -7,9 +7,10 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
+from lpgame.analysis.noise import total_variation
 from lpgame.analysis.parallel import Progress, Workers
 from lpgame.analysis.study import Study
-from lpgame.analysis.trials import CRITERIA, HELD_OUT, Judge, Trial, Variant, subject_of
+from lpgame.analysis.trials import CRITERIA, HELD_OUT, Judge, ScoredTrial, Variant, subject_of
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.model.errors import LpgameError, check_choice, check_number, check_whole_number
 from lpgame.model.game import Game
@@ -23,6 +24,7 @@ MAX_SUBSETS = 20_000
 SUBSET_EFFORT = 0.2
 LEAST_SAVING = 0.01  # of the cost without a classifier: one that saves less counts as saving nothing
 _FINALISTS, _RECHECKS = 10, 4
+_GAIN_DIGITS = 2  # gains are compared in hundredths of the profit: erasing a chance pattern costs less than that
 _WORTHWHILE = 0.005  # of the score without a classifier: with no size given, an attribute must save this much
 
 
@@ -45,8 +47,9 @@ def select(
     """Every subset tried, with the best of `size` attributes first; without a size, the best of any.
 
     `source` is a game, or a table with its scenario. A table is searched on its rows, and the finalists are
-    ranked again on held-out folds. `score` is `by` at the equilibrium, at the worse end where several tie,
-    plus the `prices` of collecting the attributes. The attributes in `keep` are in every subset.
+    ranked again on held-out folds. `score` is `by` at the equilibrium, at the worse end where several tie, with no
+    credit for noise or bait, plus the `prices` of collecting the attributes. Attributes that carry no information
+    are listed in `attrs["noise"]`, and are chosen only when no others are left. Those in `keep` are in every subset.
     """
     check_choice("search", search, ("forward", "backward", "exhaustive", "ranking"))
     check_choice("criterion", by, CRITERIA)
@@ -64,10 +67,8 @@ class Selection:
         keep: Iterable[str] = (),
         prices: Mapping[str, float] | None = None,
         among: Sequence[str] = (),
-        wary: bool = False,
     ) -> None:
-        """A `wary` score is never below the initial one, so that an attribute earns no place as mere bait."""
-        self._names, self._wary = among or judge.game.names, wary
+        self._names = among or judge.game.names
         self._judge, self._size, self._by, game = judge, size, by, judge.game
         self._keep = self._ordered(keep)
         if prices is None:
@@ -80,8 +81,9 @@ class Selection:
             raise LpgameError("Prices are money, and cannot be added to an error. Select by='expected_cost'.")
         if size is not None and not len(self._keep) <= check_whole_number("size", size, 1) <= len(game.names):
             raise LpgameError(f"size is {size}. Give one from {max(1, len(self._keep))} to {len(game.names)}.")
-        self.score_without_classifier = min(getattr(game, by)(1.0, 0.0), getattr(game, by)(0.0, 1.0))
-        self._trials: dict[Subset, Trial] = {}
+        self.score_without_classifier = judge.without_classifier(by)
+        self._information = {each.name: total_variation(each.good, each.bad) for each in game.attributes}
+        self._trials: dict[Subset, ScoredTrial] = {}
 
     def run(self, search: str) -> pd.DataFrame:
         self._check_effort(search)
@@ -95,14 +97,15 @@ class Selection:
             self._recheck_leaders()
         else:
             finalists = [subset for subset in self._ranked()[:_FINALISTS] if self._qualifies(subset)]
-            for subset, figures in zip(
-                finalists, self._judge.held_out([Variant(each) for each in finalists]), strict=False
-            ):
-                self._trials[subset].figures.update(figures)
+            held_out = self._judge.held_out(
+                [Variant(each) for each in finalists], [self._trials[each] for each in finalists]
+            )
+            self._trials |= zip(finalists, held_out, strict=True)
         table = pd.DataFrame([self._row(subset) for subset in self._ranked()])
         if isinstance(self._judge.subject, Study):
             table.attrs["rows"] = self._judge.subject.counts.totals
         table.attrs["cost_without_classifier"] = self._judge.game.cost_without_classifier
+        table.attrs["noise"] = list(self._judge.noise)
         return table
 
     def _check_effort(self, search: str) -> None:
@@ -141,9 +144,10 @@ class Selection:
         self._try([*self._keep, *extra] for size in sizes for extra in itertools.combinations(others, size))
 
     def _ranking(self) -> None:
-        """Section 9: judge each attribute alone, and take the best ones; without a size, the better half."""
+        """Section 9: judge each attribute alone, and take the best ones; without a size, half, noise aside."""
         ranked = [name for (name,) in self._try([name] for name in self._others(self._keep))]
-        self._size = self._size or max(len(self._keep), math.ceil(len(self._names) / 2))
+        informative = [name for name in self._names if name not in self._judge.noise]
+        self._size = self._size or max(1, len(self._keep), math.ceil(len(informative) / 2))
         self._try([[*self._keep, *ranked][: self._size]])
 
     def _recheck_leaders(self) -> None:
@@ -178,18 +182,23 @@ class Selection:
         return [name for name in self._names if name not in chosen]
 
     def _row(self, subset: Subset) -> dict[str, Any]:
-        figures, price = (
-            self._trials[subset].figures,
-            math.fsum(self._prices.get(name, 0.0) for name in subset),
-        )
-        score = max(figures[self._by], self._wary * figures[f"initial_{self._by}"]) + price
-        return {"attributes": subset, "size": len(subset), "score": score, **figures, "price": price}
+        trial = self._trials[subset]
+        price = math.fsum(self._prices.get(name, 0.0) for name in subset)
+        score = trial.scores[self._by] + price
+        return {"attributes": subset, "size": len(subset), "score": score, **trial.figures, "price": price}
 
     def _rank(self, subset: Subset) -> tuple[float, ...]:
-        """Of equal scores, the better is the one that leaves the adversary less."""
-        row = self._row(subset)
-        score = row["score"] / self.score_without_classifier + _WORTHWHILE * len(subset) * (self._size is None)
-        return round(score, 7), round(row["gain"] / self._judge.game.money_scale, 7), len(subset)
+        """The less noise the better and, where some cannot be avoided, the likeliest to be real; then the score.
+
+        Of equal scores, the better leaves the adversary clearly less or, failing that, tells more today.
+        """
+        p_values = [self._judge.noise[name] for name in subset if name in self._judge.noise]
+        score = self._row(subset)["score"] / self.score_without_classifier
+        if self._size is None:
+            score += _WORTHWHILE * len(subset)
+        gain = self._trials[subset].gain / self._judge.game.money_scale
+        information = math.fsum(self._information[name] for name in subset)
+        return len(p_values), math.fsum(p_values), round(score, 7), round(gain, _GAIN_DIGITS), -information
 
     def _qualifies(self, subset: Subset) -> bool:
         return len(subset) == (self._size or len(subset)) and set(subset) >= set(self._keep)

@@ -37,7 +37,7 @@ def stress_test(judge: Judge, checks: Sequence[Check], plan: Plan | None, factor
     runs = []
     for factor in factors:
         scaled = replace(judge, factor=factor, worse_end=False)
-        figures = scaled.trials(f"All costs × {factor:g}", [Variant(judge.game.names)])[0].figures
+        figures = scaled.figures(f"All costs × {factor:g}", Variant(judge.game.names))
         bought = (plan if factor == 1 else best_plan(scaled, checks, plan.budget)).checks if plan else ()
         run = {name: figures[name] for name in ("expected_cost", "error", "gain", "basis")}
         runs.append({"factor": factor, **run, "selected": _selected(scaled), "checks": bought})
@@ -54,11 +54,12 @@ def stress_test(judge: Judge, checks: Sequence[Check], plan: Plan | None, factor
 
 
 def _selected(judge: Judge) -> tuple[str, ...]:
-    """An attribute that everyone can fake for nothing is no candidate: the adversary can erase it at will."""
+    """Noise, and what everyone can fake for nothing, cannot lower a score. Leaving them out saves their solves."""
     game = judge.game
-    candidates = [each.name for each in game.attributes if not each.is_free or game.strategic_share < 1]
+    lasting = [each.name for each in game.attributes if not each.is_free or game.strategic_share < 1]
+    candidates = [name for name in lasting if name not in judge.noise]
     if not candidates:
         return ()
-    selection = Selection(replace(judge, worse_end=True), None, "expected_cost", among=candidates, wary=True)
+    selection = Selection(replace(judge, worse_end=True), None, "expected_cost", among=candidates)
     best = selection.run("forward").iloc[0]
     return tuple(best["attributes"]) if best["score"] < (1 - LEAST_SAVING) * selection.score_without_classifier else ()

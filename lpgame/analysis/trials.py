@@ -1,18 +1,21 @@
 """Tries variants of a game, by the model or on rows. Selection and planning both search through this."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from lpgame.analysis.bait import Bait, find_bait
 from lpgame.analysis.checks import Check
 from lpgame.analysis.figures import on_rows
+from lpgame.analysis.noise import find_noise
 from lpgame.analysis.parallel import Workers
 from lpgame.analysis.study import Stage, Study, prepare
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
+from lpgame.model.costs import fixed
 from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
@@ -27,17 +30,44 @@ MODEL, TRAINING, HELD_OUT = "model", "training rows", "held-out rows"
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """The game with these checks bought, and then only these attributes kept."""
+    """The game with these checks bought, only these attributes kept, and no moves allowed on the `held` ones."""
 
     names: tuple[str, ...]
     checks: tuple[Check, ...] = ()
     hint: Mapping[str, Move] = field(default_factory=dict)
+    held: frozenset[str] = frozenset()
+
+    def without(self, names: Collection[str]) -> "Variant":
+        kept = tuple(name for name in self.names if name not in names)
+        checks = tuple(check for check in self.checks if not check.attributes.keys().isdisjoint(kept))
+        return replace(self, names=kept, checks=checks)
+
+    def holding(self, names: frozenset[str]) -> "Variant":
+        hint = {name: move for name, move in self.hint.items() if name not in names}
+        return replace(self, hint=hint, held=self.held | names)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """`today` has the initial figure, by criterion, of the attributes that are not erasable."""
+
     figures: dict[str, Any]
     moves: Mapping[str, Move]
+    bait: Bait
+    today: Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredTrial:
+    """A variant's true `figures` and, with no credit for noise or bait, its `scores` by criterion and the `gain`."""
+
+    figures: dict[str, Any]
+    moves: Mapping[str, Move]
+    scores: Mapping[str, float]
+    gain: float
+
+
+_Task: TypeAlias = tuple[Game | Stage, Variant]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +80,7 @@ class Judge:
     folds: int
     worse_end: bool
     factor: float = 1.0
+    _solved: dict[Hashable, Trial] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def game(self) -> Game:
@@ -59,24 +90,81 @@ class Judge:
     def stages(self) -> list[Stage]:
         return [] if isinstance(self.subject, Game) else self.subject.folds(self.folds)
 
-    def trials(self, label: str, variants: Sequence[Variant], effort: float | None = None) -> list[Trial]:
+    @cached_property
+    def noise(self) -> dict[str, float]:
+        """The attributes that carry no information, with their p-values."""
+        return find_noise(self.subject)
+
+    def without_classifier(self, criterion: str) -> float:
+        """The expected cost or the error of treating everyone alike, in the better way."""
+        figure = getattr(self.game, criterion)
+        return float(min(figure(1.0, 0.0), figure(0.0, 1.0)))
+
+    def figures(self, label: str, variant: Variant) -> dict[str, Any]:
+        """The figures of `trials`, without the work of a score."""
+        return self._solve(label, [(self._training, variant)], self.solver)[0].figures
+
+    def trials(self, label: str, variants: Sequence[Variant], effort: float | None = None) -> list[ScoredTrial]:
         """On the rows that the game was fitted to, if there are any."""
         solver = self.solver if effort is None else replace(self.solver, effort=effort)
-        ground = self.subject if isinstance(self.subject, Game) else self.subject.training
-        return self.workers.map(label, partial(_trial, solver, self.worse_end, self.factor, ground), variants)
+        return self._score(label, [(self._training, variant) for variant in variants], solver)
 
-    def held_out(self, variants: Sequence[Variant]) -> list[dict[str, Any]]:
-        """The row-based figures of each variant again, as means over the folds, with their spread."""
+    def held_out(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial]) -> list[ScoredTrial]:
+        """The variants' trials with their scores and row-based figures as means over the folds, if there are any."""
+        if not self.stages:
+            return list(trials)
         tasks = [(stage, replace(variant, hint={})) for stage in self.stages for variant in variants]
-        trials = self.workers.map("Held-out folds", partial(_paired, self.solver, self.worse_end, self.factor), tasks)
-        summaries = []
-        for first in range(len(variants) if self.stages else 0):
-            folds = [trial.figures for trial in trials[first :: len(variants)]]
-            names = [prefix + criterion for prefix in ("", "initial_", "worst_") for criterion in CRITERIA]
-            summary: dict[str, Any] = {name: float(np.mean([fold[name] for fold in folds])) for name in names}
-            summary |= {f"{name}_sd": float(np.std([fold[name] for fold in folds], ddof=1)) for name in CRITERIA}
-            summaries.append(summary | {"basis": HELD_OUT})
-        return summaries
+        by_fold = self._score("Held-out folds", tasks, self.solver)
+        return [_over_folds(trial, by_fold[first :: len(variants)]) for first, trial in enumerate(trials)]
+
+    @property
+    def _training(self) -> Game | Stage:
+        return self.subject if isinstance(self.subject, Game) else self.subject.training
+
+    def _score(self, label: str, tasks: Sequence[_Task], solver: Solver) -> list[ScoredTrial]:
+        """The one rule by which subsets and checks are valued.
+
+        Noise is left out. While the equilibrium has bait, the game is solved again without its erasable attributes or,
+        if it has none, with the inflated ones held. The score is the worst figure met, today's or an equilibrium's.
+        """
+        trials = self._solve(label, tasks, solver)
+        scores = [dict.fromkeys(CRITERIA, 0.0) for _ in tasks]
+        gains, erasing_costs = [0.0] * len(tasks), [0.0] * len(tasks)
+        pending = {at: (ground, variant.without(self.noise)) for at, (ground, variant) in enumerate(tasks)}
+        while pending:
+            for at in [at for at, (_, variant) in pending.items() if not variant.names]:
+                scores[at] = {name: max(scores[at][name], self.without_classifier(name)) for name in CRITERIA}
+                gains[at] = self.game.money_scale - erasing_costs[at]
+                del pending[at]
+            solved = self._solve(f"{label}, without bait", list(pending.values()), solver)
+            for at, trial in zip(list(pending), solved, strict=True):
+                ground, variant = pending.pop(at)
+                for name in CRITERIA:
+                    scores[at][name] = max(scores[at][name], trial.figures[name], trial.today[name])
+                gains[at] = trial.figures["gain"] - erasing_costs[at]
+                if trial.bait.is_used and trial.bait.erasable:
+                    erasing_costs[at] += sum(trial.bait.erasable.values())
+                    pending[at] = ground, variant.without(trial.bait.erasable)
+                elif trial.bait.is_used:
+                    pending[at] = ground, variant.holding(trial.bait.inflated)
+        return [ScoredTrial(trial.figures, trial.moves, scores[at], gains[at]) for at, trial in enumerate(trials)]
+
+    def _solve(self, label: str, tasks: Sequence[_Task], solver: Solver) -> list[Trial]:
+        """Each game is solved once, so a subset with bait scores exactly as the same subset without it."""
+        keys = [(ground, each.names, each.checks, each.held, solver.effort) for ground, each in tasks]
+        new = {key: task for key, task in zip(keys, tasks, strict=True) if key not in self._solved}
+        if new:
+            solved = self.workers.map(label, partial(_paired, solver, self.worse_end, self.factor), list(new.values()))
+            self._solved.update(zip(new, solved, strict=True))
+        return [self._solved[key] for key in keys]
+
+
+def _over_folds(trial: ScoredTrial, folds: Sequence[ScoredTrial]) -> ScoredTrial:
+    names = [prefix + criterion for prefix in ("", "initial_", "worst_") for criterion in CRITERIA]
+    means = {name: float(np.mean([fold.figures[name] for fold in folds])) for name in names}
+    spreads = {f"{name}_sd": float(np.std([fold.figures[name] for fold in folds], ddof=1)) for name in CRITERIA}
+    scores = {name: float(np.mean([fold.scores[name] for fold in folds])) for name in CRITERIA}
+    return replace(trial, figures=trial.figures | means | spreads | {"basis": HELD_OUT}, scores=scores)
 
 
 def subject_of(source: Game | Source, scenario: Scenario | None, seed: int) -> Game | Study:
@@ -85,7 +173,7 @@ def subject_of(source: Game | Source, scenario: Scenario | None, seed: int) -> G
     return source if isinstance(source, Game) else prepare(source, scenario, seed)  # type: ignore[arg-type]
 
 
-def _paired(solver: Solver, worse_end: bool, factor: float, task: tuple[Stage, Variant]) -> Trial:
+def _paired(solver: Solver, worse_end: bool, factor: float, task: _Task) -> Trial:
     return _trial(solver, worse_end, factor, *task)
 
 
@@ -95,6 +183,7 @@ def _trial(solver: Solver, worse_end: bool, factor: float, ground: Game | Stage,
         game = check.applied(game, binnings)
     game = game.subset(variant.names)
     game = game if factor == 1 else game.scaled(factor)
+    game = game.with_costs({name: fixed() for name in game.names if name in variant.held})
     result = solver.solve(game, variant.hint)
     tied: list[Evaluation] = [result, *result.rivals] if worse_end else [result]
     states = {"": tied, "initial_": [evaluate(game)], "worst_": [worst_case(game, result)]}
@@ -113,4 +202,13 @@ def _trial(solver: Solver, worse_end: bool, factor: float, ground: Game | Stage,
     else:
         figures |= {f"model_{name}": max(getattr(each, name) for each in tied) for name in CRITERIA}
         figures |= {f"{name}_sd": np.nan for name in CRITERIA} | {"basis": TRAINING}
-    return Trial(figures, dict(zip(game.names, result.strategy, strict=True)))
+
+    bait = find_bait(result)
+    today = {name: figures[f"initial_{name}"] for name in CRITERIA}
+    lasting = [name for name in game.names if name not in bait.erasable]
+    if bait.erasable and lasting:
+        # Correlated columns can do harm today, so the erasable ones could make today's figure too high a floor.
+        initial = evaluate(game.subset(lasting))
+        measured = initial if isinstance(ground, Game) else on_rows(initial, ground, solver.seed)
+        today = {name: getattr(measured, name) for name in CRITERIA}
+    return Trial(figures, dict(zip(game.names, result.strategy, strict=True)), bait, today)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lpgame.analysis.checks import Check, as_checks
 from lpgame.analysis.parallel import Progress, Workers
-from lpgame.analysis.trials import HELD_OUT, Judge, Variant, subject_of
+from lpgame.analysis.trials import HELD_OUT, Judge, ScoredTrial, Variant, subject_of
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.game import Game
@@ -26,7 +26,10 @@ _SLACK = 1 + 1e-12  # so that 0.1 + 0.2 fits a budget of 0.3
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The best checks. `curve` has a row for each budget at which the best set changes; `options` all sets tried."""
+    """The best checks. `curve` has a row for each budget at which the best set changes; `options` all sets tried.
+
+    Both are ranked by their `score`: the expected cost with no credit for noise or bait, before the checks' price.
+    """
 
     checks: tuple[str, ...]
     price: float
@@ -51,10 +54,11 @@ def plan_verification(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
-    """The set of checks with the least expected cost at the equilibrium, among those within `budget`.
+    """The set of checks with the least score, among those within `budget`.
 
+    The score is that of `select`: the expected cost at the equilibrium, with no credit for noise or bait.
     Give a game with its checks, or a table with a scenario that lists them; then held-out rows have the last
-    word. With no budget here or in the scenario, the best set is that of least expected cost plus price.
+    word. With no budget here or in the scenario, the best set is that of least score plus price.
     """
     scenario = checks if isinstance(checks, Scenario) else None
     listed = as_checks(checks.checks if isinstance(checks, Scenario) else checks)
@@ -70,22 +74,27 @@ def best_plan(judge: Judge, checks: Sequence[Check], budget: float | None) -> Pl
     limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]") * _SLACK
     for name in (name for check in checks for name in check.attributes):
         judge.game.index(name)
+    trials: dict[_Bought, ScoredTrial] = {}
     rows: dict[_Bought, dict[str, Any]] = {}
 
     def variants(sets: Iterable[_Bought]) -> list[Variant]:
         return [Variant(judge.game.names, tuple(checks[at] for at in bought)) for bought in sets]
 
-    def try_sets(sets: Sequence[_Bought]) -> None:
-        for bought, trial in zip(sets, judge.trials("Sets of checks", variants(sets)), strict=True):
+    def record(sets: Sequence[_Bought], outcomes: Sequence[ScoredTrial]) -> None:
+        for bought, trial in zip(sets, outcomes, strict=True):
             names, price = (
                 tuple(checks[at].name for at in bought),
                 math.fsum(checks[at].price for at in bought),
             )
-            rows[bought] = {"checks": names, "price": price, **trial.figures}
+            trials[bought] = trial
+            rows[bought] = {"checks": names, "price": price, "score": trial.scores["expected_cost"], **trial.figures}
+
+    def try_sets(sets: Sequence[_Bought]) -> None:
+        record(sets, judge.trials("Sets of checks", variants(sets)))
 
     def merit(bought: _Bought) -> tuple[float, ...]:
         row = rows[bought]
-        cost = row["expected_cost"] + (row["price"] if budget is None else 0.0)
+        cost = row["score"] + (row["price"] if budget is None else 0.0)
         return row["price"] > limit, round(cost / judge.game.miss_weight, 7), row["price"], len(bought)
 
     everything = 2 ** len(checks) <= MAX_ENUMERATED
@@ -96,8 +105,7 @@ def best_plan(judge: Judge, checks: Sequence[Check], budget: float | None) -> Pl
         try_sets(sorted(grown))
 
     finalists = list(dict.fromkeys([*_frontier(rows), *sorted(rows, key=merit)[:_FINALISTS]]))
-    for bought, figures in zip(finalists, judge.held_out(variants(finalists)), strict=False):
-        rows[bought] |= figures
+    record(finalists, judge.held_out(variants(finalists), [trials[bought] for bought in finalists]))
     ranked = sorted(
         rows,
         key=lambda bought: (rows[bought]["price"] > limit, rows[bought]["basis"] != HELD_OUT, merit(bought)),
@@ -125,8 +133,8 @@ def _grown(sets: Iterable[_Bought], checks: Sequence[Check], limit: float) -> se
 def _frontier(rows: Mapping[_Bought, Mapping[str, Any]]) -> list[_Bought]:
     """The sets that do better than every cheaper one."""
     frontier, least = [], math.inf
-    for bought in sorted(rows, key=lambda each: (rows[each]["price"], rows[each]["expected_cost"], len(each))):
-        if rows[bought]["expected_cost"] < least * (1 - 1e-7):
+    for bought in sorted(rows, key=lambda each: (rows[each]["price"], rows[each]["score"], len(each))):
+        if rows[bought]["score"] < least * (1 - 1e-7):
             frontier.append(bought)
-            least = rows[bought]["expected_cost"]
+            least = rows[bought]["score"]
     return frontier

@@ -74,13 +74,19 @@ def notes(audit: Audit) -> list[str]:
 
 
 def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
-    before, after = subsets["initial_expected_cost"][0], subsets["expected_cost"][0]
+    best = subsets.iloc[0]
+    before, after = best["initial_expected_cost"], best["expected_cost"]
     worthless = (1 - LEAST_SAVING) * subsets.attrs["cost_without_classifier"]
-    if after > worthless:
+    noise = subsets.attrs["noise"]
+    if noise:
+        yield f"These cannot be told from noise, and so rank last: {listing(noise, 30)}."
+    if set(best["attributes"]) <= set(noise):
+        yield "Even the best subset holds nothing but noise, so the order means little."
+    elif after > worthless:
         cause = _CHECK_STAKES if before > worthless else "The attributes are too cheap to fake beside the profit."
         yield f"Even the best subset saves nothing over treating everyone alike, so the order means little. {cause}"
     elif after < _CLEARLY_LESS * before:
-        yield _SACRIFICE
+        yield f"{_SACRIFICE} The score gives no credit for it."
 
 
 def _extreme(figures: Evaluation | Figures) -> str | None:
@@ -164,10 +170,17 @@ def plan_in_words(audit: Audit) -> str:
     rule = "Counting each check's price" if plan.budget is None else f"Within a budget of {amount(plan.budget)}"
     if not plan.checks:
         return f"{rule}, no check is worth buying."
-    return (
+    advice = (
         f"{rule}, buy {listing(plan.checks)} for {amount(plan.price)} per applicant. "
         f"The expected cost is then {amount(plan.expected_cost)} on {plan.basis}."
     )
+    unchecked = plan.curve.iloc[0]
+    if unchecked["expected_cost"] < plan.expected_cost:
+        advice += (
+            f" With nothing spent it is {amount(unchecked['expected_cost'])}, but only while the adversary chooses to "
+            "give up some applicants as bait. The plan does not count on that."
+        )
+    return advice
 
 
 def stress_in_words(audit: Audit) -> str:

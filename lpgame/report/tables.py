@@ -126,11 +126,13 @@ def plan_curve(audit: Audit) -> Table:
         [
             listing(row["checks"]),
             amount(row["budget"]),
+            amount(row["score"]),
             *(_with_spread(row, name) for name in ("expected_cost", "error")),
         ]
         for row in curve
     ]
-    return Table("The best checks at each budget", ["Checks", "Budget", "Expected cost", "Error"], rows)
+    title = "The best checks at each budget. The score is the expected cost with no credit for bait"
+    return Table(title, ["Checks", "Budget", "Score", "Expected cost", "Error"], rows)
 
 
 def stress_runs(audit: Audit) -> Table:
@@ -154,6 +156,7 @@ def subsets(selection: pd.DataFrame) -> Table:
     rows = [
         [
             ", ".join(map(printable, row["attributes"])),
+            amount(row["score"]),
             *(_with_spread(row, name) for name in ("expected_cost", "error")),
             *(percent(row[name]) for name in ("initial_error", "worst_error")),
             amount(row["price"]),
@@ -161,7 +164,8 @@ def subsets(selection: pd.DataFrame) -> Table:
         for row in leading.to_dict("records")
     ]
     title = f"The best of {len(selection):,} subsets at the equilibrium, on {leading['basis'].iloc[0]}"
-    return Table(title, ["Attributes", "Expected cost", "Error", "Initial error", "Worst-case error", "Price"], rows)
+    header = ["Attributes", "Score", "Expected cost", "Error", "Initial error", "Worst-case error", "Price"]
+    return Table(f"{title}. The score gives no credit for bait", header, rows)
 
 
 def _with_spread(row: Mapping[Any, Any], name: str) -> str:
