@@ -9,11 +9,12 @@ import numpy as np
 
 from lpgame.adapters.distributions import Distribution, as_distribution
 from lpgame.adapters.transforms import Transform
-from lpgame.model.arrays import Floats
+from lpgame.model.arrays import Floats, frozen
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import per_unit
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.family import Display, Family
+from lpgame.model.read_only import ReadOnly
 
 FREE_BINS, FAMILY_BINS = 64, 4_000
 _MAX_FAMILY_BINS = 1_000_000
@@ -83,7 +84,7 @@ def _cuts(bins: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Transformed(Family):
+class Transformed(Family, ReadOnly):
     """The bins hold fixed shares of the bad class and move with it, so they are fine wherever it goes."""
 
     good: Distribution = field(repr=False)
@@ -100,9 +101,9 @@ class Transformed(Family):
         """The unmoved bins' edges, medians and bad shares."""
         bounds = np.concatenate([[0.0], _cuts(self.bins), [1.0]])
         return (
-            self.bad.quantile(bounds[1:-1]),
-            self.bad.quantile((bounds[1:] + bounds[:-1]) / 2),
-            np.diff(bounds),
+            frozen(self.bad.quantile(bounds[1:-1])),
+            frozen(self.bad.quantile((bounds[1:] + bounds[:-1]) / 2)),
+            frozen(np.diff(bounds)),
         )
 
     def check(self, name: str) -> None:

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import methodcaller
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +13,13 @@ from lpgame.model.arrays import Floats, frozen
 from lpgame.model.costs import Cost, fixed, free
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import Family
+from lpgame.model.read_only import ReadOnly
 
 MAX_LEVELS = 2_000
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Attribute:
+class Attribute(ReadOnly):
     """How good and bad objects spread over the levels of one column, and what it costs to fake.
 
     `good` and `bad` are counts or shares, one per level, and are stored as shares. `levels` are labels,
@@ -113,18 +115,23 @@ class Attribute:
                     "Give fixed() or free(), or build it again with another penalty."
                 )
             return self.scaled(0 if cost == free() else np.inf)
-        return self._changed(cost, None, lambda attribute: attribute.with_cost(cost))
+        return self._changed(cost, None, methodcaller("with_cost", cost))
 
     def scaled(self, factor: float) -> "Attribute":
         """The same attribute at `factor` times its costs or penalty."""
         check_number("The factor on the costs", factor, "[0, inf]")
         family = self.family and self.family.scaled(factor)
-        return self._changed(self.cost.scaled(factor), family, lambda attribute: attribute.scaled(factor))
+        return self._changed(self.cost.scaled(factor), family, methodcaller("scaled", factor))
 
     def _changed(self, cost: Cost, family: Family | None, change: Callable[["Attribute"], "Attribute"]) -> "Attribute":
-        rebin = self.rebin
-        changed_rebin = None if rebin is None else lambda multiple: change(rebin(multiple))
+        changed_rebin = None if self.rebin is None else partial(_rebinned, self.rebin, change)
         return Attribute(self.name, self.good, self.bad, self.levels, cost, self.values, family, changed_rebin)
+
+
+def _rebinned(
+    rebin: Callable[[float], Attribute], change: Callable[[Attribute], Attribute], multiple: float
+) -> Attribute:
+    return change(rebin(multiple))
 
 
 def _shares(kind: str, counts: ArrayLike) -> Floats:

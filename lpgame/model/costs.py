@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lpgame.model.arrays import Floats, frozen
 from lpgame.model.errors import LpgameError, check_array, check_number
+from lpgame.model.read_only import ReadOnly
 
 
 class Cost(ABC):
@@ -86,7 +87,7 @@ class LadderCost(Cost):
 
 
 @dataclass(frozen=True, eq=False)
-class MatrixCost(Cost):
+class MatrixCost(Cost, ReadOnly):
     prices: Floats
 
     def matrix(self, size: int, values: Floats | None) -> Floats:

@@ -14,6 +14,7 @@ from lpgame.model.arrays import Floats, frozen
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError, check_array, check_choice, check_number, suggestion
+from lpgame.model.read_only import ReadOnly, ReadOnlyDict
 
 MAX_ATTRIBUTES = 1_000
 TIE = 1e-9  # a likelihood ratio within this relative distance of the threshold passes
@@ -28,7 +29,7 @@ _RANGES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Game:
+class Game(ReadOnly):
     """Attributes, what a passing bad object earns, and what mistakes cost the defender.
 
     `profit` is a number, split equally among the attributes, or maps each attribute to its part: a number,
@@ -55,7 +56,8 @@ class Game:
         if isinstance(self.profit, Mapping):
             for name in self.profit:
                 self.index(name)
-            vars(self)["profit"] = {each.name: _checked_part(each, self.profit) for each in self.attributes}
+            parts = {each.name: _checked_part(each, self.profit) for each in self.attributes}
+            vars(self)["profit"] = ReadOnlyDict(parts)
         else:
             vars(self)["profit"] = check_number("profit", self.profit)
         if not 0 < self.threshold < math.inf:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
+from lpgame.model.read_only import ReadOnly, read_only
 from lpgame.model.spectrum import GOOD, PLAYERS, UNMOVED
 from lpgame.model.strategy import Strategy, all_scores, moved_share
 
@@ -35,7 +36,7 @@ class Ties(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(ReadOnly):
     """A strategy's figures against the retrained classifier.
 
     Where they are not exact, each is the middle of a bracket that holds the true value.
@@ -50,6 +51,9 @@ class Evaluation:
     false_alarm_rate: float
     gain_bracket: Interval = field(repr=False)
     error_bracket: Interval = field(repr=False)
+
+    def __post_init__(self) -> None:
+        vars(self)["strategy"] = read_only(tuple(self.strategy))
 
     def as_evaluation(self) -> "Evaluation":
         """The strategy and its figures, without anything that a search said about them."""

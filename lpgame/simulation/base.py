@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from lpgame.adapters.transforms import Transform
 from lpgame.equilibrium.cooling import Schedule, nearby_parameter, walk
-from lpgame.model.arrays import Booleans, Floats
+from lpgame.model.arrays import Booleans, Floats, frozen
 from lpgame.model.errors import LpgameError, check_array, check_number
+from lpgame.model.read_only import ReadOnly
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class SimulatedGame(ABC):
+class SimulatedGame(ABC, ReadOnly):
     """Continuous attributes, each with a penalty per unit moved and a family (or one family for all).
 
     A penalty comes off its attribute's equal part of the profit (Eq. 6.7) or, with `shared_profit`, off the
@@ -49,6 +50,8 @@ class SimulatedGame(ABC):
     def __post_init__(self) -> None:
         penalties = check_array("penalties", self.penalties).tolist()
         vars(self)["penalties"] = tuple(check_number("A penalty", each) for each in penalties)
+        if isinstance(self.moves, Sequence):
+            vars(self)["moves"] = tuple(self.moves)
         check_number("bad_share", self.bad_share, "(0, 1)")
         for name in ("profit", "miss_cost", "false_alarm_cost"):
             check_number(name, getattr(self, name), "(0, inf)")
@@ -64,7 +67,7 @@ class SimulatedGame(ABC):
     @cached_property
     def ranges(self) -> Floats:
         """The least and the greatest T of each attribute, as two rows."""
-        return np.array([[each.low for each in self.families], [each.high for each in self.families]])
+        return frozen(np.array([[each.low for each in self.families], [each.high for each in self.families]]))
 
     @property
     def threshold(self) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
-from lpgame.model.arrays import Booleans, Floats
+from lpgame.model.arrays import Booleans, Floats, frozen
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.game import TIE
 from lpgame.simulation.base import Estimate, SimulatedGame
@@ -34,6 +34,7 @@ def _even_normals(dimensions: int, power: int) -> Floats:
 @dataclass(frozen=True, eq=False)
 class _Normal:
     mean: Floats
+    cov: Floats
     root: Floats  # the Cholesky factor of the covariance
 
     @cached_property
@@ -75,7 +76,8 @@ class GaussianGame(SimulatedGame):
         size = len(self.penalties)
         try:
             good, bad = (
-                _Normal(np.reshape(each.mean, size), np.linalg.cholesky(each.cov)) for each in (self.good, self.bad)
+                _Normal(frozen(np.reshape(each.mean, size)), frozen(np.asarray(each.cov)), np.linalg.cholesky(each.cov))
+                for each in (self.good, self.bad)
             )
         except (AttributeError, ValueError, TypeError):
             raise LpgameError(f"Give each class as a multivariate_normal of {size} attributes, of full rank.") from None
@@ -108,8 +110,7 @@ class GaussianGame(SimulatedGame):
     def _alone(self, group: list[int]) -> "GaussianGame":
         share = len(group) / len(self.penalties)
         good, bad = (
-            stats.multivariate_normal(each.mean[group], each.cov[np.ix_(group, group)])
-            for each in (self.good, self.bad)
+            stats.multivariate_normal(each.mean[group], each.cov[np.ix_(group, group)]) for each in self._classes
         )
         return replace(
             self, good=good, bad=bad, profit=self.profit * share,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from lpgame.model.arrays import Floats
+from lpgame.model.arrays import Floats, frozen
 from lpgame.model.errors import LpgameError
 from lpgame.simulation.base import Estimate, SimulatedGame
 
@@ -34,14 +34,14 @@ class SampledGame(SimulatedGame):
         super().__post_init__()
         if not all(hasattr(self.classifier, method) for method in ("fit", "predict", "get_params")):
             raise LpgameError(f"{self.classifier!r} is not a scikit-learn classifier. Give one, unfitted.")
+        vars(self).update(good=self._rows("good", self.good), bad=self._rows("bad", self.bad))
+        vars(self).update(classifier=clone(self.classifier))
         _ = self._splits
 
     @cached_property
     def _splits(self) -> tuple[list[Floats], list[Floats]]:
         random = np.random.default_rng(self.seed)
-        samples = (
-            random.permutation(self._rows(kind, each)) for kind, each in (("good", self.good), ("bad", self.bad))
-        )
+        samples = (random.permutation(np.asarray(rows)) for rows in (self.good, self.bad))
         good, bad = (np.split(rows, [len(rows) // 2, 3 * len(rows) // 4]) for rows in samples)
         # Not every classifier takes weights, so priors and costs enter as the numbers of training rows.
         good_rows = min(len(good[_TRAIN]), len(bad[_TRAIN]) * self.threshold)
@@ -58,7 +58,7 @@ class SampledGame(SimulatedGame):
         rows = rows[:, None] if rows.ndim == 1 else rows
         if rows.shape[1:] != (size,) or len(rows) < _FEWEST_ROWS or not np.isfinite(rows).all():
             raise LpgameError(f"The {kind} sample needs at least {_FEWEST_ROWS} rows of {size} finite numbers.")
-        return rows
+        return frozen(rows)
 
     def evaluate(self, parameters: ArrayLike | None = None) -> Estimate:
         """Algorithm 3.1. The standard error covers the scored objects, not the luck of the training sample."""
