@@ -13,7 +13,7 @@ from lpgame.model.evaluator import best_of, score
 from lpgame.model.game import Game, checked_game
 from lpgame.model.results import Evaluation, Result
 from lpgame.model.spectrum import Spectrum, total
-from lpgame.model.strategy import Move, Strategy, display, resting_move
+from lpgame.model.strategy import Move, Strategy, display, resting_move, with_exact_rows
 
 _ATOMS = 300
 _VISIT = 25  # proposals for one attribute before the walk turns to another
@@ -38,7 +38,8 @@ def anneal(
     if start is not None and start.game is not game:
         raise LpgameError("The start is a result of another game. Give one from evaluate(game) or solve(game).")
     deadline = Deadline(time_limit)
-    best = annealed(game, seed, deadline, start.strategy if start else None, hill_climb, schedule)
+    first = with_exact_rows(game, start.strategy) if start else None
+    best = annealed(game, seed, deadline, first, hill_climb, schedule)
     return Result.of(best, simple_bound(game), "hill_climb" if hill_climb else "anneal", deadline.was_hit)
 
 

@@ -53,7 +53,7 @@ class _Boxes:
         low = np.array([[family.low for family in self._families.values()]])
         width = np.array([family.high for family in self._families.values()]) - low[0]
         halves = np.array(list(itertools.product((0, 1), repeat=len(width))))
-        dropped, ceilings, room = self.value, np.ones(1), boxes // len(halves)
+        dropped, ceilings, room = -math.inf, np.ones(1), boxes // len(halves)
         for _ in range(_ROUNDS):
             if not len(low) or deadline.passed():
                 break

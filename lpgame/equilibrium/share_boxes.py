@@ -20,7 +20,7 @@ from lpgame.model.arrays import Floats, Integers
 from lpgame.model.evaluator import best_of, score
 from lpgame.model.family import Display
 from lpgame.model.game import Game
-from lpgame.model.results import CLOSED_GAP, Evaluation
+from lpgame.model.results import CLOSED_GAP, Evaluation, check_bound
 from lpgame.model.spectrum import Spectrum
 from lpgame.model.strategy import display, prices, stay
 
@@ -50,7 +50,7 @@ def search_boxes(best: Evaluation, effort: float, deadline: Deadline) -> tuple[E
     )
     whole = {index: (np.zeros(game.attributes[index].size), np.ones(game.attributes[index].size)) for index in boxed}
     pending: list[tuple[float, int, _Box]] = [(-game.money_scale, 0, whole)]
-    closed = best.gain
+    closed = -math.inf
     for count in range(int(_NODES * effort)):
         if not pending or -pending[0][0] <= best.gain + slack or deadline.passed():
             break
@@ -81,7 +81,9 @@ def _solve_box(game: Game, box: _Box, last: int, deadline: Deadline) -> tuple[Ev
     staircase = Staircase.against(game, others, len(others), np.empty(0))
     answer = best_response(Response(game, last, staircase), deadline, options=_MILP_OPTIONS)
     strategy[last] = answer.flows
-    return score(game, strategy), answer.bound - paid
+    found, bound = score(game, strategy), answer.bound - paid
+    check_bound(bound, found.gain_bracket[0], game)
+    return found, bound
 
 
 def _most_favourable(game: Game, index: int, low: Floats, high: Floats) -> Spectrum:

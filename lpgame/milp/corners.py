@@ -13,9 +13,11 @@ import numpy as np
 
 from lpgame.milp.highs import Highs
 from lpgame.milp.linear import LinearModel
-from lpgame.milp.transport import along_ladder, rebalanced
+from lpgame.milp.transport import along_ladder
 from lpgame.model.arrays import Floats, Integers
 from lpgame.model.attribute import Attribute
+from lpgame.model.errors import SolverError
+from lpgame.model.strategy import rebalanced
 
 _NUDGE = 1e-8  # a price on moving that settles ties for the least movement
 _BANDS = 3
@@ -60,7 +62,10 @@ def improve(
             break
         open_corners = heapq.heappop(pending)[2]
         program.highs.set_bounds(program.weights, np.zeros_like(open_corners), open_corners)
-        solution = program.highs.solve_relaxation()
+        try:
+            solution = program.highs.solve_relaxation()
+        except SolverError:  # on rounding, near a tie; this search proves nothing, so it can do without a branch
+            continue
         if solution is None or solution.objective <= floor:
             continue
         flows = program.flows(solution.values)

@@ -13,12 +13,12 @@ import numpy as np
 
 from lpgame.milp.linear import LinearModel
 from lpgame.milp.staircase import Staircase
-from lpgame.milp.transport import along_ladder, rebalanced
+from lpgame.milp.transport import along_ladder
 from lpgame.model.arrays import Floats, Integers
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import TIE, Game
-from lpgame.model.strategy import prices
+from lpgame.model.strategy import prices, rebalanced
 
 Form: TypeAlias = Literal["flow", "ladder"]
 
@@ -50,6 +50,9 @@ class Response:
         attribute, share = self.attribute, self.game.strategic_share
         room = np.outer(attribute.good, self.staircase.ratios)
         caps = (room - (1 - share) * attribute.bad[:, None]) / share
+        # A level that the classifier passes as it stands, by the slack of a tie, must pass here too.
+        ties = attribute.bad[:, None] <= room * (1 + TIE)
+        caps = np.where(ties, np.maximum(caps, attribute.bad[:, None]), caps)
         return np.where(caps * share < -TIE * room, -1.0, np.where(caps < _TINY, 0.0, np.minimum(caps, 1.0)))
 
     def gain(self, flows: Floats) -> float:

@@ -16,7 +16,7 @@ class Staircase:
     """An object whose level has a ratio of at most `ratios[k]` passes with `chances[k]`.
 
     It then also earns, in expectation, `earnings[k]` from the other attributes' parts of the profit.
-    Ratios ascend, and past the last an object is blocked. Where steps were left out, a chance may be
+    Ratios ascend, and past the last an object is blocked. Where steps were left out or merged, a chance may be
     too low by up to `shortfall`.
     """
 

@@ -6,6 +6,7 @@ from lpgame.milp.highs import Highs
 from lpgame.milp.linear import LinearModel
 from lpgame.model.arrays import Floats, Integers
 from lpgame.model.attribute import Attribute
+from lpgame.model.strategy import rebalanced
 
 
 def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
@@ -68,10 +69,3 @@ def _transport_model(attribute: Attribute, cost_weight: float) -> tuple[LinearMo
     supply = model.add_rows("supply", np.arange(attribute.size), sense="=", limit=attribute.bad)
     model.add_terms(supply[source], flow)
     return model, (source, target)
-
-
-def rebalanced(flows: Floats, bad: Floats) -> Floats:
-    """Take a solver's rounding out of the row sums."""
-    totals = flows.sum(axis=1)
-    empty = totals <= 0
-    return np.asarray(flows * (bad / np.where(empty, 1.0, totals))[:, None] + np.diag(bad * empty))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.model.attribute import Attribute
+from lpgame.model.errors import SolverError
 from lpgame.model.game import Game
 from lpgame.model.read_only import ReadOnly, read_only
 from lpgame.model.spectrum import GOOD, PLAYERS, UNMOVED
@@ -18,6 +19,7 @@ from lpgame.model.strategy import Strategy, all_scores, moved_share
 Interval: TypeAlias = tuple[float, float]
 
 CLOSED_GAP = 1e-6  # as a share of the profit
+BOUND_ROUNDING = 1e-7  # of the profit: how far rounding and the slack of a tie can put a gain above its bound
 _AUC_ATOMS = 500
 _AUC_TIE = 1e-9
 
@@ -121,10 +123,11 @@ class Result(Evaluation):
         **more: Any,
     ) -> "Result":
         """`best` with the status that `bound` earns it. `rivals` gain as much, or nearly."""
+        check_bound(bound, best.gain_bracket[0], best.game)
         closed = bound - best.gain_bracket[0] <= CLOSED_GAP * best.game.money_scale
         unproven = Status.TIME_LIMIT if out_of_time else Status.BEST_FOUND
         status = Status.OPTIMAL if closed else unproven
-        bound = max(bound, best.gain)  # rounding can leave a tight bound a hair too low
+        bound = max(bound, best.gain)  # they differ by rounding, or the gain is the middle of a bracket
         return cls(
             **vars(best.as_evaluation()),
             gain_bound=bound,
@@ -154,6 +157,15 @@ class Result(Evaluation):
     def gap(self) -> float:
         """How much more a strategy might gain, as a share of the profit."""
         return (self.gain_bound - self.gain) / self.game.money_scale
+
+
+def check_bound(bound: float, gain: float, game: Game) -> None:
+    """Refuse a bound that a strategy's `gain` disproves."""
+    if not bound >= gain - BOUND_ROUNDING * max(game.money_scale, abs(gain)):
+        raise SolverError(
+            f"A strategy gains {gain:.10g}, above the bound of {bound:.10g} on all strategies. "
+            "This is a bug in lpgame. Please report it with the game."
+        )
 
 
 def _axis(attribute: Attribute, name: str) -> "pd.Index[Any]":

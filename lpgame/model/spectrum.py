@@ -102,10 +102,31 @@ def combine(left: Floats, right: Floats) -> Floats:
 def total(start: Spectrum, terms: Iterable[Spectrum], size: int) -> Spectrum:
     """The sum of all, exact while it is small, and condensed to about `size` atoms between terms."""
     for term in terms:
-        if min(len(start), len(term)) > 1:
-            start, term = start.condensed(size), term.condensed(max(32, size // 5))
+        start, term = _condensed_pair(start, term, size)
         start += term
     return start
+
+
+def total_with_error(terms: Iterable[Spectrum], size: int) -> tuple[Spectrum, float]:
+    """The sum as `total` gives it, and the most by which its condensing can change a player's chance to pass."""
+    running, error = Spectrum.point(), 0.0
+    for term in terms:
+        condensed = _condensed_pair(running, term, size)
+        error += _distance(running, condensed[0]) + _distance(term, condensed[1])
+        running = condensed[0] + condensed[1]
+    return running, error
+
+
+def _condensed_pair(running: Spectrum, term: Spectrum, size: int) -> tuple[Spectrum, Spectrum]:
+    if min(len(running), len(term)) <= 1:
+        return running, term
+    return running.condensed(size), term.condensed(max(32, size // 5))
+
+
+def _distance(one: Spectrum, other: Spectrum) -> float:
+    """The greatest difference between the players' distribution functions."""
+    limits = np.concatenate([one.values, other.values])
+    return float(np.abs(one.below(limits) - other.below(limits))[PLAYERS].max(initial=0.0))
 
 
 def _merged(values: Floats, weights: Floats) -> Spectrum:

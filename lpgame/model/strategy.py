@@ -18,6 +18,7 @@ Move: TypeAlias = Floats | float
 Strategy: TypeAlias = Sequence[Move]
 
 _ROW_TOLERANCE = 1e-6
+_ROW_ROUNDING = 1e-12  # what arithmetic leaves, as against flows that were typed with few digits
 
 
 def stay(attribute: Attribute) -> Move:
@@ -88,6 +89,23 @@ def checked_strategy(game: Game, flows: Mapping[str, ArrayLike], parameters: Map
             check_number(f"The parameter of {name!r}", value, f"[{family.low}, {family.high}]")
         strategy[game.index(name)] = float(value)
     return strategy
+
+
+def rebalanced(flows: Floats, bad: Floats) -> Floats:
+    """Take rounding out of the row sums."""
+    totals = flows.sum(axis=1)
+    empty = totals <= 0
+    return np.asarray(flows * (bad / np.where(empty, 1.0, totals))[:, None] + np.diag(bad * empty))
+
+
+def with_exact_rows(game: Game, strategy: Strategy) -> Strategy:
+    """`evaluate` takes rows that are a little off, but bounds hold only for flows that move each object once."""
+    exact = list(strategy)
+    for index, attribute in enumerate(game.attributes):
+        flows = np.asarray(strategy[index])
+        if attribute.family is None and np.abs(flows.sum(axis=1) - attribute.bad).max() > _ROW_ROUNDING:
+            exact[index] = rebalanced(flows, attribute.bad)
+    return exact
 
 
 def _checked_flows(attribute: Attribute, matrix: ArrayLike) -> Floats:
