@@ -1,21 +1,23 @@
 """Solves a response with HiGHS, and believes only what the classifier's own rule confirms."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lpgame.milp.deadline import Deadline
 from lpgame.milp.formulation import Form, Formulation, Response, build
-from lpgame.milp.highs import Highs, Solution
+from lpgame.milp.highs import Highs, Solution, keeps_proof
 from lpgame.model.arrays import Floats
+from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import EQUAL_GAIN
 
 _NUDGE = 1e-7  # a price on moving, as a share of the profit, that settles ties for the least movement
 _CONFIRMED = 3e-7
 _NODE_WORK = 20_000_000  # nodes times variables: a limit on effort that does not depend on the clock
 _MAX_REJECTIONS = 20
+_QUICK_PROOF = {"mip_max_nodes": 500}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,14 @@ def best_response(
         best = Answer(flows, gain, bound) if improves else Answer(best.flows, best.gain, bound)
         if bound - best.gain <= (_CONFIRMED + _NUDGE) * scale:
             break
+    if not keeps_proof(options or {}):
+        best = replace(best, bound=quick_bound(response, deadline))
     return best
+
+
+def quick_bound(response: Response, deadline: Deadline) -> float:
+    """Our own bound, for a solution that comes without a proof."""
+    return best_response(response, deadline, options=_QUICK_PROOF).bound
 
 
 def _attempts(formulation: Formulation, highs: Highs, deadline: Deadline) -> Iterator[tuple[Floats, float]]:
@@ -54,11 +63,16 @@ def _attempts(formulation: Formulation, highs: Highs, deadline: Deadline) -> Ite
     yield formulation.flows(relaxed.values), relaxed.objective
     binaries = np.flatnonzero(formulation.model.binary)
     unconfirmed = -np.inf
-    for _ in range(_MAX_REJECTIONS):
+    for attempt in range(_MAX_REJECTIONS):
         found, bound = highs.solve(deadline)
+        if bound == -np.inf and attempt == 0:
+            bound = np.inf  # staying put is feasible, so rounding misled HiGHS; the relaxation's bound stands
         # Short of a solution, take the levels at which the relaxation blocks nobody to pass.
         pattern = np.floor(relaxed.values[binaries] + 1e-6) if found is None else found.values[binaries].round()
-        polished = with_pattern(formulation, highs, pattern)
+        try:
+            polished = with_pattern(formulation, highs, pattern)
+        except SolverError:  # the pattern is neither confirmed nor ruled out, so it stays in the bound
+            polished, unconfirmed = None, max(unconfirmed, bound)
         if polished is not None:
             unconfirmed = max(unconfirmed, polished.objective)
         yield formulation.flows((polished or relaxed).values), max(bound, unconfirmed)
@@ -71,23 +85,33 @@ def with_pattern(formulation: Formulation, highs: Highs, pattern: Floats) -> Sol
     """The best flows with the binaries held, which are free of the slack that a MILP solution has."""
     binaries = np.flatnonzero(formulation.model.binary)
     highs.set_bounds(binaries, pattern, pattern)
-    solution = highs.solve_relaxation()
-    highs.set_bounds(binaries, np.zeros_like(pattern), np.ones_like(pattern))
-    return solution
+    try:
+        return highs.solve_relaxation()
+    finally:
+        highs.set_bounds(binaries, np.zeros_like(pattern), np.ones_like(pattern))
 
 
 def repaired(formulation: Formulation, values: Floats) -> Floats:
     """The flows of another solver's solution, moved by no more than its rounding so that they keep its ties."""
     model, response = formulation.model, formulation.response
     claimed = float(model.objective @ values) * formulation.money_unit
+    confirmed = claimed - _CONFIRMED * response.game.money_scale
     best = formulation.flows(values)
-    if response.gain(best) >= claimed - _CONFIRMED * response.game.money_scale:
+    if response.gain(best) >= confirmed:
         return best
     highs, continuous = Highs(model), np.flatnonzero(~model.binary)
     highs.set_objective(model.objective * formulation.money_unit / response.game.money_scale)
     near = values[continuous]
     for rounding in (1e-9, 1e-8, 1e-7, 1e-6, 1e-5):
-        highs.set_bounds(continuous, np.maximum(near - rounding, 0.0), np.maximum(near + rounding, 0.0))
-        if (solution := with_pattern(formulation, highs, values[model.binary].round())) is not None:
-            return max(best, formulation.flows(solution.values), key=response.gain)
+        # With equal room, two variables at their limits would repeat the rounding, within HiGHS's tolerance.
+        room = rounding * np.linspace(1, 2, len(near))
+        highs.set_bounds(continuous, np.maximum(near - room, 0.0), np.maximum(near + room, 0.0))
+        try:
+            solution = with_pattern(formulation, highs, values[model.binary].round())
+        except SolverError:  # too little room for HiGHS to decide; the next round has more
+            continue
+        if solution is not None:
+            best = max(best, formulation.flows(solution.values), key=response.gain)
+        if response.gain(best) >= confirmed:
+            break
     return best

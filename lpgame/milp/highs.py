@@ -1,7 +1,9 @@
 """HiGHS, through highspy."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +37,16 @@ _DEFAULTS = {
 # Programs up to these many variables end within moments, so Ctrl-C can wait for them.
 _QUICK_MILP, _QUICK_LP = 200, 5_000
 
+_Status = highspy.HighsModelStatus
+# The ends of a run that worked: an answer, or a limit that it was given.
+_ANSWERS = (_Status.kOptimal, _Status.kInfeasible)
+_LIMITS = (
+    _Status.kTimeLimit, _Status.kIterationLimit, _Status.kSolutionLimit, _Status.kObjectiveBound,
+    _Status.kObjectiveTarget,
+)  # fmt: skip
+# Options that steer the search and leave its bound a proof. Others may loosen a tolerance or change the program.
+_STEERING = ("mip_", "log_", "output_flag", "threads", "parallel", "presolve", "random_seed", "time_limit")
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -55,6 +67,28 @@ def check_options(options: Mapping[str, Any]) -> None:
     set_options(highspy.Highs(), {"output_flag": False, **options})
 
 
+def keeps_proof(options: Mapping[str, Any]) -> bool:
+    return all(name.startswith(_STEERING) and "tolerance" not in name for name in options)
+
+
+@contextmanager
+def own_threads(options: Mapping[str, Any]) -> Iterator[None]:
+    """HiGHS keeps the threads of its first solve, and fails on another number. So start anew, and leave none."""
+    if "threads" not in options:
+        yield
+        return
+    highspy.Highs.resetThreadScheduler(True)
+    try:
+        yield
+    finally:
+        highspy.Highs.resetThreadScheduler(True)
+
+
+def _check_change(status: highspy.HighsStatus) -> None:
+    if status == highspy.HighsStatus.kError:
+        raise SolverError("HiGHS refused the program: its numbers are too large. Forbid moves with math.inf.")
+
+
 class Highs:
     """One model in HiGHS. It may be changed and solved again, from the last basis."""
 
@@ -63,8 +97,9 @@ class Highs:
         self._size = len(model.objective)
         self._binaries = np.flatnonzero(model.binary).astype(np.int32)
         self._integer = False
-        set_options(self._highs, {**_DEFAULTS, **(options or {})})
-        self._own_limit = float((options or {}).get("time_limit", np.inf))
+        self._options = {**_DEFAULTS, **(options or {})}
+        set_options(self._highs, self._options)
+        self._own_limit = float(self._options.get("time_limit", np.inf))
         starts, variables, coefficients = model.matrix()
         status = self._highs.passModel(
             self._size, len(model.limits), len(coefficients),
@@ -72,34 +107,35 @@ class Highs:
             model.objective, np.zeros(self._size), model.upper, *model.row_bounds(),
             starts.astype(np.int32), variables.astype(np.int32), coefficients, np.zeros(self._size, np.int32),
         )  # fmt: skip
-        if status == highspy.HighsStatus.kError:
-            raise SolverError("HiGHS refused the program: its numbers are too large. Forbid moves with math.inf.")
+        _check_change(status)
 
     def set_bounds(self, variables: Integers, lower: Floats, upper: Floats) -> None:
-        self._highs.changeColsBounds(len(variables), variables.astype(np.int32), lower, upper)
+        _check_change(self._highs.changeColsBounds(len(variables), variables.astype(np.int32), lower, upper))
 
     def set_objective(self, objective: Floats) -> None:
-        self._highs.changeColsCost(self._size, np.arange(self._size, dtype=np.int32), objective)
+        _check_change(self._highs.changeColsCost(self._size, np.arange(self._size, dtype=np.int32), objective))
 
     def exclude(self, pattern: Floats) -> None:
         """Rule out this one assignment of the binaries."""
-        self._highs.addRow(1 - pattern.sum(), np.inf, len(pattern), self._binaries, 1 - 2 * pattern)
+        _check_change(self._highs.addRow(1 - pattern.sum(), np.inf, len(pattern), self._binaries, 1 - 2 * pattern))
 
     def solve_relaxation(self, deadline: Deadline | None = None) -> Solution | None:
-        """The optimum with the binaries relaxed, or None if it is infeasible or time ran out."""
+        """The optimum with the binaries relaxed, or None if it is infeasible or a limit was reached."""
         self._run(False, deadline)
-        return self._solution() if self._highs.getModelStatus() == highspy.HighsModelStatus.kOptimal else None
+        return self._solution() if self._highs.getModelStatus() == _Status.kOptimal else None
 
     def solve(self, deadline: Deadline | None = None) -> tuple[Solution | None, float]:
         """The best solution found, if any, and an upper bound on the objective."""
         self._run(True, deadline)
-        if self._highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
+        if self._highs.getModelStatus() == _Status.kInfeasible:
             return None, -np.inf
         info = self._highs.getInfo()
         if info.primal_solution_status != int(highspy.SolutionStatus.kSolutionStatusFeasible):
             return None, np.inf
         solution = self._solution()
-        return solution, info.mip_dual_bound if len(self._binaries) else solution.objective
+        if len(self._binaries):
+            return solution, info.mip_dual_bound
+        return solution, solution.objective if self._highs.getModelStatus() == _Status.kOptimal else np.inf
 
     def _solution(self) -> Solution:
         return Solution(np.array(self._highs.getSolution().col_value), self._highs.getObjectiveValue())
@@ -107,40 +143,57 @@ class Highs:
     def _run(self, integer: bool, deadline: Deadline | None) -> None:
         if integer != self._integer:
             kinds = np.full(len(self._binaries), integer, dtype=np.uint8)
-            self._highs.changeColsIntegrality(len(kinds), self._binaries, kinds)
+            _check_change(self._highs.changeColsIntegrality(len(kinds), self._binaries, kinds))
             self._highs.clearSolver()  # else HiGHS spends a sub-MIP on repairing the relaxed solution
             self._integer = integer
-        seconds = np.inf if deadline is None else min(deadline.remaining, self._own_limit)
-        self._highs.setOptionValue("time_limit", seconds + (0.0 if integer else self._highs.getRunTime()))
-        if self._size <= (_QUICK_MILP if integer else _QUICK_LP):
-            self._highs.run()
-        else:
-            self._run_interruptibly()
-        if deadline is not None and self._highs.getModelStatus() == highspy.HighsModelStatus.kTimeLimit:
+        if not self._ran(integer, deadline):
+            # The trouble is often an earlier solve's basis, or rows that presolve would remove.
+            self._highs.clearSolver()
+            set_options(self._highs, {"presolve": "on"})
+            worked = self._ran(integer, deadline)
+            set_options(self._highs, {"presolve": self._options["presolve"]})
+            if not worked:
+                status = self._highs.modelStatusToString(self._highs.getModelStatus())
+                raise SolverError(
+                    f"HiGHS failed, with the status {status!r}. "
+                    "Check any options that you gave it, and forbid moves with math.inf and not with a huge cost."
+                )
+        if deadline is not None and self._highs.getModelStatus() == _Status.kTimeLimit:
             deadline.was_hit = True
 
-    def _run_interruptibly(self) -> None:
+    def _ran(self, integer: bool, deadline: Deadline | None) -> bool:
+        """Run HiGHS, and say whether that worked."""
+        seconds = np.inf if deadline is None else min(deadline.remaining, self._own_limit)
+        self._highs.setOptionValue("time_limit", seconds + (0.0 if integer else self._highs.getRunTime()))
+        is_quick = self._size <= (_QUICK_MILP if integer else _QUICK_LP)
+        with own_threads(self._options):
+            status = self._highs.run() if is_quick else self._run_interruptibly()
+        return status != highspy.HighsStatus.kError and self._highs.getModelStatus() in _ANSWERS + _LIMITS
+
+    def _run_interruptibly(self) -> highspy.HighsStatus:
         """Python hears Ctrl-C only in its own code, so wait here while a thread runs HiGHS."""
-        stop, done = threading.Event(), threading.Event()
+        stop = threading.Event()
+        outcome: Future[highspy.HighsStatus] = Future()
 
         def poll(event: Any) -> None:
             event.interrupt(stop.is_set())
 
         def work() -> None:
             try:
-                self._highs.run()
+                status = self._highs.run()
                 highspy.Highs.resetThreadScheduler(False)
-            finally:
-                done.set()
+                outcome.set_result(status)
+            except Exception as error:
+                outcome.set_exception(error)
 
         hooks = (self._highs.cbMipInterrupt, self._highs.cbSimplexInterrupt)
         for hook in hooks:
             hook.subscribe(poll)
         threading.Thread(target=work, daemon=True).start()
         try:
-            done.wait()
+            return outcome.result()
         finally:
             stop.set()
-            if done.wait(1.0):
+            if wait([outcome], timeout=1.0).done:
                 for hook in hooks:
                     hook.unsubscribe(poll)

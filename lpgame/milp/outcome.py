@@ -7,6 +7,9 @@ from lpgame.model.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """`slack` is how far the program's objective may rise above that of `values`, or None if nothing was proven."""
+
     values: Floats
-    optimal: bool = False
+    slack: float | None = None
     timed_out: bool = False
+    infeasible: bool = False

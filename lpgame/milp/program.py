@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,20 +14,21 @@ import pandas as pd
 
 from lpgame.milp import files
 from lpgame.milp.deadline import Deadline
-from lpgame.milp.exact import best_response, repaired
+from lpgame.milp.exact import best_response, quick_bound, repaired
 from lpgame.milp.formulation import Form, Formulation, Response, build
 from lpgame.milp.names import level_names, member_names
 from lpgame.milp.outcome import Outcome
 from lpgame.milp.solution_files import read_solution
 from lpgame.milp.staircase import Staircase
+from lpgame.milp.tolerances import faint_share
 from lpgame.model.arrays import Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError, check_choice, check_whole_number, suggestion
 from lpgame.model.evaluator import score
 from lpgame.model.game import Game, checked_game
-from lpgame.model.results import Evaluation, Result
-from lpgame.model.spectrum import Spectrum, total
-from lpgame.model.strategy import Strategy, checked_strategy, displays, stay
+from lpgame.model.results import CLOSED_GAP, Evaluation, Result
+from lpgame.model.spectrum import Spectrum, total_with_error
+from lpgame.model.strategy import Strategy, checked_strategy, displays, stay, with_exact_rows
 from lpgame.output import write_whole
 
 _ATOMS = 1_000
@@ -49,11 +50,12 @@ def formulate(
     if given is None:
         response, others = Response(game.subset([name]), 0, Staircase.single(game.threshold)), None
     else:
-        others = checked_strategy(game, given.flows, given.parameters)
+        others = with_exact_rows(game, checked_strategy(game, given.flows, given.parameters))
         index, shown = game.index(name), displays(game, others)
         own = shown.pop(index)
-        spectrum = total(Spectrum.point(), map(Spectrum.of_display, shown), _ATOMS)
+        spectrum, error = total_with_error(map(Spectrum.of_display, shown), _ATOMS)
         staircase = Staircase.against(game, spectrum, check_whole_number("steps", steps, 1), own.log_ratio)
+        staircase = replace(staircase, shortfall=staircase.shortfall + error)
         response = Response(game, index, staircase, sum(each.paid for each in shown))
     if form == "ladder" and not response.has_ladder:
         raise LpgameError(f"The ladder needs pay='always' and a cost by distance on {name!r}. Use form='flow'.")
@@ -142,18 +144,21 @@ class Program:
         """Solve the program, or a `model` from `to_pyomo` or `to_pulp` with constraints of your own.
 
         `solver` is any name that Pyomo or PuLP knows; "pyomo:cbc" or "pulp:cbc" picks the library. The
-        status and bound speak of what was solved, not of the whole game.
+        status and bound speak of what was solved, not of the whole game. A model with another objective
+        is solved as it stands, and gets the bound of the program without your changes.
         """
         deadline = Deadline(time_limit)
         if solver == "highs" and model is None:
             answer = best_response(self._formulation.response, deadline, options=options)
-            return self._scored(answer.flows, answer.bound, deadline.was_hit)
+            return self._result(self._scored(answer.flows), answer.bound, deadline.was_hit)
         outcome = self._solved_outside(solver, model, time_limit, options or {})
-        # Solvers call a solution optimal at a time limit, or within a gap that an option set.
+        # Solvers call a solution optimal at a time limit too, and cbc may then call a model infeasible.
         timed_out = outcome.timed_out or deadline.passed()
+        if outcome.infeasible and not timed_out:
+            raise SolverError(f"{solver} found the model infeasible. Relax the constraints that you added.")
         if not len(outcome.values) and not (timed_out and model is None):
             raise SolverError(f"{solver} stopped without a solution. Give it more time, or relax your constraints.")
-        return self._checked(Outcome(outcome.values, outcome.optimal and not (timed_out or options), timed_out))
+        return self._checked(replace(outcome, timed_out=timed_out))
 
     def _solved_outside(self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any]) -> Outcome:
         from lpgame.milp import pulp_bridge, pyomo_bridge
@@ -163,12 +168,13 @@ class Program:
         check_choice("library", libraries[0], ("pyomo", "pulp"))
         if model is not None:
             libraries = [each for each in libraries if each == _library_of(model)]
+        linear, size = self._formulation.model, self._formulation.response.game.money_scale / self.money_unit
         if "pyomo" in libraries and pyomo_bridge.is_available(name):
             model = self.to_pyomo() if model is None else model
-            return pyomo_bridge.solve(model, self._formulation.model, name, time_limit, options)
+            return pyomo_bridge.solve(model, linear, size, name, time_limit, options)
         if "pulp" in libraries and (found := pulp_bridge.find(name)):
             model = self.to_pulp() if model is None else model
-            return pulp_bridge.solve(model, self._names[0], found, time_limit, options)
+            return pulp_bridge.solve(model, linear, self._names[0], size, found, time_limit, options)
         installed = [each for each in ("highs", "cbc", "glpk", "gurobi", "cplex", "scip") if pulp_bridge.find(each)]
         raise SolverError(
             f"The solver {solver!r} is not installed, or {' and '.join(libraries) or 'the model'} cannot use it. "
@@ -204,19 +210,34 @@ class Program:
                     "The model may be infeasible, or the solution may be of another program."
                 )
             flows = repaired(formulation, outcome.values)
-        if outcome.optimal:
-            bound = float(formulation.model.objective @ outcome.values) * self.money_unit
-        elif outcome.timed_out:
-            bound = formulation.response.game.money_scale
-        else:
-            bound = best_response(formulation.response, Deadline(), options={"mip_max_nodes": 500}).bound
-        return self._scored(flows, bound, outcome.timed_out)
+        best = self._scored(flows)
+        return self._result(best, self._bound(outcome, best.gain), outcome.timed_out)
 
-    def _scored(self, flows: Floats, bound: float, timed_out: bool) -> Result:
+    def _bound(self, outcome: Outcome, gain: float) -> float:
+        """A bound on the program's objective, in money. `gain` is what the solution earns by the evaluator."""
+        response = self._formulation.response
+        scale, proven = response.game.money_scale, math.inf
+        if outcome.timed_out:
+            return scale
+        if outcome.slack is not None:
+            claimed = float(self._formulation.model.objective @ outcome.values + outcome.slack) * self.money_unit
+            claimed += faint_share(response) * scale
+            # Added constraints can hold the objective below what its flows earn, as `passes[j] == 0` does.
+            # It is then not the gain, and says nothing of it.
+            if claimed + response.staircase.shortfall * scale >= gain:
+                proven = claimed
+        if proven - gain <= CLOSED_GAP * scale:  # else the solver's tolerances may be what leaves a gap
+            return proven
+        return min(proven, quick_bound(response, Deadline()))
+
+    def _scored(self, flows: Floats) -> Evaluation:
         response = self._formulation.response
         strategy = [flows if index == response.index else move for index, move in enumerate(self._given or [flows])]
-        bound += response.staircase.shortfall * response.game.money_scale
-        return Result.of(score(response.game, strategy), bound, "program", timed_out)
+        return score(response.game, strategy)
+
+    def _result(self, best: Evaluation, bound: float, timed_out: bool) -> Result:
+        response = self._formulation.response
+        return Result.of(best, bound + response.staircase.shortfall * response.game.money_scale, "program", timed_out)
 
 
 def _library_of(model: object) -> str:

@@ -8,12 +8,18 @@ from typing import Any
 import numpy as np
 import pulp
 
-from lpgame.milp.highs import check_options
+from lpgame.milp.highs import check_options, own_threads
 from lpgame.milp.linear import LinearModel
 from lpgame.milp.outcome import Outcome
+from lpgame.milp.tolerances import for_pulp
 from lpgame.model.errors import LpgameError, SolverError, suggestion
 
-_SHORT_NAMES = {"cbc": ("COIN_CMD", "PULP_CBC_CMD"), "glpk": ("GLPK_CMD",)}
+_SHORT_NAMES = {
+    "cbc": ("COIN_CMD", "PULP_CBC_CMD"),
+    "glpk": ("GLPK_CMD",),
+    "cplex": ("CPLEX_PY", "CPLEX_CMD"),
+    "scip": ("SCIP_PY", "SCIP_CMD"),
+}
 _OPTIMAL, _INFEASIBLE, _FEASIBLE = 1, -1, 2  # the same codes in both versions
 
 
@@ -55,9 +61,24 @@ def find(solver: str) -> str | None:
     )
 
 
+def _maximises_gain(problem: Any, linear: LinearModel, names: Sequence[str]) -> bool:
+    if problem.objective is None or problem.objective.constant:
+        return False
+    sign = 1 if problem.sense == pulp.LpMaximize else -1
+    maximised = {variable.name: sign * value for variable, value in problem.objective.items() if value}
+    return maximised == {name: value for name, value in zip(names, linear.objective.tolist(), strict=True) if value}
+
+
 def solve(
-    problem: Any, names: Sequence[str], solver: str, time_limit: float | None, options: Mapping[str, Any]
+    problem: Any,
+    linear: LinearModel,
+    names: Sequence[str],
+    size: float,
+    solver: str,
+    time_limit: float | None,
+    options: Mapping[str, Any],
 ) -> Outcome:
+    """`size` is the most that the objective can reach."""
     accepted = inspect.signature(getattr(pulp, solver).__init__).parameters
     unknown = {name: value for name, value in options.items() if name not in accepted}
     if solver == "HiGHS":
@@ -65,12 +86,17 @@ def solve(
     elif unknown and not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
         name = next(iter(unknown))
         raise SolverError(f"PuLP's {solver} has no option {name!r}. {suggestion(name, list(accepted)[1:])}")
+    tolerances = for_pulp(solver, size)
+    can_prove = _maximises_gain(problem, linear, names) and not options
     settings: dict[str, Any] = {"msg": False} | ({"gapRel": 0.0} if "gapRel" in accepted else {})
+    if not options.keys() & {"gapRel", "gapAbs"}:  # ours would override these
+        settings |= tolerances.options
     if time_limit is not None:
         settings["timeLimit"] = max(1, math.ceil(time_limit)) if solver == "GLPK_CMD" else time_limit
     try:
-        answer = problem.solve(pulp.getSolver(solver, **settings | dict(options)))
-    except pulp.PulpSolverError as error:
+        with own_threads(options):
+            answer = problem.solve(pulp.getSolver(solver, **settings | dict(options)))
+    except Exception as error:  # each solver's library has errors of its own
         raise SolverError(f"{solver} failed: {error}") from error
     if isinstance(answer, int):  # PuLP 3, whose status says "Optimal" at a time limit too
         status = _INFEASIBLE if answer == _INFEASIBLE else problem.sol_status
@@ -78,7 +104,8 @@ def solve(
         stopped = answer.status not in (_OPTIMAL, _INFEASIBLE)
         status = _FEASIBLE * answer.has_solution if stopped else answer.status
     if status == _INFEASIBLE:
-        raise SolverError(f"{solver} found the model infeasible. Relax the constraints that you added.")
+        return Outcome(np.empty(0), infeasible=True)
     if status not in (_OPTIMAL, _FEASIBLE):
-        return Outcome(np.empty(0), timed_out=time_limit is not None)
-    return Outcome(np.array([each.varValue or 0.0 for each in members(problem, names)]), optimal=status == _OPTIMAL)
+        return Outcome(np.empty(0))
+    slack = tolerances.slack if can_prove and status == _OPTIMAL else None
+    return Outcome(np.array([each.varValue or 0.0 for each in members(problem, names)]), slack)

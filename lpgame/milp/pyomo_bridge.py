@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.log import LoggingIntercept
+from pyomo.repn import generate_standard_repn
 
 from lpgame.milp.formulation import Formulation
-from lpgame.milp.highs import check_options
+from lpgame.milp.highs import check_options, own_threads
 from lpgame.milp.linear import Block, LinearModel
 from lpgame.milp.outcome import Outcome
+from lpgame.milp.tolerances import for_pyomo
 from lpgame.model.errors import LpgameError, SolverError
 
-# Options that close the gap, for the solvers that leave one by default.
-_NO_GAP = {"highs": {"mip_rel_gap": 0.0}, "gurobi": {"MIPGap": 0.0}, "cplex": {"mip_tolerances_mipgap": 0.0}}
+# These mention a bad option only in their log, and glpsol takes whole seconds.
+_PLAIN_PROGRAMS = ("cbc", "glpk")
+_FAILURES = ("error", "solverFailure", "internalSolverError", "invalidProblem", "licensingProblems", "unbounded")
 
 
 def to_pyomo(formulation: Formulation, description: str) -> Any:
@@ -43,9 +46,22 @@ def to_pyomo(formulation: Formulation, description: str) -> Any:
             body = pyo.quicksum(coefficients[at] * variables[members[at]] for at in range(starts[row], starts[row + 1]))
             rows[index or (None,)] = body == upper[row] if lower[row] == upper[row] else (lower[row], body, upper[row])
         model.add_component(block.name, pyo.Constraint(*_index_set(block), rule=lambda _, *at, rows=rows: rows[at]))
-    gain = pyo.quicksum(value * variable for value, variable in zip(linear.objective.tolist(), variables, strict=True))
-    model.gain = pyo.Objective(expr=gain, sense=pyo.maximize)
+    model.gain = pyo.Objective(expr=_gain(model, linear), sense=pyo.maximize)
     return model
+
+
+def _gain(model: Any, linear: LinearModel) -> Any:
+    terms = zip(linear.objective.tolist(), _members(model, linear), strict=True)
+    return pyo.quicksum(value * variable for value, variable in terms)
+
+
+def _maximises_gain(model: Any, linear: LinearModel) -> bool:
+    objectives = list(model.component_data_objects(pyo.Objective, active=True))
+    if len(objectives) != 1:
+        return False
+    maximised = objectives[0].expr if objectives[0].sense == pyo.maximize else -objectives[0].expr
+    difference = generate_standard_repn(maximised - _gain(model, linear), quadratic=False)
+    return bool(difference.is_linear() and not difference.constant and not any(difference.linear_coefs))
 
 
 def _index_set(block: Block) -> list[Any]:
@@ -76,29 +92,38 @@ def is_available(solver: str) -> bool:
 
 
 def solve(
-    model: Any, linear: LinearModel, solver: str, time_limit: float | None, options: Mapping[str, Any]
+    model: Any, linear: LinearModel, size: float, solver: str, time_limit: float | None, options: Mapping[str, Any]
 ) -> Outcome:
-    family = next((name for name in _NO_GAP if name in solver), "")
-    if family == "highs":
+    """`size` is the most that the objective can reach."""
+    if "highs" in solver:
         check_options(options)
-    settings: dict[str, Any] = {"options": {**_NO_GAP.get(family, {}), **options}, "load_solutions": False}
+    tolerances, is_plain = for_pyomo(solver, size), solver in _PLAIN_PROGRAMS
+    can_prove = _maximises_gain(model, linear) and not options
+    settings: dict[str, Any] = {"options": {**tolerances.options, **options}, "load_solutions": False}
     if time_limit is not None:
-        settings["timelimit"] = time_limit if family else max(1, math.ceil(time_limit))  # glpsol takes whole seconds
+        settings["timelimit"] = max(1, math.ceil(time_limit)) if is_plain else time_limit
     with tempfile.TemporaryDirectory() as folder, LoggingIntercept(logged := io.StringIO(), "pyomo"):
         log = Path(folder, "log")
         try:
-            results = pyo.SolverFactory(solver).solve(model, **settings | ({} if family else {"logfile": str(log)}))
+            with own_threads(options):
+                results = pyo.SolverFactory(solver).solve(
+                    model, **settings | ({"logfile": str(log)} if is_plain else {})
+                )
         except Exception as error:
             raise SolverError(f"{solver} failed: {_complaint(logged.getvalue()) or error}") from error
         if log.exists() and (complaint := _complaint(log.read_text(errors="replace"))):
             raise SolverError(f"{solver} refused an option: {complaint}")
         condition = str(results.solver.termination_condition)
         if condition in ("infeasible", "infeasibleOrUnbounded"):
-            raise SolverError(f"{solver} found the model infeasible. Relax the constraints that you added.")
+            return Outcome(np.empty(0), infeasible=True)
+        if condition in _FAILURES:
+            raise SolverError(f"{solver} failed, with the status {condition!r}. Check your options and constraints.")
         if not len(results.solution) or condition == "intermediateNonInteger":
-            return Outcome(np.empty(0), timed_out=time_limit is not None)
+            stopped = condition in ("maxTimeLimit", "intermediateNonInteger")
+            return Outcome(np.empty(0), timed_out=stopped and time_limit is not None)
         model.solutions.load_from(results)
-    return Outcome(np.array([each or 0.0 for each in values(model, linear)]), optimal=condition == "optimal")
+    slack = tolerances.slack if can_prove and condition == "optimal" else None
+    return Outcome(np.array([each or 0.0 for each in values(model, linear)]), slack)
 
 
 def _complaint(log: str) -> str:

@@ -8,6 +8,7 @@ from lpgame.milp.formulation import Formulation, Response, build
 from lpgame.milp.highs import Highs
 from lpgame.milp.staircase import Staircase
 from lpgame.model.arrays import Floats
+from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import score
 from lpgame.model.results import CLOSED_GAP, Evaluation
 
@@ -23,12 +24,18 @@ def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evalu
     formulation = build(response, "ladder" if response.has_ladder else "flow", game.money_scale, extensible=True)
     _hold_at(formulation, best.gain / game.money_scale - _GAIN_SLACK)
     highs = Highs(formulation.model, {"mip_max_nodes": _MAX_NODES})
-    found, proven = [], True
+    found: list[Evaluation] = []
+    proven = True
     for miss_weight in sorted({game.bad_share, game.miss_weight / (game.miss_weight + game.false_alarm_weight)}):
         for direction in (1, -1):
             highs.set_objective(direction * _mistakes(formulation, miss_weight))
-            solution, bound = highs.solve(deadline)
-            polished = solution and with_pattern(formulation, highs, solution.values[formulation.model.binary].round())
+            try:
+                solution, bound = highs.solve(deadline)
+                polished = solution and with_pattern(
+                    formulation, highs, solution.values[formulation.model.binary].round()
+                )
+            except SolverError:  # holding the gain leaves so little room that HiGHS can fail on rounding
+                return found, False
             if polished is None:
                 proven = False
                 continue

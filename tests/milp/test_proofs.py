@@ -1,0 +1,136 @@
+"""What "optimal" and a bound rest on: a solve that worked, of the gain itself, with its tolerances counted."""
+
+import highspy
+import numpy as np
+import pulp
+import pyomo.environ as pyo
+import pytest
+
+import lpgame as lg
+from lpgame.milp import highs, tolerances
+from support import program
+
+HIGHS_ROUTES = ["highs", "pyomo:highs", "pulp:highs"]
+OUTSIDE = ["pyomo:highs", "pulp:highs", "pyomo:cbc", "pulp:cbc", "pyomo:glpk", "pulp:glpk"]
+
+
+@pytest.fixture
+def home():
+    """Half of the bad objects move, at 10 each, and all pass: a gain of 95. Staying put gains 30."""
+    return lg.formulate(lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100), "home")
+
+
+@pytest.fixture(params=["in this thread", "in its own thread"])
+def either_thread(request, monkeypatch):
+    if request.param == "in its own thread":
+        monkeypatch.setattr(highs, "_QUICK_LP", 0)
+        monkeypatch.setattr(highs, "_QUICK_MILP", 0)
+
+
+@pytest.mark.parametrize("solver", HIGHS_ROUTES)
+def test_the_number_of_threads_may_change_between_solves(home, solver, either_thread):
+    for options in ({}, {"threads": 3}, {"threads": 2}, {}):
+        result = home.solve(solver, options=options)
+        assert (result.gain, result.status) == (pytest.approx(95), "optimal")
+
+
+@pytest.mark.parametrize("time_limit", [None, 60])
+@pytest.mark.parametrize("solver", HIGHS_ROUTES)
+def test_a_failed_run_is_an_error_and_spoils_no_later_one(home, solver, time_limit, either_thread, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(highspy.Highs, "run", lambda _: highspy.HighsStatus.kError)
+        with pytest.raises(lg.SolverError):
+            home.solve(solver, time_limit=time_limit)
+    assert home.solve(solver).gain == pytest.approx(95)
+
+
+def test_an_exception_in_the_solvers_thread_reaches_the_caller(home, either_thread, monkeypatch):
+    def exhausted(_):
+        raise MemoryError
+
+    monkeypatch.setattr(highspy.Highs, "run", exhausted)
+    with pytest.raises(MemoryError):
+        home.solve()
+
+
+@pytest.mark.parametrize("options", [{"dual_feasibility_tolerance": 10.0}, {"simplex_iteration_limit": 0}])
+def test_loose_options_do_not_lower_the_bound(home, options):
+    assert home.solve(options=options).gain_bound >= 95
+
+
+def long_ladder(profit):
+    """At a profit of 0.1, cbc's default increment stops short of its optimum."""
+    random = np.random.default_rng(5)
+    good, bad = random.integers(1, 100, (2, 45))
+    ladder = lg.Attribute("x", good, bad, cost=lg.per_level(profit * random.uniform(0.05, 0.5)))
+    return lg.formulate(lg.Game([ladder], profit, bad_share=random.uniform(0.5, 0.65)), "x", form="ladder")
+
+
+@pytest.mark.parametrize("profit", [0.1, 1e6])
+@pytest.mark.parametrize("solver", OUTSIDE)
+def test_an_outside_solvers_bound_covers_the_optimum(solver, profit):
+    program("cbc"), program("glpsol")
+    milp = long_ladder(profit)
+    result, optimum = milp.solve(solver), milp.solve().gain
+    assert result.gain_bound >= optimum
+    assert result.status == "optimal" and result.gain >= optimum - 1e-6 * profit
+
+
+def test_a_solver_of_unknown_tolerances_proves_nothing():
+    assert tolerances.for_pyomo("xpress_direct", 1.0).slack is None
+    assert tolerances.for_pulp("MOSEK", 1.0).slack is None
+
+
+def minimised(model):
+    model.gain.sense = pyo.minimize
+
+
+def with_a_penalty(model):
+    model.gain.expr = model.gain.expr - 1000 * model.flow[0, 1]
+
+
+def replaced(model):
+    model.gain.deactivate()
+    model.stayers = pyo.Objective(expr=model.flow[0, 0] + model.passing[1, 1], sense=pyo.maximize)
+
+
+@pytest.mark.parametrize("change", [minimised, with_a_penalty, replaced])
+def test_another_objective_in_pyomo_proves_nothing(home, change):
+    model = home.to_pyomo()
+    change(model)
+    result = home.solve(model=model)
+    assert result.gain < 90 and (result.status, result.gain_bound) == ("best_found", pytest.approx(95, abs=1e-3))
+
+
+@pytest.mark.parametrize("change", ["sense", "penalty"])
+def test_another_objective_in_pulp_proves_nothing(home, change):
+    problem = home.to_pulp()
+    if change == "sense":
+        problem.sense = pulp.LpMinimize
+    else:
+        problem.setObjective(problem.objective - 1000 * home.pulp_variables(problem, "flow")[0, 1])
+    result = home.solve(model=problem)
+    assert result.gain < 90 and (result.status, result.gain_bound) == ("best_found", pytest.approx(95, abs=1e-3))
+
+
+@pytest.mark.parametrize("solver", OUTSIDE)
+def test_added_constraints_keep_their_proof(home, solver):
+    program("cbc"), program("glpsol")
+    model, problem = home.to_pyomo(), home.to_pulp()
+    model.flow[0, 1].fix(0.2)
+    problem += home.pulp_variables(problem, "flow")[0, 1] <= 0.2
+    result = home.solve(solver, model=model if "pyomo" in solver else problem)
+    assert (result.status, result.gain_bound) == ("optimal", pytest.approx(48))
+
+
+def test_an_objective_held_below_the_gain_is_no_bound(home):
+    model = home.to_pyomo()
+    model.unclaimed = pyo.Constraint(expr=model.passes[1] == 0)  # the classifier passes that level all the same
+    assert home.solve(model=model).gain_bound >= 95
+
+
+def test_a_solution_that_needs_a_removed_row_is_refused(home):
+    model = home.to_pyomo()
+    model.capacity.deactivate()
+    with pytest.raises(lg.SolverError, match="breaks this program's constraints"):
+        home.solve(model=model)
