@@ -30,8 +30,9 @@ from lpgame.report.data import audit_data
 from lpgame.report.progress import ProgressBar
 from lpgame.report.text import audit_text
 from lpgame.tables.build import bin_table, build_game
-from lpgame.tables.counts import counts_sql, game_from_counts
+from lpgame.tables.counts import game_from_counts
 from lpgame.tables.scenario import Scenario
+from lpgame.tables.sql import counts_sql
 
 if TYPE_CHECKING:
     from lpgame.analysis.estimators import EquilibriumNB, EquilibriumSelector

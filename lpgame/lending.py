@@ -16,7 +16,8 @@ from lpgame.model.costs import per_level
 from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
-from lpgame.tables import cells
+from lpgame.tables.cells import Cells
+from lpgame.tables.columns import Reading
 from lpgame.tables.header import folded
 from lpgame.tables.scenario import Scenario
 
@@ -96,7 +97,7 @@ def _attribute(name: str, texts: "pd.Series[str]") -> Any:
         return texts
     if name == "fico":  # a band such as 660-678 or 780+ goes by its lower end
         texts = texts.str.replace(r"^(\d+)(-\d+|\+)$", r"\1", regex=True)
-    return cells.parse(name, texts, (), ".", None, numeric=True).numbers
+    return Reading("numbers", decimal=".").read(Cells(name, texts)).numbers
 
 
 def _worsen(loans: pd.DataFrame, removed: "pd.Series[bool]") -> None:

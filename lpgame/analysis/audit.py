@@ -12,7 +12,7 @@ from lpgame.analysis.holdout import STATES, Holdout, held_out
 from lpgame.analysis.model_inputs import Inputs
 from lpgame.analysis.parallel import Progress, Workers
 from lpgame.analysis.stress import Stress, checked_factors, stress_test
-from lpgame.analysis.study import RowCounts, prepare
+from lpgame.analysis.study import prepare
 from lpgame.analysis.trials import Judge
 from lpgame.analysis.verification import Plan, best_plan
 from lpgame.analysis.worth import AttributeAudit, audit_attributes
@@ -22,6 +22,7 @@ from lpgame.model.errors import check_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
+from lpgame.tables.labels import RowCounts
 from lpgame.tables.reading import Source
 from lpgame.tables.scenario import Scenario
 

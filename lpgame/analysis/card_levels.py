@@ -12,8 +12,8 @@ from lpgame.analysis.study import Study
 from lpgame.model.arrays import Floats
 from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError
-from lpgame.tables.binning import EMPTY_LABEL, Binning
-from lpgame.tables.cells import key
+from lpgame.tables.binning import Binning
+from lpgame.tables.cells import EMPTY_LABEL, key
 from lpgame.tables.scenario import Aside
 
 _MOST_LISTED = 5  # names in one error message

@@ -12,8 +12,8 @@ from lpgame.model.arrays import Floats
 from lpgame.model.errors import LpgameError, check_number, suggestion
 from lpgame.model.game import TIE, Game
 from lpgame.model.strategy import displays, stay
-from lpgame.tables.binning import EMPTY_LABEL, Binning
-from lpgame.tables.cells import key
+from lpgame.tables.binning import Binning
+from lpgame.tables.cells import EMPTY_LABEL, key
 from lpgame.tables.header import position_of
 
 

@@ -10,28 +10,13 @@ from lpgame.model.arrays import Booleans, Floats, Integers
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.tables.binning import Levels
 from lpgame.tables.build import Fit, assembled, fit_column, fit_game
-from lpgame.tables.cells import Column
+from lpgame.tables.columns import Column
+from lpgame.tables.labels import RowCounts
 from lpgame.tables.reading import Source
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
 
 SAMPLE_PER_CLASS = 100_000
-
-
-@dataclass(frozen=True)
-class RowCounts:
-    good: int
-    bad: int
-    left_out_by_label: Mapping[str, int]
-    absent_labels: tuple[str, ...]
-
-    @property
-    def left_out(self) -> int:
-        return sum(self.left_out_by_label.values())
-
-    @property
-    def totals(self) -> dict[str, int]:
-        return {"good": self.good, "bad": self.bad, "left_out": self.left_out}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +74,6 @@ class Study:
 def prepare(table: Source, scenario: Scenario, seed: int) -> Study:
     rows, random = load_rows(table, scenario), np.random.default_rng(check_whole_number("seed", seed, 0))
     classes = [np.flatnonzero(rows.is_bad == is_bad) for is_bad in (False, True)]
-    counts = RowCounts(len(classes[0]), len(classes[1]), rows.left_out, rows.absent_labels)
     sample = np.concatenate([random.choice(each, min(len(each), SAMPLE_PER_CLASS), replace=False) for each in classes])
     del classes
     columns: dict[str, Column] = {}
@@ -101,7 +85,7 @@ def prepare(table: Source, scenario: Scenario, seed: int) -> Study:
     fit = assembled(fitted, float(rows.is_bad.mean()), scenario)
     order = _shuffled(columns, rows.is_bad[sample], random)
     shuffled = {name: column.take(order) for name, column in columns.items()}
-    return Study(scenario, counts, fit, bad_levels, shuffled, rows.is_bad[sample][order])
+    return Study(scenario, rows.counts, fit, bad_levels, shuffled, rows.is_bad[sample][order])
 
 
 def _shuffled(columns: Mapping[str, Column], is_bad: Booleans, random: np.random.Generator) -> Integers:

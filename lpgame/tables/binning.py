@@ -1,9 +1,10 @@
 """The levels of one column, and what moving between them costs."""
 
 import contextlib
+import datetime
 import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,15 +15,16 @@ from lpgame.model.arrays import Floats
 from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.costs import Cost, LadderCost, cost_matrix
 from lpgame.model.errors import LpgameError, suggestion
-from lpgame.tables.cells import Column, key, number_text
+from lpgame.tables.cells import EMPTY_LABEL, key, number_text, printed
+from lpgame.tables.columns import Column, Reading
 from lpgame.tables.cuts import equal_frequency_edges
-from lpgame.tables.scenario import Aside, AttributeSpec
+from lpgame.tables.dates import date_text, day_number
+from lpgame.tables.scenario import Aside, AttributeSpec, Cell
 from lpgame.tables.tally import Tally
 
 Levels = NDArray[np.int16]
 
 UNSEEN = -1  # the level of a value that the fit never met; it is no evidence either way
-EMPTY_LABEL = "(empty)"
 MAX_CATEGORIES = 200
 
 
@@ -32,13 +34,17 @@ class Binning:
 
     name: str
     labels: tuple[str, ...]
-    is_numeric: bool
+    reading: Reading
     is_ordered: bool
     edges: Floats
     first_bin: int
     by_key: Mapping[str, int]  # categories, special codes, and "" for empty cells
     values: Floats | None  # typical values of the levels on the ladder
     asides: Mapping[int, Aside]
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.reading.kind != "categories"
 
     def levels(self, column: Column) -> Levels:
         levels: Levels = self._by_code(column)[column.codes]
@@ -84,8 +90,14 @@ class Binning:
             matrix = np.full((size, size), max(moves[np.isfinite(moves)], default=math.inf))
             matrix[:rungs, :rungs] = ladder
         else:
-            matrix = cost.matrix(size, None)
+            matrix = self._matrix(cost)
         return cost_matrix(np.where(np.eye(size, dtype=bool), 0.0, np.where(np.isnan(priced), matrix, priced)))
+
+    def _matrix(self, cost: Cost) -> Floats:
+        try:
+            return cost.matrix(len(self.labels), None)
+        except LpgameError as error:
+            raise LpgameError(f"Attribute {self.name!r}: {error}") from None
 
     def _check_ladder(self, cost: LadderCost, rungs: int) -> None:
         if cost.by_value and self.values is None:
@@ -99,17 +111,21 @@ class Binning:
 
 def fit_binning(name: str, tally: Tally, spec: AttributeSpec, bins: int) -> Binning:
     column = tally.column
-    set_aside: dict[str, tuple[str, Aside]] = {
-        key(each.value): (f"code {each.value}" if column.is_numeric else str(each.value), each) for each in spec.special
-    }
+    spelled = _speller(tally, spec)
+    set_aside: dict[str, tuple[str, Aside]] = {}
+    for special in spec.special:
+        label = f"code {special.value}" if column.is_numeric else str(special.value)
+        set_aside[key(spelled(special.value))] = label, special
     if spec.missing is not None or tally.by_code[-1]:
         set_aside[""] = EMPTY_LABEL, spec.missing or Aside()
     values, edges, groups = None, np.empty(0), []
     if column.is_numeric:
-        edges, values, labels = _bins(*tally.without(list(_numbers_among(set_aside))), spec, spec.bins or bins)
+        ordinary = tally.without(list(_numbers_among(set_aside)))
+        as_text = date_text if column.reading.kind == "dates" else number_text
+        edges, values, labels = _bins(*ordinary, spec, spec.bins or bins, as_text)
     else:
-        groups = _groups(name, tally, spec, set(set_aside))
-        labels = [", ".join(group if len(group) <= 3 else [group[0], "...", group[-1]]) for group in groups]
+        groups = _groups(name, tally, spec, set(set_aside), spelled)
+        labels = [_group_label(group) for group in spec.order or groups]
     if len(labels) + len(set_aside) > MAX_LEVELS:
         raise LpgameError(f"Attribute {name!r} has more than the limit of {MAX_LEVELS:,} levels. Give fewer bins.")
 
@@ -120,12 +136,36 @@ def fit_binning(name: str, tally: Tally, spec: AttributeSpec, bins: int) -> Binn
     by_key = dict(zip([*bottom, *top, *off], positions, strict=True))
     labels = [*(set_aside[each][0] for each in bottom), *labels, *(set_aside[each][0] for each in top + off)]
     return Binning(
-        name, tuple(labels), column.is_numeric, column.is_numeric or column.is_ordered or spec.order is not None,
+        name, tuple(labels), column.reading, column.is_numeric or column.is_ordered or spec.order is not None,
         edges, len(bottom),
         by_key | {key(member): len(bottom) + at for at, group in enumerate(groups) for member in group},
         None if values is None else _extended(values, len(bottom), len(top)),
         {level: set_aside[each][1] for each, level in by_key.items()},
     )  # fmt: skip
+
+
+def _speller(tally: Tally, spec: AttributeSpec) -> Callable[[Cell], str]:
+    """Gives the table's spelling of a category that the scenario lists.
+
+    Codes are text, but a scenario's number 7 has no spelling of its own. It stands for the table's 007 or 7.00,
+    if the table has just one such category and the scenario does not list that one too.
+    """
+    present = {key(name) for name, count in zip(tally.column.categories, tally.by_code, strict=False) if count}
+    listed = {key(member) for group in spec.order or () for member in group}
+    listed |= {key(each.value) for each in spec.special}
+
+    def spelled(member: Cell) -> str:
+        if isinstance(member, str) or key(member) in present:
+            return printed(member)
+        equal = [name for name in present - listed if member in _numbers_among([name])]
+        return equal[0] if len(equal) == 1 else printed(member)
+
+    return spelled
+
+
+def _group_label(group: Iterable[object]) -> str:
+    members = [str(member) for member in group]
+    return ", ".join(members if len(members) <= 3 else [members[0], "...", members[-1]])
 
 
 def _numbers_among(keys: Iterable[str]) -> dict[float, str]:
@@ -136,17 +176,20 @@ def _numbers_among(keys: Iterable[str]) -> dict[float, str]:
     return numbers
 
 
-def _bins(values: Floats, below: Floats, spec: AttributeSpec, bins: int) -> tuple[Floats, Floats, list[str]]:
+def _bins(
+    values: Floats, below: Floats, spec: AttributeSpec, bins: int, as_text: Callable[[float], str]
+) -> tuple[Floats, Floats, list[str]]:
     """The edges, the medians and the labels."""
-    edges = np.array(spec.edges or equal_frequency_edges(values, below, bins), dtype=float)
+    given = [day_number(edge) if isinstance(edge, datetime.date) else edge for edge in spec.edges or ()]
+    edges = np.array(given or equal_frequency_edges(values, below, bins), dtype=float)
     first_finite, last_finite = values.searchsorted([-sys.float_info.max, np.inf]).tolist()
     medians, labels = [], []
     for at, (low, high) in enumerate(pairwise([0, *values.searchsorted(edges).tolist(), len(values)])):
         ends = edges[max(at - 1, 0) : at + 1]
         medians.append(_median(values, below, max(low, first_finite), min(high, last_finite), ends))
-        texts = [number_text(each) for each in ends]
+        texts = [as_text(each) for each in ends]
         if high - low == 1 and not spec.edges:
-            labels.append(number_text(values[low]))
+            labels.append(as_text(values[low]))
         elif len(texts) == 2:
             labels.append(f"{texts[0]} to <{texts[1]}")
         else:
@@ -174,26 +217,31 @@ def _extended(values: Floats, below: int, above: int) -> Floats:
     )
 
 
-def _groups(name: str, tally: Tally, spec: AttributeSpec, set_aside: set[str]) -> list[list[str]]:
+def _groups(
+    name: str, tally: Tally, spec: AttributeSpec, set_aside: set[str], spelled: Callable[[Cell], str]
+) -> list[list[str]]:
     """The categories of each ordinary level."""
     column, present = tally.column, np.flatnonzero(tally.by_code[:-1])
     if len(present) > MAX_CATEGORIES and spec.order is None:
         raise LpgameError(
             f"Attribute {name!r} has {len(present):,} categories, past the limit of {MAX_CATEGORIES}. "
-            "Leave it out if it is an id or free text, or group its values with order = [[...], [...]]."
+            "Leave it out if it is an id or free text, or group its values with order = [[...], [...]]. "
+            "If they are amounts, give bins; if they are dates, give date_format."
         )
     found = [column.categories[code] for code in present if key(column.categories[code]) not in set_aside]
     if spec.order is None:
         return [[category] for category in found]
-    groups = [[str(member) for member in group] for group in spec.order]
+    groups = [[spelled(member) for member in group] for group in spec.order]
     listed: dict[str, str] = {}
     for member in (member for group in groups for member in group):
         if key(member) in listed or key(member) in set_aside:
             raise LpgameError(f"Attribute {name!r} lists {member!r} twice, letter case aside. List it once.")
         listed[key(member)] = member
     if unlisted := [category for category in found if key(category) not in listed]:
+        is_decimal = key(unlisted[0].replace(",", ".")) in listed
+        advice = 'Or set decimal = ",".' if is_decimal else suggestion(unlisted[0], listed.values())
         raise LpgameError(
             f"Attribute {name!r} has values that its order lacks: {', '.join(map(repr, unlisted[:5]))}. "
-            f"Add them to order or to special. {suggestion(unlisted[0], listed.values())}"
+            f"Add them to order or to special. {advice}"
         )
     return groups

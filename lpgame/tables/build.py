@@ -11,7 +11,7 @@ from lpgame.model.arrays import Booleans, Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.tables.binning import Binning, Levels, fit_binning
-from lpgame.tables.cells import Column
+from lpgame.tables.columns import Column
 from lpgame.tables.reading import Source
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
@@ -45,7 +45,7 @@ def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
     for name, column in rows.columns():
         binning = fit_binning(name, Tally.of(column), scenario.attributes[name], scenario.bins)
         binned[name] = pd.Categorical.from_codes(binning.levels(column), pd.Index(binning.labels))
-    index = table.index if isinstance(table, pd.DataFrame) else rows.frame.index
+    index = table.index if isinstance(table, pd.DataFrame) else rows.table.frame.index
     return pd.DataFrame(binned | {scenario.label: rows.is_bad}, index=index[rows.kept])
 
 

@@ -1,175 +1,192 @@
-"""What the cells of a column mean: numbers, categories or nothing, however they were typed."""
+"""A column's cells as they came, before anyone has decided what they mean.
 
+A cell is either text, or a value that a machine typed: a number or a date from a DataFrame, Parquet, Excel or SQL.
+"""
+
+import datetime
+import math
+import numbers
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lpgame.model.arrays import Booleans, Floats, Integers
+from lpgame.model.arrays import Booleans, Floats
 from lpgame.model.errors import LpgameError
 from lpgame.tables.header import folded
 
-# In a column of numbers these are empty cells. In a column of text they are categories.
-_NO_NUMBER = ("", "na", "n/a", "nan", "null", "#n/a", "<na>")
-_TRUTH = {"true": "1", "false": "0"}
-_DECORATION = r"[$€£¥%\s\x{a0}\x{202f}]"
-_NUMBER = {
-    ".": r"[-+]?(?:inf|infinity|(?:(?:\d+|[1-9]\d{0,2}(?:[,']\d{3})+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)",
-    ",": r"[-+]?(?:inf|infinity|(?:(?:\d+|[1-9]\d{0,2}(?:[.']\d{3})+)(?:,\d*)?|,\d+)(?:e[-+]?\d+)?)",
-}
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+Texts: TypeAlias = Any  # an Arrow array of strings; pyarrow has no type annotations
+Codes: TypeAlias = NDArray[np.int32]
+
+EMPTY_LABEL = "(empty)"  # how empty cells are shown
+# What programs and people write for "no value", in lower case.
+NO_VALUE = ("", "na", "n/a", "nan", "nat", "null", "#n/a", "#na", "<na>", "\\n", "?", ".")
+TRUTH_VALUES = {"true": "1", "false": "0"}
+
+_WHOLE_NUMBER_AS_FLOAT = re.compile(r"-?(0|[1-9]\d*)\.0")
 
 
 def key(cell: object) -> str:
-    """Equal for cells that mean the same: " Rent" and "RENT", or 1, "1.0" and true."""
-    text = folded(cell)
-    text = _TRUTH.get(text, text)
-    return number_text(float(text)) if _PLAIN_NUMBER.fullmatch(text) and len(text) < 16 else text
+    """Equal for cells that mean the same: " Rent" and "RENT", or 1, "1.0" and true. Codes stay apart.
+
+    >>> key(" RENT"), key(True), key("1.0"), key("007"), key("1.10")
+    ('rent', '1', '1', '007', '1.10')
+    """
+    text = folded(printed(cell))
+    if _WHOLE_NUMBER_AS_FLOAT.fullmatch(text):  # pandas writes whole numbers so in a column with empty cells
+        return text.removesuffix(".0")
+    return TRUTH_VALUES.get(text, text)
 
 
 def number_text(number: float) -> str:
+    """The shortest text that gives the number back, without a needless ".0" or a minus before zero."""
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
+def printed(value: object) -> str:
+    """A typed value as text, with a decimal point and with dates in ISO form. NaN is empty."""
+    if isinstance(value, datetime.timedelta):
+        value = value / datetime.timedelta(days=1)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return str(int(value))  # a float could not hold a long code
+    if isinstance(value, float | np.floating | Decimal):
+        number = float(str(value))  # through text, so that a float32 of 0.7 is 0.7
+        return "" if math.isnan(number) else number_text(number)
+    return str(value)
+
+
+def matching(texts: Texts, pattern: str) -> Booleans:
+    """Which texts match the regular expression from end to end."""
+    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False))
+
+
 @dataclass(frozen=True, eq=False)
-class Column:
-    """Each row has a number, or a code into `categories`, or neither (NaN and -1) if it is empty."""
+class Cells:
+    """One column of a table.
 
-    numbers: Floats
-    codes: Integers
-    categories: tuple[str, ...]
-    is_numeric: bool
-    is_ordered: bool = False
-
-    def take(self, rows: Integers | Booleans) -> "Column":
-        return replace(self, numbers=_taken(self.numbers, rows), codes=_taken(self.codes, rows))
-
-
-def _taken(cells: NDArray[Any], rows: Integers | Booleans) -> NDArray[Any]:
-    """A column without numbers, or without codes, holds one value in the shape of many."""
-    if cells.strides == (0,) and len(cells):
-        return np.broadcast_to(cells[0], int(rows.sum()) if rows.dtype == bool else len(rows))
-    return cells[rows]
-
-
-def _distinct(series: "pd.Series[Any]") -> tuple[Integers, "pd.Series[str]"]:
-    """Each row's code, and the text of each code. The last is empty, and stands for code -1."""
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        codes, values = series.cat.codes.to_numpy(), series.cat.categories
-    else:
-        codes, values = pd.factorize(series.astype(str).where(series.notna()) if series.dtype == object else series)
-    texts = pd.concat([pd.Series(values).astype("string[pyarrow]"), pd.Series([""], dtype="string[pyarrow]")])
-    return np.asarray(codes), texts.reset_index(drop=True).str.strip()
-
-
-def _counts(codes: Integers, size: int) -> Integers:
-    return np.roll(np.bincount(np.add(codes, 1, dtype=np.intp), minlength=size), -1)
-
-
-def _bare(texts: "pd.Series[str]") -> "pd.Series[str]":
-    """Without currency, percent and spaces, and with an accountant's (5) as -5."""
-    bare = texts.str.lower().str.replace(_DECORATION, "", regex=True).str.replace("−", "-").str.replace("’", "'")
-    return bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True).replace(_TRUTH)
-
-
-def decimal_mark(columns: Iterable["pd.Series[Any]"]) -> str | None:
-    """The mark that a table's numbers show beyond doubt, if they show just one."""
-    marks = set()
-    for series in columns:
-        start = series.iloc[:2_000]
-        if not pd.api.types.is_numeric_dtype(start):
-            marks |= _marks_shown(_distinct(start.astype("string"))[1])
-        elif pd.api.types.is_float_dtype(start) and (start.round() != start).fillna(False)[start.notna()].any():
-            marks.add(".")
-    return marks.pop() if len(marks) == 1 else None
-
-
-def _marks_shown(texts: "pd.Series[str]") -> set[str]:
-    bare = _bare(texts)
-    point, comma = (bare.str.fullmatch(_NUMBER[mark]).to_numpy(bool) for mark in ".,")
-    dollars = texts.str.contains("[$£]").to_numpy(bool)
-    shown = {".": point & (~comma | dollars), ",": comma & ~point}
-    return {mark for mark, cells in shown.items() if cells.any() and (point | comma).mean() >= 0.4}
-
-
-def as_categories(series: "pd.Series[Any]") -> Column:
-    return _categories(series, *_distinct(series))
-
-
-def _categories(series: "pd.Series[Any]", codes: Integers, texts: "pd.Series[str]") -> Column:
-    """Spellings with one key are one category, which goes by the commonest of them."""
-    is_ordered = isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
-    keys = [key(text) for text in texts]
-    counts = _counts(codes, len(texts)) if len(set(keys)) < len(keys) else [0] * len(keys)
-    spelling = {keys[at]: text for _, text, at in sorted(zip(counts, texts, range(len(texts)), strict=True))}
-    spelling.pop("")
-    order = {name: at for at, name in enumerate(dict.fromkeys(filter(None, keys)) if is_ordered else sorted(spelling))}
-    categories = tuple(name if _PLAIN_NUMBER.fullmatch(name) else spelling[name] for name in order)
-    recoded = np.array([order.get(name, -1) for name in keys], dtype=np.int32)[codes]
-    return Column(np.broadcast_to(np.nan, len(codes)), recoded, categories, False, is_ordered)  # type: ignore[arg-type]
-
-
-def parse(
-    name: str,
-    series: "pd.Series[Any]",
-    words: Collection[str],
-    mark: str | None,
-    hint: str | None,
-    numeric: bool | None,
-) -> Column:
-    """Numbers if `numeric` or, where that is None, if most cells are; else categories.
-
-    `words` are the keys of special codes, which may stand among numbers. `mark` is the decimal mark that the
-    user set, and `hint` the one that the table's other columns show.
+    Text is judged once for each value, not for each row: row i holds `texts[codes[i]]`. The last text is empty,
+    so that the code -1 stands for an empty cell. `weights` says how many rows each entry of `series` stands for,
+    and an entry of weight 0 counts as empty.
     """
-    if pd.api.types.is_numeric_dtype(series) and not pd.api.types.is_complex_dtype(series):
-        numbers = series.to_numpy(dtype=float, na_value=np.nan)
-        return Column(numbers, np.broadcast_to(np.intp(-1), len(numbers)), (), True)
-    codes, texts = _distinct(series)
-    if not numeric and not texts.str.contains(r"(?i)\d|true|false").any():
-        return _categories(series, codes, texts)
-    counts, bare = _counts(codes, len(texts)), _bare(texts)
-    fits = {each: bare.str.fullmatch(_NUMBER[each]).to_numpy(bool) for each in ".,"}
-    is_number, is_empty = fits["."] | fits[","], texts.str.lower().isin(_NO_NUMBER).to_numpy(bool)
-    word_codes = np.full(len(texts), -1, dtype=np.int32)
-    if words:
-        others = np.flatnonzero(~is_number)
-        word_codes[others] = pd.Index(list(words)).get_indexer(pd.Index([key(text) for text in texts.iloc[others]]))
-    ordinary = (counts > 0) & ~is_empty & (word_codes < 0)
-    if numeric is None:
-        ordered = isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered
-        numeric = not ordered and counts[is_number].sum() >= max(1, counts[ordinary & ~is_number].sum())
-    if not numeric:
-        return _categories(series, codes, texts)
 
-    mark = mark or _mark_of(name, texts[ordinary & is_number], hint)
-    if (odd := np.flatnonzero(ordinary & ~fits[mark])).size:
-        row = int(np.isin(codes, odd).argmax())
-        cell = texts.iloc[codes[row]]
-        cure = (
-            "set decimal" if is_number[codes[row]] else f"list it under special = [{cell!r}], or set categorical = true"
-        )
-        raise LpgameError(
-            f"Column {name!r} holds numbers, but data row {row + 1} has {cell!r} (odd cells: {counts[odd].sum():,}). "
-            f"Correct the cell, or {cure}."
-        )
-    digits = bare.where(fits[mark]).str.replace("[,']" if mark == "." else "[.']", "", regex=True).str.replace(",", ".")
-    numbers = digits.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
-    return Column(numbers[codes], word_codes[codes], tuple(words), True)  # type: ignore[arg-type]
+    name: str
+    series: "pd.Series[Any]"
+    weights: Floats | Booleans | None = None
+
+    @property
+    def has_number_type(self) -> bool:
+        return pd.api.types.is_numeric_dtype(self.series) and not pd.api.types.is_complex_dtype(self.series)
+
+    @property
+    def has_category_type(self) -> bool:
+        return isinstance(self.series.dtype, pd.CategoricalDtype)
+
+    @property
+    def is_ordered(self) -> bool:
+        return isinstance(self.series.dtype, pd.CategoricalDtype) and bool(self.series.dtype.ordered)
+
+    @property
+    def holds_lists(self) -> bool:
+        """Whether cells hold lists or records, which cannot be read."""
+        if isinstance(self.series.dtype, pd.ArrowDtype):
+            return bool(pa.types.is_nested(self.series.dtype.pyarrow_dtype))
+        return self.series.dtype == object and not all(map(pd.api.types.is_hashable, self.series))
+
+    def typed_numbers(self) -> Floats:
+        """The number in each row of a column that has a number type."""
+        return _as_printed(self.series).to_numpy(dtype=float, na_value=np.nan)
+
+    @property
+    def codes(self) -> Codes:
+        return self._values.codes
+
+    @property
+    def is_typed(self) -> Booleans:
+        """For each text, whether it is a typed value in print."""
+        return self._values.is_typed
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many rows have each text."""
+        counts = np.bincount(self.codes + 1, self.weights, minlength=len(self._values.texts))
+        return np.roll(counts, -1).astype(float)
+
+    @cached_property
+    def raw_texts(self) -> Texts:
+        """The texts with any stray spaces, and with null for those that no row has."""
+        if self.weights is None and not self.has_category_type:
+            return self._values.texts
+        return pc.if_else(self.counts > 0, self._values.texts, None)
+
+    @cached_property
+    def texts(self) -> Texts:
+        return pc.utf8_trim_whitespace(self.raw_texts.fill_null(""))
+
+    @cached_property
+    def has_no_value(self) -> Booleans:
+        """For each text, whether it is empty or says so, as "NA" does."""
+        return np.asarray(pc.is_in(pc.utf8_lower(self.texts), pa.array(NO_VALUE)))
+
+    def first_among(self, chosen: Booleans) -> tuple[int, str]:
+        """The number, from 1, of the first row that has one of the chosen texts, and that text."""
+        has_one = chosen[self.codes]
+        if self.weights is not None:
+            has_one &= self.weights > 0
+        row = int(has_one.argmax())
+        return row + 1, self.texts[int(self.codes[row])].as_py()
+
+    @cached_property
+    def _values(self) -> "_Values":
+        dtype = self.series.dtype
+        if isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype):
+            return _Values.of_blocks(pa.chunked_array(pa.array(self.series)))
+        if self.has_category_type:
+            return _Values.of(self.series.cat.codes.to_numpy(), self.series.cat.categories)
+        if self.holds_lists:
+            raise LpgameError(f"Column {self.name!r} holds lists or records. Give it one value in each cell.")
+        return _Values.of(*pd.factorize(_as_printed(self.series)))
 
 
-def _mark_of(name: str, numbers: "pd.Series[str]", hint: str | None) -> str:
-    shown = _marks_shown(numbers)
-    if len(shown) == 2:  # the cells with the rarer mark are then reported as odd
-        return max(".,", key=lambda mark: _bare(numbers).str.fullmatch(_NUMBER[mark]).sum())
-    with_comma = numbers[numbers.str.contains(",", regex=False)]
-    if not shown and not hint and len(with_comma):
-        raise LpgameError(
-            f"Column {name!r} has {with_comma.iloc[0]!r}, whose comma may mark thousands or decimals. "
-            'Set decimal = "." if it marks thousands, and decimal = "," otherwise.'
-        )
-    return shown.pop() if shown else hint or "."
+@dataclass(frozen=True, eq=False)
+class _Values:
+    codes: Codes
+    texts: Texts
+    is_typed: Booleans
+
+    @classmethod
+    def of(cls, codes: NDArray[Any], values: "pd.Index[Any]") -> "_Values":
+        listed = _as_printed(values.to_series()).tolist()
+        texts = pa.array([*map(printed, listed), None], pa.large_string())
+        is_typed = [isinstance(value, numbers.Number | datetime.timedelta) for value in listed]
+        return cls(codes.astype(np.int32), texts, np.array([*is_typed, False]))
+
+    @classmethod
+    def of_blocks(cls, column: Any) -> "_Values":
+        """Each block of a file has its own list of texts. Merging the lists would take longer than reading them."""
+        lists, codes, start = [], [np.empty(0, np.int32)], 0
+        for block in column.chunks:
+            lists.append(block.dictionary.cast(pa.string()))
+            codes.append(pc.add(block.indices.cast(pa.int32()), np.int32(start)).fill_null(-1).to_numpy())
+            start += len(block.dictionary)
+        texts = pa.chunked_array([*lists, pa.nulls(1, pa.string())])
+        return cls(np.concatenate(codes), texts, np.zeros(len(texts), dtype=bool))
+
+
+def _as_printed(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A float32 of 0.7 is 0.699999988 as a float64, and would miss an edge at 0.7. Widen it through its text."""
+    dtype: Any = series.dtype
+    stored = getattr(dtype, "numpy_dtype", dtype)  # pandas' and Arrow's own types wrap one of numpy's
+    if stored not in (np.float16, np.float32):
+        return series
+    codes, values = pd.factorize(series.to_numpy(dtype=stored, na_value=np.nan).astype(np.float32))
+    widened = values.astype(stored).astype(str).astype(float)
+    return pd.Series(np.append(widened, np.nan)[codes])

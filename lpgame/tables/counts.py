@@ -1,79 +1,155 @@
 """A game from counts alone, so that the rows can stay in a warehouse."""
 
-from collections.abc import Iterable
-from typing import Literal
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from lpgame.model.errors import LpgameError, check_choice, suggestion
+from lpgame.model.arrays import Booleans, Floats
+from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import Game
-from lpgame.tables import cells
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.build import assembled, smoothed
-from lpgame.tables.header import folded
+from lpgame.tables.cells import Cells
+from lpgame.tables.columns import DecimalClues, read_column
+from lpgame.tables.header import Wanted, folded, position_of
+from lpgame.tables.labels import MAX_NOTE_ROWS, sort_labels
+from lpgame.tables.numerals import Numerals
 from lpgame.tables.reading import Source, read_table
-from lpgame.tables.rows import checked_scenario, read_column
-from lpgame.tables.scenario import Scenario
+from lpgame.tables.rows import (
+    AS_CATEGORIES,
+    checked_scenario,
+    count_labels,
+    is_filled,
+    label_repeats_its_name,
+    repeats_its_name,
+    table_mark,
+)
+from lpgame.tables.scenario import AttributeSpec, Scenario
 from lpgame.tables.tally import Tally
 
 
 def game_from_counts(counts: Source, scenario: Scenario) -> Game:
-    """The game that `build_game` would make, from a table with the columns attribute, level, good and bad.
+    """Make the game that `build_game` would make from the rows, given only how often each value occurs.
 
-    `level` is a value of the attribute's column; it is binned as the scenario says.
+    Parameters
+    ----------
+    counts : DataFrame, Arrow table or path
+        The result of the query from `counts_sql`. Counts of your own need the columns `attribute`, `level`, `good`
+        and `bad`, where `level` is a value of the attribute's column.
+    scenario : Scenario
+        Says which labels are good and bad, how to bin the values, and what is at stake.
+
+    Returns
+    -------
+    Game
+
+    Raises
+    ------
+    LpgameError
+        If the rows would raise it, if a count is negative, or if an attribute has no counts.
+
+    Examples
+    --------
+    >>> import lpgame as lg, pandas as pd
+    >>> scenario = lg.Scenario(label="status", bad="default", profit=100, attributes={"home": {}})
+    >>> counts = pd.DataFrame({"attribute": "home", "level": ["own", "rent"], "good": [79, 19], "bad": [29, 69]})
+    >>> lg.game_from_counts(counts, scenario).attribute("home").bad  # each count gets one added
+    array([0.3, 0.7])
     """
-    frame = read_table(counts, "attribute", ["level", "good", "bad"], checked_scenario(scenario))
-    good, bad = (cells.parse(kind, frame[kind], (), scenario.decimal, ".", True).numbers for kind in ("good", "bad"))
-    names = frame["attribute"].astype(str).map(folded).to_numpy()
-    if (wrong := np.flatnonzero(~(np.isfinite(good + bad) & (good >= 0) & (bad >= 0)))).size:
-        raise LpgameError(f"Data row {wrong[0] + 1} of the counts, for {names[wrong[0]]!r}, needs counts of 0 or more.")
-    fitted, shares = [], []
-    for name, spec in scenario.attributes.items():
-        own = (names == folded(name)) & (good + bad > 0)
-        if not own.any():
-            raise LpgameError(f"The counts have no attribute {name!r}. {suggestion(name, dict.fromkeys(names))}")
+    with_header = checked_scenario(scenario).model_copy(update={"header": True})
+    table = _Counts.of(read_table(counts, Wanted("attribute"), with_header).frame, scenario)
+    good, bad = table.by_class()
+    levels = {}
+    for name, own in table.entries.items():
         if not (good[own].any() and bad[own].any()):
             raise LpgameError(f"The counts of {name!r} leave a class empty. Check the good and bad labels.")
-        column = read_column(name, frame["level"][own], spec, scenario.decimal)
-        binning = fit_binning(name, Tally.of(column, (good + bad)[own]), spec, scenario.bins)
-        good_totals, bad_totals = (binning.totals(Tally.of(column, each[own])) for each in (good, bad))
+        levels[name] = replace(table.levels(name), weights=(good + bad)[own])
+
+    clues = DecimalClues(scenario.decimal, lambda: table_mark(levels.values(), scenario))
+    # A cast to text, or saving to a file, hides which values were typed. Those are the ones written plainly.
+    may_hide_types = table.has_one_level_column or not isinstance(counts, pd.DataFrame)
+    fitted = []
+    for name, spec in scenario.attributes.items():
+        own, cells = table.entries[name], levels[name]
+        was_typed = may_hide_types and not cells.has_number_type and Numerals(cells).plain is not None
+        column = read_column(cells, spec, DecimalClues(".") if was_typed else clues)
+        counted = (good + bad)[own] > 0
+        column, good_rows, bad_rows = column.take(counted), good[own][counted], bad[own][counted]
+        binning = fit_binning(name, Tally.of(column, good_rows + bad_rows), spec, scenario.bins)
+        good_totals = binning.totals(Tally.of(column, good_rows))
+        bad_totals = binning.totals(Tally.of(column, bad_rows))
         fitted.append((binning, smoothed(binning, good_totals, bad_totals, scenario)))
-        shares.append(float(bad_totals.sum() / (good + bad)[own].sum()))
-    return assembled(fitted, shares[0], scenario).game
+    first = table.first_entries
+    return assembled(fitted, float(bad[first].sum() / (good + bad)[first].sum()), scenario).game
 
 
-def counts_sql(scenario: Scenario, table: str | Iterable[str], dialect: Literal["ansi", "spark"] = "ansi") -> str:
-    """The query whose result `game_from_counts` takes. `table` is a name, or its parts such as (schema, name)."""
-    check_choice("dialect", dialect, ("ansi", "spark"))
-    spark = dialect == "spark"
+@dataclass(frozen=True, eq=False)
+class _Counts:
+    """A table of counts. `entries` marks, for each attribute, the rows of that table that count its values."""
 
-    def identifier(name: str) -> str:
-        quote = "`" if spark else '"'
-        return quote + name.replace(quote, 2 * quote) + quote
+    frame: pd.DataFrame
+    scenario: Scenario
+    entries: Mapping[str, Booleans]
 
-    def literal(text: str) -> str:
-        return "'" + (text.replace("\\", "\\\\").replace("'", "\\'") if spark else text.replace("'", "''")) + "'"
+    @classmethod
+    def of(cls, frame: pd.DataFrame, scenario: Scenario) -> "_Counts":
+        frame = frame.rename(columns=folded)
+        cells = Cells("attribute", frame["attribute"])
+        names = np.array(cells.texts.to_pylist(), dtype=object)
+        entries = {}
+        for name in scenario.attributes:
+            is_own = names == name.strip()
+            if not is_own.any():
+                is_own = np.array([folded(each) == folded(name) for each in names])
+            if not is_own.any():
+                raise LpgameError(f"The counts have no attribute {name!r}. {suggestion(name, filter(None, names))}")
+            entries[name] = is_own[cells.codes]
+        return cls(frame, scenario, entries)
 
-    def as_text(column: str) -> str:
-        return f"CAST({identifier(column)} AS {'STRING' if spark else 'VARCHAR'})"
+    @property
+    def has_one_level_column(self) -> bool:
+        return "level" in self.frame
 
-    def is_among(labels: Iterable[object]) -> str:
-        return f"{label} IN ({', '.join(literal(text) for each in labels for text in _spellings(each))})"
+    @property
+    def first_entries(self) -> Booleans:
+        """The entries of any one attribute count each row of the table once."""
+        return next(iter(self.entries.values()))
 
-    label = f"LOWER(TRIM({as_text(checked_scenario(scenario).label)}))"
-    is_bad = is_among(scenario.bad)
-    is_good = is_among(scenario.good) if scenario.good else f"NOT {is_bad} AND {label} <> ''"
-    source = ".".join(map(identifier, [table] if isinstance(table, str) else table))
-    return "\nUNION ALL\n".join(
-        f"SELECT {literal(name)} AS attribute, {as_text(name)} AS level,\n"
-        f"  SUM(CASE WHEN {is_good} THEN 1 ELSE 0 END) AS good,\n"
-        f"  SUM(CASE WHEN {is_bad} THEN 1 ELSE 0 END) AS bad\n"
-        f"FROM {source} GROUP BY {source}.{identifier(name)}"
-        for name in scenario.attributes
-    )
+    def levels(self, name: str) -> Cells:
+        """An attribute's values. Of several level columns, its own is the one that is filled in its entries."""
+        columns = [each for each in self.frame.columns if re.fullmatch(r"level(_\d+)?", each)]
+        if not columns:
+            raise LpgameError("The counts have no column 'level'. Give the result of the query from counts_sql.")
+        own = self.frame.loc[self.entries[name], columns]
+        return Cells(name, own[own.count().idxmax()])
 
+    def by_class(self) -> tuple[Floats, Floats]:
+        """How many good rows, and how many bad ones, each entry stands for."""
+        if "label" not in self.frame:
+            return self._numbers("good"), self._numbers("bad")
+        scenario, rows = self.scenario, self._numbers("rows")
+        labels = AS_CATEGORIES.read(Cells(scenario.label, self.frame["label"], rows))
+        is_header, has_value = label_repeats_its_name(labels, scenario), np.zeros(len(rows), dtype=bool)
+        for name, own in self.entries.items():
+            levels = self.levels(name)
+            if is_header[own].any():
+                is_header[own] &= repeats_its_name(levels)
+            has_value[own] = is_filled(levels)
 
-def _spellings(label: object) -> list[str]:
-    plain = cells.key(label)
-    spellings = [str(label).strip().lower(), plain, *[f"{plain}.0"] * plain.lstrip("-").isdigit()]
-    return list(dict.fromkeys(spellings + {"1": ["true"], "0": ["false"]}.get(plain, [])))
+        rows_by_label, no_label = count_labels(labels, is_header, scenario, rows * self.first_entries)
+        with_values = {labels.categories[code] for code in np.unique(labels.codes[has_value]) if code >= 0}
+        notes = [name for name, count in rows_by_label.items() if count <= MAX_NOTE_ROWS and name not in with_values]
+        counts = sort_labels(scenario, rows_by_label, notes if len(self.entries) > 1 else [], no_label)
+        is_good, is_bad = counts.classes(labels)
+        return rows * (is_good & ~is_header), rows * (is_bad & ~is_header)
+
+    def _numbers(self, name: str) -> Floats:
+        cells = Cells(name, self.frame.iloc[:, position_of(name, list(self.frame.columns))])
+        numbers = read_column(cells, AttributeSpec(edges=[0]), DecimalClues(self.scenario.decimal, lambda: ".")).numbers
+        if (wrong := np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0)))).size:
+            attribute = self.frame["attribute"].iloc[wrong[0]]
+            raise LpgameError(f"Data row {wrong[0] + 1} of the counts, for {attribute!r}, needs counts of 0 or more.")
+        return numbers

@@ -1,113 +1,194 @@
-"""CSV and TSV files, through pyarrow: it needs a third of the memory of pandas, and refuses ragged rows."""
+"""CSV and TSV files. pyarrow reads every cell as text, and what a cell means is decided later."""
 
 import csv
 import io
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import lzma
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from lpgame.model.errors import LpgameError
-from lpgame.tables.header import HEADER_WITHIN, header_row, positions
+from lpgame.tables.header import HEADER_WITHIN, Wanted, folded, numbered_header
 from lpgame.tables.scenario import FileSettings
 
-_TEXT = pa.dictionary(pa.int32(), pa.string())
-_SAMPLE = 500  # rows
-_PLAIN = re.compile(r"(-?\d+\.?\d*)?")
-_MAYBE_THOUSANDS = re.compile(r"(-?\d{1,3}(\.\d{3})?)?")
+SEPARATORS = ",;\t|"
+ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
-
-def read_delimited(path: Path, label: str, names: Sequence[str] | None, settings: FileSettings) -> Any:
-    """An Arrow table. Columns of plain numbers are read as such, and all others as text for `cells` to judge."""
-    try:
-        layout = _layout(path, label, settings)
-        chosen = positions(names, layout.header)
-        plain = {at for name, at in chosen.items() if name != label and _is_plain(layout.sample, at, settings)}
-        table = _without_empty_rows(layout.read({*chosen.values()}, plain), layout)
-    except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
-            advice = 'Set encoding, as to "latin-1" or "utf-16".'
-            raise LpgameError(f"{path} is not {settings.encoding} text. {advice}") from None
-        raise LpgameError(f"Cannot read the table {path}: {error}. If its rows differ in length, mend them.") from None
-    return pa.table({name: table[str(at)] for name, at in chosen.items()})
+_REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # most columns repeat their cells, so this saves memory
+_BLOCK_BYTES = 4 * 2**20  # read at a time; no row may be longer
 
 
 @dataclass(frozen=True)
-class _Layout:
-    """What the top of a file says about the rest. `sample` holds its first rows."""
+class Layout:
+    """The names of a file's columns, the separator between them, and how many lines stand above the first row."""
 
-    path: Path
-    encoding: str
-    separator: str
-    first_line: int
     header: list[str]
-    sample: list[list[str]]
-    has_quotes: bool
-
-    def read(self, wanted: set[int], plain: set[int]) -> Any:
-        names = list(map(str, range(len(self.header))))
-        types = {names[at]: pa.float64() if at in plain else _TEXT for at in sorted(wanted)}
-        try:
-            return pyarrow.csv.read_csv(
-                str(self.path),
-                pyarrow.csv.ReadOptions(skip_rows=self.first_line, column_names=names, encoding=self.encoding),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.separator,
-                    newlines_in_values=self.has_quotes,  # a quarter slower
-                    invalid_row_handler=lambda row: "error" if row.text.strip(self.separator + " \t") else "skip",
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=[""], strings_can_be_null=True
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            odd = {int(at) for at in re.findall(r"column #(\d+)", str(error))} & plain
-            if self.has_quotes and not odd:
-                raise
-        # The rest of the file is not as plain as its top.
-        return replace(self, has_quotes=True).read(wanted, plain - odd)
+    separator: str
+    lines_above: int
 
 
-def _layout(path: Path, label: str, settings: FileSettings) -> _Layout:
-    with io.TextIOWrapper(pa.input_stream(str(path)), settings.encoding.replace("utf-8", "utf-8-sig")) as file:
-        lines = list(islice(file, settings.skip_lines, settings.skip_lines + HEADER_WITHIN + _SAMPLE))
-
-    def rows_from(start: int) -> Any:
-        separator = settings.separator or _separator(lines[start])
-        return csv.reader(lines[start:], delimiter=separator, skipinitialspace=separator != " ")
-
-    top = (next(rows_from(start)) for start in range(min(len(lines), HEADER_WITHIN)))
-    at = header_row(path, label, top, "If that is misread, set separator, skip_lines or encoding.")
-    header = next(rows := rows_from(at))
-    first_line = settings.skip_lines + at + rows.line_num
-    sample = [row for row in rows if len(row) == len(header)]
-    return _Layout(path, settings.encoding, rows.dialect.delimiter, first_line, header, sample, '"' in "".join(lines))
-
-
-def _separator(line: str) -> str:
+def read_delimited(path: Path, wanted: Wanted, settings: FileSettings) -> tuple[Any, Layout]:
+    """The wanted columns as an Arrow table of text, and the layout of the file."""
     try:
-        return csv.Sniffer().sniff(line[:2_000], ",;\t|").delimiter
-    except csv.Error:
-        return ","
+        layout = _layout(path, wanted, settings)
+        return _read_rows(path, wanted, layout, settings.encoding), layout
+    except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise LpgameError(
+                f'{path} is not {settings.encoding} text. Set encoding: Excel on Windows saves CSV as "cp1252", '
+                'and Unicode text as "utf-16".'
+            ) from None
+        cause = str(error).splitlines()[0]
+        raise LpgameError(
+            f'Cannot read the table {path}. Its rows differ in length, or a quote (") is never closed: {cause}'
+        ) from None
 
 
-def _is_plain(sample: list[list[str]], column: int, settings: FileSettings) -> bool:
-    cells = [row[column] for row in sample]
-    doubtful = all(map(_MAYBE_THOUSANDS.fullmatch, cells)) and any("." in cell for cell in cells)
-    return settings.decimal != "," and all(map(_PLAIN.fullmatch, cells)) and not doubtful
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The bytes of the table, unpacked as its suffix says."""
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive, archive.open(only_member(path)) as member:
+            yield member
+    elif suffix == ".xz":
+        with lzma.open(path) as unpacked:
+            yield unpacked
+    else:
+        with pa.input_stream(str(path), ARROW_CODECS.get(suffix)) as stream:
+            yield stream
 
 
-def _without_empty_rows(table: Any, layout: _Layout) -> Any:
-    """A row of separators alone is no row. One that is empty only where we look still has to be counted."""
-    if not all(column.null_count for column in table.columns):
-        return table
-    others = set(range(len(layout.header))) - set(map(int, table.column_names))
-    columns = table.columns + (layout.read(others, set()).columns if others else [])
-    return table.filter(pc.invert(reduce(pc.and_, map(pc.is_null, columns))))
+def only_member(path: Path) -> str:
+    """The name of the one file in a zip archive. What macOS adds to an archive does not count."""
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and not Path(name).name.startswith(".")]
+    if len(names) != 1:
+        raise LpgameError(f"{path} holds {len(names)} files, not one table. Unpack it, and give the table's file.")
+    return names[0]
+
+
+def _layout(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
+    with _opened(path) as stream:
+        text = io.TextIOWrapper(stream, settings.encoding)
+        top = islice(text, settings.skip_lines, settings.skip_lines + HEADER_WITHIN)
+        lines = [line.removeprefix("\ufeff") for line in top]
+    separators = settings.separator or SEPARATORS
+    if not settings.header:
+        return _layout_without_header(path, lines, separators, settings.skip_lines)
+
+    # The header is the row that names the columns, and the separator is the one that makes it do so.
+    layouts = []
+    for start in range(len(lines)):
+        for separator in separators:
+            rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=separator != " ")
+            header = next(rows)
+            layouts.append(Layout(header, separator, settings.skip_lines + start + rows.line_num))
+    cure = "If that is misread, set separator, skip_lines or encoding."
+    return layouts[wanted.header_among([each.header for each in layouts], path, cure)]
+
+
+def _layout_without_header(path: Path, lines: list[str], separators: str, skip_lines: int) -> Layout:
+    """With no names to go by, just one separator may split the first row."""
+    first_row = next((line for line in lines if line.strip()), None)
+    if first_row is None:
+        raise LpgameError(f"The table {path} is empty.")
+    widths = {each: len(next(csv.reader([first_row], delimiter=each))) for each in separators}
+    splitting = [each for each in separators if widths[each] > 1]
+    if len(splitting) != 1:
+        raise LpgameError(f"The first row of {path} does not show what stands between its cells. Set separator.")
+    return Layout(numbered_header(widths[splitting[0]]), splitting[0], skip_lines)
+
+
+def _read_rows(path: Path, wanted: Wanted, layout: Layout, encoding: str) -> Any:
+    positions = wanted.positions(layout.header)
+    # Columns that nobody wants are still read, block by block, since a stray quote in one can swallow rows.
+    types = {str(at): _REPEATED_TEXT if at in positions.values() else pa.binary() for at in range(len(layout.header))}
+
+    def on_ragged_row(row: Any) -> str:
+        return "error" if row.text.strip(layout.separator + " \t") else "skip"
+
+    blocks: dict[str, list[Any]] = {name: [] for name in positions}
+    spanning_cells = []
+    with _opened(path) as stream:
+        reader = pyarrow.csv.open_csv(
+            stream,
+            pyarrow.csv.ReadOptions(
+                skip_rows=layout.lines_above, column_names=list(types), encoding=encoding, block_size=_BLOCK_BYTES
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        )
+        for block in reader:
+            spanning_cells += _cells_of_several_lines(block, layout)
+            rows = _without_empty_rows(block)
+            for name, at in positions.items():
+                blocks[name].append(rows.column(at).cast(_smallest_type([rows.column(at)])))
+    table = pa.table({name: _joined(blocks.pop(name)) for name in positions})
+    if spanning_cells:
+        (label_at,) = Wanted(wanted.label, ()).positions(layout.header).values()
+        labels = table.column(list(positions.values()).index(label_at)).unique().drop_null().to_pylist()
+        _refuse_swallowed_rows(path, layout, spanning_cells, label_at, labels)
+    return table
+
+
+def _smallest_type(blocks: list[Any]) -> Any:
+    """Most columns have few different cells, and then a row needs one or two bytes to point to its own."""
+    most = max((len(block.dictionary) for block in blocks), default=0)
+    return pa.dictionary(pa.from_numpy_dtype(np.min_scalar_type(most)), pa.string())
+
+
+def _joined(blocks: list[Any]) -> Any:
+    kind = _smallest_type(blocks)
+    return pa.chunked_array([block.cast(kind) for block in blocks], kind)
+
+
+def _without_empty_rows(block: Any) -> Any:
+    """A row of separators alone is no row."""
+    if not all(column.null_count for column in block.columns):
+        return block
+    is_empty = reduce(pc.and_, map(pc.is_null, block.columns))
+    return block.filter(pc.invert(is_empty))
+
+
+def _cells_of_several_lines(block: Any, layout: Layout) -> list[tuple[int, str]]:
+    """The cells that hold a line break and as many separators as a row, each with its column."""
+    found = []
+    for at, column in enumerate(block.columns):
+        cells = column.dictionary if pa.types.is_dictionary(column.type) else column
+        content = cells.buffers()[2].to_pybytes()  # all cells end to end, which is quick to search
+        if b"\n" in content or b"\r" in content:
+            wide = cells.filter(pc.greater_equal(pc.count_substring(cells, layout.separator), len(layout.header) - 1))
+            texts = (cell.decode(errors="replace") for cell in wide.cast(pa.binary()).to_pylist())
+            found += [(at, text) for text in texts if "\n" in text or "\r" in text]
+    return found
+
+
+def _refuse_swallowed_rows(
+    path: Path, layout: Layout, spanning_cells: Iterable[tuple[int, str]], label_at: int, labels: Iterable[str]
+) -> None:
+    """A stray quote makes one cell of the rows up to the next quote.
+
+    Free text may span lines too. What gives rows away is a line with a label in the label's place.
+    """
+    known = set(map(folded, labels))
+    for at, text in spanning_cells:
+        lines = (layout.separator * at + text).splitlines()
+        rows = (line.split(layout.separator) for line in lines)
+        if any(len(row) > label_at and folded(row[label_at]) in known - {""} for row in rows):
+            raise LpgameError(
+                f'In {path}, a quote (") before {text.splitlines()[0][:40]!r} in column {layout.header[at]!r} is not '
+                f"closed on its line, and swallows the next {len(lines) - 1:,} rows. Remove the quote, or close it."
+            )

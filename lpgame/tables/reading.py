@@ -1,73 +1,117 @@
-"""Reads the columns that a scenario needs from a DataFrame or a file."""
+"""Reads the columns that a scenario needs, from a DataFrame, an Arrow table or a file."""
 
+import lzma
 import os
 import zipfile
-from collections.abc import Iterable, Sequence
+import zlib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import pandas as pd
 import pyarrow as pa
 
 from lpgame.model.errors import LpgameError
-from lpgame.tables.delimited import read_delimited
-from lpgame.tables.header import HEADER_WITHIN, header_row, positions
+from lpgame.tables.delimited import ARROW_CODECS, only_member, read_delimited
+from lpgame.tables.excel import read_excel
+from lpgame.tables.header import Wanted
+from lpgame.tables.parquet import read_parquet
 from lpgame.tables.scenario import FileSettings
 
-Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+_EXCEL = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_REFUSED = {".arff": "ARFF", ".xls": "old Excel (.xls)", ".xlsb": "binary Excel (.xlsb)", ".ods": "OpenDocument (.ods)"}
+_DAMAGED = (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 
 
-def read_table(source: Source, label: str, columns: Iterable[str] | None, settings: FileSettings) -> pd.DataFrame:
-    """The label and these columns (by default all), under the names asked for."""
-    names = None if columns is None else [label, *columns]
-    if not isinstance(source, pd.DataFrame | str | os.PathLike):
-        raise LpgameError(f"Expected a pandas DataFrame or the path of a table, not {type(source).__name__}.")
+@runtime_checkable
+class ArrowFrame(Protocol):
+    """A table of pyarrow, Polars, DuckDB or any other library that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source: TypeAlias = pd.DataFrame | ArrowFrame | str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """Columns under the names that were asked for, with their cells as the source holds them."""
+
+    frame: pd.DataFrame
+    is_comma_separated: bool = False
+
+
+def read_table(source: Source, wanted: Wanted, settings: FileSettings) -> RawTable:
+    """The wanted columns of any source. `settings` matter only to a file."""
     if isinstance(source, pd.DataFrame):
-        return _chosen(source, names)
+        return RawTable(_from_pandas(source, wanted))
+    if isinstance(source, ArrowFrame):
+        return RawTable(_from_arrow(pa.table(source), wanted))
+    if not isinstance(source, str | os.PathLike):
+        raise LpgameError(
+            f"Expected a DataFrame of pandas or Polars, an Arrow table or a file's path, not {type(source).__name__}."
+        )
     path = Path(source)
-    if not path.is_file():
+    if not path.exists():
         raise LpgameError(f"Cannot read the table {path}: there is no such file.")
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".xlsb", ".zip"):
-        raise LpgameError(f"Cannot read {suffix} files. Save {path} as .xlsx, .csv or .parquet.")
     try:
-        if suffix in (".xlsx", ".xlsm"):
-            return _chosen(_excel(path, label, settings), names)
-        table = _parquet(path, names) if suffix in (".parquet", ".pq") else read_delimited(path, label, names, settings)
-    except (OSError, pa.ArrowException, zipfile.BadZipFile) as error:
+        return _from_file(path, wanted, settings)
+    except _DAMAGED as error:
         raise LpgameError(f"Cannot read the table {path}: {error}") from None
-    return pd.DataFrame({name: _series(table[name]) for name in table.column_names}, copy=False)
 
 
-def _chosen(frame: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
-    chosen = positions(names, list(frame.columns))
-    return frame.iloc[:, list(chosen.values())].set_axis(list(chosen), axis=1).reset_index(drop=True)
+def _from_file(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
+    if path.is_dir() or path.suffix.lower() in _PARQUET:
+        return RawTable(_from_arrow(read_parquet(path, wanted), wanted))
+    if path.suffix.lower() in _EXCEL:
+        return RawTable(_from_pandas(read_excel(path, wanted, settings), wanted))
+    suffix = Path(_unpacked_name(path)).suffix.lower()
+    if suffix in _REFUSED:
+        raise LpgameError(f"Cannot read {_REFUSED[suffix]} files. Save {path} as .csv, .xlsx or .parquet.")
+    if suffix in _EXCEL + _PARQUET:
+        raise LpgameError(f"{path} holds a {suffix} file. Unpack it first: only text is read from an archive.")
+    table, layout = read_delimited(path, wanted, settings)
+    columns = {name: _without_copy(table[name]) for name in table.column_names}
+    return RawTable(pd.DataFrame(columns, copy=False), is_comma_separated=layout.separator == ",")
 
 
-def _excel(path: Path, label: str, settings: FileSettings) -> pd.DataFrame:
-    try:
-        sheet = pd.read_excel(path, settings.sheet or 0, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    except (ValueError, KeyError) as error:
-        raise LpgameError(f"Cannot read the table {path}: {error}. Check the file, and the scenario's sheet.") from None
-    sheet = sheet.iloc[settings.skip_lines :]
-    top = [[str(cell) for cell in row] for row in sheet.head(HEADER_WITHIN).to_numpy()]
-    at = header_row(path, label, top, "If the table is on another sheet, set sheet.")
-    body = sheet.iloc[at + 1 :].set_axis(top[at], axis=1)
-    return body.mask(body == "").dropna(how="all").infer_objects()
+def _unpacked_name(path: Path) -> str:
+    if path.suffix.lower() == ".zip":
+        return only_member(path)
+    return path.stem if path.suffix.lower() in (".xz", *ARROW_CODECS) else path.name
 
 
-def _parquet(path: Path, names: Sequence[str] | None) -> Any:
-    from pyarrow import parquet
-
-    header = parquet.read_schema(path).names
-    chosen = {name: header[at] for name, at in positions(names, header).items()}
-    with parquet.ParquetFile(path, read_dictionary=list(chosen.values())) as file:
-        table = file.read(list({*chosen.values()}))
-    return pa.table({name: table[own] for name, own in chosen.items()})
+def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    positions = wanted.positions(list(frame.columns))
+    return frame.iloc[:, list(positions.values())].set_axis(list(positions), axis=1).reset_index(drop=True)
 
 
-def _series(column: Any) -> "pd.Series[Any]":
-    """Without a second copy of a large table."""
-    if pa.types.is_dictionary(column.type):
-        return pd.Series(column.to_pandas())
+def _from_arrow(table: Any, wanted: Wanted) -> pd.DataFrame:
+    # Parquet stores a pandas category of numbers as plain numbers, and says so only here.
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    categorical = {column["name"] for column in described if column["pandas_type"] == "categorical"}
+    columns = {}
+    for name, at in wanted.positions(table.column_names).items():
+        column = table.column(at)
+        if pa.types.is_dictionary(column.type):
+            columns[name] = _as_categorical(column)
+        elif table.column_names[at] in categorical:
+            columns[name] = column.to_pandas().astype("category")
+        else:
+            columns[name] = _without_copy(column.cast(_usable(column.type)))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _usable(kind: Any) -> Any:
+    """Polars holds text as views, which pandas cannot work with."""
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def _as_categorical(column: Any) -> "pd.Series[Any]":
+    kind = pa.dictionary(pa.int32(), _usable(column.type.value_type), column.type.ordered)
+    return pd.Series(column.cast(kind).to_pandas())
+
+
+def _without_copy(column: Any) -> "pd.Series[Any]":
     return pd.Series(pd.arrays.ArrowExtensionArray(column), copy=False)

@@ -1,118 +1,130 @@
-"""A table's rows as a scenario sees them: good, bad or left out."""
+"""A table's rows as a scenario sees them: good, bad or left out, with a column for each attribute."""
 
-import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lpgame.model.arrays import Booleans
-from lpgame.model.errors import LpgameError, suggestion
-from lpgame.tables import cells
-from lpgame.tables.cells import Column, key
-from lpgame.tables.header import folded
-from lpgame.tables.reading import Source, read_table
-from lpgame.tables.scenario import AttributeSpec, Scenario
+from lpgame.model.arrays import Booleans, Floats
+from lpgame.model.errors import LpgameError
+from lpgame.tables.cells import EMPTY_LABEL, Cells, key, matching
+from lpgame.tables.columns import Column, DecimalClues, Reading, mark_shown_by, read_column
+from lpgame.tables.header import Wanted, folded
+from lpgame.tables.labels import MAX_NOTE_ROWS, RowCounts, sort_labels
+from lpgame.tables.numerals import Mark
+from lpgame.tables.reading import RawTable, Source, read_table
+from lpgame.tables.scenario import Scenario
 
-_MAX_NOTES = 20
+AS_CATEGORIES = Reading("categories")
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`is_bad` has an entry for each row of `frame` that is `kept`. `left_out` counts the others by label."""
+    """`kept` marks the good and the bad rows of the table, and `is_bad` has an entry for each of those."""
 
     scenario: Scenario
-    frame: pd.DataFrame
+    table: RawTable
     kept: Booleans
     is_bad: Booleans
-    left_out: Mapping[str, int]
-    absent_labels: tuple[str, ...]  # listed in the scenario, but on no row
+    counts: RowCounts
 
-    @cached_property
-    def _decimal_hint(self) -> str | None:
-        return cells.decimal_mark(self.frame[name] for name in self.scenario.attributes)
+    def cells(self, name: str) -> Cells:
+        """A column's cells in all rows, so that errors name the right row. Those left out have no weight."""
+        return Cells(name, self.table.frame[name], self.kept if self.counts.left_out else None)
 
     def column(self, name: str) -> Column:
-        everyone = len(self.is_bad) == len(self.kept)
-        series = self.frame[name] if everyone else self.frame[name].where(self.kept)
-        column = read_column(name, series, self.scenario.attributes[name], self.scenario.decimal, self._decimal_hint)
-        return column if everyone else column.take(self.kept)
+        clues = DecimalClues(self.scenario.decimal, lambda: self._mark_shown, self.table.is_comma_separated)
+        column = read_column(self.cells(name), self.scenario.attributes[name], clues)
+        return column.take(self.kept) if self.counts.left_out else column
 
     def columns(self) -> Iterator[tuple[str, Column]]:
         """One at a time, as a large table's would not fit in memory together."""
         return ((name, self.column(name)) for name in self.scenario.attributes)
 
+    @cached_property
+    def _mark_shown(self) -> Mark | None:
+        return table_mark(map(self.cells, self.scenario.attributes), self.scenario)
 
-def read_column(
-    name: str,
-    series: "pd.Series[Any]",
-    spec: AttributeSpec,
-    mark: str | None = None,
-    hint: str | None = None,
-    numeric: bool | None = None,
-) -> Column:
-    """`numeric` says what the column holds, where an earlier fit has settled that."""
-    if spec.has_categories or numeric is False:
-        return cells.as_categories(series)
-    numeric = True if spec.edges else numeric
-    return cells.parse(name, series, dict.fromkeys(key(each.value) for each in spec.special), mark, hint, numeric)
+
+def table_mark(columns: Iterable[Cells], scenario: Scenario) -> Mark | None:
+    """The decimal mark that a table's columns of numbers show beyond doubt, if they all show the same."""
+    marks = {mark_shown_by(cells) for cells in columns if not scenario.attributes[cells.name].has_categories}
+    marks.discard(None)
+    return marks.pop() if len(marks) == 1 else None
 
 
 def checked_scenario(scenario: object) -> Scenario:
     if not isinstance(scenario, Scenario):
         raise LpgameError(f"Expected a Scenario, not {type(scenario).__name__}. Read one with Scenario.read(path).")
+    if folded(scenario.label) in map(folded, scenario.attributes):
+        raise LpgameError(f"The label {scenario.label!r} is also under [attributes]. Remove it there.")
     return scenario
 
 
 def load_rows(source: Source, scenario: Scenario) -> Rows:
-    if folded(checked_scenario(scenario).label) in map(folded, scenario.attributes):
-        raise LpgameError(f"The label {scenario.label!r} is also under [attributes]. Remove it there.")
-    frame = read_table(source, scenario.label, scenario.attributes, scenario)
-    labels = cells.as_categories(frame[scenario.label])
-    names = [*labels.categories, "(empty)"]
-    counts = np.bincount(labels.codes + 1, minlength=len(names))[[*range(1, len(names)), 0]]
-    present = {key(name): name for name, count in zip(labels.categories, counts, strict=False) if count}
-    is_bad = _matching("bad", scenario, present, labels)
-    if scenario.good is None:
-        is_good = ~is_bad & _is_label(frame.drop(columns=scenario.label), labels, counts, scenario.label)
-    else:
-        is_good = _matching("good", scenario, present, labels)
-    if (both := np.flatnonzero(is_good & is_bad)).size:
-        raise LpgameError(f"The label {names[both[0]]!r} is under both good and bad. Keep it under one.")
-    if not counts[is_good].any():
-        raise LpgameError(f"Every row of {scenario.label!r} is bad, so the good class is empty. Check bad = [...].")
-    used = is_good | is_bad
-    kept = used[labels.codes]
-    left_out = {
-        name: int(count) for name, count, is_used in zip(names, counts, used, strict=True) if count and not is_used
-    }
-    absent = tuple(str(label) for label in (*scenario.bad, *(scenario.good or [])) if key(label) not in present)
-    return Rows(scenario, frame, kept, is_bad[labels.codes][kept], left_out, absent)
+    wanted = Wanted(checked_scenario(scenario).label, list(scenario.attributes))
+    return sorted_rows(read_table(source, wanted, scenario), scenario)
 
 
-def _matching(kind: str, scenario: Scenario, present: Mapping[str, str], labels: Column) -> Booleans:
-    """By label code, with empty cells last.
+def sorted_rows(table: RawTable, scenario: Scenario) -> Rows:
+    """Sort the rows of a table that has been read."""
+    labels = AS_CATEGORIES.read(Cells(scenario.label, table.frame[scenario.label]))
+    attributes = table.frame[list(scenario.attributes)]
+    is_header = label_repeats_its_name(labels, scenario)
+    for name in attributes.columns:
+        if is_header.any():
+            is_header[is_header] = repeats_its_name(Cells(name, attributes[name][is_header]))
 
-    One of several labels may well be absent from a table, but not if an unlisted one looks just like it.
-    """
-    wanted = getattr(scenario, kind)
-    keys = set(map(key, wanted))
-    unlisted = present.keys() - set(map(key, [*scenario.bad, *(scenario.good or [])]))
-    for label in wanted:
-        alike = difflib.get_close_matches(key(label), unlisted, n=1, cutoff=0.75)
-        if key(label) not in present and (alike or not keys & present.keys()):
-            advice = suggestion(label, [present[each] for each in alike or present]) if present else "It is empty."
-            raise LpgameError(f"The {kind} label {label!r} never occurs in column {scenario.label!r}. {advice}")
-    return np.array([*(key(name) in keys for name in labels.categories), False])
+    rows_by_label, no_label = count_labels(labels, is_header, scenario)
+    notes = _notes(labels, rows_by_label, attributes) if scenario.good is None else []
+    counts = sort_labels(scenario, rows_by_label, notes, no_label)
+    is_good, is_bad = counts.classes(labels)
+    kept = (is_good | is_bad) & ~is_header
+    return Rows(scenario, table, kept, is_bad[kept], counts)
 
 
-def _is_label(attributes: pd.DataFrame, labels: Column, counts: Any, column: str) -> Booleans:
-    """Empty cells are no labels. Nor are a repeated header, and notes that stand alone in their rows."""
-    real = np.array([*(key(name) != key(column) for name in labels.categories), False])
-    for code in np.flatnonzero(counts[:-1] <= _MAX_NOTES)[: _MAX_NOTES * (attributes.shape[1] > 1)]:
-        cells_beside = attributes[labels.codes == code].astype("string").fillna("")
-        real[code] &= any(cell.strip() for cell in cells_beside.to_numpy().ravel())
-    return real
+def label_repeats_its_name(labels: Column, scenario: Scenario) -> Booleans:
+    """Files that were joined repeat their header. Such a row has the name of each column as its cell."""
+    is_name = np.array([*(key(name) == key(scenario.label) for name in labels.categories), False])
+    return is_name[labels.codes]
+
+
+def repeats_its_name(cells: Cells) -> Booleans:
+    if cells.holds_lists:
+        return np.zeros(len(cells.series), dtype=bool)
+    is_name = np.array([key(text) == key(cells.name) for text in cells.texts.to_pylist()])
+    return is_name[cells.codes]
+
+
+def count_labels(
+    labels: Column, is_header: Booleans, scenario: Scenario, weights: Floats | None = None
+) -> tuple[dict[str, int], dict[str, int]]:
+    """The number of rows with each label, and of those without one: repeated headers and empty cells."""
+    header_code = len(labels.categories)
+    codes = np.where(is_header, header_code, labels.codes)
+    empty, *by_code, headers = np.bincount(codes + 1, weights, header_code + 2).round().astype(int).tolist()
+    rows_by_label = {name: count for name, count in zip(labels.categories, by_code, strict=True) if count}
+    return rows_by_label, {scenario.label: headers, EMPTY_LABEL: empty}
+
+
+def is_filled(cells: Cells) -> Booleans:
+    if cells.has_number_type:
+        return ~np.isnan(cells.typed_numbers())
+    if cells.holds_lists:
+        return cells.series.notna().to_numpy()
+    return matching(cells.texts, "(?s).+")[cells.codes]
+
+
+def _notes(labels: Column, rows_by_label: Mapping[str, int], attributes: pd.DataFrame) -> list[str]:
+    """The labels that stand alone in their few rows. Beside a single attribute, that proves nothing."""
+    if attributes.shape[1] == 1:
+        return []
+    is_rare = np.array([*(rows_by_label.get(name, 0) <= MAX_NOTE_ROWS for name in labels.categories), False])
+    rows = np.flatnonzero(is_rare[labels.codes])
+    alone = set(labels.codes[rows].tolist())
+    for name in attributes.columns:
+        if alone:
+            alone -= set(labels.codes[rows][is_filled(Cells(name, attributes[name].iloc[rows]))].tolist())
+    return [labels.categories[code] for code in alone]

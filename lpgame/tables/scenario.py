@@ -1,11 +1,17 @@
 """A scenario: which columns of a table count, what each costs to fake, and the stakes."""
 
+import contextlib
+import datetime
 import os
+import reprlib
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from lpgame.model import costs
 from lpgame.model.attribute import MAX_LEVELS
@@ -13,6 +19,8 @@ from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import MAX_ATTRIBUTES
 
 FORMAT_VERSION = 1
+
+_SAVE_AS_UTF8 = "Save it as UTF-8. A redirect in Windows PowerShell writes UTF-16, so use lpgame init --out FILE."
 
 
 def _listed(value: object) -> object:
@@ -24,11 +32,43 @@ def _under(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: value if isinstance(value, dict | BaseModel) else {key: value})
 
 
+def _built_in(value: Any) -> Any:
+    """Values of numpy and pandas as the built-in ones that a TOML file would give."""
+    if isinstance(value, Mapping):
+        return {_built_in(name): _built_in(each) for name, each in value.items()}
+    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return [_built_in(each) for each in (value.to_numpy() if isinstance(value, pd.Series | pd.Index) else value)]
+    if isinstance(value, np.floating):
+        return float(str(value))  # as it prints, so that a float32 of 0.7 is 0.7
+    if isinstance(value, np.datetime64):
+        return pd.Timestamp(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _as_date(edge: object) -> object:
+    """Lets a timestamp, or text such as "2024-01-31", stand for its date."""
+    if isinstance(edge, datetime.datetime):
+        return edge.date()
+    if isinstance(edge, str) and "-" in edge:
+        with contextlib.suppress(ValueError):
+            return datetime.date.fromisoformat(edge)
+    return edge
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f'Python knows no encoding {name!r}; give one such as "utf-8" or "cp1252"') from None
+    return name
+
+
 Cell: TypeAlias = bool | int | float | str
 Cells: TypeAlias = Annotated[list[Cell], BeforeValidator(_listed), Field(min_length=1)]
 Price: TypeAlias = Annotated[float, Field(ge=0)]
 Finite: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
 Amount: TypeAlias = Annotated[Finite, Field(ge=0)]
+Edge: TypeAlias = Annotated[Finite | datetime.date, BeforeValidator(_as_date)]
 Bins: TypeAlias = Annotated[int, Field(ge=1, le=MAX_LEVELS)]
 
 
@@ -48,10 +88,23 @@ class CostSpec(_Section):
     flat: Price | None = None
     per_level: Annotated[Rates, _under("up")] | None = None
     per_unit: Annotated[Rates, _under("up")] | None = None
+    matrix: list[list[Price]] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_cost(cls, given: object) -> object:
+        """Lets a `Cost`, such as `flat(50)`, stand for its keys."""
+        if isinstance(given, costs.FlatCost):
+            return {"flat": given.price}
+        if isinstance(given, costs.LadderCost):
+            return {"per_unit" if given.by_value else "per_level": {"up": given.up, "down": given.down}}
+        if isinstance(given, costs.MatrixCost):
+            return {"matrix": given.prices.tolist()}
+        return given
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [kind for kind in ("flat", "per_level", "per_unit") if getattr(self, kind) is not None]
+        kinds = [kind for kind in ("flat", "per_level", "per_unit", "matrix") if getattr(self, kind) is not None]
         if len(kinds := kinds + ["fixed"] * self.fixed) > 1:
             raise ValueError(f"it has both {kinds[0]} and {kinds[1]}; keep one kind of cost")
         return self
@@ -62,6 +115,8 @@ class CostSpec(_Section):
             return costs.per_level(self.per_level.up, self.per_level.down)
         if self.per_unit is not None:
             return costs.per_unit(self.per_unit.up, self.per_unit.down)
+        if self.matrix is not None:
+            return costs.cost_matrix(self.matrix)
         return costs.fixed() if self.fixed else costs.flat(self.flat or 0.0)
 
 
@@ -79,9 +134,10 @@ class Special(Aside):
 
 class AttributeSpec(CostSpec):
     bins: Bins | None = None
-    edges: Annotated[list[Finite], Field(min_length=1, max_length=MAX_LEVELS)] | None = None
+    edges: Annotated[list[Edge], Field(min_length=1, max_length=MAX_LEVELS)] | None = None
     order: Annotated[list[Cells], Field(min_length=1)] | None = None
     categorical: bool = False
+    date_format: Annotated[str, Field(pattern="%")] | None = None
     missing: Aside | None = None
     special: Annotated[list[Annotated[Special, _under("value")]], BeforeValidator(_listed)] = []
     price: Amount = 0.0
@@ -91,6 +147,8 @@ class AttributeSpec(CostSpec):
         ways = [way for way in ("bins", "edges") if getattr(self, way)] + ["categories"] * self.has_categories
         if len(ways) > 1:
             raise ValueError(f"it has both {ways[0]} and {ways[1]}; keep one way to make its levels")
+        if self.edges and self.has_dates and not all(isinstance(edge, datetime.date) for edge in self.edges):
+            raise ValueError("it holds dates, so all its edges must be dates, as in [2024-01-01]")
         if self.edges and self.edges != sorted(set(self.edges)):
             raise ValueError("its edges must rise, without repeats")
         return self
@@ -98,6 +156,15 @@ class AttributeSpec(CostSpec):
     @property
     def has_categories(self) -> bool:
         return self.categorical or self.order is not None
+
+    @property
+    def has_dates(self) -> bool:
+        return self.date_format is not None or any(isinstance(edge, datetime.date) for edge in self.edges or ())
+
+    @property
+    def needs_amounts(self) -> bool:
+        """Whether its bins or its cost make no sense for codes without an order."""
+        return any(each is not None for each in (self.bins, self.edges, self.per_level, self.per_unit))
 
 
 class CheckSpec(_Section):
@@ -116,7 +183,8 @@ class FileSettings(_Section):
 
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     decimal: Literal[".", ","] | None = None
-    encoding: Literal["utf-8", "utf-16", "latin-1"] = "utf-8"
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    header: bool = True
     sheet: str | None = None
     skip_lines: Annotated[int, Field(ge=0, le=10**9)] = 0
 
@@ -147,7 +215,7 @@ class Scenario(FileSettings):
                 f"The scenario has version {version}; this lpgame reads {FORMAT_VERSION}. Upgrade lpgame."
             )
         try:
-            super().__init__(**settings)
+            super().__init__(**_built_in(settings))
         except ValidationError as error:
             raise LpgameError(explain(error, Scenario)) from None
         uses = [("profit", list(self.profit) if isinstance(self.profit, dict) else [])]
@@ -166,7 +234,7 @@ class Scenario(FileSettings):
         except OSError as error:
             raise LpgameError(f"Cannot read the scenario {path}: {error.strerror}.") from None
         except UnicodeDecodeError:
-            raise LpgameError(f"The scenario {path} is not UTF-8 text. Save it as UTF-8.") from None
+            raise LpgameError(f"The scenario {path} is not UTF-8 text. {_SAVE_AS_UTF8}") from None
         except tomllib.TOMLDecodeError as error:
             raise LpgameError(f"The scenario {path} is not valid TOML: {error}.") from None
         except LpgameError as error:
@@ -175,6 +243,11 @@ class Scenario(FileSettings):
     def changed(self, **settings: Any) -> "Scenario":
         """A copy with these keys replaced."""
         return Scenario(**{**self.model_dump(exclude_unset=True), **settings})
+
+    @property
+    def listed_labels(self) -> list[Cell]:
+        """The labels under `bad` and under `good`."""
+        return [*self.bad, *(self.good or [])]
 
     @property
     def stakes(self) -> dict[str, Any]:
@@ -198,17 +271,22 @@ def explain(error: ValidationError, root: type[BaseModel]) -> str:
             text = f"The key {path[-1]!r} belongs above the line [attributes]. Move it there."
         elif found["type"] == "missing":
             text = f"The key {where!r} is missing. Add it."
+        elif found["type"] == "too_long":
+            limit = found["ctx"]["max_length"]
+            text = f"{where} has {len(found['input']):,} entries, past the limit of {limit:,}. Give fewer."
         elif found["type"] == "value_error":
             text = f"{where}: {found['ctx']['error']}."
         else:
             wanted = "a table, as in { flat = 50 }" if found["type"] == "model_type" else None
-            text = f"{where} is {found['input']!r}. " + (f"Give {wanted}." if wanted else f"{found['msg']}.")
+            text = f"{where} is {reprlib.repr(found['input'])}. " + (
+                f"Give {wanted}." if wanted else f"{found['msg']}."
+            )
         findings.setdefault(path[0] if path[:1] == ["profit"] else where, text.replace("Input should be", "It must be"))
     return "\n".join(list(findings.values())[:5])
 
 
 def _is_type_name(part: object) -> bool:
-    return part in ("bool", "int", "float", "str") or str(part).startswith(
+    return part in ("bool", "int", "float", "str", "date") or str(part).startswith(
         ("constrained-", "dict[", "list[", "function-")
     )
 

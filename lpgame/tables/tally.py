@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpgame.model.arrays import Floats
-from lpgame.tables.cells import Column
+from lpgame.tables.columns import Column
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,10 @@
 import math
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 import lpgame as lg
-from support import assert_same_game, loans
 
 
 def binned(values, bad=None, **spec):
@@ -74,28 +72,3 @@ def test_odd_columns_still_make_a_game(values):
 def test_an_id_column_is_refused():
     with pytest.raises(lg.LpgameError, match=r"'x' has 100,000 categories.*Leave it out"):
         binned([f"id{number}" for number in range(100_000)])
-
-
-@pytest.mark.parametrize("label", ["status", 'it\'s "x"; DROP TABLE t; --'])
-def test_counts_from_sql_give_the_game_of_the_rows(label):
-    table, scenario = loans()
-    hostile = label + " home"
-    table = table.rename(columns={"status": label, "home": hostile}).replace("Charged Off", "won't\\ pay")
-    attributes = {hostile if name == "home" else name: spec for name, spec in scenario.attributes.items()}
-    scenario = scenario.changed(label=label, bad=["Won't\\ pay"], attributes=attributes, bad_share=None)
-    with duckdb.connect() as connection:
-        connection.register('my "loans"', table)
-        counts = connection.sql(lg.counts_sql(scenario, 'my "loans"')).df()
-    assert_same_game(lg.game_from_counts(counts, scenario), lg.build_game(table, scenario))
-
-
-def test_spark_has_its_own_quotes():
-    scenario = lg.Scenario(label="y", bad="it's\\", profit=1, attributes={"a`b": {}})
-    query = lg.counts_sql(scenario, ("db", "t"), dialect="spark")
-    assert "CAST(`a``b` AS STRING)" in query and "('it\\'s\\\\')" in query and "FROM `db`.`t`" in query
-
-
-def test_bad_counts_are_named():
-    counts = pd.DataFrame({"attribute": "x", "level": ["a", "b"], "good": [1, -1], "bad": [1, 1]})
-    with pytest.raises(lg.LpgameError, match="row 2 of the counts, for 'x'"):
-        lg.game_from_counts(counts, lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {}}))

@@ -1,16 +1,20 @@
 """A table as people really save it gives the clean table's game, or an error that names the cure."""
 
 import gzip
-import tomllib
+import lzma
+import zipfile
+from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import lpgame as lg
 from lpgame.tables.rows import load_rows
-from lpgame.tables.starter import starter_scenario
-from support import assert_same_game, loans, real_table
+from support import assert_same_game, loans
 
 TABLE, SCENARIO = loans(200)
 CLEAN, CSV = lg.build_game(TABLE, SCENARIO), TABLE.to_csv(index=False)
@@ -32,6 +36,11 @@ TEXTS = {
     "empty rows": "\n" + CSV.replace("\n", "\n\n,,,,\n", 5) + "\n\n",
     "title": "Loans of 2026\n\n" + CSV,
     "padded title": "Loans of 2026,,,,\n,,,,\n" + CSV,
+    "title that is the label": "Status\n" + CSV,
+    "mixed line ends": CSV.replace("\n", "\r\n", 9),
+    "comma in a header": TABLE.assign(**{"city, status": "Ames, IA"}).to_csv(index=False, sep="\t"),
+    "joined files": CSV.replace("\n6", "\n" + CSV.splitlines()[0] + "\n6", 2),
+    "question marks": TABLE.to_csv(index=False, na_rep="?"),
     "spaces": CSV.replace(",", " , "),
     "letter case": CSV.upper(),
     "percent": formatted("usage", "{}%").to_csv(index=False),
@@ -146,43 +155,135 @@ def test_an_odd_cell_late_in_a_file_and_a_row_that_only_looks_empty(tmp_path):
     table.loc[850, "income"] = f"${table['income'][850]:,.0f}"
     (tmp_path / "t.csv").write_text(table.to_csv(index=False) + ",,,,,\n,,,,,901\n")
     assert_same_game(lg.build_game(tmp_path / "t.csv", SCENARIO), clean)
-    assert load_rows(tmp_path / "t.csv", SCENARIO).left_out == {"(empty)": 1}
+    assert load_rows(tmp_path / "t.csv", SCENARIO).counts.left_out_by_label == {"(empty)": 1}
 
 
-def test_init_leaves_out_what_is_no_attribute():
-    table = TABLE.assign(
-        id=np.arange(200), ref=[f"R-{n}" for n in range(200)], note=[f"call back on day {n}" for n in range(200)],
-        paid=TABLE["status"] == "Fully Paid", branch="x", **{'odd "name"\n\x1b': TABLE["score"]},
-    )  # fmt: skip
-    text = starter_scenario(table, "STATUS", ["charged off"])
-    assert list(lg.build_game(table, lg.Scenario(**tomllib.loads(text))).names) == [
-        *SCENARIO.attributes,
-        'odd "name"\n\x1b',
-    ]
-    for name, reason in {"id": "an id", "ref": "an id", "note": "free text", "paid": "a copy of the label"}.items():
-        assert f"# {name} is left out: it looks like {reason}" in text
-    assert all(
-        "SET THIS" in line for line in text.splitlines() if line.startswith(("profit", "bad_share", "miss_cost"))
-    )
-    assert "\x1b" not in text
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+
+
+def in_parts(path):
+    path.mkdir()
+    TABLE[:80].astype({"score": int}).to_parquet(path / "part-0.parquet")
+    TABLE[80:].to_parquet(path / "part-1.parquet")
+    (path / "_SUCCESS").touch()
+    (path / ".part-0.parquet.crc").write_text("x")
 
 
 @pytest.mark.parametrize(
-    ("file", "label", "bad", "attributes"),
+    ("name", "write"),
     [
-        ("lending_club_2007_2011.csv.gz", "loan_status", "Charged Off", 17),
-        ("german_credit.csv", "rating", "bad", 20),
-        ("spambase.csv.gz", "spam", "1", 57),
-        ("phishing_websites.csv.gz", "Result", "-1", 30),
+        ("T.CSV.GZ", lambda path: path.write_bytes(gzip.compress(CSV.encode()))),
+        ("t.csv.XZ", lambda path: path.write_bytes(lzma.compress(CSV.encode()))),
+        ("t.csv.bz2", lambda path: TABLE.to_csv(path, index=False)),
+        ("t.Zip", lambda path: zipped(path, {"out/": "", "out/t.csv": CSV, "__MACOSX/out/._t.csv": "x"})),
+        ("parts", in_parts),
+        ("by home.parquet", lambda path: TABLE.to_parquet(path, partition_cols=["home"])),
     ],
 )
-def test_init_gives_a_usable_scenario_for_real_tables(file, label, bad, attributes):
-    scenario = lg.Scenario(**tomllib.loads(starter_scenario(real_table(file), label, [bad])))
-    game = lg.build_game(real_table(file), scenario)
-    assert len(game.names) == attributes and lg.evaluate(game).auc > 0.6
+def test_archives_and_folders(name, write, tmp_path):
+    write(tmp_path / name)
+    assert_same_game(lg.build_game(tmp_path / name, SCENARIO), CLEAN)
 
 
-def test_init_points_out_a_good_label_that_ends_like_a_bad_one():
-    table = TABLE.assign(status=["Charged Off", "Fully Paid", "Off policy. Status:Charged Off", "Not Charged Off"] * 50)
-    doubts = [line for line in starter_scenario(table, "status", ["Charged Off"]).splitlines() if "CHECK THIS" in line]
-    assert len(doubts) == 1 and "Off policy" in doubts[0]
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pa.Table.from_pandas,
+        pa.RecordBatch.from_pandas,
+        pl.from_pandas,
+        lambda table: pl.from_pandas(table).cast({"home": pl.Categorical, "usage": pl.Float32}),
+        lambda table: duckdb.connect().from_df(table),
+    ],
+)
+def test_frames_of_other_libraries(convert):
+    assert_same_game(lg.build_game(convert(TABLE), SCENARIO), CLEAN)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1250", "utf-8-sig", "UTF-16LE", "utf-32", "mac_roman", "gb18030"])
+def test_any_encoding_that_python_knows(encoding, tmp_path):
+    (tmp_path / "t.csv").write_text(CSV.replace("Own", "Own €"), encoding)
+    game = lg.build_game(tmp_path / "t.csv", SCENARIO.changed(encoding=encoding))
+    assert game.attribute("home").levels == ("NA", "None", "Own €", "Rent")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.xlsx"])
+def test_a_file_without_a_header(name, tmp_path):
+    if name == "t.xlsx":
+        TABLE.to_excel(tmp_path / name, index=False, header=False)
+    else:
+        TABLE.to_csv(tmp_path / name, index=False, header=False, sep="," if name == "t.csv" else "\t")
+    numbered = {f"column_{at + 1}": spec for at, spec in enumerate(SCENARIO.attributes.values())}
+    scenario = SCENARIO.changed(label="column_5", attributes=numbered)
+    with pytest.raises(lg.LpgameError, match="header = false"):
+        lg.build_game(tmp_path / name, scenario)
+    game = lg.build_game(tmp_path / name, scenario.changed(header=False))
+    assert [each.bad.tolist() for each in game.attributes] == [each.bad.tolist() for each in CLEAN.attributes]
+
+
+def test_without_a_header_a_doubtful_separator_is_asked_for(tmp_path):
+    (tmp_path / "t.csv").write_text("0;1,5\n1;2,5\n")
+    scenario = lg.Scenario(label="column_1", bad=1, profit=1, header=False, attributes={"column_2": {}})
+    with pytest.raises(lg.LpgameError, match="Set separator"):
+        lg.build_game(tmp_path / "t.csv", scenario)
+    assert lg.build_game(tmp_path / "t.csv", scenario.changed(separator=";")).attributes[0].levels == ("1.5", "2.5")
+
+
+def lacking_a_column(path):
+    path.mkdir()
+    TABLE.to_parquet(path / "a.parquet")
+    TABLE.drop(columns="usage").to_parquet(path / "b.parquet")
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "words"),
+    [
+        ("t.ARFF", lambda path: path.write_text("@relation loans"), "ARFF"),
+        ("t.arff.gz", lambda path: path.write_bytes(gzip.compress(b"@relation loans")), "ARFF"),
+        ("t.xls", Path.touch, r"old Excel \(\.xls\)"),
+        ("t.zip", lambda path: zipped(path, {"a.csv": CSV, "b.csv": CSV}), "holds 2 files"),
+        ("t.zip", lambda path: zipped(path, {"a.xlsx": "x"}), "Unpack it first"),
+        ("t.csv.gz", lambda path: path.write_bytes(gzip.compress(CSV.encode())[:-200]), "Cannot read"),
+        ("t.csv.xz", lambda path: path.write_bytes(lzma.compress(CSV.encode())[:-200]), "Cannot read"),
+        ("t.xlsx", lambda path: path.write_text(CSV), "Cannot read"),
+        ("t.csv", lambda path: path.write_text(CSV * 2 + "1,1,1,Öwn,Fully Paid", "cp1252"), "cp1252"),
+        ("empty", Path.mkdir, "no Parquet files"),
+        ("parts", lacking_a_column, "b.parquet lacks the column 'usage'"),
+    ],
+)
+def test_files_that_are_refused(name, write, words, tmp_path):
+    write(tmp_path / name)
+    with pytest.raises(lg.LpgameError, match=words):
+        lg.build_game(tmp_path / name, SCENARIO)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_row_vanishes_behind_a_stray_quote(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    header = random.permutation(["y", "x", "note", "city"]).tolist()
+    rows = [{"y": str(row % 2), "x": str(row % 7), "note": "ok", "city": "Ames"} for row in range(100)]
+    for row in random.choice(100, random.integers(1, 4), replace=False):
+        rows[row][random.choice(["note", "note", "city"])] = random.choice(['"will pay', '32" screen', '"a, b"', '"'])
+    lines = [header, *([row[name] for name in header] for row in rows)]
+    (tmp_path / "t.csv").write_text("\n".join(map(",".join, lines)))
+    scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {}})
+    try:
+        assert len(lg.bin_table(tmp_path / "t.csv", scenario)) == 100
+    except lg.LpgameError as error:
+        assert 'quote (")' in str(error)
+
+
+@pytest.mark.parametrize("rows", [100, 1_500_000])
+def test_a_quote_that_is_never_closed_is_named(rows, tmp_path):
+    (tmp_path / "t.csv").write_text('y,x,note\n0,1,"will pay\n' + "0,2,ok\n1,3,ok\n" * (rows // 2))
+    with pytest.raises(lg.LpgameError, match=r'quote \("\)'):
+        lg.build_game(tmp_path / "t.csv", lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {}}))
+
+
+def test_text_of_several_lines_is_one_cell(tmp_path):
+    TABLE.assign(note="Dear Sir,\nI need a car, a van, a boat, a kite, a hat, and\r\n\nso on").to_csv(
+        tmp_path / "t.csv"
+    )
+    assert_same_game(lg.build_game(tmp_path / "t.csv", SCENARIO), CLEAN)

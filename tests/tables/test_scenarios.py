@@ -2,6 +2,7 @@ import math
 import tomllib
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lpgame as lg
@@ -68,3 +69,26 @@ def test_mistakes_are_named(text, words, tmp_path):
 def test_a_scenario_saved_on_windows(tmp_path):
     (tmp_path / "s.toml").write_text(VERSION_1.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert lg.Scenario.read(tmp_path / "s.toml") == lg.Scenario.read(VERSION_1)
+
+
+def test_values_of_numpy_and_pandas():
+    spec = {"edges": np.array([0.1, 0.7], dtype="float32"), "special": pd.Series([-9]), "per_level": np.int64(5)}
+    given = lg.Scenario(label=np.str_("y"), bad=np.array([1]), profit=np.float64(9), attributes={"x": spec})
+    spec = {"edges": [0.1, 0.7], "special": [-9], "per_level": 5}
+    assert given == lg.Scenario(label="y", bad=[1], profit=9, attributes={"x": spec})
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"attributes": {f"c{number}": {} for number in range(1001)}}, "1,001 entries, past the limit of 1,000"),
+        ({"encoding": "ansi-1252"}, "no encoding 'ansi-1252'.*cp1252"),
+        ({"encoding": "base64"}, "no encoding"),
+        ({"attributes": {"x": {"edges": [1, "2024-01-01"]}}}, "all its edges must be dates"),
+        ({"attributes": {"x": list(range(5000))}}, "Give a table"),
+    ],
+)
+def test_mistakes_get_a_short_message(keys, words):
+    with pytest.raises(lg.LpgameError, match=words) as raised:
+        loans()[1].changed(**keys)
+    assert len(str(raised.value)) < 200

@@ -1,0 +1,114 @@
+"""What a starter scenario proposes for one column: to leave it out, or its kind of cost and its special codes."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lpgame.model.arrays import Booleans, Floats
+from lpgame.tables.binning import fit_binning
+from lpgame.tables.cells import Cells, matching, number_text
+from lpgame.tables.columns import Column
+from lpgame.tables.scenario import AttributeSpec
+from lpgame.tables.tally import Tally
+
+# Placeholders. Against this profit, a few steps or one change are worth paying for.
+PROFIT = 1000
+PRICE_OF_A_STEP = 100
+PRICE_OF_A_CHANGE = 200
+
+_MANY_CATEGORIES = 50
+_FEW_ROWS = 20  # in so small a table, any column may look like an id or like the label
+_BINS = 10
+_SAME_AS_LABEL = 0.02  # the overlap of the two classes below which a column gives the outcome away
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed: 0))$|[a-z]I[dD]$")
+
+# How data vendors and surveys write "not known", "not applicable" and the like.
+_LOW_CODE = re.compile(r"-(1|[789]|9+[6-9]|9+\.9+)")
+_HIGH_CODE = re.compile(r"9+[6-9]|99+\.9+")
+_FAR_ABOVE = 2  # times the greatest ordinary value
+_LEAST_ORDINARY = 3  # values; -1 and 1 alone are a flag, not a code and a count
+
+
+def has_leading_zeros(cells: Cells) -> bool:
+    """Whether a column holds codes such as 007, which would else be read as amounts."""
+    if cells.has_number_type or not matching(cells.texts, r"0\d+").any():
+        return False
+    return bool((matching(cells.texts, r"\d+") | cells.has_no_value).all())
+
+
+def reason_to_leave_out(name: str, column: Column, is_bad: Booleans) -> str | None:
+    codes, values = pd.factorize(column.numbers if column.is_numeric else column.codes, use_na_sentinel=False)
+    if len(values) == 1:
+        return "it never varies"
+    if column.reading.kind == "dates":
+        return "it holds dates, which say more of the period than of the applicant. To bin them, list it"
+    if column.is_numeric and _numbers_are_an_id(name, values.astype(float), len(codes)):
+        return "it looks like an id"
+    if not column.is_numeric and (kind := _kind_of_many_categories(column, len(values))):
+        return f"it looks like {kind} ({len(values):,} different values)"
+    if len(codes) > _FEW_ROWS and _copies_the_label(name, column, codes, is_bad):
+        return "it looks like a copy of the label"
+    return None
+
+
+def settings_for(column: Column) -> dict[str, Any]:
+    """The keys of a column that is kept."""
+    if not column.is_numeric:
+        return {"flat": PRICE_OF_A_CHANGE}
+    values = np.unique(column.numbers[np.isfinite(column.numbers)])
+    values, high_codes = _without_high_codes(values)
+    codes = [int(code) if code.is_integer() else code for code in (*_low_codes(values), *high_codes)]
+    return {"per_level": PRICE_OF_A_STEP} | ({"special": codes} if codes else {})
+
+
+def _low_codes(values: Floats) -> list[float]:
+    """The negative values, if they all look like codes and do not just continue the others' steps."""
+    negative, ordinary = values[values < 0], values[values >= 0]
+    if not len(negative) or len(ordinary) < _LEAST_ORDINARY:
+        return []
+    continues = ordinary[0] - negative[-1] == np.diff(ordinary).min()
+    if continues or not all(_LOW_CODE.fullmatch(number_text(value)) for value in negative):
+        return []
+    return list(negative.tolist())
+
+
+def _without_high_codes(values: Floats) -> tuple[Floats, list[float]]:
+    """Split off the greatest values, if they look like codes and lie far above the rest."""
+    first_code = len(values)
+    for at in range(len(values) - 1, 1, -1):
+        if not _HIGH_CODE.fullmatch(number_text(values[at])):
+            break
+        if values[at] > _FAR_ABOVE * values[at - 1]:
+            first_code = at
+    return values[:first_code], values[first_code:].tolist()
+
+
+def _numbers_are_an_id(name: str, values: Floats, rows: int) -> bool:
+    if not (values == np.round(values)).all():
+        return False
+    is_counter = len(values) == rows > _FEW_ROWS and np.ptp(values) < 2 * rows
+    return bool(is_counter or (len(values) > rows / 2 and _ID_NAME.search(name)))
+
+
+def _kind_of_many_categories(column: Column, distinct: int) -> str | None:
+    rows = len(column.codes)
+    hardly_repeats = distinct > rows / 2 and rows > _FEW_ROWS
+    if distinct <= _MANY_CATEGORIES and not hardly_repeats:
+        return None
+    if np.mean([" " in text for text in column.categories]) > 0.5:
+        return "free text"
+    return "an id" if hardly_repeats else "too many categories"
+
+
+def _copies_the_label(name: str, column: Column, codes: Any, is_bad: Booleans) -> bool:
+    if column.is_numeric and codes.max() >= _BINS:
+        bad, good = column.numbers[is_bad], column.numbers[~is_bad]
+        if bad.min() > good.max() or bad.max() < good.min():
+            return True
+        codes = fit_binning(name, Tally.of(column), AttributeSpec(), _BINS).levels(column)
+    good_shares, bad_shares = (
+        np.bincount(codes[rows], minlength=codes.max() + 1) / rows.sum() for rows in (~is_bad, is_bad)
+    )
+    return bool(np.minimum(good_shares, bad_shares).sum() < _SAME_AS_LABEL)

@@ -1,0 +1,88 @@
+"""What `lpgame init` proposes."""
+
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lpgame as lg
+from lpgame.tables.starter import starter_scenario
+from support import loans, real_table
+
+TABLE, SCENARIO = loans(200)
+
+
+def test_what_is_no_attribute_is_left_out():
+    odd_name = 'odd "name"\n\x1b\x9b'
+    table = TABLE.assign(
+        id=np.arange(200),
+        ref=[f"R-{n}" for n in range(200)],
+        note=[f"call back on day {n}" for n in range(200)],
+        paid=TABLE["status"] == "Fully Paid",
+        branch="x",
+        opened=pd.date_range("2020-01-01", periods=200).astype(str),
+        tags=[["a"]] * 200,
+        **{odd_name: TABLE["score"]},
+    )
+    text = starter_scenario(table, "STATUS", ["charged off"])
+    assert list(lg.build_game(table, lg.Scenario(**tomllib.loads(text))).names) == [*SCENARIO.attributes, odd_name]
+    for name, reason in {"id": "an id", "ref": "an id", "note": "free text", "paid": "a copy of the label"}.items():
+        assert f"# {name} is left out: it looks like {reason}" in text
+    assert "# opened is left out: it holds dates" in text and "'tags' holds lists" in text
+    stakes = [line for line in text.splitlines() if line.startswith(("profit", "bad_share", "miss_cost"))]
+    assert len(stakes) == 3 and all("SET THIS" in line for line in stakes)
+    assert text.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("file", "label", "bad", "attributes"),
+    [
+        ("lending_club_2007_2011.csv.gz", "loan_status", "Charged Off", 15),
+        ("german_credit.csv", "rating", "bad", 20),
+        ("spambase.csv.gz", "spam", "1", 57),
+        ("phishing_websites.csv.gz", "Result", "-1", 30),
+    ],
+)
+def test_real_tables_get_a_usable_scenario(file, label, bad, attributes):
+    scenario = lg.Scenario(**tomllib.loads(starter_scenario(real_table(file), label, [bad])))
+    game = lg.build_game(real_table(file), scenario)
+    assert len(game.names) == attributes and lg.evaluate(game).auc > 0.6
+    assert not any(spec.special for spec in scenario.attributes.values())
+
+
+def test_only_the_commonest_other_outcome_is_good():
+    labels = ["NA"] * 80 + ["Paid"] * 60 + ["Lost"] * 40 + ["Old policy: Lost"] * 15 + ["Late"] * 5
+    text = starter_scenario(TABLE.assign(status=labels), "status", ["Lost"])
+    assert (tomllib.loads(text)["good"], tomllib.loads(text)["bad_share"]) == (["Paid"], 0.4)
+    assert '#   "Old policy: Lost" (15)\n#   "Late" (5)' in text
+
+
+@pytest.mark.parametrize(
+    ("values", "special"),
+    [
+        ([-9, -8, -7, 0, 1, 2, 5], [-9, -8, -7]),
+        ([0, 1, 2, 14, 999], [999]),
+        ([-999, 0, 3, 60, 9998, 9999], [-999, 9998, 9999]),
+        ([-99.9, 0.5, 1.5, 7.25], [-99.9]),
+        ([-1, 0, 1, 2, 3], None),
+        ([-9, -5, -2, 0, 3, 8], None),
+        ([-1, 1], None),
+        ([18, 40, 85, 99], None),
+        ([100, 450, 800, 999], None),
+    ],
+)
+def test_special_codes_are_proposed(values, special):
+    text = starter_scenario(TABLE.assign(x=np.resize(values, 200)), "status", ["Charged Off"])
+    assert tomllib.loads(text)["attributes"]["x"].get("special") == special
+
+
+def test_leading_zeros_mark_codes():
+    text = starter_scenario(TABLE.assign(zip=np.resize(["02139", "94110"], 200)), "status", ["Charged Off"])
+    assert tomllib.loads(text)["attributes"]["zip"] == {"flat": 200, "categorical": True}
+
+
+def test_a_mark_that_one_column_lent_to_another_is_written_down():
+    table = TABLE.assign(loan=np.resize(["950", "1.200"], 200), rate=np.resize(["4,5", "2"], 200))
+    assert tomllib.loads(starter_scenario(table, "status", ["Charged Off"]))["decimal"] == ","
+    assert "decimal" not in tomllib.loads(starter_scenario(TABLE, "status", ["Charged Off"]))
