@@ -12,7 +12,7 @@ from lpgame.analysis.figures import APPROVAL_RATE
 from lpgame.analysis.stress import COST_FACTORS
 from lpgame.analysis.study import prepare
 from lpgame.milp.names import file_stems
-from lpgame.output import check_writable
+from lpgame.output import check_writable, write_whole
 from lpgame.report.data import json_text
 from lpgame.report.endings import clean_ending, long_run
 from lpgame.report.text import selection_text
@@ -27,7 +27,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Data = Annotated[Path, typer.Argument(help="A CSV, TSV, gzip, Parquet or Excel file.", metavar="DATA")]
+Data = Annotated[
+    Path, typer.Argument(help="A CSV, TSV, Parquet or Excel file. Text may be compressed.", metavar="DATA")
+]
 ScenarioFile = Annotated[
     Path, typer.Option("--scenario", help="A TOML file; `lpgame init` starts one.", metavar="FILE")
 ]
@@ -54,23 +56,36 @@ def init(
     label: Annotated[str, typer.Option(help="The column that says good or bad.", metavar="COL")],
     bad: Annotated[list[str], typer.Option(help="A label of bad rows; repeat for more.", metavar="VALUE")],
     good: Annotated[
-        list[str] | None, typer.Option(help="A label of good rows; by default all others.", metavar="VALUE")
+        list[str] | None,
+        typer.Option(help="A label of good rows; by default the commonest other one.", metavar="VALUE"),
     ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the scenario to a new file.", metavar="FILE")] = None,
     separator: Annotated[str | None, typer.Option(help="Between cells.")] = None,
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
-    encoding: Annotated[Literal["utf-8", "utf-16", "latin-1"], typer.Option()] = "utf-8",
+    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
+    header: Annotated[bool, typer.Option(help="Without one, the columns are column_1, column_2, ...")] = True,
     sheet: Annotated[str | None, typer.Option(help="Of an Excel file.")] = None,
     skip_lines: Annotated[int, typer.Option(help="Lines to skip before looking for the header.")] = 0,
 ) -> None:
-    """Print a starter scenario for a table."""
+    """Start a scenario for a table."""
+    if out is not None:
+        check_writable(out, inputs=[data])
     settings = {
         "separator": separator,
         "decimal": decimal,
         "encoding": encoding,
+        "header": header,
         "sheet": sheet,
         "skip_lines": skip_lines,
     }
-    sys.stdout.write(starter_scenario(data, label, bad, good or (), **settings))
+    text = starter_scenario(data, label, bad, good or (), **settings)
+    if out is None:
+        sys.stdout.write(text)
+    elif out.exists() and out.read_bytes() not in (b"", text.encode()):
+        raise lg.LpgameError(f"{out} exists, and may hold stakes and costs that you set. Remove it, or name another.")
+    else:
+        write_whole(out, text)
+        print(printable(f"Wrote {out}. Now set the stakes and costs that it marks."))
 
 
 @app.command()

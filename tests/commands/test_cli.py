@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import lpgame as lg
 from support import loans
 
 
@@ -46,3 +47,15 @@ def test_mistakes_end_without_a_traceback_or_a_loss(lpgame, files, arguments, wo
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert words in lpgame(arguments[0], *files, *arguments[1:], fails=True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_init_writes_a_new_file_and_spares_an_edited_one(lpgame, tmp_path):
+    table = loans(300)[0].replace("Own", "Öwn")
+    table.to_csv(tmp_path / "t.csv", index=False, header=False, encoding="cp1252")
+    arguments = ["init", "t.csv", "--label", "column_5", "--bad", "Charged Off", "--no-header", "--encoding", "cp1252"]
+    lpgame(*arguments, "--out", "t.toml")
+    game = lg.build_game(tmp_path / "t.csv", lg.Scenario.read(tmp_path / "t.toml"))
+    assert "Öwn" in game.attribute("column_4").levels
+    (tmp_path / "t.toml").write_text("profit = 9000")
+    assert "exists" in lpgame(*arguments, "--out", "t.toml", fails=True)
+    assert (tmp_path / "t.toml").read_text() == "profit = 9000"
