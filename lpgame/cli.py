@@ -15,8 +15,9 @@ from lpgame.milp.names import file_stems
 from lpgame.output import check_writable, write_whole
 from lpgame.report.data import json_text
 from lpgame.report.endings import clean_ending, long_run
+from lpgame.report.findings import selection_notes
 from lpgame.report.text import selection_text
-from lpgame.report.wording import printable, row_counts
+from lpgame.report.wording import presumed_good, printable, row_counts
 from lpgame.tables.starter import starter_scenario
 
 app = typer.Typer(
@@ -139,6 +140,7 @@ def select(
             method=method, seed=seed, **running,
         )  # fmt: skip
     summary = {"rows": subsets.attrs["rows"], "best": subsets.iloc[0].to_dict(), "subsets": subsets}
+    summary["notes"] = list(selection_notes(subsets))
     print(json_text(summary) if as_json else selection_text(subsets))
 
 
@@ -166,7 +168,7 @@ def export(
     out.mkdir(exist_ok=True)
     for program, path in zip(programs, paths, strict=True):
         program.write(path)
-    print(row_counts(study.counts.totals))
+    print(row_counts(study.counts.totals), *presumed_good(study.counts.presumed_good), sep="\n")
     for name, path in zip(game.names, paths, strict=True):
         print(printable(f"{path}: {name}"))
 

@@ -104,6 +104,7 @@ class Selection:
         table = pd.DataFrame([self._row(subset) for subset in self._ranked()])
         if isinstance(self._judge.subject, Study):
             table.attrs["rows"] = self._judge.subject.counts.totals
+            table.attrs["presumed_good"] = dict(self._judge.subject.counts.presumed_good)
         table.attrs["cost_without_classifier"] = self._judge.game.cost_without_classifier
         table.attrs["noise"] = list(self._judge.noise)
         return table

@@ -9,7 +9,7 @@ from lpgame.analysis.figures import Figures
 from lpgame.analysis.selection import LEAST_SAVING
 from lpgame.analysis.worth import Fake
 from lpgame.model.results import Evaluation, Status
-from lpgame.report.wording import amount, listing, percent, printable
+from lpgame.report.wording import amount, labels_with_counts, listing, percent, presumed_good, printable
 
 _NEARLY_ALL = 0.995
 _LARGE_DIFFERENCE = 0.03
@@ -78,6 +78,7 @@ def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
     before, after = best["initial_expected_cost"], best["expected_cost"]
     worthless = (1 - LEAST_SAVING) * subsets.attrs["cost_without_classifier"]
     noise = subsets.attrs["noise"]
+    yield from presumed_good(subsets.attrs["presumed_good"])
     if noise:
         yield f"These cannot be told from noise, and so rank last: {listing(noise, 30)}."
     if set(best["attributes"]) <= set(noise):
@@ -147,8 +148,8 @@ def _about_columns(audit: Audit) -> Iterator[str]:
 def _about_rows(audit: Audit) -> Iterator[str]:
     rows, holdout = audit.rows, audit.holdout
     if rows.left_out:
-        labels = listing(f"{label} ({count:,})" for label, count in rows.left_out_by_label.items())
-        yield f"Rows left out, by label: {labels}."
+        yield f"Rows left out, by label: {labels_with_counts(rows.left_out_by_label)}."
+    yield from presumed_good(rows.presumed_good)
     if rows.absent_labels:
         yield f"The scenario lists labels that no row has: {listing(rows.absent_labels)}."
     if (folds := holdout.folds if holdout else 0) < audit.folds_asked:

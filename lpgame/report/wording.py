@@ -33,6 +33,18 @@ def row_counts(totals: Mapping[str, int]) -> str:
     return "{good:,} good rows, {bad:,} bad, {left_out:,} left out".format_map(totals)
 
 
+def labels_with_counts(rows_by_label: Mapping[str, int]) -> str:
+    commonest_first = sorted(rows_by_label.items(), key=lambda pair: -pair[1])
+    return listing((f"{label} ({count:,})" for label, count in commonest_first), 30)
+
+
+def presumed_good(rows_by_label: Mapping[str, int]) -> list[str]:
+    """A note on the labels that count as good only because the scenario lists none, if there are any."""
+    if not rows_by_label:
+        return []
+    return [f"All these labels count as good: {labels_with_counts(rows_by_label)}. If some are not, set good = [...]."]
+
+
 def figure(name: str, value: float) -> str:
     """One of a classifier's figures, by its name."""
     if name == "auc":

@@ -59,3 +59,11 @@ def test_init_writes_a_new_file_and_spares_an_edited_one(lpgame, tmp_path):
     (tmp_path / "t.toml").write_text("profit = 9000")
     assert "exists" in lpgame(*arguments, "--out", "t.toml", fails=True)
     assert (tmp_path / "t.toml").read_text() == "profit = 9000"
+
+
+@pytest.mark.parametrize(
+    "arguments", [["audit", "--folds", 0], ["select", "--folds", 0, "--size", 1, "--json"], ["export", "--out", "lp"]]
+)
+def test_several_labels_that_count_as_good_are_named(lpgame, files, arguments, tmp_path):
+    (tmp_path / "loans.csv").write_text((tmp_path / "loans.csv").read_text().replace("Fully Paid", "Late", 7))
+    assert "and Late (7). If some are not" in " ".join(lpgame(arguments[0], *files, *arguments[1:]).split())
