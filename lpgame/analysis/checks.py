@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from lpgame.model.costs import Cost, cost_matrix
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.game import Game
+from lpgame.model.read_only import ReadOnlyDict
 from lpgame.tables.binning import Binning
 from lpgame.tables.scenario import CheckSpec, CostSpec, explain
 
@@ -37,7 +38,7 @@ class Check:
             }
         except ValidationError as error:
             raise LpgameError(f"Check {self.name!r}: {explain(error, CostSpec)}") from None
-        vars(self)["attributes"] = costs
+        vars(self)["attributes"] = ReadOnlyDict(costs)
 
     def applied(self, game: Game, binnings: Mapping[str, Binning]) -> Game:
         raised = {}

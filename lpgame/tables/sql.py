@@ -45,7 +45,7 @@ def counts_sql(scenario: Scenario, table: str | Iterable[str], dialect: str = _A
     --------
     >>> import lpgame as lg
     >>> scenario = lg.Scenario(label="status", bad="default", profit=100, attributes={"home": {}})
-    >>> print(lg.counts_sql(scenario, "risk.loans", dialect="mysql"))
+    >>> print(lg.counts_sql(scenario, "risk.loans", dialect="mysql"))  # doctest: +NORMALIZE_WHITESPACE
     SELECT 'home' AS `attribute`, `t`.`status` AS `label`, COUNT(*) AS `rows`, `t`.`home` AS `level_1`
     FROM `risk`.`loans` AS `t` GROUP BY `t`.`status`, `t`.`home`
     """
