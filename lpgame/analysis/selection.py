@@ -130,7 +130,8 @@ class Selection:
         while len(chosen) < (self._size or len(self._names)):
             larger = self._try(([*chosen, name] for name in self._others(chosen)), parent=chosen)[0]
             # Alone, no attribute may be strong enough to block anyone, so the first step is always followed up.
-            if self._size is None and len(chosen) > 1 and self._rank(larger) > self._rank(chosen):
+            is_early = len(self._informative(chosen)) < 2 and bool(self._informative(self._others(chosen)))
+            if self._size is None and chosen and not is_early and self._rank(larger) > self._rank(chosen):
                 return
             chosen = larger
 
@@ -147,8 +148,9 @@ class Selection:
     def _ranking(self) -> None:
         """Section 9: judge each attribute alone, and take the best ones; without a size, half, noise aside."""
         ranked = [name for (name,) in self._try([name] for name in self._others(self._keep))]
-        informative = [name for name in self._names if name not in self._judge.noise]
-        self._size = self._size or max(1, len(self._keep), math.ceil(len(informative) / 2))
+        half = math.ceil(len(self._informative(self._names)) / 2)
+        kept_noise = len(self._keep) - len(self._informative(self._keep))
+        self._size = self._size or max(1, len(self._keep), half + kept_noise)
         self._try([[*self._keep, *ranked][: self._size]])
 
     def _recheck_leaders(self) -> None:
@@ -181,6 +183,9 @@ class Selection:
 
     def _others(self, chosen: Sequence[str]) -> list[str]:
         return [name for name in self._names if name not in chosen]
+
+    def _informative(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name not in self._judge.noise]
 
     def _row(self, subset: Subset) -> dict[str, Any]:
         trial = self._trials[subset]

@@ -59,6 +59,17 @@ def test_noise_can_be_forced_in_and_its_figures_stay_true():
     assert row["expected_cost"] < 0.97 * alone and row["score"] == pytest.approx(alone)
 
 
+@pytest.mark.parametrize("search", SEARCHES)
+def test_kept_noise_takes_no_other_attributes_place(search):
+    assert best(game_of(noise(), STRONG, WEAK.with_cost(lg.free())), keep="noise", search=search) == ("noise", "strong")
+
+
+def test_noise_within_a_family_is_found():
+    attributes = [lg.bernoulli("noise", 0.3, 0.3, -1), lg.bernoulli("real", 0.3, 0.4, -1)]
+    game = lg.Game(attributes, {"noise": 3, "real": 3}, 0.7, pay="on_pass")
+    assert best(game) == ("real",)
+
+
 @pytest.mark.parametrize("cost", [lg.free(), lg.flat(1), lg.per_level(0, math.inf)], ids=str)
 def test_a_chance_pattern_in_a_game_earns_nothing_as_bait(cost):
     game = game_of(noise(cost, bad=[39.8, 30.1, 20, 10.1]), STRONG)
