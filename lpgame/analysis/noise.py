@@ -3,10 +3,8 @@
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
-from lpgame.analysis.study import Study
-from lpgame.model.arrays import Booleans, Floats
+from lpgame.model.arrays import Floats
 from lpgame.model.game import Game
-from lpgame.tables.binning import Levels
 
 _SAME_SHARES = 1e-9  # a game's shares are taken as exact, so this allows for rounding only
 _FALSE_DISCOVERY_RATE = 0.001  # strict, since a search prefers just those chance patterns that look best
@@ -18,15 +16,21 @@ def total_variation(good: Floats, bad: Floats) -> float:
     return float(np.abs(good - bad).sum() / 2)
 
 
-def find_noise(subject: Game | Study) -> dict[str, float]:
-    """The attributes that are not shown to depend on the class, each with its p-value."""
-    if isinstance(subject, Game):
-        return {each.name: 1.0 for each in subject.attributes if total_variation(each.good, each.bad) <= _SAME_SHARES}
-    rows = subject.training
-    p_values = {name: _independence_p_value(levels, rows.is_bad) for name, levels in rows.levels.items()}
-    rate = _FALSE_DISCOVERY_RATE * max(1.0, _FEW_ROWS / len(rows.is_bad))
+def find_noise(game: Game) -> dict[str, float]:
+    """The attributes that are not shown to depend on the class, each with its p-value.
+
+    Those that were counted from a table are tested. The shares of any others are taken as exact.
+    """
+    samples = {each.name: each.sample for each in game.attributes if each.sample is not None}
+    exact = [each for each in game.attributes if each.sample is None]
+    noise = {each.name: 1.0 for each in exact if total_variation(each.good, each.bad) <= _SAME_SHARES}
+    if not samples:
+        return noise
+    p_values = {name: _independence_p_value(sample) for name, sample in samples.items()}
+    rows = min(sample.sum() for sample in samples.values())
+    rate = _FALSE_DISCOVERY_RATE * max(1.0, _FEW_ROWS / rows)
     cutoff = _benjamini_hochberg_cutoff(np.array(list(p_values.values())), rate)
-    return {name: p_value for name, p_value in p_values.items() if p_value > cutoff}
+    return noise | {name: p_value for name, p_value in p_values.items() if p_value > cutoff}
 
 
 def _benjamini_hochberg_cutoff(p_values: Floats, rate: float) -> float:
@@ -36,18 +40,24 @@ def _benjamini_hochberg_cutoff(p_values: Floats, rate: float) -> float:
     return float(ordered[ordered <= limits].max(initial=0.0))
 
 
-def _independence_p_value(levels: Levels, is_bad: Booleans) -> float:
+def _independence_p_value(sample: Floats) -> float:
     """Of two tests: for any difference between the classes, and for a trend, which finds weaker columns."""
-    present, positions = np.unique(levels, return_inverse=True)
-    if len(present) == 1:
+    observed = sample[:, sample.any(axis=0)]
+    levels = observed.shape[1]
+    if levels == 1:
         return 1.0
-    observed = np.array([np.bincount(positions[rows], minlength=len(present)) for rows in (~is_bad, is_bad)])
-    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / len(levels)
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
     pearson = ((observed - expected) ** 2 / expected).sum()
     likelihood_ratio = max(0.0, 2 * rel_entr(observed, expected).sum())
     # Pearson's statistic is too large where a class is rare, and the likelihood ratio where levels have few rows.
     difference = min(pearson, likelihood_ratio)
-    cochran_armitage = len(levels) * np.corrcoef(positions, is_bad)[0, 1] ** 2
-    trend = min(cochran_armitage, difference)
-    smaller = min(chdtrc(len(present) - 1, difference), chdtrc(1, trend))
+    trend = min(_cochran_armitage(observed), difference)
+    smaller = min(chdtrc(levels - 1, difference), chdtrc(1, trend))
     return min(1.0, 2 * float(smaller))  # Bonferroni's correction for the two tests
+
+
+def _cochran_armitage(observed: Floats) -> float:
+    """The number of rows times the squared correlation between a row's class and the position of its level."""
+    classes, positions = np.indices(observed.shape)
+    covariance = np.cov(classes.ravel(), positions.ravel(), aweights=observed.ravel(), bias=True)
+    return float(observed.sum() * covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1]))

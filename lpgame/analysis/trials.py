@@ -93,7 +93,7 @@ class Judge:
     @cached_property
     def noise(self) -> dict[str, float]:
         """The attributes that carry no information, with their p-values."""
-        return find_noise(self.subject)
+        return find_noise(self.game)
 
     def without_classifier(self, criterion: str) -> float:
         """The expected cost or the error of treating everyone alike, in the better way."""

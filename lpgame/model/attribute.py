@@ -25,7 +25,7 @@ class Attribute(ReadOnly):
     `good` and `bad` are counts or shares, one per level, and are stored as shares. `levels` are labels,
     0, 1, ... by default. `values` are the levels' typical values, which `per_unit` needs; levels that are
     numbers serve as their own. Adapters set `family`, and `rebin`, which gives the attribute with a
-    multiple of its bins.
+    multiple of its bins. Tables set `sample`, the numbers of good and of bad rows on each level.
 
     >>> Attribute("home", good=[45, 55], bad=[60, 40], levels=["rent", "own"]).bad
     array([0.6, 0.4])
@@ -39,6 +39,7 @@ class Attribute(ReadOnly):
     values: Floats | None
     family: Family | None
     rebin: Callable[[float], "Attribute"] | None
+    sample: Floats | None
 
     def __init__(
         self,
@@ -50,6 +51,7 @@ class Attribute(ReadOnly):
         values: ArrayLike | None = None,
         family: Family | None = None,
         rebin: Callable[[float], "Attribute"] | None = None,
+        sample: ArrayLike | None = None,
     ) -> None:
         if not isinstance(name, str) or not name:
             raise LpgameError(f"An attribute's name is {name!r}. Give it as text that is not empty.")
@@ -60,6 +62,7 @@ class Attribute(ReadOnly):
                 values = _numeric(labels)
             vars(self).update(name=name, good=good, bad=bad, levels=labels, family=family, rebin=rebin)
             vars(self).update(cost=_cost(cost), values=_values(values, len(labels)))
+            vars(self).update(sample=None if sample is None else frozen(np.array(sample, dtype=float)))
             if family is None:
                 _ = self.move_costs  # fails now if the cost does not fit the levels
         except LpgameError as error:
@@ -125,7 +128,9 @@ class Attribute(ReadOnly):
 
     def _changed(self, cost: Cost, family: Family | None, change: Callable[["Attribute"], "Attribute"]) -> "Attribute":
         changed_rebin = None if self.rebin is None else partial(_rebinned, self.rebin, change)
-        return Attribute(self.name, self.good, self.bad, self.levels, cost, self.values, family, changed_rebin)
+        return Attribute(
+            self.name, self.good, self.bad, self.levels, cost, self.values, family, changed_rebin, self.sample
+        )
 
 
 def _rebinned(

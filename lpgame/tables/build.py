@@ -72,7 +72,7 @@ def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) ->
     values = binning.values
     if values is not None:  # levels off the ladder have no value of their own
         values = np.append(values, [np.median(values)] * (len(binning.labels) - len(values)))
-    return Attribute(binning.name, good + 1, bad + 1, binning.labels, cost, values)
+    return Attribute(binning.name, good + 1, bad + 1, binning.labels, cost, values, sample=[good, bad])
 
 
 def assembled(fitted: Iterable[tuple[Binning, Attribute]], observed_bad_share: float, scenario: Scenario) -> Fit:

@@ -105,7 +105,7 @@ def test_one_real_column_is_found_among_many(rows, bad_share, bins):
 def test_a_column_without_a_trend_is_no_noise():
     table = table_of({"spread": 0})
     table["spread"] *= np.where(table["y"], 1.5, 1)
-    assert not find_noise(prepare(table, scenario_of({"spread": {}}), seed=0))
+    assert not find_noise(lg.build_game(table, scenario_of({"spread": {}})))
 
 
 def test_a_tiny_table_keeps_its_real_column():
@@ -153,3 +153,10 @@ def test_the_stress_test_selects_as_select_does():
     scenario = scenario_of({"x": FIXED, "z": {"per_level": 80}, "free": {}, "cheap": {"flat": 1}, "fixed": FIXED})
     stress = lg.audit(table, scenario, folds=0, cost_factors=[1]).stress
     assert stress.runs["selected"][0] == best(table, scenario, folds=0) == ("x", "z")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_game_built_from_a_table_knows_its_chance_patterns(seed):
+    table = table_of({"strong": 1, "free": 0.5, "noise": 0}, seed=seed)
+    game = lg.build_game(table, scenario_of({"strong": FIXED, "free": {}, "noise": FIXED}))
+    assert best(game.scaled(2), size=2) == ("strong", "free")
