@@ -8,7 +8,6 @@ import pytest
 
 import lpgame as lg
 from lpgame.analysis.noise import find_noise
-from lpgame.analysis.study import prepare
 from lpgame.report.text import selection_text
 
 SEARCHES = ["forward", "backward", "exhaustive", "ranking"]
@@ -98,8 +97,8 @@ def test_the_selector_leaves_noise_out():
 def test_one_real_column_is_found_among_many(rows, bad_share, bins):
     shifts = {f"noise{index}": 0 for index in range(100)} | {"real": 0.8}
     table = table_of(shifts, rows, bad_share=bad_share)
-    study = prepare(table, scenario_of(dict.fromkeys(shifts, FIXED), bins=bins), seed=0)
-    assert set(shifts) - set(find_noise(study)) == {"real"}
+    game = lg.build_game(table, scenario_of(dict.fromkeys(shifts, FIXED), bins=bins))
+    assert set(shifts) - set(find_noise(game)) == {"real"}
 
 
 def test_a_column_without_a_trend_is_no_noise():
