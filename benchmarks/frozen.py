@@ -3,11 +3,11 @@
 import numpy as np
 
 from lpgame import lending
-from lpgame.analysis.knapsack import cheapest_moves, row_sums
-from lpgame.analysis.scorecard import naive_bayes
-from lpgame.analysis.study import prepare
-from lpgame.milp.highs import Highs
-from lpgame.milp.linear import LinearModel
+from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.solvers.highs import Highs
+from lpgame.scorecards.card import naive_bayes
+from lpgame.scorecards.knapsack import cheapest_moves, row_sums
+from lpgame.validation.study import prepare
 from measure import header, peak_megabytes, row, timed
 from support import SHARED_DATA
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import lpgame as lg
-from lpgame.equilibrium.simple_bound import simple_bound
+from lpgame.equilibrium.bounds.simple import simple_bound
 from measure import geometric_mean, header, peak_megabytes, row, timed
 from support import reference_games
 from textbook import solve_with_pyomo

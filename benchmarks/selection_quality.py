@@ -11,9 +11,9 @@ from sklearn.model_selection import StratifiedKFold
 
 import lpgame as lg
 from lpgame import datasets, lending
-from lpgame.analysis.figures import on_rows
-from lpgame.analysis.study import Stage, prepare
 from lpgame.tables.rows import load_rows
+from lpgame.validation.figures import on_rows
+from lpgame.validation.study import Stage, prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA
 

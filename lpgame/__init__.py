@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING, Any
 from lpgame.adapters.bernoulli import bernoulli
 from lpgame.adapters.continuous import discretize
 from lpgame.adapters.transforms import Transform, scaling, shift
-from lpgame.analysis.audit import Audit, audit
-from lpgame.analysis.checks import Check
-from lpgame.analysis.frozen import FrozenAttack, frozen_attack
-from lpgame.analysis.risk import risk
-from lpgame.analysis.scorecard import Scorecard
-from lpgame.analysis.selection import select
-from lpgame.analysis.thresholds import cost_thresholds
-from lpgame.analysis.verification import Plan, plan_verification
-from lpgame.equilibrium.annealing import anneal
-from lpgame.equilibrium.box_bounds import box_bounds
-from lpgame.equilibrium.cooling import Schedule
+from lpgame.auditing.audit import Audit, audit
+from lpgame.decisions.checks import Check
+from lpgame.decisions.risk import risk
+from lpgame.decisions.selection import select
+from lpgame.decisions.thresholds import cost_thresholds
+from lpgame.decisions.verification import Plan, plan_verification
+from lpgame.equilibrium.annealing.anneal import anneal
+from lpgame.equilibrium.annealing.cooling import Schedule
 from lpgame.equilibrium.solve import solve
 from lpgame.equilibrium.worst_case import worst_case
 from lpgame.milp.program import Program, formulate
@@ -29,13 +26,16 @@ from lpgame.model.results import Evaluation, Result, Status
 from lpgame.report.data import audit_data
 from lpgame.report.progress import ProgressBar
 from lpgame.report.text import audit_text
+from lpgame.scorecards.attack import FrozenAttack, frozen_attack
+from lpgame.scorecards.card import Scorecard
+from lpgame.simulation.box_bounds import box_bounds
 from lpgame.tables.build import bin_table, build_game
 from lpgame.tables.counts import game_from_counts
 from lpgame.tables.scenario import Scenario
 from lpgame.tables.sql import counts_sql
 
 if TYPE_CHECKING:
-    from lpgame.analysis.estimators import EquilibriumNB, EquilibriumSelector
+    from lpgame.estimators.naive_bayes import EquilibriumNB, EquilibriumSelector
     from lpgame.report.html import write_report
     from lpgame.report.plots import plot_flows, plot_ranks, plot_shares, plot_states, plot_thresholds
     from lpgame.simulation.gaussian import GaussianGame
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 # These rest on scikit-learn, matplotlib or scipy.stats, which are slow to import.
 _ON_FIRST_USE = {
-    "analysis.estimators": ("EquilibriumNB", "EquilibriumSelector"),
+    "estimators.naive_bayes": ("EquilibriumNB", "EquilibriumSelector"),
     "report.html": ("write_report",),
     "report.plots": ("plot_flows", "plot_ranks", "plot_shares", "plot_states", "plot_thresholds"),
     "simulation.gaussian": ("GaussianGame",),

@@ -1,4 +1,4 @@
-from lpgame.cli import main
+from lpgame.cli.commands import main
 
 if __name__ == "__main__":
     main()

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.analysis.figures import on_rows
-from lpgame.analysis.parallel import Progress, Workers
-from lpgame.analysis.study import Stage, prepare
 from lpgame.equilibrium.solve import Solver
 from lpgame.model.costs import per_level
 from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
-from lpgame.tables.cells import Cells
-from lpgame.tables.columns import Reading
-from lpgame.tables.header import folded
+from lpgame.runtime.workers import Progress, Workers
+from lpgame.tables.columns.cells import Cells
+from lpgame.tables.columns.reading import Reading
+from lpgame.tables.files.header import folded
 from lpgame.tables.scenario import Scenario
+from lpgame.validation.figures import on_rows
+from lpgame.validation.study import Stage, prepare
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.
 ATTRIBUTES = {

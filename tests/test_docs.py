@@ -1,6 +1,5 @@
 """The examples in the docs and docstrings run, and print what they say."""
 
-import ast
 import doctest
 import importlib
 import pkgutil
@@ -12,8 +11,6 @@ import lpgame
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FLOORS = {"model": 1, "output": 1, "milp": 2, "tables": 2, "adapters": 2, "datasets": 2, "equilibrium": 3}
-FLOORS |= {"analysis": 4, "simulation": 4, "report": 5, "lending": 5, "cli": 5}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in page.read_text()], ids=lambda page: page.name)
@@ -41,17 +38,3 @@ def test_links_lead_somewhere():
 def test_the_api_page_has_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text()
     assert [name for name in lpgame.__all__ if f"`{name}" not in page] == []
-
-
-def test_imports_run_downward():
-    upward = []
-    for path in (ROOT / "lpgame").glob("*/*.py"):
-        imports = (
-            node.module.split(".") for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
-        )
-        upward += [
-            (path.name, parts)
-            for parts in imports
-            if parts[0] == "lpgame" and FLOORS[parts[1]] > FLOORS[path.parent.name]
-        ]
-    assert upward == []

@@ -1,1 +1,1 @@
-"""Continuous and Bernoulli attributes."""
+"""From continuous and Bernoulli distributions to attributes."""

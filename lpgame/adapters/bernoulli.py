@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import check_number
 from lpgame.model.family import BoundedFamily, Display, Family
+from lpgame.model.quantities import Floats
 
 
 def bernoulli(name: str, good: float, bad: float, penalty: float) -> Attribute:

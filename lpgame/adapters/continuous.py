@@ -9,11 +9,11 @@ import numpy as np
 
 from lpgame.adapters.distributions import Distribution, as_distribution
 from lpgame.adapters.transforms import Transform
-from lpgame.model.arrays import Floats, frozen
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import per_unit
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.family import Display, Family
+from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
 FREE_BINS, FAMILY_BINS = 64, 4_000

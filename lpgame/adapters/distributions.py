@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
 from lpgame.model.errors import LpgameError, check_array
+from lpgame.model.quantities import Floats
 
 _SMALLEST_SAMPLE = 10
 

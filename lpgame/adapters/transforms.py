@@ -5,8 +5,8 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lpgame.model.arrays import Floats
 from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.quantities import Floats
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Searches for the adversary's best strategy, and bounds on what it can gain."""
+"""The paper's game: the best strategy of one coordinated adversary against a classifier that retrains."""

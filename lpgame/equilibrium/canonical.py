@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import cost_matrix
 from lpgame.model.game import Game
+from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation, Result
 
 Scored = TypeVar("Scored", bound=Evaluation)

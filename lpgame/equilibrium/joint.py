@@ -4,23 +4,23 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from lpgame.equilibrium import parameter_boxes, share_boxes
+from lpgame.equilibrium.bounds import parameter_boxes, share_boxes
+from lpgame.equilibrium.bounds.simple import simple_bound
+from lpgame.equilibrium.bounds.staged import staged_bound
 from lpgame.equilibrium.canonical import in_profits
-from lpgame.equilibrium.climb import Position
-from lpgame.equilibrium.objectives import Gain
 from lpgame.equilibrium.per_attribute import Memo, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse
-from lpgame.equilibrium.responses import FINE, ROUGH
-from lpgame.equilibrium.search import Search
-from lpgame.equilibrium.simple_bound import simple_bound
-from lpgame.equilibrium.staged_bound import staged_bound
-from lpgame.equilibrium.starts import Starts
-from lpgame.milp.deadline import Deadline
+from lpgame.equilibrium.search.coordinate_ascent import Position
+from lpgame.equilibrium.search.multistart import Search
+from lpgame.equilibrium.search.objectives import Gain
+from lpgame.equilibrium.search.responses import FINE, ROUGH
+from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.evaluator import best_of, score
 from lpgame.model.game import Game
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
-from lpgame.model.spectrum import GOOD, PLAYERS, UNMOVED
+from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
 from lpgame.model.strategy import Move, Strategy, all_scores, fingerprint
+from lpgame.runtime.deadline import Deadline
 
 _NEAR_BEST = 0.01  # of the best gain
 _ESTIMATE_ERROR = 0.01  # in profits: well above what condensing a spectrum costs

@@ -6,16 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lpgame.equilibrium.objectives import Gain
 from lpgame.equilibrium.resolution import fine
-from lpgame.equilibrium.scan import high_points
-from lpgame.milp.deadline import Deadline
-from lpgame.milp.exact import best_response
+from lpgame.equilibrium.search.objectives import Gain
+from lpgame.equilibrium.search.scan import high_points
+from lpgame.milp.best_response import best_response
 from lpgame.milp.formulation import Response
 from lpgame.milp.staircase import Staircase
 from lpgame.model.game import Game
-from lpgame.model.spectrum import Spectrum
+from lpgame.model.score_distribution import Spectrum
 from lpgame.model.strategy import Move, Strategy
+from lpgame.runtime.deadline import Deadline
 
 Memo: TypeAlias = dict[Hashable, Move]  # solved attributes, which subsets of one game share
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
-from lpgame.equilibrium.annealing import annealed
+from lpgame.equilibrium.annealing.anneal import annealed
 from lpgame.equilibrium.canonical import in_order_of, in_profits, in_standard_order
 from lpgame.equilibrium.joint import gain_bound, joint_equilibrium, rivals_of
 from lpgame.equilibrium.per_attribute import Memo, heuristic_response, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse, discretisation_error
-from lpgame.equilibrium.starts import Starts
-from lpgame.milp.deadline import Deadline
-from lpgame.milp.exact import best_response
+from lpgame.equilibrium.search.starts import Starts
+from lpgame.milp.best_response import best_response
 from lpgame.milp.ties import extreme_equilibria
 from lpgame.model.errors import check_choice, check_number, check_whole_number
 from lpgame.model.evaluator import score
 from lpgame.model.game import Game, checked_game
 from lpgame.model.results import CLOSED_GAP, CrossCheck, Result, Status, Ties
 from lpgame.model.strategy import Move
+from lpgame.runtime.deadline import Deadline
 
 Method: TypeAlias = Literal["joint", "per_attribute"]
 

@@ -3,18 +3,18 @@
 import numpy as np
 
 from lpgame.equilibrium.canonical import in_order_of, in_standard_order
-from lpgame.equilibrium.climb import Position
-from lpgame.equilibrium.objectives import Damage
 from lpgame.equilibrium.resolution import coarse
-from lpgame.equilibrium.responses import FINE, ROUGH
+from lpgame.equilibrium.search.coordinate_ascent import Position
+from lpgame.equilibrium.search.objectives import Damage
+from lpgame.equilibrium.search.responses import FINE, ROUGH
+from lpgame.equilibrium.search.starts import Starts
 from lpgame.equilibrium.solve import solve
-from lpgame.equilibrium.starts import Starts
-from lpgame.milp.deadline import Deadline
 from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import score
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import Strategy, displays
+from lpgame.runtime.deadline import Deadline
 
 
 def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:

@@ -1,1 +1,1 @@
-"""The transport program of one attribute, and the solvers and files that take it."""
+"""The transport MILP of one attribute: its formulation, and its exact and quick solutions."""

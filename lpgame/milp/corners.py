@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.milp.highs import Highs
-from lpgame.milp.linear import LinearModel
+from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.transport import along_ladder
-from lpgame.model.arrays import Floats, Integers
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
+from lpgame.model.quantities import Floats, Integers
 from lpgame.model.strategy import rebalanced
 
 _NUDGE = 1e-8  # a price on moving that settles ties for the least movement

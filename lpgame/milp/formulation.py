@@ -11,13 +11,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lpgame.milp.linear import LinearModel
+from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.staircase import Staircase
 from lpgame.milp.transport import along_ladder
-from lpgame.model.arrays import Floats, Integers
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import TIE, Game
+from lpgame.model.quantities import Floats, Integers
 from lpgame.model.strategy import prices, rebalanced
 
 Form: TypeAlias = Literal["flow", "ladder"]

@@ -12,24 +12,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.milp import files
-from lpgame.milp.deadline import Deadline
-from lpgame.milp.exact import best_response, quick_bound, repaired
+from lpgame.milp.best_response import best_response, quick_bound, repaired
+from lpgame.milp.files import writers
+from lpgame.milp.files.names import level_names, member_names
+from lpgame.milp.files.solutions import read_solution
 from lpgame.milp.formulation import Form, Formulation, Response, build
-from lpgame.milp.names import level_names, member_names
-from lpgame.milp.outcome import Outcome
-from lpgame.milp.solution_files import read_solution
+from lpgame.milp.solvers.outcome import Outcome
+from lpgame.milp.solvers.tolerances import faint_share
 from lpgame.milp.staircase import Staircase
-from lpgame.milp.tolerances import faint_share
-from lpgame.model.arrays import Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError, check_choice, check_whole_number, suggestion
 from lpgame.model.evaluator import score
 from lpgame.model.game import Game, checked_game
+from lpgame.model.quantities import Floats
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
-from lpgame.model.spectrum import Spectrum, total_with_error
+from lpgame.model.score_distribution import Spectrum, total_with_error
 from lpgame.model.strategy import Strategy, checked_strategy, displays, stay, with_exact_rows
-from lpgame.output import write_whole
+from lpgame.runtime.deadline import Deadline
+from lpgame.runtime.output import write_whole
 
 _ATOMS = 1_000
 _FEASIBLE = 1e-4  # glpsol prints six digits
@@ -100,19 +100,19 @@ class Program:
 
     def to_pyomo(self) -> Any:
         """A new `ConcreteModel`, whose components are indexed by the levels' positions."""
-        from lpgame.milp import pyomo_bridge
+        from lpgame.milp.solvers import pyomo_bridge
 
         return pyomo_bridge.to_pyomo(self._formulation, self.description)
 
     def to_pulp(self) -> Any:
         """A new `LpProblem`. `pulp_variables` finds its variables by index."""
-        from lpgame.milp import pulp_bridge
+        from lpgame.milp.solvers import pulp_bridge
 
         return pulp_bridge.to_pulp(self._formulation.model, *self._names)
 
     def pulp_variables(self, problem: Any, name: str) -> dict[Any, Any]:
         """The variables called `name` in a problem from `to_pulp`, indexed as they are in Pyomo."""
-        from lpgame.milp import pulp_bridge
+        from lpgame.milp.solvers import pulp_bridge
 
         check_choice("variable", name, self._formulation.model.variables)
         block, members = self._formulation.model.variables[name], pulp_bridge.members(problem, self._names[0])
@@ -131,7 +131,9 @@ class Program:
             "Levels, as JSON strings:",
         ]
         header += [f"{name} = {json.dumps(str(label))}" for name, label in self.legend.items()]
-        write_whole(path, (files.lp_text if is_lp else files.mps_text)(self._formulation.model, *self._names, header))
+        write_whole(
+            path, (writers.lp_text if is_lp else writers.mps_text)(self._formulation.model, *self._names, header)
+        )
 
     def solve(
         self,
@@ -161,7 +163,7 @@ class Program:
         return self._checked(replace(outcome, timed_out=timed_out))
 
     def _solved_outside(self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any]) -> Outcome:
-        from lpgame.milp import pulp_bridge, pyomo_bridge
+        from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
 
         library, _, name = str(solver).rpartition(":")
         libraries = [library] if library else ["pyomo", "pulp"]
@@ -189,11 +191,11 @@ class Program:
         if isinstance(solved, str | os.PathLike):
             return self._checked(read_solution(Path(solved), self._names[0]))
         if _library_of(solved) == "pulp":
-            from lpgame.milp import pulp_bridge
+            from lpgame.milp.solvers import pulp_bridge
 
             values = [variable.varValue for variable in pulp_bridge.members(solved, self._names[0])]
         else:
-            from lpgame.milp import pyomo_bridge
+            from lpgame.milp.solvers import pyomo_bridge
 
             values = pyomo_bridge.values(solved, self._formulation.model)
         if all(value is None for value in values):

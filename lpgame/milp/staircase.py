@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
 from lpgame.model.game import Game
-from lpgame.model.spectrum import EARNINGS, FAR, PLAYERS, Spectrum
+from lpgame.model.quantities import Floats
+from lpgame.model.score_distribution import EARNINGS, FAR, PLAYERS, Spectrum
 
 _GREATEST_LOG_RATIO = 60.0
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from lpgame.milp.deadline import Deadline
-from lpgame.milp.exact import with_pattern
+from lpgame.milp.best_response import with_pattern
 from lpgame.milp.formulation import Formulation, Response, build
-from lpgame.milp.highs import Highs
+from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.staircase import Staircase
-from lpgame.model.arrays import Floats
 from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import score
+from lpgame.model.quantities import Floats
 from lpgame.model.results import CLOSED_GAP, Evaluation
+from lpgame.runtime.deadline import Deadline
 
 _OVER_CAP = 1e-7  # how far above its cap a level must be to count as blocked
 _GAIN_SLACK = 1e-9

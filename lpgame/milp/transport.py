@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lpgame.milp.highs import Highs
-from lpgame.milp.linear import LinearModel
-from lpgame.model.arrays import Floats, Integers
+from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.solvers.highs import Highs
 from lpgame.model.attribute import Attribute
+from lpgame.model.quantities import Floats, Integers
 from lpgame.model.strategy import rebalanced
 
 

@@ -1,1 +1,1 @@
-"""Attributes, games, results and the evaluator."""
+"""Games, results, and the evaluator that scores a strategy. Nothing here knows a solver or a table."""

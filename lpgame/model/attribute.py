@@ -9,10 +9,10 @@ from operator import methodcaller
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lpgame.model.arrays import Floats, frozen
 from lpgame.model.costs import Cost, fixed, free
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import Family
+from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
 MAX_LEVELS = 2_000

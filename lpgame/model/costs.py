@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lpgame.model.arrays import Floats, frozen
 from lpgame.model.errors import LpgameError, check_array, check_number
+from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lpgame.model.arrays import Floats, frozen
+from lpgame.model.quantities import Floats, frozen
 
 # In characters. A message fits half a terminal, and a name or value within it fits a line.
 _LONGEST_MESSAGE, _LONGEST_VALUE = 1_000, 70

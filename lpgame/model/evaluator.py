@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lpgame.model.arrays import Floats
 from lpgame.model.game import Game
 from lpgame.model.passing import passing
+from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation
-from lpgame.model.spectrum import EARNINGS, PLAYERS, Spectrum
+from lpgame.model.score_distribution import EARNINGS, PLAYERS, Spectrum
 from lpgame.model.strategy import Strategy, checked_strategy, displays
 
 EQUAL_GAIN = 1e-9  # as a share of the profit

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
+from lpgame.model.quantities import Floats
 
 
 @dataclass(frozen=True, eq=False)

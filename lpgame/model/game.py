@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lpgame.model.arrays import Floats, frozen
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError, check_array, check_choice, check_number, suggestion
+from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly, ReadOnlyDict
 
 MAX_ATTRIBUTES = 1_000

@@ -6,8 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
-from lpgame.model.spectrum import FAR, Spectrum, combine
+from lpgame.model.quantities import Floats
+from lpgame.model.score_distribution import FAR, Spectrum, combine
 
 _GROUP_ATOMS = 130_000
 _HEAVY_ATOMS = 30_000

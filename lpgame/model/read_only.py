@@ -4,7 +4,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
-from lpgame.model.arrays import frozen
+from lpgame.model.quantities import frozen
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")

@@ -13,7 +13,7 @@ from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.game import Game
 from lpgame.model.read_only import ReadOnly, read_only
-from lpgame.model.spectrum import GOOD, PLAYERS, UNMOVED
+from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
 from lpgame.model.strategy import Strategy, all_scores, moved_share
 
 Interval: TypeAlias = tuple[float, float]

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lpgame.model.arrays import Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import Display
 from lpgame.model.game import Game
-from lpgame.model.spectrum import Spectrum, total
+from lpgame.model.quantities import Floats
+from lpgame.model.score_distribution import Spectrum, total
 
 Move: TypeAlias = Floats | float
 Strategy: TypeAlias = Sequence[Move]

@@ -1,1 +1,1 @@
-"""Text, JSON, HTML and plots."""
+"""Results for people to read: text, JSON, a web page and plots."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.analysis.audit import Audit
-from lpgame.analysis.holdout import STATES
+from lpgame.auditing.audit import Audit
+from lpgame.auditing.holdout import STATES
 from lpgame.model.results import Evaluation
 from lpgame.report import findings
 

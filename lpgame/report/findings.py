@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from lpgame.analysis.audit import Audit
-from lpgame.analysis.figures import Figures
-from lpgame.analysis.selection import LEAST_SAVING
-from lpgame.analysis.worth import Fake
+from lpgame.auditing.audit import Audit
+from lpgame.auditing.worth import Fake
+from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.model.results import Evaluation, Status
 from lpgame.report.wording import amount, labels_with_counts, listing, percent, presumed_good, printable
+from lpgame.validation.figures import Figures
 
 _NEARLY_ALL = 0.995
 _LARGE_DIFFERENCE = 0.03

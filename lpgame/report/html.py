@@ -14,11 +14,11 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lpgame.analysis.audit import Audit
-from lpgame.analysis.thresholds import cost_thresholds
-from lpgame.output import check_writable, write_whole
+from lpgame.auditing.audit import Audit
+from lpgame.decisions.thresholds import cost_thresholds
 from lpgame.report import findings, plots, tables, wording
 from lpgame.report.data import audit_data
+from lpgame.runtime.output import check_writable, write_whole
 
 _MOST_DETAILED = 30
 _MOST_EXACT_LEVELS = 20  # past this, finding every threshold takes too many solves for a report

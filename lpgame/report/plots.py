@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from lpgame.analysis.audit import Audit
+from lpgame.auditing.audit import Audit
 from lpgame.model.errors import LpgameError
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import display

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from lpgame.analysis.audit import Audit
-from lpgame.analysis.trials import HELD_OUT
+from lpgame.auditing.audit import Audit
+from lpgame.decisions.variants import HELD_OUT
 from lpgame.report.wording import STATE_NAMES, amount, figure, listing, percent, printable
 
 _FIGURES = {

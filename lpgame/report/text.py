@@ -10,7 +10,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from lpgame.analysis.audit import Audit
+from lpgame.auditing.audit import Audit
 from lpgame.report import findings, tables
 from lpgame.report.data import audit_data
 from lpgame.report.tables import Table

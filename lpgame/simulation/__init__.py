@@ -1,1 +1,1 @@
-"""Games that the evaluator cannot score."""
+"""The paper's games that the evaluator cannot score, and the paper's box bounds."""

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lpgame.adapters.transforms import Transform
-from lpgame.equilibrium.cooling import Schedule, nearby_parameter, walk
-from lpgame.model.arrays import Booleans, Floats, frozen
+from lpgame.equilibrium.annealing.cooling import Schedule, nearby_parameter, walk
 from lpgame.model.errors import LpgameError, check_array, check_number
+from lpgame.model.quantities import Booleans, Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
 

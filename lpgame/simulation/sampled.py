@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from lpgame.model.arrays import Floats, frozen
 from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Floats, frozen
 from lpgame.simulation.base import Estimate, SimulatedGame
 
 _TRAIN, _SEARCH, _REPORT = range(3)

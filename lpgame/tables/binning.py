@@ -11,14 +11,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lpgame.model.arrays import Floats
 from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.costs import Cost, LadderCost, cost_matrix
 from lpgame.model.errors import LpgameError, suggestion
-from lpgame.tables.cells import EMPTY_LABEL, key, number_text, printed
-from lpgame.tables.columns import Column, Reading
+from lpgame.model.quantities import Floats
+from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, printed
+from lpgame.tables.columns.dates import date_text, day_number
+from lpgame.tables.columns.reading import Column, Reading
 from lpgame.tables.cuts import equal_frequency_edges
-from lpgame.tables.dates import date_text, day_number
 from lpgame.tables.scenario import Aside, AttributeSpec, Cell
 from lpgame.tables.tally import Tally
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lpgame.model.arrays import Booleans, Floats
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import Binning, Levels, fit_binning
-from lpgame.tables.columns import Column
-from lpgame.tables.reading import Source
+from lpgame.tables.columns.reading import Column
+from lpgame.tables.files.sources import Source
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
 from lpgame.tables.tally import Tally

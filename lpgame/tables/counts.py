@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from lpgame.model.arrays import Booleans, Floats
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import Game
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.build import assembled, smoothed
-from lpgame.tables.cells import Cells
-from lpgame.tables.columns import DecimalClues, read_column
-from lpgame.tables.header import Wanted, folded, position_of
+from lpgame.tables.columns.cells import Cells
+from lpgame.tables.columns.numerals import Numerals
+from lpgame.tables.columns.reading import DecimalClues, read_column
+from lpgame.tables.files.header import Wanted, folded, position_of
+from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.labels import MAX_NOTE_ROWS, sort_labels
-from lpgame.tables.numerals import Numerals
-from lpgame.tables.reading import Source, read_table
 from lpgame.tables.rows import (
     AS_CATEGORIES,
     checked_scenario,

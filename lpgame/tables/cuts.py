@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
+from lpgame.model.quantities import Floats
 
 _SMALLEST_BIN = 0.1  # of an even share
 

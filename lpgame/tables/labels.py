@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.model.arrays import Booleans
 from lpgame.model.errors import LpgameError, suggestion
-from lpgame.tables.cells import EMPTY_LABEL, NO_VALUE, key
-from lpgame.tables.columns import Column
+from lpgame.model.quantities import Booleans
+from lpgame.tables.columns.cells import EMPTY_LABEL, NO_VALUE, key
+from lpgame.tables.columns.reading import Column
 from lpgame.tables.scenario import Scenario
 
 MAX_NOTE_ROWS = 20  # a label that stands alone on more rows than this is an outcome, not a footnote

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.model.arrays import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import fit_binning
-from lpgame.tables.cells import Cells, matching, number_text
-from lpgame.tables.columns import Column
+from lpgame.tables.columns.cells import Cells, matching, number_text
+from lpgame.tables.columns.reading import Column
 from lpgame.tables.scenario import AttributeSpec
 from lpgame.tables.tally import Tally
 

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from lpgame.model.arrays import Booleans, Floats
 from lpgame.model.errors import LpgameError
-from lpgame.tables.cells import EMPTY_LABEL, Cells, key, matching
-from lpgame.tables.columns import Column, DecimalClues, Reading, mark_shown_by, read_column
-from lpgame.tables.header import Wanted, folded
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, key, matching
+from lpgame.tables.columns.numerals import Mark
+from lpgame.tables.columns.reading import Column, DecimalClues, Reading, mark_shown_by, read_column
+from lpgame.tables.files.header import Wanted, folded
+from lpgame.tables.files.sources import RawTable, Source, read_table
 from lpgame.tables.labels import MAX_NOTE_ROWS, RowCounts, sort_labels
-from lpgame.tables.numerals import Mark
-from lpgame.tables.reading import RawTable, Source, read_table
 from lpgame.tables.scenario import Scenario
 
 AS_CATEGORIES = Reading("categories")

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from lpgame.model.errors import LpgameError
 from lpgame.tables import proposals
-from lpgame.tables.columns import DecimalClues, read_column
-from lpgame.tables.header import Wanted, position_of
+from lpgame.tables.columns.numerals import Mark
+from lpgame.tables.columns.reading import DecimalClues, read_column
+from lpgame.tables.files.header import Wanted, position_of
+from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.labels import RowCounts
-from lpgame.tables.numerals import Mark
-from lpgame.tables.reading import Source, read_table
 from lpgame.tables.rows import Rows, sorted_rows, table_mark
 from lpgame.tables.scenario import FORMAT_VERSION, AttributeSpec, FileSettings, Scenario, explain
 

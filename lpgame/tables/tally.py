@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.model.arrays import Floats
-from lpgame.tables.columns import Column
+from lpgame.model.quantities import Floats
+from lpgame.tables.columns.reading import Column
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,8 @@ import psutil
 import pytest
 
 import lpgame as lg
-from lpgame import datasets, output
+from lpgame import datasets
+from lpgame.runtime import output
 
 LONG_MILP = """
 import sys, numpy as np, lpgame as lg
@@ -31,8 +32,8 @@ LONG_COMMAND = ["-m", "lpgame", "select", datasets.LOANS, "--scenario", datasets
 LONG_COMMAND += ["--search", "exhaustive", "--jobs", "2"]
 LARGE_TASKS = """
 import sys, numpy as np
-from lpgame.analysis.parallel import Workers
-from lpgame.report.endings import clean_ending
+from lpgame.runtime.workers import Workers
+from lpgame.cli.endings import clean_ending
 with clean_ending():
     Workers(2).map("Summing", np.sum, [np.ones(500_000)] * 4)
 """

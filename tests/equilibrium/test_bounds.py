@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import lpgame as lg
-from lpgame.equilibrium import joint, share_boxes
-from lpgame.milp.exact import Answer
-from lpgame.model.spectrum import PLAYERS, Spectrum, total_with_error
+from lpgame.equilibrium import joint
+from lpgame.equilibrium.bounds import share_boxes
+from lpgame.milp.best_response import Answer
+from lpgame.model.score_distribution import PLAYERS, Spectrum, total_with_error
 from support import random_game
 
 HOME = lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100)

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import lpgame as lg
-from lpgame.equilibrium.simple_bound import simple_bound
-from lpgame.equilibrium.staged_bound import staged_bound
-from lpgame.milp.deadline import Deadline
+from lpgame.equilibrium.bounds.simple import simple_bound
+from lpgame.equilibrium.bounds.staged import staged_bound
 from lpgame.milp.transport import mimicry
+from lpgame.runtime.deadline import Deadline
 from support import assert_invariants, move_earnings, random_game, reference_games, threshold
 
 JOINT = reference_games("joint")

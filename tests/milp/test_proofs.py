@@ -7,7 +7,7 @@ import pyomo.environ as pyo
 import pytest
 
 import lpgame as lg
-from lpgame.milp import highs, tolerances
+from lpgame.milp.solvers import highs, tolerances
 from support import program
 
 HIGHS_ROUTES = ["highs", "pyomo:highs", "pulp:highs"]

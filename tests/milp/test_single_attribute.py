@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import lpgame as lg
-from lpgame.milp.deadline import Deadline
-from lpgame.milp.exact import best_response
+from lpgame.milp.best_response import best_response
 from lpgame.milp.formulation import Response
 from lpgame.milp.staircase import Staircase
+from lpgame.runtime.deadline import Deadline
 from support import assert_invariants, best_by_pass_sets, random_game, reference_games
 
 SMALL, LARGE = reference_games("single_small"), reference_games("single_large")

@@ -1,1 +1,0 @@
-"""Audits and decisions that rest on the equilibrium."""

@@ -1,0 +1,1 @@
+"""Puts the floors below together into one audit of a table."""

@@ -1,0 +1,178 @@
+"""The `lpgame` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import lpgame as lg
+from lpgame import datasets
+from lpgame.cli.endings import clean_ending, long_run
+from lpgame.decisions.stress import COST_FACTORS
+from lpgame.milp.files.names import file_stems
+from lpgame.report.data import json_text
+from lpgame.report.findings import selection_notes
+from lpgame.report.text import selection_text
+from lpgame.report.wording import presumed_good, printable, row_counts
+from lpgame.runtime.output import check_writable, write_whole
+from lpgame.tables.starter import starter_scenario
+from lpgame.validation.figures import APPROVAL_RATE
+from lpgame.validation.study import prepare
+
+app = typer.Typer(
+    help="Predict where a classifier and the people who game it settle.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Data = Annotated[
+    Path, typer.Argument(help="A CSV, TSV, Parquet or Excel file. Text may be compressed.", metavar="DATA")
+]
+ScenarioFile = Annotated[
+    Path, typer.Option("--scenario", help="A TOML file; `lpgame init` starts one.", metavar="FILE")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Report = Annotated[Path | None, typer.Option(help="Also write an HTML page, with --stress.", metavar="FILE.html")]
+Folds = Annotated[int, typer.Option(help="Folds of the held-out run; 0 for none.")]
+Factors = Annotated[list[float] | None, typer.Option(help="Your own factor on the costs; repeat for more.")]
+Method = Annotated[Literal["joint", "per_attribute"], typer.Option(help="per_attribute is the paper's heuristic.")]
+Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]
+Jobs = Annotated[int, typer.Option(help="Workers; -1 for one on each core.")]
+
+
+@app.command()
+def demo(
+    as_json: AsJson = False, report: Report = None, folds: Folds = 5, cost_factor: Factors = None, jobs: Jobs = 1
+) -> None:
+    """Audit the bundled Lending Club loans."""
+    audit(datasets.LOANS, datasets.LOANS_SCENARIO, as_json, report, folds, cost_factor=cost_factor, jobs=jobs)
+
+
+@app.command()
+def init(
+    data: Data,
+    label: Annotated[str, typer.Option(help="The column that says good or bad.", metavar="COL")],
+    bad: Annotated[list[str], typer.Option(help="A label of bad rows; repeat for more.", metavar="VALUE")],
+    good: Annotated[
+        list[str] | None,
+        typer.Option(help="A label of good rows; by default the commonest other one.", metavar="VALUE"),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the scenario to a new file.", metavar="FILE")] = None,
+    separator: Annotated[str | None, typer.Option(help="Between cells.")] = None,
+    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
+    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
+    header: Annotated[bool, typer.Option(help="Without one, the columns are column_1, column_2, ...")] = True,
+    sheet: Annotated[str | None, typer.Option(help="Of an Excel file.")] = None,
+    skip_lines: Annotated[int, typer.Option(help="Lines to skip before looking for the header.")] = 0,
+) -> None:
+    """Start a scenario for a table."""
+    if out is not None:
+        check_writable(out, inputs=[data])
+    settings = {
+        "separator": separator,
+        "decimal": decimal,
+        "encoding": encoding,
+        "header": header,
+        "sheet": sheet,
+        "skip_lines": skip_lines,
+    }
+    text = starter_scenario(data, label, bad, good or (), **settings)
+    if out is None:
+        sys.stdout.write(text)
+    elif out.exists() and out.read_bytes() not in (b"", text.encode()):
+        raise lg.LpgameError(f"{out} exists, and may hold stakes and costs that you set. Remove it, or name another.")
+    else:
+        write_whole(out, text)
+        print(printable(f"Wrote {out}. Now set the stakes and costs that it marks."))
+
+
+@app.command()
+def audit(
+    data: Data,
+    scenario: ScenarioFile,
+    as_json: AsJson = False,
+    report: Report = None,
+    folds: Folds = 5,
+    stress: Annotated[bool, typer.Option("--stress", help="Test the advice at 0.1, 1 and 10 times the costs.")] = False,
+    cost_factor: Factors = None,
+    approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = APPROVAL_RATE,
+    check: Annotated[bool, typer.Option("--check", help="Check the equilibrium by annealing.")] = False,
+    method: Method = "joint",
+    time_limit: Annotated[float | None, typer.Option(help="Seconds for each solve.")] = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+) -> None:
+    """Show how the classifier does before and after the adversary adapts."""
+    if report is not None:
+        check_writable(report, inputs=(data, scenario))
+    factors = cost_factor or (COST_FACTORS if stress or report else None)
+    with long_run(jobs) as running:
+        result = lg.audit(
+            data, lg.Scenario.read(scenario), folds=folds, method=method, approval_rate=approval_rate,
+            cost_factors=factors, check=check, time_limit=time_limit, seed=seed, **running,
+        )  # fmt: skip
+    print(json_text(lg.audit_data(result)) if as_json else lg.audit_text(result), flush=True)
+    if report is not None:
+        lg.write_report(result, report)
+
+
+@app.command()
+def select(
+    data: Data,
+    scenario: ScenarioFile,
+    size: Annotated[int | None, typer.Option(help="How many attributes; by default as many as pay.")] = None,
+    as_json: AsJson = False,
+    search: Annotated[Literal["forward", "backward", "exhaustive", "ranking"], typer.Option()] = "forward",
+    by: Annotated[Literal["expected_cost", "error"], typer.Option()] = "expected_cost",
+    keep: Annotated[list[str] | None, typer.Option(help="An attribute to force in; repeat for more.")] = None,
+    folds: Folds = 5,
+    method: Method = "joint",
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+) -> None:
+    """Choose the attributes that will still work."""
+    with long_run(jobs) as running:
+        subsets = lg.select(
+            data, lg.Scenario.read(scenario), size=size, search=search, by=by, keep=keep or (), folds=folds,
+            method=method, seed=seed, **running,
+        )  # fmt: skip
+    summary = {"rows": subsets.attrs["rows"], "best": subsets.iloc[0].to_dict(), "subsets": subsets}
+    summary["notes"] = list(selection_notes(subsets))
+    print(json_text(summary) if as_json else selection_text(subsets))
+
+
+@app.command()
+def export(
+    data: Data,
+    scenario: ScenarioFile,
+    out: Annotated[Path, typer.Option(help="The folder for the files.", metavar="DIR")],
+    extension: Annotated[Literal["lp", "mps"], typer.Option("--format")] = "lp",
+    best_response: Annotated[
+        bool, typer.Option("--best-response", help="To the others at the equilibrium, not alone.")
+    ] = False,
+) -> None:
+    """Write each attribute's MILP for other solvers."""
+    settings = lg.Scenario.read(scenario)
+    paths = [out / f"{stem}.{extension}" for stem in file_stems(list(settings.attributes))]
+    if out.exists() and not out.is_dir():
+        raise lg.LpgameError(f"Cannot write into {out}: it is a file. Give a folder.")
+    for path in paths if out.exists() else [out]:
+        check_writable(path, inputs=(data, scenario))
+    study = prepare(data, settings, seed=0)
+    game = study.fit.game
+    given = lg.solve(game) if best_response else None
+    programs = [lg.formulate(game, name, given) for name in game.names]
+    out.mkdir(exist_ok=True)
+    for program, path in zip(programs, paths, strict=True):
+        program.write(path)
+    print(row_counts(study.counts.totals), *presumed_good(study.counts.presumed_good), sep="\n")
+    for name, path in zip(game.names, paths, strict=True):
+        print(printable(f"{path}: {name}"))
+
+
+def main() -> None:
+    with clean_ending():
+        app(prog_name="lpgame")

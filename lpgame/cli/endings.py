@@ -1,0 +1,88 @@
+"""How a command ends when it is stopped or fails: with one line, no traceback and no worker left."""
+
+import errno
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NoReturn
+
+import joblib
+
+from lpgame.model.errors import LpgameError
+from lpgame.report.progress import ProgressBar
+from lpgame.report.wording import printable
+from lpgame.runtime.workers import worker_pool
+
+_SIGNALLED = 128  # shells report an end by a signal as this plus the signal's number
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def long_run(jobs: int) -> Iterator[dict[str, Any]]:
+    """The `n_jobs` and `progress` arguments of a long call, with its workers started."""
+    with closing(ProgressBar()) as progress:
+        if jobs not in (0, 1):
+            _start_workers(jobs)
+        yield {"n_jobs": jobs, "progress": progress}
+
+
+def _start_workers(jobs: int) -> None:
+    """They inherit an ignored Ctrl-C, which would else break into their imports with a traceback."""
+    with worker_pool(jobs) as pool:
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            starting = pool([joblib.delayed(int)()])
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        list(starting)
+
+
+@contextmanager
+def clean_ending() -> Iterator[None]:
+    """Run a whole command in this."""
+    if sys.stdout is None:
+        _fail("Cannot write the output: it is closed. Send it to a file.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a scenario that is piped to a file must be UTF-8
+    # Unwinding, as after Ctrl-C, ends the workers and removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
+    try:
+        try:
+            yield
+        finally:
+            _flush_output()
+    except SystemExit as ending:
+        if isinstance(ending.__context__, BrokenPipeError):  # typer exits on this without a word
+            _fail(_explained(ending.__context__))
+        raise
+    except LpgameError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(_explained(error))
+    except MemoryError:
+        _fail("Out of memory. Use fewer jobs, attributes or levels.")
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes again as it exits, and would complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _explained(error: OSError) -> str:
+    if isinstance(error, BrokenPipeError):
+        return "Cannot write the output: the pipe was closed before its end."
+    if error.errno in _NO_ROOM:
+        return f"Cannot write {error.filename or 'the output'}: {error.strerror}. Make room, or write elsewhere."
+    return str(error)
+
+
+def _fail(message: str) -> NoReturn:
+    lines = str(LpgameError(message)).split("\n")  # which caps its length
+    sys.exit("Error: " + "\n".join(map(printable, lines)))

@@ -1,0 +1,1 @@
+"""Which attributes to keep and which checks to buy, and how that depends on the costs."""

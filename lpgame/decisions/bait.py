@@ -1,0 +1,64 @@
+"""Bait: attributes on which the adversary gives up some objects, so that the rest look better.
+
+The defender then learns more than the adversary has to show. That is the adversary's choice, and no merit of the
+attribute: a useless one serves as well.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lpgame.decisions.noise import total_variation
+from lpgame.equilibrium.search.starts import mimicking_move
+from lpgame.model.family import Display
+from lpgame.model.game import Game
+from lpgame.model.results import Evaluation
+from lpgame.model.strategy import display, displays
+
+_NOTICEABLE = 1e-3  # in total variation: less may come from a hasty search, or from the bins of a continuous attribute
+_SMALL_CHANGE = 0.01  # of the adversary's gain: a further cost that would not keep it from erasing an attribute
+
+
+@dataclass(frozen=True)
+class Bait:
+    """What to take out of a game, so that its attributes get no credit as bait.
+
+    `erasable` has those that the adversary could erase for what it spends on them already, with the cost of that.
+    `inflated` has the others that tell more at the equilibrium than they do today. `is_used` says whether any
+    attribute is inflated, or is erasable and yet tells something.
+    """
+
+    erasable: Mapping[str, float]
+    inflated: frozenset[str]
+    is_used: bool
+
+
+def find_bait(equilibrium: Evaluation) -> Bait:
+    game = equilibrium.game
+    erasable: dict[str, float] = {}
+    inflated: set[str] = set()
+    is_used = False
+    for index, shown in enumerate(displays(game, equilibrium.strategy)):
+        attribute = game.attributes[index]
+        if not attribute.can_move:
+            continue
+        mimicked = display(game, index, mimicking_move(attribute, game.strategic_share))
+        cost = _spending(game, index, mimicked)
+        affordable = _spending(game, index, shown) + _SMALL_CHANGE * equilibrium.gain
+        if _telling(mimicked) <= _NOTICEABLE and cost <= affordable:
+            erasable[attribute.name] = cost
+            is_used |= _telling(shown) > _NOTICEABLE
+        elif _telling(shown) > total_variation(attribute.good, attribute.bad) + _NOTICEABLE:
+            inflated.add(attribute.name)
+            is_used = True
+    return Bait(erasable, frozenset(inflated), is_used)
+
+
+def _telling(shown: Display) -> float:
+    return total_variation(shown.good, shown.seen)
+
+
+def _spending(game: Game, index: int, shown: Display) -> float:
+    """What the moves cost if every object passes, whether they are paid for always or come off the profit."""
+    part = game.parts[index]
+    profit = part[0] if game.attributes[index].family else shown.shown @ part
+    return max(0.0, float(shown.paid + profit - shown.earnings.sum()))

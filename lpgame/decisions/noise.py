@@ -1,0 +1,63 @@
+"""Which attributes carry no information about the class."""
+
+import numpy as np
+from scipy.special import chdtrc, rel_entr
+
+from lpgame.model.game import Game
+from lpgame.model.quantities import Floats
+
+_SAME_SHARES = 1e-9  # a game's shares are taken as exact, so this allows for rounding only
+_FALSE_DISCOVERY_RATE = 0.001  # strict, since a search prefers just those chance patterns that look best
+_FEW_ROWS = 200  # below this the rate rises in proportion, or no column of a tiny table could pass
+
+
+def total_variation(good: Floats, bad: Floats) -> float:
+    """How much a column tells: 0 if the classes spread alike over its levels, and 1 if they never meet."""
+    return float(np.abs(good - bad).sum() / 2)
+
+
+def find_noise(game: Game) -> dict[str, float]:
+    """The attributes that are not shown to depend on the class, each with its p-value.
+
+    Those that were counted from a table are tested. The shares of any others are taken as exact.
+    """
+    samples = {each.name: each.sample for each in game.attributes if each.sample is not None}
+    exact = [each for each in game.attributes if each.sample is None]
+    noise = {each.name: 1.0 for each in exact if total_variation(each.good, each.bad) <= _SAME_SHARES}
+    if not samples:
+        return noise
+    p_values = {name: _independence_p_value(sample) for name, sample in samples.items()}
+    rows = min(sample.sum() for sample in samples.values())
+    rate = _FALSE_DISCOVERY_RATE * max(1.0, _FEW_ROWS / rows)
+    cutoff = _benjamini_hochberg_cutoff(np.array(list(p_values.values())), rate)
+    return noise | {name: p_value for name, p_value in p_values.items() if p_value > cutoff}
+
+
+def _benjamini_hochberg_cutoff(p_values: Floats, rate: float) -> float:
+    """The greatest p-value that counts as a discovery among so many tests."""
+    ordered = np.sort(p_values)
+    limits = rate * np.arange(1, len(ordered) + 1) / len(ordered)
+    return float(ordered[ordered <= limits].max(initial=0.0))
+
+
+def _independence_p_value(sample: Floats) -> float:
+    """Of two tests: for any difference between the classes, and for a trend, which finds weaker columns."""
+    observed = sample[:, sample.any(axis=0)]
+    levels = observed.shape[1]
+    if levels == 1:
+        return 1.0
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
+    pearson = ((observed - expected) ** 2 / expected).sum()
+    likelihood_ratio = max(0.0, 2 * rel_entr(observed, expected).sum())
+    # Pearson's statistic is too large where a class is rare, and the likelihood ratio where levels have few rows.
+    difference = min(pearson, likelihood_ratio)
+    trend = min(_cochran_armitage(observed), difference)
+    smaller = min(chdtrc(levels - 1, difference), chdtrc(1, trend))
+    return min(1.0, 2 * float(smaller))  # Bonferroni's correction for the two tests
+
+
+def _cochran_armitage(observed: Floats) -> float:
+    """The number of rows times the squared correlation between a row's class and the position of its level."""
+    classes, positions = np.indices(observed.shape)
+    covariance = np.cov(classes.ravel(), positions.ravel(), aweights=observed.ravel(), bias=True)
+    return float(observed.sum() * covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1]))

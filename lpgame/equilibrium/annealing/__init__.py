@@ -1,0 +1,1 @@
+"""Simulated annealing, as a second opinion on the search."""

@@ -1,0 +1,1 @@
+"""lpgame as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""What any long run needs: workers, a deadline, and output files that are written whole."""

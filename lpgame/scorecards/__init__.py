@@ -1,0 +1,1 @@
+"""The scorecard, and what becomes of it when people game it."""

@@ -1,0 +1,117 @@
+"""Reads the columns that a scenario needs, from a DataFrame, an Arrow table or a file."""
+
+import lzma
+import os
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+import pandas as pd
+import pyarrow as pa
+
+from lpgame.model.errors import LpgameError
+from lpgame.tables.files.delimited import ARROW_CODECS, only_member, read_delimited
+from lpgame.tables.files.excel import read_excel
+from lpgame.tables.files.header import Wanted
+from lpgame.tables.files.parquet import read_parquet
+from lpgame.tables.scenario import FileSettings
+
+_EXCEL = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_REFUSED = {".arff": "ARFF", ".xls": "old Excel (.xls)", ".xlsb": "binary Excel (.xlsb)", ".ods": "OpenDocument (.ods)"}
+_DAMAGED = (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+
+
+@runtime_checkable
+class ArrowFrame(Protocol):
+    """A table of pyarrow, Polars, DuckDB or any other library that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source: TypeAlias = pd.DataFrame | ArrowFrame | str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """Columns under the names that were asked for, with their cells as the source holds them."""
+
+    frame: pd.DataFrame
+    is_comma_separated: bool = False
+
+
+def read_table(source: Source, wanted: Wanted, settings: FileSettings) -> RawTable:
+    """The wanted columns of any source. `settings` matter only to a file."""
+    if isinstance(source, pd.DataFrame):
+        return RawTable(_from_pandas(source, wanted))
+    if isinstance(source, ArrowFrame):
+        return RawTable(_from_arrow(pa.table(source), wanted))
+    if not isinstance(source, str | os.PathLike):
+        raise LpgameError(
+            f"Expected a DataFrame of pandas or Polars, an Arrow table or a file's path, not {type(source).__name__}."
+        )
+    path = Path(source)
+    if not path.exists():
+        raise LpgameError(f"Cannot read the table {path}: there is no such file.")
+    try:
+        return _from_file(path, wanted, settings)
+    except _DAMAGED as error:
+        raise LpgameError(f"Cannot read the table {path}: {error}") from None
+
+
+def _from_file(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
+    if path.is_dir() or path.suffix.lower() in _PARQUET:
+        return RawTable(_from_arrow(read_parquet(path, wanted), wanted))
+    if path.suffix.lower() in _EXCEL:
+        return RawTable(_from_pandas(read_excel(path, wanted, settings), wanted))
+    suffix = Path(_unpacked_name(path)).suffix.lower()
+    if suffix in _REFUSED:
+        raise LpgameError(f"Cannot read {_REFUSED[suffix]} files. Save {path} as .csv, .xlsx or .parquet.")
+    if suffix in _EXCEL + _PARQUET:
+        raise LpgameError(f"{path} holds a {suffix} file. Unpack it first: only text is read from an archive.")
+    table, layout = read_delimited(path, wanted, settings)
+    columns = {name: _without_copy(table[name]) for name in table.column_names}
+    return RawTable(pd.DataFrame(columns, copy=False), is_comma_separated=layout.separator == ",")
+
+
+def _unpacked_name(path: Path) -> str:
+    if path.suffix.lower() == ".zip":
+        return only_member(path)
+    return path.stem if path.suffix.lower() in (".xz", *ARROW_CODECS) else path.name
+
+
+def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    positions = wanted.positions(list(frame.columns))
+    return frame.iloc[:, list(positions.values())].set_axis(list(positions), axis=1).reset_index(drop=True)
+
+
+def _from_arrow(table: Any, wanted: Wanted) -> pd.DataFrame:
+    # Parquet stores a pandas category of numbers as plain numbers, and says so only here.
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    categorical = {column["name"] for column in described if column["pandas_type"] == "categorical"}
+    columns = {}
+    for name, at in wanted.positions(table.column_names).items():
+        column = table.column(at)
+        if pa.types.is_dictionary(column.type):
+            columns[name] = _as_categorical(column)
+        elif table.column_names[at] in categorical:
+            columns[name] = column.to_pandas().astype("category")
+        else:
+            columns[name] = _without_copy(column.cast(_usable(column.type)))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _usable(kind: Any) -> Any:
+    """Polars holds text as views, which pandas cannot work with."""
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def _as_categorical(column: Any) -> "pd.Series[Any]":
+    kind = pa.dictionary(pa.int32(), _usable(column.type.value_type), column.type.ordered)
+    return pd.Series(column.cast(kind).to_pandas())
+
+
+def _without_copy(column: Any) -> "pd.Series[Any]":
+    return pd.Series(pd.arrays.ArrowExtensionArray(column), copy=False)

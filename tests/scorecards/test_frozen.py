@@ -1,0 +1,101 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+import lpgame as lg
+from lpgame.scorecards.knapsack import cheapest_moves
+from support import loans, random_attribute
+
+TABLE, SCENARIO = loans()
+
+
+def random_knapsack(seed, sizes, rows):
+    random = np.random.default_rng(seed)
+    costs = [random_attribute(random, "x", size).move_costs for size in sizes]
+    # Whole points make exact ties with the cut-off.
+    scores = [random.integers(-4, 5, size).astype(float) if seed % 2 else random.normal(size=size) for size in sizes]
+    return random.integers(0, sizes, (rows, len(sizes))), scores, costs, float(random.integers(-4, 2))
+
+
+@pytest.mark.parametrize("staying_costs", [False, True])
+@pytest.mark.parametrize("seed", range(60))
+def test_agrees_with_enumeration(seed, staying_costs):
+    sizes = [3, 5, 1, 4, 4][: 1 + seed % 5]
+    levels, scores, costs, limit = random_knapsack(seed, sizes, 80)
+    if staying_costs:
+        random = np.random.default_rng(seed)
+        costs = [cost + random.integers(0, 3, len(cost)) * np.median(cost[np.isfinite(cost)]) for cost in costs]
+    shown, paid = cheapest_moves(levels, scores, costs, limit)
+    cells = np.array(list(itertools.product(*map(range, sizes))))
+    passing = cells[sum(score[cells[:, at]] for at, score in enumerate(scores)) <= limit]
+    prices = sum(cost[np.ix_(levels[:, at], passing[:, at])] for at, cost in enumerate(costs))
+    assert paid == pytest.approx(prices.min(axis=1, initial=np.inf))
+    assert {tuple(row) for row in shown[np.isfinite(paid)]} <= {tuple(row) for row in passing}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_agrees_with_a_milp_for_each_row(seed):
+    levels, scores, costs, limit = random_knapsack(seed, [7] * 12, 12)
+    one_each = LinearConstraint(np.kron(np.eye(12), np.ones(7)), 1, 1)
+    enough = LinearConstraint(np.concatenate(scores), ub=3 * limit - 6)
+    for row, paid in zip(levels, cheapest_moves(levels, scores, costs, 3 * limit - 6)[1], strict=True):
+        prices = np.concatenate([cost[level] for cost, level in zip(costs, row, strict=True)])
+        found = milp(
+            np.nan_to_num(prices, posinf=0), constraints=[one_each, enough], integrality=1,
+            bounds=Bounds(0, np.isfinite(prices)), options={"mip_rel_gap": 0},
+        )  # fmt: skip
+        assert paid == pytest.approx(found.fun if found.success else np.inf, abs=1e-6)
+
+
+HAND = pd.DataFrame({"band": [1, 1, 2, 3, 3, 3, 1], "home": list("rorrooo"), "y": [1, 1, 1, 1, 0, 0, 0]})
+HAND_SCENARIO = lg.Scenario(label="y", bad=1, profit=100, attributes={"band": {"per_level": 50}, "home": {"flat": 30}})
+POINTS = {"band": [0, 10, 20], "home": {"r": 0, "o": 10}}
+
+
+@pytest.mark.parametrize(
+    ("profit", "share", "miss_rate"), [(100, 1, 1), (80, 1, 0.75), (50, 1, 0.5), (100, 0.5, 0.625)]
+)
+def test_rows_attack_where_it_costs_less_than_the_profit(profit, share, miss_rate):
+    attack = lg.frozen_attack(
+        HAND, HAND_SCENARIO.changed(profit=profit, strategic_share=share), lg.Scorecard(POINTS, 20)
+    )
+    assert attack.costs.tolist() == [80, 50, 30, 0]
+    assert (attack.initial_miss_rate, attack.miss_rate, attack.false_alarm_rate) == pytest.approx(
+        (0.25, miss_rate, 1 / 3)
+    )
+
+
+def test_a_points_table_as_a_dataframe_or_in_the_scenario():
+    frame = pd.DataFrame(
+        {"attribute": ["band"] * 3 + ["home"] * 2, "level": [1, 2, 3, "r", "O"], "points": [0, 10, 20, 0, 10]}
+    )
+    listed = HAND_SCENARIO.changed(scorecard={"cutoff": 20, "points": POINTS})
+    for attack in (
+        lg.frozen_attack(HAND, HAND_SCENARIO, lg.Scorecard(frame, 20)),
+        lg.audit(HAND, listed, folds=0).frozen,
+    ):
+        assert attack.cost_quantiles[0.5] == 50
+        assert attack.columns["mean_spend"].to_dict() == pytest.approx({"band": 100 / 3, "home": 20})
+
+
+@pytest.mark.parametrize(
+    ("points", "words"),
+    [
+        (POINTS | {"hom": [1, 2], "age": [1]}, "'hom', 'age'. Did you mean 'home'"),
+        ({"band": [0]}, "'band' has no points for '2', '3'"),
+        ({"home": {"r": 0, "own": 5}}, "'home' has no points for 'o'"),
+        ({"home": {"r": 0, "o": np.nan}}, "points of 'home' at 'o'"),
+    ],
+)
+def test_a_points_table_that_does_not_fit_is_refused(points, words):
+    with pytest.raises(lg.LpgameError, match=words):
+        lg.frozen_attack(HAND, HAND_SCENARIO, lg.Scorecard(points, 20))
+
+
+def test_the_default_score_is_the_initial_naive_bayes():
+    audit = lg.audit(TABLE, SCENARIO.changed(attributes={"score": {"fixed": True}, "home": {"fixed": True}}), folds=0)
+    assert audit.frozen.miss_rate == pytest.approx(audit.training["initial"].miss_rate)
+    assert audit.frozen.unreachable_share == 1
