@@ -13,7 +13,7 @@ import lpgame as lg
 from lpgame import datasets, lending
 from lpgame.tables.rows import load_rows
 from lpgame.validation.figures import on_rows
-from lpgame.validation.study import Stage, prepare
+from lpgame.validation.study import Fold, prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA
 
@@ -38,7 +38,7 @@ def by_initial_cost(stage):
 
 def one_fold(training, test, scenario):
     study, rows = prepare(training, scenario, seed=0), load_rows(test, scenario)
-    unseen, game = Stage(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad), study.fit.game
+    unseen, game = Fold(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad), study.fit.game
     choices = [
         lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],
         by_information(study.training),

@@ -19,7 +19,7 @@ from lpgame.tables.columns.reading import Reading
 from lpgame.tables.files.header import folded
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.figures import on_rows
-from lpgame.validation.study import Stage, prepare
+from lpgame.validation.study import Fold, prepare
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.
 ATTRIBUTES = {
@@ -164,7 +164,7 @@ def _repeat(loans: pd.DataFrame, folds: int, run: _Run) -> "pd.Series[float]":
     return pd.DataFrame([_scenarios(stage, run.seed) for stage in stages]).mean()
 
 
-def _scenarios(stage: Stage, seed: int) -> dict[str, float]:
+def _scenarios(stage: Fold, seed: int) -> dict[str, float]:
     game, solver = stage.fit.game, Solver("per_attribute", effort=0.5)
 
     def at(penalty: float) -> Game:

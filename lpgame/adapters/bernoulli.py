@@ -7,7 +7,7 @@ import numpy as np
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import check_number
-from lpgame.model.family import BoundedFamily, Display, Family
+from lpgame.model.family import BoundedFamily, Family, ObservedShares
 from lpgame.model.quantities import Floats
 
 
@@ -35,10 +35,10 @@ class Flips(BoundedFamily):
     stay: float = 0.0
     needs_own_profit = True
 
-    def display(self, parameters: Floats, part: float, strategic_share: float) -> Display:
+    def observed_shares(self, parameters: Floats, part: float, strategic_share: float) -> ObservedShares:
         shown, _, earnings = self.enclose(parameters, parameters, part)
         good, bad = np.array([1 - self.good, self.good]), np.array([1 - self.bad, self.bad])
-        return Display(good, bad, shown, earnings, strategic_share)
+        return ObservedShares(good, bad, shown, earnings, strategic_share)
 
     def enclose(self, low: Floats, high: Floats, part: float) -> tuple[Floats, Floats, Floats]:
         most_ones, fewest_ones = self.bad * (1 - low), self.bad * (1 - high)

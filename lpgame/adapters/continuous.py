@@ -12,7 +12,7 @@ from lpgame.adapters.transforms import Transform
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import per_unit
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
-from lpgame.model.family import Display, Family
+from lpgame.model.family import Family, ObservedShares
 from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
@@ -115,7 +115,7 @@ class Transformed(Family, ReadOnly):
         if not np.allclose(moved[0], edges):
             raise LpgameError(f"The moves of {name!r} change x at T = {self.stay}. Give the T that does not as stay.")
 
-    def display(self, parameters: Floats, part: float, strategic_share: float) -> Display:
+    def observed_shares(self, parameters: Floats, part: float, strategic_share: float) -> ObservedShares:
         edges, values, masses = self.grid
         column = parameters[:, None]
         earnings = masses * np.maximum(part - self.penalty * np.abs(self.moves.move(values, column) - values), 0.0)
@@ -124,11 +124,11 @@ class Transformed(Family, ReadOnly):
         if falling.any():  # the shares are the same from either end
             moved, earnings = (np.where(falling, each[:, ::-1], each) for each in (moved, earnings))
         if strategic_share == 1:
-            return Display(self.good.masses(moved), masses, masses, earnings, strategic_share)
+            return ObservedShares(self.good.masses(moved), masses, masses, earnings, strategic_share)
         # Those who do not play need fine bins too, where they stand.
         cuts = np.sort(np.hstack([moved, np.broadcast_to(edges, moved.shape)]))
         shown, earnings = (_spread(np.broadcast_to(each, earnings.shape), moved, cuts) for each in (masses, earnings))
-        return Display(self.good.masses(cuts), self.bad.masses(cuts), shown, earnings, strategic_share)
+        return ObservedShares(self.good.masses(cuts), self.bad.masses(cuts), shown, earnings, strategic_share)
 
     def mimicking(self, strategic_share: float) -> Floats:
         """Where the moved bad class has the good one's median, or else one of its quartiles."""

@@ -9,7 +9,7 @@ from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
 from lpgame.decisions.checks import as_checks
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
-from lpgame.decisions.variants import Judge
+from lpgame.decisions.variants import VariantEvaluator
 from lpgame.decisions.verification import Plan, best_plan
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.equilibrium.worst_case import worst_case
@@ -98,7 +98,7 @@ def audit(
     holdout = held_out(study, folds, quick, approval_rate, workers)
     (equilibrium,) = Workers(1, progress).map("The equilibrium", replace(solver, ties=True, check=check).solve, [game])
     states = (evaluate(game), equilibrium, worst_case(game, equilibrium))
-    judge = Judge(study, quick, workers, folds, worse_end=False)
+    judge = VariantEvaluator(study, quick, workers, folds, worse_end=False)
     plan = best_plan(judge, checks, scenario.budget) if checks else None
     training = [on_rows(state, study.training, seed, approval_rate) for state in states]
     return Audit(

@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 
 from lpgame.model.quantities import Floats
-from lpgame.validation.study import Stage
+from lpgame.validation.study import Fold
 
 STRONG = 0.6
 _ROWS = 20_000
 
 
-def dependent_pairs(stage: Stage) -> list[tuple[str, str, float]]:
+def dependent_pairs(stage: Fold) -> list[tuple[str, str, float]]:
     """The strong pairs, strongest first. Strength runs from 0 to 1, and reads like a correlation."""
     is_bad = stage.is_bad[:_ROWS]
     columns = {name: np.unique(levels[:_ROWS], return_inverse=True) for name, levels in stage.levels.items()}

@@ -8,7 +8,7 @@ from lpgame.equilibrium.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
 from lpgame.runtime.workers import Workers
 from lpgame.validation.figures import Figures, Spread, on_rows
-from lpgame.validation.study import Stage, Study
+from lpgame.validation.study import Fold, Study
 
 STATES = ("initial", "equilibrium", "worst_case")
 
@@ -30,7 +30,7 @@ def held_out(study: Study, folds: int, solver: Solver, approval_rate: float, wor
     return Holdout(len(stages), len(study.is_bad), study.is_sampled, *map(Spread.over, zip(*by_fold, strict=True)))
 
 
-def _fold(solver: Solver, approval_rate: float, stage: Stage) -> list[Figures]:
+def _fold(solver: Solver, approval_rate: float, stage: Fold) -> list[Figures]:
     game = stage.fit.game
     equilibrium = solver.solve(game)
     states = (evaluate(game), equilibrium, worst_case(game, equilibrium))

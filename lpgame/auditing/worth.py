@@ -9,7 +9,7 @@ from lpgame.equilibrium.solve import Solver
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
-from lpgame.model.strategy import display, moved_share
+from lpgame.model.strategy import moved_share, observed_shares
 from lpgame.runtime.workers import Workers
 
 _MOVES, _NOTABLE = 3, 0.002
@@ -83,7 +83,7 @@ def _ranked(results: list[Evaluation]) -> list[Alone]:
 def _largest_moves(equilibrium: Evaluation, index: int) -> tuple[Fake, ...]:
     attribute = equilibrium.game.attributes[index]
     flows = np.asarray(equilibrium.strategy[index]) * ~np.eye(attribute.size, dtype=bool)
-    evidence = display(equilibrium.game, index, equilibrium.strategy[index]).log_ratio
+    evidence = observed_shares(equilibrium.game, index, equilibrium.strategy[index]).log_ratio
     labels = list(map(str, attribute.levels))
     largest = np.column_stack(np.divmod(np.argsort(-flows, axis=None, kind="stable")[:_MOVES], attribute.size))
     return tuple(

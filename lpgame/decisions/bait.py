@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from lpgame.decisions.noise import total_variation
 from lpgame.equilibrium.search.starts import mimicking_move
-from lpgame.model.family import Display
+from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
-from lpgame.model.strategy import display, displays
+from lpgame.model.strategy import all_observed_shares, observed_shares
 
 _NOTICEABLE = 1e-3  # in total variation: less may come from a hasty search, or from the bins of a continuous attribute
 _SMALL_CHANGE = 0.01  # of the adversary's gain: a further cost that would not keep it from erasing an attribute
@@ -37,11 +37,11 @@ def find_bait(equilibrium: Evaluation) -> Bait:
     erasable: dict[str, float] = {}
     inflated: set[str] = set()
     is_used = False
-    for index, shown in enumerate(displays(game, equilibrium.strategy)):
+    for index, shown in enumerate(all_observed_shares(game, equilibrium.strategy)):
         attribute = game.attributes[index]
         if not attribute.can_move:
             continue
-        mimicked = display(game, index, mimicking_move(attribute, game.strategic_share))
+        mimicked = observed_shares(game, index, mimicking_move(attribute, game.strategic_share))
         cost = _spending(game, index, mimicked)
         affordable = _spending(game, index, shown) + _SMALL_CHANGE * equilibrium.gain
         if _telling(mimicked) <= _NOTICEABLE and cost <= affordable:
@@ -53,11 +53,11 @@ def find_bait(equilibrium: Evaluation) -> Bait:
     return Bait(erasable, frozenset(inflated), is_used)
 
 
-def _telling(shown: Display) -> float:
+def _telling(shown: ObservedShares) -> float:
     return total_variation(shown.good, shown.seen)
 
 
-def _spending(game: Game, index: int, shown: Display) -> float:
+def _spending(game: Game, index: int, shown: ObservedShares) -> float:
     """What the moves cost if every object passes, whether they are paid for always or come off the profit."""
     part = game.parts[index]
     profit = part[0] if game.attributes[index].family else shown.shown @ part

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 
 from lpgame.decisions.noise import total_variation
-from lpgame.decisions.variants import CRITERIA, HELD_OUT, Judge, ScoredTrial, Variant, subject_of
+from lpgame.decisions.variants import CRITERIA, HELD_OUT, ScoredTrial, Variant, VariantEvaluator, subject_of
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.model.errors import LpgameError, check_choice, check_number, check_whole_number
 from lpgame.model.game import Game
@@ -54,14 +54,14 @@ def select(
     check_choice("search", search, ("forward", "backward", "exhaustive", "ranking"))
     check_choice("criterion", by, CRITERIA)
     solver, workers = Solver(method, seed=seed, effort=effort, ties=True), Workers(n_jobs, progress)
-    judge = Judge(subject_of(source, scenario, seed), solver, workers, folds, worse_end=True)
+    judge = VariantEvaluator(subject_of(source, scenario, seed), solver, workers, folds, worse_end=True)
     return Selection(judge, size, by, [keep] if isinstance(keep, str) else keep, prices).run(search)
 
 
 class Selection:
     def __init__(
         self,
-        judge: Judge,
+        judge: VariantEvaluator,
         size: int | None,
         by: str,
         keep: Iterable[str] = (),

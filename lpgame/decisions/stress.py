@@ -7,7 +7,7 @@ import pandas as pd
 
 from lpgame.decisions.checks import Check
 from lpgame.decisions.selection import LEAST_SAVING, Selection
-from lpgame.decisions.variants import Judge, Variant
+from lpgame.decisions.variants import Variant, VariantEvaluator
 from lpgame.decisions.verification import Plan, best_plan
 from lpgame.model.errors import LpgameError, check_number
 
@@ -29,7 +29,9 @@ def checked_factors(factors: Iterable[float]) -> list[float]:
     return listed
 
 
-def stress_test(judge: Judge, checks: Sequence[Check], plan: Plan | None, factors: Sequence[float]) -> Stress:
+def stress_test(
+    judge: VariantEvaluator, checks: Sequence[Check], plan: Plan | None, factors: Sequence[float]
+) -> Stress:
     """The equilibrium, a forward selection and the plan, at each factor on all costs of faking.
 
     `plan` is the one at the costs as given.
@@ -53,7 +55,7 @@ def stress_test(judge: Judge, checks: Sequence[Check], plan: Plan | None, factor
     )
 
 
-def _selected(judge: Judge) -> tuple[str, ...]:
+def _selected(judge: VariantEvaluator) -> tuple[str, ...]:
     """Noise, and what everyone can fake for nothing, cannot lower a score. Leaving them out saves their solves."""
     game = judge.game
     lasting = [each.name for each in game.attributes if not each.is_free or game.strategic_share < 1]

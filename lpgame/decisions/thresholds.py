@@ -13,7 +13,7 @@ from lpgame.equilibrium.solve import Solver
 from lpgame.model.errors import check_choice, check_number
 from lpgame.model.game import Game, checked_game
 from lpgame.model.results import Result, Status
-from lpgame.model.strategy import display
+from lpgame.model.strategy import observed_shares
 from lpgame.runtime.workers import Progress, Workers
 
 _SWEEP = (0.0, *np.geomspace(0.01, 100, 17).tolist())
@@ -89,8 +89,8 @@ def _pieces(game: Game, name: str) -> list[tuple[float, _Line]]:
 
     def line(factor: float) -> _Line:
         result = _solved(solver, game, name, factor)
-        paid = display(result.game, 0, result.strategy[0]).paid
-        return _Line(result, result.gain + paid, display(game, 0, result.strategy[0]).paid)
+        paid = observed_shares(result.game, 0, result.strategy[0]).paid
+        return _Line(result, result.gain + paid, observed_shares(game, 0, result.strategy[0]).paid)
 
     pieces, ahead = [(0.0, line(0.0))], [line(math.inf)]
     while ahead:

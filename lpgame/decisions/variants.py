@@ -22,7 +22,7 @@ from lpgame.runtime.workers import Workers
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.figures import on_rows
-from lpgame.validation.study import Stage, Study, prepare
+from lpgame.validation.study import Fold, Study, prepare
 
 CRITERIA = ("expected_cost", "error")
 MODEL, TRAINING, HELD_OUT = "model", "training rows", "held-out rows"
@@ -67,11 +67,11 @@ class ScoredTrial:
     gain: float
 
 
-_Task: TypeAlias = tuple[Game | Stage, Variant]
+_Task: TypeAlias = tuple[Game | Fold, Variant]
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class VariantEvaluator:
     """`worse_end` takes the figures of the worst of the strategies that tie. `factor` scales all costs."""
 
     subject: Game | Study
@@ -87,7 +87,7 @@ class Judge:
         return self.subject if isinstance(self.subject, Game) else self.subject.fit.game
 
     @cached_property
-    def stages(self) -> list[Stage]:
+    def stages(self) -> list[Fold]:
         return [] if isinstance(self.subject, Game) else self.subject.folds(self.folds)
 
     @cached_property
@@ -118,7 +118,7 @@ class Judge:
         return [_over_folds(trial, by_fold[first :: len(variants)]) for first, trial in enumerate(trials)]
 
     @property
-    def _training(self) -> Game | Stage:
+    def _training(self) -> Game | Fold:
         return self.subject if isinstance(self.subject, Game) else self.subject.training
 
     def _score(self, label: str, tasks: Sequence[_Task], solver: Solver) -> list[ScoredTrial]:
@@ -177,7 +177,7 @@ def _paired(solver: Solver, worse_end: bool, factor: float, task: _Task) -> Tria
     return _trial(solver, worse_end, factor, *task)
 
 
-def _trial(solver: Solver, worse_end: bool, factor: float, ground: Game | Stage, variant: Variant) -> Trial:
+def _trial(solver: Solver, worse_end: bool, factor: float, ground: Game | Fold, variant: Variant) -> Trial:
     game, binnings = (ground, {}) if isinstance(ground, Game) else (ground.fit.game, ground.fit.binnings)
     for check in variant.checks:
         game = check.applied(game, binnings)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from lpgame.decisions.checks import Check, as_checks
-from lpgame.decisions.variants import HELD_OUT, Judge, ScoredTrial, Variant, subject_of
+from lpgame.decisions.variants import HELD_OUT, ScoredTrial, Variant, VariantEvaluator, subject_of
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.game import Game
@@ -66,11 +66,13 @@ def plan_verification(
         raise LpgameError("There are no checks to choose from. Give some, or list them under [[checks]].")
     budget = scenario.budget if budget is None and scenario else budget
     subject = subject_of(source, None if isinstance(source, Game) else scenario, seed)
-    judge = Judge(subject, Solver(method, seed=seed, effort=effort), Workers(n_jobs, progress), folds, worse_end=False)
+    judge = VariantEvaluator(
+        subject, Solver(method, seed=seed, effort=effort), Workers(n_jobs, progress), folds, worse_end=False
+    )
     return best_plan(judge, listed, budget)
 
 
-def best_plan(judge: Judge, checks: Sequence[Check], budget: float | None) -> Plan:
+def best_plan(judge: VariantEvaluator, checks: Sequence[Check], budget: float | None) -> Plan:
     limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]") * _SLACK
     for name in (name for check in checks for name in check.attributes):
         judge.game.index(name)

@@ -15,7 +15,7 @@ from lpgame.equilibrium.search.multistart import Search
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.equilibrium.search.responses import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
-from lpgame.model.evaluator import best_of, score
+from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
 from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
@@ -40,7 +40,7 @@ def joint_equilibrium(
     standard = in_profits(game)
     starts, objective = Starts(coarse(standard)), Gain(standard)
     if not starts.movable:
-        only = score(game, starts.resting)
+        only = evaluate_strategy(game, starts.resting)
         return Result.of(only, only.gain_bracket[0], "joint")
     if starts.is_smooth:
         return _smooth_equilibrium(game, starts, deadline, memo)
@@ -73,7 +73,7 @@ def joint_equilibrium(
 def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, memo: Memo) -> Result:
     """Continuous families make no ties to get stuck on, so a few plain climbs at coarse bins are enough."""
     if len(game.attributes) == 1:
-        scored = [score(game, heuristic_strategy(game, starts.game, deadline, memo))]
+        scored = [evaluate_strategy(game, heuristic_strategy(game, starts.game, deadline, memo))]
     else:
         order, outline = starts.movable, Gain(starts.game)
         plans = ((starts.resting, order), (starts.mimicry, order[::-1]))
@@ -83,7 +83,7 @@ def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, memo: Me
         apart = any(np.abs(best.strategy[index] - other.strategy[index]) > spans[index] / 30 for index in order)
         finalists = [best, other] if apart and other.value >= best.value - _ESTIMATE_ERROR else [best]
         polished = (Position(Gain(game), each.strategy, FINE, deadline).climb(order, 2) for each in finalists)
-        scored = [score(game, each.strategy) for each in polished]
+        scored = [evaluate_strategy(game, each.strategy) for each in polished]
     top = best_of(scored)
     return Result.of(top, gain_bound(starts, 0, deadline), "joint", deadline.was_hit, rivals_of(top, scored))
 
@@ -93,7 +93,7 @@ def rivals_of(best: Evaluation, scored: Iterable[Evaluation]) -> list[Evaluation
 
 
 def _scored(game: Game, strategies: Iterable[Strategy]) -> list[Evaluation]:
-    return [score(game, strategy) for strategy in {fingerprint(each): each for each in strategies}.values()]
+    return [evaluate_strategy(game, strategy) for strategy in {fingerprint(each): each for each in strategies}.values()]
 
 
 def _extremes(game: Game, strategies: list[Strategy]) -> list[Strategy]:

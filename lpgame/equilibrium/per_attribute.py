@@ -13,7 +13,7 @@ from lpgame.milp.best_response import best_response
 from lpgame.milp.formulation import Response
 from lpgame.milp.staircase import Staircase
 from lpgame.model.game import Game
-from lpgame.model.score_distribution import Spectrum
+from lpgame.model.score_distribution import ScoreDistribution
 from lpgame.model.strategy import Move, Strategy
 from lpgame.runtime.deadline import Deadline
 
@@ -46,7 +46,7 @@ def _heuristic_move(game: Game, outline: Game, index: int, deadline: Deadline) -
     if family is None:
         return best_response(heuristic_response(game, index), deadline).flows
     others_share = math.log(game.threshold) * (1 - 1 / len(game.attributes))
-    step = Spectrum(np.array([others_share]), Spectrum.point().weights)
+    step = ScoreDistribution(np.array([others_share]), ScoreDistribution.point().weights)
     peaks = [parameter for parameter, _ in high_points(Gain(outline), index, step, 1e-4, [family.stay], local=False)]
     is_binned = game.attributes[index].rebin is not None
     best = high_points(Gain(game), index, step, 1e-5 if is_binned else 1e-7, peaks, local=True)[0][0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lpgame.model.evaluator import score
+from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
 
@@ -30,7 +30,7 @@ def discretisation_error(result: Evaluation, solve: Callable[[Game], Evaluation]
     game, error = result.game, 0.0
     if (finer := _rebinned(game, 3, in_families=True)) is not game:
         width = result.gain_bracket[1] - result.gain_bracket[0]
-        error += 2 * abs(score(finer, result.strategy).gain - result.gain) + width
+        error += 2 * abs(evaluate_strategy(finer, result.strategy).gain - result.gain) + width
     if (half := _rebinned(game, 1 / 2, in_families=False)) is not game:
         at_half, at_quarter = solve(half).gain, solve(_rebinned(game, 1 / 4, in_families=False)).gain
         error += 2 * max(abs(result.gain - at_half), abs(at_half - at_quarter) / 2)

@@ -14,7 +14,7 @@ from lpgame.equilibrium.search.starts import Starts
 from lpgame.milp.best_response import best_response
 from lpgame.milp.ties import extreme_equilibria
 from lpgame.model.errors import check_choice, check_number, check_whole_number
-from lpgame.model.evaluator import score
+from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.results import CLOSED_GAP, CrossCheck, Result, Status, Ties
 from lpgame.model.strategy import Move
@@ -77,7 +77,7 @@ class Solver:
             result = replace(in_order_of(game, joint), method=self.method)
         else:
             starts = Starts(coarse(standard := in_profits(game)))
-            best = score(game, heuristic_strategy(standard, starts.game, deadline, memo))
+            best = evaluate_strategy(game, heuristic_strategy(standard, starts.game, deadline, memo))
             bound = gain_bound(starts, self.effort, deadline) / standard.money_scale * game.money_scale
             result = Result.of(best, bound, self.method, deadline.was_hit)
         if self.check:
@@ -90,7 +90,7 @@ class Solver:
 
 def _alone(game: Game, method: Method, ties: bool, deadline: Deadline) -> Result:
     answer = best_response(heuristic_response(game, 0), deadline)
-    best = score(game, [answer.flows])
+    best = evaluate_strategy(game, [answer.flows])
     result = Result.of(best, answer.bound, method, deadline.was_hit)
     if not ties or result.status != Status.OPTIMAL:
         return result

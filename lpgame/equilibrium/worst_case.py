@@ -10,10 +10,10 @@ from lpgame.equilibrium.search.responses import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.equilibrium.solve import solve
 from lpgame.model.errors import LpgameError
-from lpgame.model.evaluator import score
+from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
-from lpgame.model.strategy import Strategy, displays
+from lpgame.model.strategy import Strategy, all_observed_shares
 from lpgame.runtime.deadline import Deadline
 
 
@@ -31,13 +31,13 @@ def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:
         candidates = [starts.mimicry]
     else:
         candidates = [_climbed(ordered, starts, in_order_of(ordered, equilibrium).strategy), starts.resting]
-    scored = [in_order_of(game, score(ordered, strategy)) for strategy in candidates]
+    scored = [in_order_of(game, evaluate_strategy(ordered, strategy)) for strategy in candidates]
     return max(*scored, equilibrium.as_evaluation(), key=lambda each: each.expected_cost)
 
 
 def _mimicry_is_worst(starts: Starts) -> bool:
     """A Bayes rule can only lose when evidence vanishes. With a margin or honest bad objects, it is not one."""
-    game, shown = starts.game, displays(starts.game, starts.mimicry)
+    game, shown = starts.game, all_observed_shares(starts.game, starts.mimicry)
     vanishes = all(
         np.allclose(shown[index].seen, shown[index].good, rtol=1e-10, atol=1e-15) for index in starts.movable
     )

@@ -19,7 +19,7 @@ from lpgame.equilibrium.solve import Method, solve
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.game import TIE
 from lpgame.model.quantities import Booleans, Floats
-from lpgame.model.strategy import displays
+from lpgame.model.strategy import all_observed_shares
 from lpgame.tables.build import fit_game
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.rows import load_rows
@@ -147,7 +147,7 @@ class EquilibriumNB(ClassifierMixin, _OnTable):  # type: ignore[misc]
         check_is_fitted(self)
         frame = self._frame(X, reset=False)
         game, total = self.equilibrium_.game, np.zeros(len(frame))
-        for name, shown in zip(game.names, displays(game, self.equilibrium_.strategy), strict=True):
+        for name, shown in zip(game.names, all_observed_shares(game, self.equilibrium_.strategy), strict=True):
             binning = self.binnings_[name]
             column = binning.reading.read(Cells(name, frame[name]))
             total += np.append(shown.log_ratio, 0.0)[binning.levels(column)]

@@ -22,12 +22,12 @@ from lpgame.milp.solvers.tolerances import faint_share
 from lpgame.milp.staircase import Staircase
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError, check_choice, check_whole_number, suggestion
-from lpgame.model.evaluator import score
+from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import Floats
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
-from lpgame.model.score_distribution import Spectrum, total_with_error
-from lpgame.model.strategy import Strategy, checked_strategy, displays, stay, with_exact_rows
+from lpgame.model.score_distribution import ScoreDistribution, total_with_error
+from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, stay, with_exact_rows
 from lpgame.runtime.deadline import Deadline
 from lpgame.runtime.output import write_whole
 
@@ -51,9 +51,9 @@ def formulate(
         response, others = Response(game.subset([name]), 0, Staircase.single(game.threshold)), None
     else:
         others = with_exact_rows(game, checked_strategy(game, given.flows, given.parameters))
-        index, shown = game.index(name), displays(game, others)
+        index, shown = game.index(name), all_observed_shares(game, others)
         own = shown.pop(index)
-        spectrum, error = total_with_error(map(Spectrum.of_display, shown), _ATOMS)
+        spectrum, error = total_with_error(map(ScoreDistribution.of_observed, shown), _ATOMS)
         staircase = Staircase.against(game, spectrum, check_whole_number("steps", steps, 1), own.log_ratio)
         staircase = replace(staircase, shortfall=staircase.shortfall + error)
         response = Response(game, index, staircase, sum(each.paid for each in shown))
@@ -235,7 +235,7 @@ class Program:
     def _scored(self, flows: Floats) -> Evaluation:
         response = self._formulation.response
         strategy = [flows if index == response.index else move for index, move in enumerate(self._given or [flows])]
-        return score(response.game, strategy)
+        return evaluate_strategy(response.game, strategy)
 
     def _result(self, best: Evaluation, bound: float, timed_out: bool) -> Result:
         response = self._formulation.response

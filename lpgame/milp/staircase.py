@@ -6,7 +6,7 @@ import numpy as np
 
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
-from lpgame.model.score_distribution import EARNINGS, FAR, PLAYERS, Spectrum
+from lpgame.model.score_distribution import EARNINGS, FAR, PLAYERS, ScoreDistribution
 
 _GREATEST_LOG_RATIO = 60.0
 
@@ -33,7 +33,7 @@ class Staircase:
         return cls(np.array([ratio]), np.ones(1), np.array([earnings]))
 
     @classmethod
-    def against(cls, game: Game, others: Spectrum, steps: int, current: Floats) -> "Staircase":
+    def against(cls, game: Game, others: ScoreDistribution, steps: int, current: Floats) -> "Staircase":
         """The staircase that `others` make, thinned to about `steps` where it has more.
 
         Thinning only understates earnings, and keeps the steps on which the `current` log-ratios stand.

@@ -7,7 +7,7 @@ from lpgame.milp.formulation import Formulation, Response, build
 from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.staircase import Staircase
 from lpgame.model.errors import SolverError
-from lpgame.model.evaluator import score
+from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.quantities import Floats
 from lpgame.model.results import CLOSED_GAP, Evaluation
 from lpgame.runtime.deadline import Deadline
@@ -39,7 +39,7 @@ def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evalu
             if polished is None:
                 proven = False
                 continue
-            tied = score(game, [formulation.flows(polished.values)])
+            tied = evaluate_strategy(game, [formulation.flows(polished.values)])
             reached = miss_weight * tied.miss_rate - (1 - miss_weight) * (1 - tied.false_alarm_rate)
             confirmed = tied.gain >= best.gain - CLOSED_GAP * game.money_scale
             proven &= confirmed and direction * reached >= bound - CLOSED_GAP

@@ -9,8 +9,8 @@ from lpgame.model.game import Game
 from lpgame.model.passing import passing
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation
-from lpgame.model.score_distribution import EARNINGS, PLAYERS, Spectrum
-from lpgame.model.strategy import Strategy, checked_strategy, displays
+from lpgame.model.score_distribution import EARNINGS, PLAYERS, ScoreDistribution
+from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy
 
 EQUAL_GAIN = 1e-9  # as a share of the profit
 
@@ -30,15 +30,15 @@ def evaluate(
     >>> round(result.gain, 6), round(result.error, 6)
     (30.0, 0.25)
     """
-    return score(game, checked_strategy(game, flows or {}, parameters or {}))
+    return evaluate_strategy(game, checked_strategy(game, flows or {}, parameters or {}))
 
 
-def score(game: Game, strategy: Strategy) -> Evaluation:
+def evaluate_strategy(game: Game, strategy: Strategy) -> Evaluation:
     """`evaluate` for a strategy that is known to be allowed."""
-    shown, scale, share = displays(game, strategy), game.money_scale, game.strategic_share
+    shown, scale, share = all_observed_shares(game, strategy), game.money_scale, game.strategic_share
 
     def bounds(rows: Iterable[tuple[Floats, ...]]) -> Floats:
-        terms = [Spectrum.of(each.log_ratio, *row) for each, row in zip(shown, rows, strict=True)]
+        terms = [ScoreDistribution.of(each.log_ratio, *row) for each, row in zip(shown, rows, strict=True)]
         tolerance = 1e-4 if len(terms) <= 20 else 1e-3
         return np.clip(passing(terms, game.log_cutoff, tolerance), 0.0, 1.0)
 

@@ -11,7 +11,7 @@ from lpgame.model.quantities import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Display:
+class ObservedShares:
     """One attribute under a strategy. The last axis runs over levels; a leading one over strategies."""
 
     good: Floats
@@ -34,11 +34,11 @@ class Display:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             return np.where(self.seen > 0, np.log(self.seen / self.good), -np.inf)
 
-    def row(self, index: int) -> "Display":
+    def row(self, index: int) -> "ObservedShares":
         """One of several strategies."""
         arrays = np.broadcast_arrays(self.good, self.unmoved, self.shown, self.earnings)
         good, unmoved, shown, earnings = (array[index] for array in arrays)
-        return Display(good, unmoved, shown, earnings, self.strategic_share, self.paid)
+        return ObservedShares(good, unmoved, shown, earnings, self.strategic_share, self.paid)
 
 
 class Family(ABC):
@@ -50,7 +50,7 @@ class Family(ABC):
     needs_own_profit = False
 
     @abstractmethod
-    def display(self, parameters: Floats, part: float, strategic_share: float) -> Display:
+    def observed_shares(self, parameters: Floats, part: float, strategic_share: float) -> ObservedShares:
         """One row for each T. `part` is the attribute's part of the profit."""
 
     @abstractmethod

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from lpgame.model.quantities import Floats
-from lpgame.model.score_distribution import FAR, Spectrum, combine
+from lpgame.model.score_distribution import FAR, ScoreDistribution, combine
 
 _GROUP_ATOMS = 130_000
 _HEAVY_ATOMS = 30_000
@@ -15,7 +15,7 @@ _MAX_LATTICE = 2**23
 _NEAR = 1e-7  # no lattice resolves a tie, so objects this close to the cutoff are enumerated instead
 
 
-def passing(terms: Sequence[Spectrum], cutoff: float, tolerance: float) -> tuple[Floats, Floats]:
+def passing(terms: Sequence[ScoreDistribution], cutoff: float, tolerance: float) -> tuple[Floats, Floats]:
     """Lower and upper bounds on the weights of the objects whose terms sum to at most `cutoff`.
 
     Earnings must be shares of the greatest profit, so that one `tolerance` serves them and the mass.
@@ -33,14 +33,14 @@ def passing(terms: Sequence[Spectrum], cutoff: float, tolerance: float) -> tuple
     return certain + lower, certain + np.maximum(lower, upper)
 
 
-def _weight(terms: Sequence[Spectrum]) -> Floats:
+def _weight(terms: Sequence[ScoreDistribution]) -> Floats:
     return reduce(combine, (term.weights.sum(axis=1) for term in terms))
 
 
-def _groups(terms: Sequence[Spectrum]) -> list[Spectrum]:
+def _groups(terms: Sequence[ScoreDistribution]) -> list[ScoreDistribution]:
     """The terms summed exactly into as few groups as fit in memory, at least two, the largest last."""
     cells = sum(math.log(len(term)) for term in terms)
-    groups = [Spectrum.point(len(terms[0].weights))] * max(2, math.ceil(cells / math.log(_GROUP_ATOMS)))
+    groups = [ScoreDistribution.point(len(terms[0].weights))] * max(2, math.ceil(cells / math.log(_GROUP_ATOMS)))
     for term in sorted(terms, key=len, reverse=True):
         groups.sort(key=len)
         if len(groups[0]) * len(term) > 4 * _GROUP_ATOMS:
@@ -54,12 +54,12 @@ def _groups(terms: Sequence[Spectrum]) -> list[Spectrum]:
     return groups
 
 
-def _meet(left: Spectrum, right: Spectrum, cutoff: float) -> Floats:
+def _meet(left: ScoreDistribution, right: ScoreDistribution, cutoff: float) -> Floats:
     return np.asarray(combine(left.weights, right.below(cutoff - left.values)).sum(axis=1))
 
 
 def _bracket(
-    groups: list[Spectrum], terms: Sequence[Spectrum], cutoff: float, tolerance: float
+    groups: list[ScoreDistribution], terms: Sequence[ScoreDistribution], cutoff: float, tolerance: float
 ) -> tuple[Floats, Floats]:
     """Round all groups but the last down to a lattice, and refine it until few objects are in doubt."""
     negligible = tolerance / (100 * len(groups))
@@ -79,7 +79,7 @@ def _bracket(
         step *= max(min(0.8 * tolerance / width, 0.7), 1 / 150, min(len(lattice) / _MAX_LATTICE, 0.7))
 
 
-def _core(spectrum: Spectrum, negligible: float) -> Spectrum:
+def _core(spectrum: ScoreDistribution, negligible: float) -> ScoreDistribution:
     """The spectrum without its two tails of at most `negligible` mass each."""
     mass = spectrum.mass
     held = (mass.cumsum() > negligible) & (mass[::-1].cumsum()[::-1] > negligible)
@@ -87,19 +87,19 @@ def _core(spectrum: Spectrum, negligible: float) -> Spectrum:
     return spectrum.keep(held)
 
 
-def _trimmed(groups: list[Spectrum], cutoff: float, negligible: float) -> list[Spectrum]:
+def _trimmed(groups: list[ScoreDistribution], cutoff: float, negligible: float) -> list[ScoreDistribution]:
     """Shorten the lattice: drop the tails, and pull in values that decide an object whatever the rest."""
     cores = [_core(group, negligible) for group in groups]
     for index, core in enumerate(cores):
         rest = cores[:index] + cores[index + 1 :]
         passes = cutoff - sum(other.values[-1] for other in rest) - 1
         fails = cutoff - sum(other.values[0] for other in rest) + 1
-        cores[index] = Spectrum(np.clip(core.values, passes, fails), core.weights)
+        cores[index] = ScoreDistribution(np.clip(core.values, passes, fails), core.weights)
     return cores
 
 
-def _on_lattice(groups: list[Spectrum], step: float, negligible: float) -> Spectrum:
-    origin, running = 0.0, Spectrum.point(len(groups[0].weights)).weights
+def _on_lattice(groups: list[ScoreDistribution], step: float, negligible: float) -> ScoreDistribution:
+    origin, running = 0.0, ScoreDistribution.point(len(groups[0].weights)).weights
     for group in groups:
         cells = ((group.values - group.values[0]) / step).astype(np.intp)
         running = _convolve(running, np.array([np.bincount(cells, row) for row in group.weights]))
@@ -109,7 +109,7 @@ def _on_lattice(groups: list[Spectrum], step: float, negligible: float) -> Spect
         held = slice(min(first, len(mass) - 1), max(first, last) + 1)
         values, running = values[held], running[:, held]
         origin = values[0]
-    return Spectrum(values, running)
+    return ScoreDistribution(values, running)
 
 
 def _convolve(left: Floats, right: Floats) -> Floats:
@@ -123,9 +123,9 @@ def _convolve(left: Floats, right: Floats) -> Floats:
     return np.asarray(np.maximum(fft.irfft(product, padded)[:, :length], 0.0))
 
 
-def _near_ties(terms: Sequence[Spectrum], cutoff: float) -> Floats:
+def _near_ties(terms: Sequence[ScoreDistribution], cutoff: float) -> Floats:
     """The weights just under and just over the cutoff, among the heaviest atoms."""
-    halves = [Spectrum.point(len(terms[0].weights))] * 2
+    halves = [ScoreDistribution.point(len(terms[0].weights))] * 2
     for index, term in enumerate(terms):
         half = halves[index % 2] + _heaviest(term, 64)
         halves[index % 2] = _heaviest(half, _HEAVY_ATOMS)
@@ -133,7 +133,7 @@ def _near_ties(terms: Sequence[Spectrum], cutoff: float) -> Floats:
     return np.diff(totals, axis=0)
 
 
-def _heaviest(spectrum: Spectrum, count: int) -> Spectrum:
+def _heaviest(spectrum: ScoreDistribution, count: int) -> ScoreDistribution:
     held = np.zeros(len(spectrum), dtype=bool)
     held[np.argsort(-spectrum.mass)[:count]] = True
     return spectrum.keep(held)

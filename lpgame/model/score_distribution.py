@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lpgame.model.family import Display
+from lpgame.model.family import ObservedShares
 from lpgame.model.quantities import Booleans, Floats
 
 # Rows of a spectrum's weights. The first is a mass, and the second what that mass earns on passing.
@@ -19,36 +19,36 @@ _WIDEST_BIN = 0.25  # near a log-ratio of 0; further out it grows in proportion
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrum:
+class ScoreDistribution:
     """Atoms at ascending `values`, with one row of `weights` for each population that is followed."""
 
     values: Floats
     weights: Floats
 
     @classmethod
-    def of(cls, log_ratio: Floats, *rows: Floats) -> "Spectrum":
+    def of(cls, log_ratio: Floats, *rows: Floats) -> "ScoreDistribution":
         weights = np.array(rows)
         held = weights.any(axis=0)
         return _merged(np.clip(log_ratio[held], -FAR, FAR), weights[:, held])
 
     @classmethod
-    def of_display(cls, display: Display, rows: int = 2) -> "Spectrum":
+    def of_observed(cls, display: ObservedShares, rows: int = 2) -> "ScoreDistribution":
         weights = (display.shown, display.earnings, display.good, display.unmoved)
         return cls.of(display.log_ratio, *weights[:rows])
 
     @classmethod
-    def point(cls, rows: int = 2) -> "Spectrum":
+    def point(cls, rows: int = 2) -> "ScoreDistribution":
         """No evidence either way."""
         return cls(np.zeros(1), np.array([[1.0], [0.0], [1.0], [1.0]])[:rows])
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def __add__(self, other: "Spectrum") -> "Spectrum":
+    def __add__(self, other: "ScoreDistribution") -> "ScoreDistribution":
         short, long = (self, other) if len(self) <= len(other) else (other, self)
         weights = combine(short.weights[:, :, None], long.weights[:, None, :]).reshape(len(self.weights), -1)
         values = (short.values[:, None] + long.values).ravel()
-        return Spectrum(values, weights) if len(short) == 1 else _merged(values, weights)
+        return ScoreDistribution(values, weights) if len(short) == 1 else _merged(values, weights)
 
     @cached_property
     def cumulative(self) -> Floats:
@@ -68,15 +68,15 @@ class Spectrum:
         """The weights at or below each limit, with the rows on a new leading axis."""
         return self.cumulative.take(self.values.searchsorted(limits, side="right"), axis=1)
 
-    def keep(self, atoms: Booleans) -> "Spectrum":
-        return Spectrum(self.values[atoms], self.weights[:, atoms])
+    def keep(self, atoms: Booleans) -> "ScoreDistribution":
+        return ScoreDistribution(self.values[atoms], self.weights[:, atoms])
 
-    def blurred(self, width: float, lean: float) -> "Spectrum":
+    def blurred(self, width: float, lean: float) -> "ScoreDistribution":
         """Each atom spread evenly over `width`, of which the share `lean` lies below it."""
-        weights = Spectrum.point(len(self.weights)).weights.repeat(_BLUR_ATOMS, axis=1) / _BLUR_ATOMS
-        return self + Spectrum((np.linspace(0, 1, _BLUR_ATOMS) - lean) * width, weights)
+        weights = ScoreDistribution.point(len(self.weights)).weights.repeat(_BLUR_ATOMS, axis=1) / _BLUR_ATOMS
+        return self + ScoreDistribution((np.linspace(0, 1, _BLUR_ATOMS) - lean) * width, weights)
 
-    def condensed(self, size: int) -> "Spectrum":
+    def condensed(self, size: int) -> "ScoreDistribution":
         """About `size` atoms. Light ones merge at their mean; heavy ones, which make ties, stay exact."""
         if len(self) <= size:
             return self
@@ -88,7 +88,7 @@ class Spectrum:
         offsets = self.values - np.repeat(first, np.diff(starts, append=len(self)))
         totals = np.maximum(np.add.reduceat(mass, starts), np.finfo(float).tiny)
         values = first + np.add.reduceat(mass * offsets, starts) / totals
-        return Spectrum(values, np.add.reduceat(self.weights, starts, axis=1))
+        return ScoreDistribution(values, np.add.reduceat(self.weights, starts, axis=1))
 
 
 def combine(left: Floats, right: Floats) -> Floats:
@@ -99,7 +99,7 @@ def combine(left: Floats, right: Floats) -> Floats:
     return product
 
 
-def total(start: Spectrum, terms: Iterable[Spectrum], size: int) -> Spectrum:
+def total(start: ScoreDistribution, terms: Iterable[ScoreDistribution], size: int) -> ScoreDistribution:
     """The sum of all, exact while it is small, and condensed to about `size` atoms between terms."""
     for term in terms:
         start, term = _condensed_pair(start, term, size)
@@ -107,9 +107,9 @@ def total(start: Spectrum, terms: Iterable[Spectrum], size: int) -> Spectrum:
     return start
 
 
-def total_with_error(terms: Iterable[Spectrum], size: int) -> tuple[Spectrum, float]:
+def total_with_error(terms: Iterable[ScoreDistribution], size: int) -> tuple[ScoreDistribution, float]:
     """The sum as `total` gives it, and the most by which its condensing can change a player's chance to pass."""
-    running, error = Spectrum.point(), 0.0
+    running, error = ScoreDistribution.point(), 0.0
     for term in terms:
         condensed = _condensed_pair(running, term, size)
         error += _distance(running, condensed[0]) + _distance(term, condensed[1])
@@ -117,23 +117,25 @@ def total_with_error(terms: Iterable[Spectrum], size: int) -> tuple[Spectrum, fl
     return running, error
 
 
-def _condensed_pair(running: Spectrum, term: Spectrum, size: int) -> tuple[Spectrum, Spectrum]:
+def _condensed_pair(
+    running: ScoreDistribution, term: ScoreDistribution, size: int
+) -> tuple[ScoreDistribution, ScoreDistribution]:
     if min(len(running), len(term)) <= 1:
         return running, term
     return running.condensed(size), term.condensed(max(32, size // 5))
 
 
-def _distance(one: Spectrum, other: Spectrum) -> float:
+def _distance(one: ScoreDistribution, other: ScoreDistribution) -> float:
     """The greatest difference between the players' distribution functions."""
     limits = np.concatenate([one.values, other.values])
     return float(np.abs(one.below(limits) - other.below(limits))[PLAYERS].max(initial=0.0))
 
 
-def _merged(values: Floats, weights: Floats) -> Spectrum:
+def _merged(values: Floats, weights: Floats) -> ScoreDistribution:
     order = values.argsort(kind="stable")
     values, weights = values[order], weights.take(order, axis=1)
     distinct = values[1:] - values[:-1] > _SAME
     if distinct.all():
-        return Spectrum(values, weights)
+        return ScoreDistribution(values, weights)
     starts = np.flatnonzero(np.concatenate([[True], distinct]))
-    return Spectrum(values[starts], np.add.reduceat(weights, starts, axis=1))
+    return ScoreDistribution(values[starts], np.add.reduceat(weights, starts, axis=1))

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_array, check_number
-from lpgame.model.family import Display
+from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
-from lpgame.model.score_distribution import Spectrum, total
+from lpgame.model.score_distribution import ScoreDistribution, total
 
 Move: TypeAlias = Floats | float
 Strategy: TypeAlias = Sequence[Move]
@@ -55,25 +55,27 @@ def prices(game: Game, index: int) -> tuple[Floats, Floats]:
     return np.where(allowed, part, 0.0), np.where(allowed, costs, 0.0)
 
 
-def display(game: Game, index: int, move: Move) -> Display:
+def observed_shares(game: Game, index: int, move: Move) -> ObservedShares:
     attribute = game.attributes[index]
     if attribute.family is not None:
         part = float(game.parts[index][0])
-        return attribute.family.display(np.array([move], dtype=float), part, game.strategic_share).row(0)
+        return attribute.family.observed_shares(np.array([move], dtype=float), part, game.strategic_share).row(0)
     flows = np.asarray(move)
     earned, paid = prices(game, index)
     shown, earnings = flows.sum(axis=0), (flows * earned).sum(axis=0)
-    return Display(attribute.good, attribute.bad, shown, earnings, game.strategic_share, float((flows * paid).sum()))
+    return ObservedShares(
+        attribute.good, attribute.bad, shown, earnings, game.strategic_share, float((flows * paid).sum())
+    )
 
 
-def displays(game: Game, strategy: Strategy) -> list[Display]:
-    return [display(game, index, move) for index, move in enumerate(strategy)]
+def all_observed_shares(game: Game, strategy: Strategy) -> list[ObservedShares]:
+    return [observed_shares(game, index, move) for index, move in enumerate(strategy)]
 
 
-def all_scores(game: Game, strategy: Strategy, atoms: int) -> Spectrum:
+def all_scores(game: Game, strategy: Strategy, atoms: int) -> ScoreDistribution:
     """The distribution of the classifier's score in every population, condensed where it is large."""
-    terms = (Spectrum.of_display(each, rows=4) for each in displays(game, strategy))
-    return total(Spectrum.point(rows=4), terms, atoms)
+    terms = (ScoreDistribution.of_observed(each, rows=4) for each in all_observed_shares(game, strategy))
+    return total(ScoreDistribution.point(rows=4), terms, atoms)
 
 
 def checked_strategy(game: Game, flows: Mapping[str, ArrayLike], parameters: Mapping[str, float]) -> Strategy:

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from lpgame.auditing.audit import Audit
 from lpgame.model.errors import LpgameError
 from lpgame.model.results import Evaluation
-from lpgame.model.strategy import display
+from lpgame.model.strategy import observed_shares
 from lpgame.report.wording import STATE_NAMES, percent, printable
 
 _GOOD, _BAD, _ADAPTED, _MUTED = "#2b7a9b", "#e0a040", "#b5382f", "#8a929b"
@@ -53,7 +53,7 @@ def plot_ranks(audit: Audit, ax: Axes | None = None) -> Axes:
 def plot_shares(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
     """The shares of the good, the bad and the adapted bad objects on each level."""
     ax, attribute, index = _axes(ax), result.game.attribute(name), _with_flows(result, name)
-    places, seen = np.arange(attribute.size), display(result.game, index, result.strategy[index]).seen
+    places, seen = np.arange(attribute.size), observed_shares(result.game, index, result.strategy[index]).seen
     series = (("Good", attribute.good, _GOOD), ("Bad", attribute.bad, _BAD), ("Bad, adapted", seen, _ADAPTED))
     for offset, (label, shares, colour) in enumerate(series, start=-1):
         ax.bar(places + 0.27 * offset, shares, 0.27, label=label, color=colour)

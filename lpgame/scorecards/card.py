@@ -10,7 +10,7 @@ import pandas as pd
 from lpgame.model.errors import LpgameError, check_number, suggestion
 from lpgame.model.game import TIE, Game
 from lpgame.model.quantities import Floats
-from lpgame.model.strategy import displays, stay
+from lpgame.model.strategy import all_observed_shares, stay
 from lpgame.scorecards.card_levels import Span, listed
 from lpgame.tables.binning import Binning
 from lpgame.tables.columns.cells import EMPTY_LABEL, key
@@ -31,7 +31,7 @@ class Score:
 
 
 def naive_bayes(game: Game) -> Score:
-    shown = displays(game, [stay(attribute) for attribute in game.attributes])
+    shown = all_observed_shares(game, [stay(attribute) for attribute in game.attributes])
     return Score("the initial Naive Bayes", [each.log_ratio for each in shown], game.log_cutoff)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation, Interval
-from lpgame.model.score_distribution import EARNINGS, Spectrum, combine
-from lpgame.model.strategy import displays
+from lpgame.model.score_distribution import EARNINGS, ScoreDistribution, combine
+from lpgame.model.strategy import all_observed_shares
 
 _MAX_BOXES, _MAX_ATTRIBUTES = 2_000_000, 12
 
@@ -23,11 +23,11 @@ def box_bounds(result: Evaluation, terms: int = 10) -> Interval:
     (1 / (n + 1), 1 / n] on J and above Y elsewhere. `terms=0` gives the simple bounds of 6.1.
     More terms do not make the two meet; `evaluate` is far tighter.
     """
-    game, shown = result.game, displays(result.game, result.strategy)
+    game, shown = result.game, all_observed_shares(result.game, result.strategy)
     count = len(shown)
     if count > _MAX_ATTRIBUTES or count * (check_whole_number("terms", terms, 0) + 1) ** (count - 1) > _MAX_BOXES:
         raise LpgameError(f"{count} attributes and {terms} terms make too many boxes. Give fewer, or use evaluate.")
-    spectra = [Spectrum.of_display(each) for each in shown]
+    spectra = [ScoreDistribution.of_observed(each) for each in shown]
 
     def within(index: int, low: Floats, high: Floats) -> Floats:
         with np.errstate(divide="ignore"):
@@ -39,7 +39,7 @@ def box_bounds(result: Evaluation, terms: int = 10) -> Interval:
         numbers = np.array(list(itertools.product(range(1, terms + 1), repeat=size)), dtype=float)
         edge = np.prod(numbers + 1, axis=1) ** (1 / (count - size))
         for chosen in itertools.combinations(range(count), size):
-            passing = blocked = Spectrum.point().weights
+            passing = blocked = ScoreDistribution.point().weights
             for index in range(count):
                 if index in chosen:
                     n = numbers[:, chosen.index(index)]

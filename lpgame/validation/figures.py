@@ -9,9 +9,9 @@ import numpy as np
 from lpgame.model.game import TIE, Game
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation
-from lpgame.model.strategy import displays
+from lpgame.model.strategy import all_observed_shares
 from lpgame.tables.binning import UNSEEN, Levels
-from lpgame.validation.study import Stage
+from lpgame.validation.study import Fold
 
 APPROVAL_RATE = 0.7
 _LEAST_DRAWS = 10_000  # few bad rows move several times each, so that luck adds little
@@ -51,13 +51,13 @@ class Spread:
         return cls(Figures(*table.mean(axis=0).tolist()), Figures(*table.std(axis=0, ddof=1).tolist()))
 
 
-def on_rows(result: Evaluation, stage: Stage, seed: int, approval_rate: float = APPROVAL_RATE) -> Figures:
+def on_rows(result: Evaluation, stage: Fold, seed: int, approval_rate: float = APPROVAL_RATE) -> Figures:
     """Move the bad rows by the strategy, and classify by its own ratios: a refit on the draws would lose the ties."""
     game, bad_rows = result.game, np.flatnonzero(stage.is_bad)
     draws = np.tile(bad_rows, -(-_LEAST_DRAWS // len(bad_rows)))
     plays = np.random.default_rng(seed).random(len(draws)) < game.strategic_share
     good, bad = np.zeros(len(stage.is_bad) - len(bad_rows)), np.zeros(len(draws))
-    for name, flows, shown in zip(game.names, result.strategy, displays(game, result.strategy), strict=True):
+    for name, flows, shown in zip(game.names, result.strategy, all_observed_shares(game, result.strategy), strict=True):
         levels, evidence = stage.levels[name], np.append(shown.log_ratio, 0.0)
         # Seeding by name gives an attribute the same luck in every subset.
         luck = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))]).random(len(draws))

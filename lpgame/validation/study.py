@@ -20,7 +20,7 @@ SAMPLE_PER_CLASS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class Fold:
     """A fitted game, and the rows on which to score it."""
 
     fit: Fit
@@ -44,10 +44,10 @@ class Study:
         return len(self.is_bad) < self.counts.good + self.counts.bad
 
     @cached_property
-    def training(self) -> Stage:
-        return Stage(self.fit, self.fit.levels(self.columns), self.is_bad)
+    def training(self) -> Fold:
+        return Fold(self.fit, self.fit.levels(self.columns), self.is_bad)
 
-    def folds(self, count: int) -> list[Stage]:
+    def folds(self, count: int) -> list[Fold]:
         """Each has its bins and game fitted without its rows. There are at most as many as a class has rows."""
         if check_whole_number("folds", count, 0) == 1:
             raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
@@ -55,7 +55,7 @@ class Study:
         rank = np.where(self.is_bad, self.is_bad.cumsum(), (~self.is_bad).cumsum())
         return [self._fold(rank % count == fold) for fold in range(count)] if count > 1 else []
 
-    def _fold(self, held: Booleans) -> Stage:
+    def _fold(self, held: Booleans) -> Fold:
         scenario = self.scenario.model_copy(update={"bad_share": self.fit.game.bad_share})
         weights: Floats | None = None
         if self.is_sampled:
@@ -64,7 +64,7 @@ class Study:
             )[~held]
         training = ((name, column.take(~held)) for name, column in self.columns.items())
         fit = fit_game(training, self.is_bad[~held], scenario, weights)
-        return Stage(
+        return Fold(
             fit,
             fit.levels({name: column.take(held) for name, column in self.columns.items()}),
             self.is_bad[held],

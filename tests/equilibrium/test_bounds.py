@@ -9,7 +9,7 @@ import lpgame as lg
 from lpgame.equilibrium import joint
 from lpgame.equilibrium.bounds import share_boxes
 from lpgame.milp.best_response import Answer
-from lpgame.model.score_distribution import PLAYERS, Spectrum, total_with_error
+from lpgame.model.score_distribution import PLAYERS, ScoreDistribution, total_with_error
 from support import random_game
 
 HOME = lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100)
@@ -58,6 +58,6 @@ def test_a_start_with_rounded_flows_stays_under_the_bound():
 def test_the_error_of_merging_scores_is_counted():
     random = np.random.default_rng(0)
     masses = random.dirichlet(np.ones(8), size=5)
-    terms = [Spectrum.of(random.normal(size=8), mass, mass) for mass in masses]
-    exact, (merged, error) = sum(terms, Spectrum.point()), total_with_error(terms, 50)
+    terms = [ScoreDistribution.of(random.normal(size=8), mass, mass) for mass in masses]
+    exact, (merged, error) = sum(terms, ScoreDistribution.point()), total_with_error(terms, 50)
     assert 0 < np.abs(exact.below(exact.values) - merged.below(exact.values))[PLAYERS].max() <= error < 0.1

@@ -7,12 +7,12 @@ from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.resolution import coarse
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.model.errors import LpgameError, check_whole_number
-from lpgame.model.evaluator import best_of, score
+from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation, Result
-from lpgame.model.score_distribution import Spectrum, total
-from lpgame.model.strategy import Move, Strategy, display, resting_move, with_exact_rows
+from lpgame.model.score_distribution import ScoreDistribution, total
+from lpgame.model.strategy import Move, Strategy, observed_shares, resting_move, with_exact_rows
 from lpgame.runtime.deadline import Deadline
 
 _ATOMS = 300
@@ -56,13 +56,13 @@ def annealed(
     walker = _Walker(coarse(game) if several else game, random)
     resting = [resting_move(attribute) for attribute in game.attributes]
     if not walker.movable:
-        return score(game, resting)
+        return evaluate_strategy(game, resting)
     best = start = start or max([resting, *(walker.shuffled(resting) for _ in range(5))], key=walker.gain)
     schedule = schedule or Schedule(steps=100 + 50 * min(len(walker.movable), 20))
     for best, _ in walk(start, walker.gain, walker.neighbour, schedule, random, hill_climb):  # noqa: B007
         if deadline.passed():
             break
-    return best_of(score(game, strategy) for strategy in (start, best))
+    return best_of(evaluate_strategy(game, strategy) for strategy in (start, best))
 
 
 class _Walker:
@@ -73,18 +73,23 @@ class _Walker:
         self.movable = [index for index, attribute in enumerate(game.attributes) if attribute.can_move]
         self._index, self._proposals = 0, 0
         self._rest: list[Move] = []
-        self._others, self._others_paid = Spectrum.point(), 0.0
+        self._others, self._others_paid = ScoreDistribution.point(), 0.0
 
     def gain(self, strategy: Strategy) -> float:
         self._hold_others(strategy)
-        shown = display(self._game, self._index, strategy[self._index])
+        shown = observed_shares(self._game, self._index, strategy[self._index])
         return float(self._objective.value(shown, self._others)) - self._others_paid
 
     def _hold_others(self, strategy: Strategy) -> None:
         rest = [0.0 if index == self._index else move for index, move in enumerate(strategy)]
         if [id(move) for move in rest] != [id(move) for move in self._rest]:
-            shown = [display(self._game, index, move) for index, move in enumerate(strategy) if index != self._index]
-            self._rest, self._others = rest, total(Spectrum.point(), map(Spectrum.of_display, shown), _ATOMS)
+            shown = [
+                observed_shares(self._game, index, move) for index, move in enumerate(strategy) if index != self._index
+            ]
+            self._rest, self._others = (
+                rest,
+                total(ScoreDistribution.point(), map(ScoreDistribution.of_observed, shown), _ATOMS),
+            )
             self._others_paid = sum(map(self._objective.paid, shown))
 
     def neighbour(self, strategy: Strategy, reach: float) -> Strategy:
@@ -115,7 +120,7 @@ class _Walker:
         if random.random() < 0.3:
             # Ties pass, and a blind step would never land on one.
             ratio = (1.0, game.threshold, game.threshold ** (1 / len(game.attributes)))[random.integers(3)]
-            over = (display(game, index, flows).seen - ratio * attribute.good) / game.strategic_share
+            over = (observed_shares(game, index, flows).seen - ratio * attribute.good) / game.strategic_share
             amount = min(
                 flows[source, old],
                 min((each for each in (over[old], -over[new]) if each > 1e-12), default=amount),

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from lpgame.model.family import BoundedFamily, Display
+from lpgame.model.family import BoundedFamily, ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
 from lpgame.model.results import CLOSED_GAP
-from lpgame.model.score_distribution import EARNINGS, FAR, Spectrum, combine
-from lpgame.model.strategy import Strategy, display
+from lpgame.model.score_distribution import EARNINGS, FAR, ScoreDistribution, combine
+from lpgame.model.strategy import Strategy, observed_shares
 from lpgame.runtime.deadline import Deadline
 
 _MAX_MOVABLE, _MAX_FIXED_CELLS = 4, 10_000
@@ -45,8 +45,8 @@ class _Boxes:
             for index, each in enumerate(game.attributes)
             if each.can_move and isinstance(each.family, BoundedFamily)
         }
-        resting = (display(game, index, move) for index, move in enumerate(best) if index not in self._families)
-        self._fixed = sum(map(Spectrum.of_display, resting), Spectrum.point())
+        resting = (observed_shares(game, index, move) for index, move in enumerate(best) if index not in self._families)
+        self._fixed = sum(map(ScoreDistribution.of_observed, resting), ScoreDistribution.point())
 
     def search(self, boxes: int, deadline: Deadline) -> float:
         """Halve every side of the most promising boxes, round after round. Those dropped stay in the bound."""
@@ -77,11 +77,11 @@ class _Boxes:
     def _ceiling(self, low: Floats, high: Floats) -> Floats:
         """For each box, the gain in profits if every cell had its lowest ratio and its greatest earnings."""
         game, share, count = self._game, self._game.strategic_share, len(low)
-        log_ratio, weights = np.zeros((1, count)), Spectrum.point().weights[:, :, None].repeat(count, axis=2)
+        log_ratio, weights = np.zeros((1, count)), ScoreDistribution.point().weights[:, :, None].repeat(count, axis=2)
         for column, (index, family) in enumerate(self._families.items()):
             attribute = game.attributes[index]
             least, most, earnings = family.enclose(low[:, column], high[:, column], float(game.parts[index][0]))
-            terms = Display(attribute.good, attribute.bad, least, earnings, share).log_ratio.clip(-FAR, FAR)
+            terms = ObservedShares(attribute.good, attribute.bad, least, earnings, share).log_ratio.clip(-FAR, FAR)
             log_ratio = (log_ratio[:, None] + terms.T).reshape(-1, count)
             weights = combine(weights[:, :, None], np.array([most.T, earnings.T])[:, None]).reshape(2, -1, count)
         earned = combine(weights, self._fixed.below(game.log_cutoff - log_ratio))[EARNINGS]

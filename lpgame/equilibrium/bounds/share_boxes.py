@@ -15,13 +15,13 @@ from lpgame.milp.best_response import best_response
 from lpgame.milp.formulation import Response
 from lpgame.milp.staircase import Staircase
 from lpgame.milp.transport import cheapest_within
-from lpgame.model.evaluator import best_of, score
-from lpgame.model.family import Display
+from lpgame.model.evaluator import best_of, evaluate_strategy
+from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers
 from lpgame.model.results import CLOSED_GAP, Evaluation, check_bound
-from lpgame.model.score_distribution import Spectrum
-from lpgame.model.strategy import display, prices, stay
+from lpgame.model.score_distribution import ScoreDistribution
+from lpgame.model.strategy import observed_shares, prices, stay
 from lpgame.runtime.deadline import Deadline
 
 _Box: TypeAlias = Mapping[int, tuple[Floats, Floats]]
@@ -68,7 +68,7 @@ def search_boxes(best: Evaluation, effort: float, deadline: Deadline) -> tuple[E
 
 def _solve_box(game: Game, box: _Box, last: int, deadline: Deadline) -> tuple[Evaluation, float] | None:
     strategy = [stay(attribute) for attribute in game.attributes]
-    others, paid = Spectrum.point(), 0.0
+    others, paid = ScoreDistribution.point(), 0.0
     for index, attribute in enumerate(game.attributes):
         if index in box:
             if (cheapest := cheapest_within(attribute, *box[index])) is None:
@@ -77,27 +77,27 @@ def _solve_box(game: Game, box: _Box, last: int, deadline: Deadline) -> tuple[Ev
             paid += (cheapest[1] - 1e-9) * (game.pay == "always")
             others += _most_favourable(game, index, *box[index])
         elif index != last:
-            others += Spectrum.of_display(display(game, index, strategy[index]))
+            others += ScoreDistribution.of_observed(observed_shares(game, index, strategy[index]))
     staircase = Staircase.against(game, others, len(others), np.empty(0))
     answer = best_response(Response(game, last, staircase), deadline, options=_MILP_OPTIONS)
     strategy[last] = answer.flows
-    found, bound = score(game, strategy), answer.bound - paid
+    found, bound = evaluate_strategy(game, strategy), answer.bound - paid
     check_bound(bound, found.gain_bracket[0], game)
     return found, bound
 
 
-def _most_favourable(game: Game, index: int, low: Floats, high: Floats) -> Spectrum:
+def _most_favourable(game: Game, index: int, low: Floats, high: Floats) -> ScoreDistribution:
     """Each level at its lowest ratio, with the spare objects on the lowest levels and earning their most."""
     attribute = game.attributes[index]
-    log_ratio = Display(attribute.good, attribute.bad, low, low, game.strategic_share).log_ratio
+    log_ratio = ObservedShares(attribute.good, attribute.bad, low, low, game.strategic_share).log_ratio
     shown = low + _fill(1 - low.sum(), high - low, np.argsort(log_ratio, kind="stable"))
     earned = prices(game, index)[0]
     if np.ptp(earned[np.isfinite(attribute.move_costs)]) == 0:
-        return Spectrum.of(log_ratio, shown, shown * earned.max())
+        return ScoreDistribution.of(log_ratio, shown, shown * earned.max())
     earnings = [
         column @ _fill(most, attribute.bad, np.argsort(-column)) for column, most in zip(earned.T, high, strict=True)
     ]
-    return Spectrum.of(log_ratio, shown, np.array(earnings))
+    return ScoreDistribution.of(log_ratio, shown, np.array(earnings))
 
 
 def _fill(amount: float, room: Floats, order: Integers) -> Floats:

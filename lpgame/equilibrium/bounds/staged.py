@@ -18,7 +18,7 @@ from lpgame.model.attribute import Attribute
 from lpgame.model.costs import cost_matrix
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers
-from lpgame.model.score_distribution import PLAYERS, Spectrum
+from lpgame.model.score_distribution import PLAYERS, ScoreDistribution
 from lpgame.runtime.deadline import Deadline
 
 _STAGES, _MAX_LEVELS = 4, 100
@@ -64,20 +64,20 @@ def _stages(game: Game, dearest_first: Sequence[int]) -> list[tuple[Attribute, F
     return [(each, costs / game.money_scale) for each, costs in stages if costs.any()]
 
 
-def _fixed_evidence(fixed: list[Attribute]) -> Spectrum:
-    running = Spectrum.point(rows=1)
+def _fixed_evidence(fixed: list[Attribute]) -> ScoreDistribution:
+    running = ScoreDistribution.point(rows=1)
     for attribute in fixed:
         with np.errstate(divide="ignore", invalid="ignore"):
-            running += Spectrum.of(np.log(attribute.bad / attribute.good), attribute.bad)
+            running += ScoreDistribution.of(np.log(attribute.bad / attribute.good), attribute.bad)
         running = _rounded_down(running, 10_000)
     return running
 
 
-def _rounded_down(spectrum: Spectrum, atoms: int) -> Spectrum:
+def _rounded_down(spectrum: ScoreDistribution, atoms: int) -> ScoreDistribution:
     if len(spectrum) <= atoms:
         return spectrum
     step = float(np.ptp(spectrum.values.clip(-30, 30))) / atoms or 1.0
-    return Spectrum.of(np.floor(spectrum.values / step) * step, spectrum.mass)
+    return ScoreDistribution.of(np.floor(spectrum.values / step) * step, spectrum.mass)
 
 
 def _worth_alone(thresholds: Floats, attribute: Attribute, costs: Floats, deadline: Deadline) -> Floats:

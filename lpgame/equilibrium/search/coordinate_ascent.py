@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lpgame.equilibrium.search.objectives import Objective
-from lpgame.equilibrium.search.responses import Care, better_move
-from lpgame.model.score_distribution import Spectrum, total
-from lpgame.model.strategy import Move, Strategy, display
+from lpgame.equilibrium.search.responses import SearchPrecision, better_move
+from lpgame.model.score_distribution import ScoreDistribution, total
+from lpgame.model.strategy import Move, Strategy, observed_shares
 from lpgame.runtime.deadline import Deadline
 
 _TRADES = 2
@@ -17,12 +17,12 @@ _TRADES = 2
 class Position:
     """A strategy under improvement, with an estimate of its value."""
 
-    def __init__(self, objective: Objective, strategy: Strategy, care: Care, deadline: Deadline) -> None:
+    def __init__(self, objective: Objective, strategy: Strategy, care: SearchPrecision, deadline: Deadline) -> None:
         self.objective, self.care, self._deadline = objective, care, deadline
         self.strategy = list(strategy)
-        self.displays = [display(objective.game, index, move) for index, move in enumerate(strategy)]
+        self.displays = [observed_shares(objective.game, index, move) for index, move in enumerate(strategy)]
         self.work = 0  # best responses so far
-        self._spectra = [Spectrum.of_display(each, objective.rows) for each in self.displays]
+        self._spectra = [ScoreDistribution.of_observed(each, objective.rows) for each in self.displays]
         self._settled: set[int] = set()  # attributes with no better response to the others as they stand
         self._value: float | None = None
 
@@ -32,10 +32,10 @@ class Position:
             self._value = self._estimate(0, self.others(0))
         return self._value
 
-    def others(self, *indices: int) -> Spectrum:
+    def others(self, *indices: int) -> ScoreDistribution:
         """The sum of all attributes but these."""
         rest = sorted(set(range(len(self.strategy))) - set(indices))
-        return self._sum(Spectrum.point(self.objective.rows), rest)
+        return self._sum(ScoreDistribution.point(self.objective.rows), rest)
 
     def climb(self, order: Sequence[int], sweeps: int) -> "Position":
         """Sweep the attributes in `order` until that stops paying. The rest keep their moves."""
@@ -65,9 +65,9 @@ class Position:
         for index, others in self._each_with_others(order, self.others(*order)):
             before = self.objective.value(self.displays[index], others)
             for shift, made in offers.items():
-                shifted = Spectrum(others.values + shift, others.weights)
+                shifted = ScoreDistribution(others.values + shift, others.weights)
                 if (move := self._better_move(index, shifted)) is not None:
-                    after = self.objective.value(display(self.objective.game, index, move), shifted)
+                    after = self.objective.value(observed_shares(self.objective.game, index, move), shifted)
                     made.append((float(after - before), index, move))
         pairs = [(giver, taker) for giver in offers[room] for taker in offers[-room] if giver[1] != taker[1]]
         best = self
@@ -84,14 +84,16 @@ class Position:
                 best = traded
         return best
 
-    def _sweep(self, order: Sequence[int], outside: Spectrum) -> None:
+    def _sweep(self, order: Sequence[int], outside: ScoreDistribution) -> None:
         for index, others in self._each_with_others(order, outside):
             if (move := self._better_move(index, others)) is not None:
                 self._set_move(index, move)
             self._settled.add(index)
             self._value = self._estimate(index, others)
 
-    def _each_with_others(self, order: Sequence[int], outside: Spectrum) -> Iterator[tuple[int, Spectrum]]:
+    def _each_with_others(
+        self, order: Sequence[int], outside: ScoreDistribution
+    ) -> Iterator[tuple[int, ScoreDistribution]]:
         """Halving shares partial sums, so that d attributes need d log d of them and not d * d."""
         if self._settled.issuperset(order) or self._deadline.passed():
             return
@@ -103,19 +105,19 @@ class Position:
             if not self._settled.issuperset(active):
                 yield from self._each_with_others(active, self._sum(outside, waiting))
 
-    def _better_move(self, index: int, others: Spectrum) -> Move | None:
+    def _better_move(self, index: int, others: ScoreDistribution) -> Move | None:
         self.work += 1
         return better_move(self.objective, index, others, self.strategy[index], self.displays[index], self.care)
 
     def _set_move(self, index: int, move: Move) -> None:
         self.strategy[index] = move
-        self.displays[index] = display(self.objective.game, index, move)
-        self._spectra[index] = Spectrum.of_display(self.displays[index], self.objective.rows)
+        self.displays[index] = observed_shares(self.objective.game, index, move)
+        self._spectra[index] = ScoreDistribution.of_observed(self.displays[index], self.objective.rows)
         self._settled, self._value = set(), None
 
-    def _estimate(self, index: int, others: Spectrum) -> float:
+    def _estimate(self, index: int, others: ScoreDistribution) -> float:
         paid = sum(self.objective.paid(each) for each in self.displays)
         return float(self.objective.by_level(self.displays[index], others).sum()) - paid
 
-    def _sum(self, start: Spectrum, indices: Sequence[int]) -> Spectrum:
+    def _sum(self, start: ScoreDistribution, indices: Sequence[int]) -> ScoreDistribution:
         return total(start, (self._spectra[index] for index in indices), self.care.atoms)

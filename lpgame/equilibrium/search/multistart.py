@@ -6,7 +6,7 @@ import numpy as np
 
 from lpgame.equilibrium.search.coordinate_ascent import Position
 from lpgame.equilibrium.search.objectives import Gain
-from lpgame.equilibrium.search.responses import BLURRED, ROUGH, Care
+from lpgame.equilibrium.search.responses import BLURRED, ROUGH, SearchPrecision
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.strategy import Move, Strategy, fingerprint
 from lpgame.runtime.deadline import Deadline
@@ -74,7 +74,7 @@ class Search:
             else:
                 self._found.append(position := traded)
 
-    def _position(self, strategy: Strategy, care: Care) -> Position:
+    def _position(self, strategy: Strategy, care: SearchPrecision) -> Position:
         return Position(self._objective, strategy, care, self._deadline)
 
     def _finished(self) -> bool:

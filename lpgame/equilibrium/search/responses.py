@@ -7,10 +7,10 @@ import numpy as np
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.scan import high_points
 from lpgame.milp.corners import Corners, improve
-from lpgame.model.family import Display
+from lpgame.model.family import ObservedShares
 from lpgame.model.quantities import Floats
-from lpgame.model.score_distribution import PLAYERS, Spectrum
-from lpgame.model.strategy import Move, display, moved_share, resting_move
+from lpgame.model.score_distribution import PLAYERS, ScoreDistribution
+from lpgame.model.strategy import Move, moved_share, observed_shares, resting_move
 
 _QUANTILES = np.linspace(0, 1, 17)[1:]
 _NEARBY = np.array([-0.03, -0.01, 0.0, 0.01, 0.03])[:, None]  # chances of passing around the present one
@@ -19,7 +19,7 @@ _PRICELESS = 1e9  # in profits; a solver cannot take dearer moves, and nobody wo
 
 
 @dataclass(frozen=True)
-class Care:
+class SearchPrecision:
     """How closely a response looks."""
 
     atoms: int
@@ -28,13 +28,18 @@ class Care:
     final: bool = False  # a family looks only around its present T, and moves that gain nothing are undone
 
 
-BLURRED = Care(atoms=60, nodes=8, tolerance=1e-3)
-ROUGH = Care(atoms=120, nodes=25, tolerance=3e-4)
-FINE = Care(atoms=500, nodes=30, tolerance=1e-5, final=True)
+BLURRED = SearchPrecision(atoms=60, nodes=8, tolerance=1e-3)
+ROUGH = SearchPrecision(atoms=120, nodes=25, tolerance=3e-4)
+FINE = SearchPrecision(atoms=500, nodes=30, tolerance=1e-5, final=True)
 
 
 def better_move(
-    objective: Objective, index: int, others: Spectrum, move: Move, current: Display, care: Care
+    objective: Objective,
+    index: int,
+    others: ScoreDistribution,
+    move: Move,
+    current: ObservedShares,
+    care: SearchPrecision,
 ) -> Move | None:
     game = objective.game
     attribute = game.attributes[index]
@@ -42,7 +47,7 @@ def better_move(
     if care.final:
         resting = resting_move(attribute)
         moves = moved_share(attribute, move) > moved_share(attribute, resting) + 1e-12
-        if moves and objective.value(display(game, index, resting), others) >= to_beat - 1e-12:
+        if moves and objective.value(observed_shares(game, index, resting), others) >= to_beat - 1e-12:
             return resting
     if attribute.family is not None:
         parameter, height = high_points(objective, index, others, care.tolerance, [float(move)], care.final)[0]
@@ -55,12 +60,14 @@ def better_move(
     corners = _corners(objective, index, others, current, on_pass)
 
     def value(flows: Floats) -> float:
-        return float(objective.value(display(game, index, flows), others))
+        return float(objective.value(observed_shares(game, index, flows), others))
 
     return improve(attribute, charged, corners, value, to_beat, care.tolerance, care.nodes)
 
 
-def _corners(objective: Objective, index: int, others: Spectrum, current: Display, on_pass: bool) -> Corners:
+def _corners(
+    objective: Objective, index: int, others: ScoreDistribution, current: ObservedShares, on_pass: bool
+) -> Corners:
     """Shown shares at the others' main steps, just past the heavy ones, and near where each level stands."""
     game = objective.game
     attribute, share = game.attributes[index], game.strategic_share
@@ -80,7 +87,7 @@ def _corners(objective: Objective, index: int, others: Spectrum, current: Displa
     special = [np.zeros(attribute.size), np.ones(attribute.size), attribute.bad, current.shown]
     shown = np.sort(np.vstack([(seen - (1 - share) * attribute.bad) / share, *special]).clip(0, 1), axis=0)
 
-    options = Display(attribute.good, attribute.bad, shown, shown * game.parts[index], share)
+    options = ObservedShares(attribute.good, attribute.bad, shown, shown * game.parts[index], share)
     distinct = (np.diff(shown, axis=0, prepend=-1.0) > 1e-13).T
     chance = objective.passing(options, others)[PLAYERS].T[distinct] if on_pass else None
     return Corners(np.nonzero(distinct)[0], shown.T[distinct], objective.by_level(options, others).T[distinct], chance)

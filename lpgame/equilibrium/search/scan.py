@@ -9,7 +9,7 @@ import numpy as np
 
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.model.quantities import Floats, Integers
-from lpgame.model.score_distribution import Spectrum
+from lpgame.model.score_distribution import ScoreDistribution
 
 _GRID_POINTS = 65
 _PEAKS = 3
@@ -22,7 +22,7 @@ _RIVAL = 0.01  # a peak this far below the best may still win at finer bins
 def high_points(
     objective: Objective,
     index: int,
-    others: Spectrum,
+    others: ScoreDistribution,
     tolerance: float,
     known: Sequence[float],
     local: bool,
@@ -34,7 +34,7 @@ def high_points(
     assert family is not None
 
     def values(parameters: Floats) -> Floats:
-        return objective.value(family.display(parameters, part, share), others)
+        return objective.value(family.observed_shares(parameters, part, share), others)
 
     spacing = (family.high - family.low) / (_GRID_POINTS - 1)
     if local:

@@ -9,7 +9,7 @@ import numpy as np
 from lpgame.milp.transport import along_ladder, mimicry
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
-from lpgame.model.strategy import Move, Strategy, display, resting_move
+from lpgame.model.strategy import Move, Strategy, observed_shares, resting_move
 
 _SACRIFICES = (0.15, 0.4)  # by how much the leader lowers the log-ratio of most objects
 _FREE_PLAYERS = 2
@@ -60,7 +60,7 @@ class Starts:
     def mimicry_costs(self) -> list[float]:
         """What mimicry takes off each attribute's earnings, as a share of the profit."""
         game = self.game
-        shown = [display(game, index, move) for index, move in enumerate(self.mimicry)]
+        shown = [observed_shares(game, index, move) for index, move in enumerate(self.mimicry)]
         means = [each.shown @ np.resize(part, len(each.shown)) for each, part in zip(shown, game.parts, strict=True)]
         lost = [each.paid + mean - each.earnings.sum() for each, mean in zip(shown, means, strict=True)]
         return [float(amount / game.money_scale) for amount in lost]
