@@ -17,8 +17,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from lpgame.decisions.selection import SUBSET_EFFORT, SearchName, select
 from lpgame.equilibrium.solve import Method, solve
 from lpgame.model.errors import LpgameError, check_choice
-from lpgame.model.game import TIE
 from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.stakes import TIE
 from lpgame.model.strategy import all_observed_shares
 from lpgame.tables.build import fit_game
 from lpgame.tables.columns.cells import Cells

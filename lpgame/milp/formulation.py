@@ -16,8 +16,9 @@ from lpgame.milp.staircase import Staircase
 from lpgame.milp.transport import along_ladder
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError
-from lpgame.model.game import TIE, Game
+from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers
+from lpgame.model.stakes import TIE
 from lpgame.model.strategy import prices, rebalanced
 
 Form: TypeAlias = Literal["flow", "ladder"]

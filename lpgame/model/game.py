@@ -5,31 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import Cost
-from lpgame.model.errors import LpgameError, check_array, check_choice, check_number, suggestion
-from lpgame.model.quantities import Floats, frozen
+from lpgame.model.errors import LpgameError, check_array, check_number, suggestion
+from lpgame.model.quantities import Floats, Money, frozen
 from lpgame.model.read_only import ReadOnly, ReadOnlyDict
+from lpgame.model.stakes import Pay, Stakes
 
 MAX_ATTRIBUTES = 1_000
-TIE = 1e-9  # a likelihood ratio within this relative distance of the threshold passes
-
-_RANGES = {
-    "bad_share": "(0, 1)",
-    "miss_cost": "(0, inf)",
-    "false_alarm_cost": "(0, inf)",
-    "margin": "[0, 1)",
-    "strategic_share": "(0, 1]",
-}
 
 
-@dataclass(frozen=True, eq=False)
-class Game(ReadOnly):
+@dataclass(frozen=True, eq=False, init=False)
+class Game(Stakes, ReadOnly):
     """Attributes, what a passing bad object earns, and what mistakes cost the defender.
 
     `profit` is a number, split equally among the attributes, or maps each attribute to its part: a number,
@@ -38,30 +29,36 @@ class Game(ReadOnly):
     bad objects play. An object passes when its likelihood ratio is at most `threshold`.
     """
 
-    attributes: Sequence[Attribute]
-    profit: float | Mapping[str, ArrayLike]
-    bad_share: float = 0.5
     _: KW_ONLY
-    miss_cost: float = 1.0
-    false_alarm_cost: float = 1.0
-    margin: float = 0.0
-    strategic_share: float = 1.0
-    pay: Literal["always", "on_pass"] = "always"
+    attributes: Sequence[Attribute]
 
-    def __post_init__(self) -> None:
-        vars(self)["attributes"] = _checked_attributes(self.attributes)
-        for name, interval in _RANGES.items():
-            vars(self)[name] = check_number(name, getattr(self, name), interval)
-        check_choice("way to pay", self.pay, ("always", "on_pass"))
+    def __init__(
+        self,
+        attributes: Iterable[Attribute],
+        profit: Money | Mapping[str, ArrayLike],
+        bad_share: float = Stakes.bad_share,
+        *,
+        miss_cost: Money = Stakes.miss_cost,
+        false_alarm_cost: Money = Stakes.false_alarm_cost,
+        margin: float = Stakes.margin,
+        strategic_share: float = Stakes.strategic_share,
+        pay: Pay = Stakes.pay,
+    ) -> None:
+        vars(self)["attributes"] = _checked_attributes(attributes)
+        super().__init__(
+            profit,
+            bad_share,
+            miss_cost=miss_cost,
+            false_alarm_cost=false_alarm_cost,
+            margin=margin,
+            strategic_share=strategic_share,
+            pay=pay,
+        )
         if isinstance(self.profit, Mapping):
             for name in self.profit:
                 self.index(name)
             parts = {each.name: _checked_part(each, self.profit) for each in self.attributes}
             vars(self)["profit"] = ReadOnlyDict(parts)
-        else:
-            vars(self)["profit"] = check_number("profit", self.profit)
-        if not 0 < self.threshold < math.inf:
-            raise LpgameError("miss_cost and false_alarm_cost are too far apart. Give them in the same money.")
         for attribute in self.attributes:
             self._check_family(attribute)
 
@@ -90,37 +87,6 @@ class Game(ReadOnly):
 
     def attribute(self, name: str) -> Attribute:
         return self.attributes[self.index(name)]
-
-    @property
-    def miss_weight(self) -> float:
-        """The expected cost of passing everyone."""
-        return self.miss_cost * self.bad_share
-
-    @property
-    def false_alarm_weight(self) -> float:
-        """The expected cost of blocking everyone."""
-        return self.false_alarm_cost * (1 - self.bad_share)
-
-    @property
-    def cost_without_classifier(self) -> float:
-        """The expected cost of treating everyone alike, in the cheaper way."""
-        return min(self.miss_weight, self.false_alarm_weight)
-
-    @property
-    def threshold(self) -> float:
-        """tau: the greatest likelihood ratio, bad to good, that passes."""
-        return (1 - self.margin) * self.false_alarm_weight / self.miss_weight
-
-    @property
-    def log_cutoff(self) -> float:
-        """The greatest sum of log-ratios that passes, ties included."""
-        return math.log(self.threshold) + TIE
-
-    def error(self, miss_rate: float, false_alarm_rate: float) -> float:
-        return self.bad_share * miss_rate + (1 - self.bad_share) * false_alarm_rate
-
-    def expected_cost(self, miss_rate: float, false_alarm_rate: float) -> float:
-        return self.miss_weight * miss_rate + self.false_alarm_weight * false_alarm_rate
 
     @cached_property
     def parts(self) -> tuple[Floats, ...]:

@@ -1,7 +1,17 @@
-"""Array types."""
+"""The kinds of numbers that the code passes around.
+
+Money comes in two units. An amount is in the user's own unit, and annotated as `Money`, unless its name ends in
+`_in_profits` or it is annotated as `InProfits`. It is then a share of `Game.money_scale`, the most that one object can
+earn. Searches and tolerances use that unit, so that no answer depends on the currency.
+"""
+
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+Money: TypeAlias = float
+InProfits: TypeAlias = float
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]

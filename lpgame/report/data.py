@@ -32,7 +32,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         | {"columns": frozen.columns.reset_index()},
         "pass_everyone": dict(zip(RATES, (game.miss_weight, game.bad_share, 1.0, 0.0), strict=True)) | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
-        "settings": _fields(game, "bad_share", *audit.scenario.stakes) | {"approval_rate": audit.approval_rate},
+        "settings": _fields(game, "bad_share") | game.stake_arguments | {"approval_rate": audit.approval_rate},
         "dependent_pairs": audit.dependent_pairs,
         "plan": plan
         and _fields(plan, "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"),

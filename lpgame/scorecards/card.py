@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from lpgame.model.errors import LpgameError, check_number, suggestion
-from lpgame.model.game import TIE, Game
+from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
+from lpgame.model.stakes import TIE
 from lpgame.model.strategy import all_observed_shares, stay
 from lpgame.scorecards.card_levels import Span, listed
 from lpgame.tables.binning import Binning

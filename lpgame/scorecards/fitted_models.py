@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from lpgame.model.errors import LpgameError, check_number
-from lpgame.model.game import TIE
 from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.stakes import TIE
 from lpgame.scorecards.card import Score
 from lpgame.scorecards.card_levels import check_absent, listed
 from lpgame.scorecards.knapsack import row_sums

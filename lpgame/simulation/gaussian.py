@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
 from lpgame.model.errors import LpgameError, check_whole_number
-from lpgame.model.game import TIE
 from lpgame.model.quantities import Booleans, Floats, frozen
+from lpgame.model.stakes import TIE
 from lpgame.simulation.base import Estimate, SimulatedGame
 
 # Powers of two of evenly spread points: for a first look at many T, to climb on, and to report.

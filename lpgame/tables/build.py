@@ -77,5 +77,5 @@ def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) ->
 
 def assembled(fitted: Iterable[tuple[Binning, Attribute]], observed_bad_share: float, scenario: Scenario) -> Fit:
     binnings, attributes = zip(*fitted, strict=True)
-    game = Game(attributes, bad_share=scenario.bad_share or observed_bad_share, **scenario.stakes)
+    game = Game(attributes, **scenario.stakes(observed_bad_share).stake_arguments)
     return Fit(game, dict(zip(game.names, binnings, strict=True)))

@@ -17,6 +17,7 @@ from lpgame.model import costs
 from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import MAX_ATTRIBUTES
+from lpgame.model.stakes import STAKE_NAMES, Pay, Stakes
 
 FORMAT_VERSION = 1
 
@@ -198,11 +199,11 @@ class Scenario(FileSettings):
     good: Cells | None = None
     profit: Amount | dict[str, Amount | list[Amount]]
     bad_share: Annotated[float, Field(gt=0, lt=1)] | None = None
-    miss_cost: Annotated[Finite, Field(gt=0)] = 1.0
-    false_alarm_cost: Annotated[Finite, Field(gt=0)] = 1.0
-    margin: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    strategic_share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    pay: Literal["always", "on_pass"] = "always"
+    miss_cost: Annotated[Finite, Field(gt=0)] = Stakes.miss_cost
+    false_alarm_cost: Annotated[Finite, Field(gt=0)] = Stakes.false_alarm_cost
+    margin: Annotated[float, Field(ge=0, lt=1)] = Stakes.margin
+    strategic_share: Annotated[float, Field(gt=0, le=1)] = Stakes.strategic_share
+    pay: Pay = Stakes.pay
     bins: Bins = 10
     attributes: Annotated[dict[str, AttributeSpec], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
     checks: list[CheckSpec] = []
@@ -249,11 +250,11 @@ class Scenario(FileSettings):
         """The labels under `bad` and under `good`."""
         return [*self.bad, *(self.good or [])]
 
-    @property
-    def stakes(self) -> dict[str, Any]:
-        """The arguments of `Game` that a table has no say in."""
-        names = ("profit", "miss_cost", "false_alarm_cost", "margin", "strategic_share", "pay")
-        return {name: getattr(self, name) for name in names}
+    def stakes(self, observed_bad_share: float) -> Stakes:
+        """The table's share of bad rows stands in for a `bad_share` that the scenario does not give."""
+        given = {name: getattr(self, name) for name in STAKE_NAMES}
+        given["bad_share"] = self.bad_share or observed_bad_share
+        return Stakes(**given)
 
 
 def explain(error: ValidationError, root: type[BaseModel]) -> str:

@@ -6,9 +6,10 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from lpgame.model.game import TIE, Game
+from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation
+from lpgame.model.stakes import TIE
 from lpgame.model.strategy import all_observed_shares
 from lpgame.tables.binning import UNSEEN, Levels
 from lpgame.validation.study import Fold
