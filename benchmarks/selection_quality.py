@@ -11,8 +11,8 @@ from sklearn.model_selection import StratifiedKFold
 
 import lpgame as lg
 from lpgame import datasets, lending
+from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.rows import load_rows
-from lpgame.validation.figures import on_rows
 from lpgame.validation.study import Fold, prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA

@@ -14,11 +14,11 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.runtime.workers import Progress, Workers
+from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Reading
 from lpgame.tables.files.header import folded
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.figures import on_rows
 from lpgame.validation.study import Fold, prepare
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.

@@ -19,11 +19,12 @@ from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.attack import FrozenAttack, attack, resolve_score
+from lpgame.scorecards.coordinated import on_rows
 from lpgame.scorecards.model_inputs import Inputs
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.figures import APPROVAL_RATE, Figures, on_rows
+from lpgame.validation.figures import APPROVAL_RATE, RowFigures
 from lpgame.validation.study import prepare
 
 _FOLD_EFFORT = 0.3  # for the many solves of the folds, the plan and the stress test
@@ -42,7 +43,7 @@ class Audit:
     worst_case: Evaluation
     holdout: Holdout | None
     scenario: Scenario = field(repr=False)
-    training: Mapping[str, Figures] = field(repr=False)
+    training: Mapping[str, RowFigures] = field(repr=False)
     attributes: tuple[AttributeAudit, ...] = field(repr=False)
     frozen: FrozenAttack = field(repr=False)
     dependent_pairs: list[tuple[str, str, float]] = field(repr=False)
@@ -56,9 +57,9 @@ class Audit:
     def game(self) -> Game:
         return self.equilibrium.game
 
-    def on_rows(self, state: str) -> Figures:
+    def on_rows(self, state: str) -> RowFigures:
         """A state's figures on held-out rows or, without a held-out run, on the training rows."""
-        figures: Figures = getattr(self.holdout, state).mean if self.holdout else self.training[state]
+        figures: RowFigures = getattr(self.holdout, state).mean if self.holdout else self.training[state]
         return figures
 
 

@@ -7,7 +7,8 @@ from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
 from lpgame.runtime.workers import Workers
-from lpgame.validation.figures import Figures, Spread, on_rows
+from lpgame.scorecards.coordinated import on_rows
+from lpgame.validation.figures import RowFigures, Spread
 from lpgame.validation.study import Fold, Study
 
 STATES = ("initial", "equilibrium", "worst_case")
@@ -30,7 +31,7 @@ def held_out(study: Study, folds: int, solver: Solver, approval_rate: float, wor
     return Holdout(len(stages), len(study.is_bad), study.is_sampled, *map(Spread.over, zip(*by_fold, strict=True)))
 
 
-def _fold(solver: Solver, approval_rate: float, stage: Fold) -> list[Figures]:
+def _fold(solver: Solver, approval_rate: float, stage: Fold) -> list[RowFigures]:
     game = stage.fit.game
     equilibrium = solver.solve(game)
     states = (evaluate(game), equilibrium, worst_case(game, equilibrium))

@@ -19,9 +19,9 @@ from lpgame.model.game import Game
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import Move
 from lpgame.runtime.workers import Workers
+from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.figures import on_rows
 from lpgame.validation.study import Fold, Study, prepare
 
 CRITERIA = ("expected_cost", "error")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from lpgame.model.game import Game
 from lpgame.model.passing import passing
 from lpgame.model.quantities import Floats
-from lpgame.model.results import Evaluation
+from lpgame.model.results import Evaluation, Figures
 from lpgame.model.score_distribution import EARNINGS, PLAYERS, ScoreDistribution
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy
 
@@ -51,13 +51,10 @@ def evaluate_strategy(game: Game, strategy: Strategy) -> Evaluation:
     miss_rate, false_alarm_rate = float(misses.mean()), float(false_alarms.mean())
     lowest, highest = (float(game.error(*rates)) for rates in zip(misses, false_alarms, strict=True))
     return Evaluation(
-        game,
-        tuple(strategy),
+        **vars(Figures.of_rates(game, miss_rate, false_alarm_rate)),
+        game=game,
+        strategy=tuple(strategy),
         gain=float(gain.mean()),
-        error=game.error(miss_rate, false_alarm_rate),
-        expected_cost=game.expected_cost(miss_rate, false_alarm_rate),
-        miss_rate=miss_rate,
-        false_alarm_rate=false_alarm_rate,
         gain_bracket=(float(gain[0]), float(gain[1])),
         error_bracket=(lowest, highest),
     )

@@ -12,8 +12,10 @@ import pandas as pd
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.game import Game
+from lpgame.model.quantities import Money
 from lpgame.model.read_only import ReadOnly, read_only
 from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
+from lpgame.model.stakes import Stakes
 from lpgame.model.strategy import Strategy, all_scores, moved_share
 
 Interval: TypeAlias = tuple[float, float]
@@ -38,7 +40,25 @@ class Ties(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation(ReadOnly):
+class Figures:
+    """How well a classifier does. Every result that judges one, by the model or on rows, extends this."""
+
+    expected_cost: Money
+    error: float
+    miss_rate: float
+    false_alarm_rate: float
+
+    @staticmethod
+    def of_rates(stakes: Stakes, miss_rate: float, false_alarm_rate: float) -> "Figures":
+        expected_cost = stakes.expected_cost(miss_rate, false_alarm_rate)
+        return Figures(expected_cost, stakes.error(miss_rate, false_alarm_rate), miss_rate, false_alarm_rate)
+
+
+FIGURE_NAMES = tuple(each.name for each in fields(Figures))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Figures, ReadOnly):
     """A strategy's figures against the retrained classifier.
 
     Where they are not exact, each is the middle of a bracket that holds the true value.
@@ -46,11 +66,7 @@ class Evaluation(ReadOnly):
 
     game: Game = field(repr=False)
     strategy: Strategy = field(repr=False)
-    gain: float
-    error: float
-    expected_cost: float
-    miss_rate: float
-    false_alarm_rate: float
+    gain: Money
     gain_bracket: Interval = field(repr=False)
     error_bracket: Interval = field(repr=False)
 

@@ -11,10 +11,8 @@ import pandas as pd
 
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
-from lpgame.model.results import Evaluation
+from lpgame.model.results import FIGURE_NAMES, Evaluation
 from lpgame.report import findings
-
-RATES = ("expected_cost", "error", "miss_rate", "false_alarm_rate")
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
@@ -28,9 +26,10 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "worst_case": _model(audit.worst_case),
         "holdout": _holdout(audit),
         "attributes": [asdict(each) for each in audit.attributes],
-        "frozen": _fields(frozen, "score", *RATES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
+        "frozen": _fields(frozen, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
         | {"columns": frozen.columns.reset_index()},
-        "pass_everyone": dict(zip(RATES, (game.miss_weight, game.bad_share, 1.0, 0.0), strict=True)) | {"auc": 0.5},
+        "pass_everyone": dict(zip(FIGURE_NAMES, (game.miss_weight, game.bad_share, 1.0, 0.0), strict=True))
+        | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
         "settings": _fields(game, "bad_share") | game.stake_arguments | {"approval_rate": audit.approval_rate},
         "dependent_pairs": audit.dependent_pairs,
@@ -48,7 +47,7 @@ def _fields(source: object, *names: str) -> dict[str, Any]:
 
 
 def _model(state: Evaluation) -> dict[str, Any]:
-    return _fields(state, "gain", *RATES, "auc")
+    return _fields(state, "gain", *FIGURE_NAMES, "auc")
 
 
 def _holdout(audit: Audit) -> dict[str, Any] | None:

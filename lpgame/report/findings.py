@@ -7,9 +7,8 @@ import pandas as pd
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.worth import Fake
 from lpgame.decisions.selection import LEAST_SAVING
-from lpgame.model.results import Evaluation, Status
+from lpgame.model.results import Figures, Status
 from lpgame.report.wording import amount, labels_with_counts, listing, percent, presumed_good, printable
-from lpgame.validation.figures import Figures
 
 _NEARLY_ALL = 0.995
 _LARGE_DIFFERENCE = 0.03
@@ -90,7 +89,7 @@ def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
         yield f"{_SACRIFICE} The score gives no credit for it."
 
 
-def _extreme(figures: Evaluation | Figures) -> str | None:
+def _extreme(figures: Figures) -> str | None:
     if min(figures.miss_rate, 1 - figures.false_alarm_rate) >= _NEARLY_ALL:
         return "passes"
     return "blocks" if min(1 - figures.miss_rate, figures.false_alarm_rate) >= _NEARLY_ALL else None
