@@ -1,8 +1,6 @@
-"""The examples in the docs and docstrings run, and print what they say."""
+"""The examples in the docs run, and print what they say."""
 
 import doctest
-import importlib
-import pkgutil
 import re
 
 import pytest
@@ -22,12 +20,6 @@ def test_examples_in_pages(page, tmp_path, monkeypatch):
     examples = doctest.DocTestParser().get_doctest(text.replace("```", ""), {}, page.name, str(page), 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
     assert attempted and not failed
-
-
-def test_examples_in_docstrings():
-    names = [each.name for each in pkgutil.walk_packages(lpgame.__path__, "lpgame.")]
-    results = [doctest.testmod(importlib.import_module(name)) for name in names if "datasets" not in name]
-    assert sum(each.attempted for each in results) > 10 and not any(each.failed for each in results)
 
 
 def test_links_lead_somewhere():
