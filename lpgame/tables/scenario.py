@@ -173,6 +173,14 @@ class CheckSpec(_Section):
     price: Amount
     attributes: Annotated[dict[str, CostSpec], Field(min_length=1)]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_check(cls, given: object) -> object:
+        """Lets a `Check` stand for its keys."""
+        if all(hasattr(given, name) for name in cls.model_fields):
+            return _built_in({name: getattr(given, name) for name in cls.model_fields})
+        return given
+
 
 class ScorecardSpec(_Section):
     cutoff: Finite
