@@ -17,6 +17,8 @@ from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
 from lpgame.tables.tally import Tally
 
+_THREADS = 2  # parsing and sorting let other threads run, but each column in work takes memory
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -26,20 +28,81 @@ class Fit:
     binnings: Mapping[str, Binning]
 
     def levels(self, columns: Mapping[str, Column]) -> dict[str, Levels]:
+        """The level of each row, by attribute."""
         return {name: binning.levels(columns[name]) for name, binning in self.binnings.items()}
 
 
 def build_game(table: Source, scenario: Scenario) -> Game:
-    """The game of a DataFrame or a file. Each level's counts get one added, so that none is impossible."""
+    """Make the game of a labelled table.
+
+    Each attribute's column is cut into levels, and the good and the bad rows on each level are counted. Every count
+    gets one added, so that no level is impossible for a class.
+
+    Parameters
+    ----------
+    table : DataFrame, Arrow table or path
+        The labelled rows.
+    scenario : Scenario
+        The label, the attributes with their levels and costs, and the stakes.
+
+    Returns
+    -------
+    Game
+        Its attributes are in the scenario's order.
+
+    Raises
+    ------
+    LpgameError
+        If the table cannot be read, lacks a column or a class, or has a cell whose meaning is in doubt.
+
+    Examples
+    --------
+    Both good rows own, so with one added to each count their shares are 3 in 4 and 1 in 4.
+
+    >>> import lpgame as lg, pandas as pd
+    >>> table = pd.DataFrame({"home": ["own", "own", "rent"], "status": ["paid", "paid", "default"]})
+    >>> scenario = lg.Scenario(label="status", bad="default", profit=100, attributes={"home": {"flat": 10}})
+    >>> home = lg.build_game(table, scenario).attribute("home")
+    >>> home.levels, home.good.tolist()
+    (('own', 'rent'), [0.75, 0.25])
+    """
     rows = load_rows(table, scenario)
-    # Most of the work is sorting, which lets other threads run. More than two would cost too much memory.
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         fitted = pool.map(lambda name: fit_column(name, rows.column(name), rows.is_bad, scenario), scenario.attributes)
         return assembled(fitted, float(rows.is_bad.mean()), scenario).game
 
 
 def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
-    """The good and bad rows with each attribute's level as a category, and the label as True for bad."""
+    """Replace each cell of a table by its level, as `build_game` makes the levels.
+
+    Parameters
+    ----------
+    table : DataFrame, Arrow table or path
+        The labelled rows.
+    scenario : Scenario
+        The label, and the attributes with their levels.
+
+    Returns
+    -------
+    DataFrame
+        The good and the bad rows, under their own index. Each attribute is a categorical column, and the label is
+        True for bad.
+
+    Raises
+    ------
+    LpgameError
+        If the table cannot be read, lacks a column or a class, or has a cell whose meaning is in doubt.
+
+    Examples
+    --------
+    >>> import lpgame as lg, pandas as pd
+    >>> table = pd.DataFrame({"fico": [640, 700], "status": ["default", "paid"]})
+    >>> scenario = lg.Scenario(label="status", bad="default", profit=100, attributes={"fico": {"edges": [660]}})
+    >>> lg.bin_table(table, scenario)
+       fico  status
+    0  <660    True
+    1  660+   False
+    """
     rows = load_rows(table, scenario)
     binned: dict[str, object] = {}
     for name, column in rows.columns():
@@ -52,7 +115,10 @@ def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
 def fit_game(
     columns: Iterable[tuple[str, Column]], is_bad: Booleans, scenario: Scenario, weights: Floats | None = None
 ) -> Fit:
-    """`weights` undo a sampling by class, for the sake of the bins."""
+    """Fit the bins and the game to columns that have been read.
+
+    `weights` are row weights that restore the class sizes of a sample, so that bin edges match the full table's.
+    """
     fitted = (fit_column(name, column, is_bad, scenario, weights) for name, column in columns)
     return assembled(fitted, float(is_bad.mean()), scenario)
 
@@ -60,6 +126,7 @@ def fit_game(
 def fit_column(
     name: str, column: Column, is_bad: Booleans, scenario: Scenario, weights: Floats | None = None
 ) -> tuple[Binning, Attribute]:
+    """Fit one column's bins, and count the classes on them."""
     everyone = Tally.of(column)
     weighted = everyone if weights is None else Tally.of(column, weights)
     binning = fit_binning(name, weighted, scenario.attributes[name], scenario.bins)
@@ -68,6 +135,7 @@ def fit_column(
 
 
 def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) -> Attribute:
+    """The attribute with these counts on its levels, each raised by one (Laplace smoothing)."""
     cost = binning.cost(scenario.attributes[binning.name].cost)
     values = binning.values
     if values is not None:  # levels off the ladder have no value of their own
@@ -76,6 +144,7 @@ def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) ->
 
 
 def assembled(fitted: Iterable[tuple[Binning, Attribute]], observed_bad_share: float, scenario: Scenario) -> Fit:
+    """The game of these attributes at the scenario's stakes."""
     binnings, attributes = zip(*fitted, strict=True)
     game = Game(attributes, **scenario.stakes(observed_bad_share).stake_arguments)
     return Fit(game, dict(zip(game.names, binnings, strict=True)))

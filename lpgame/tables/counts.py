@@ -45,6 +45,7 @@ def game_from_counts(counts: Source, scenario: Scenario) -> Game:
     Returns
     -------
     Game
+        Its attributes are in the scenario's order.
 
     Raises
     ------

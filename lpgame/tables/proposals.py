@@ -10,7 +10,7 @@ from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.columns.cells import Cells, matching, number_text
 from lpgame.tables.columns.reading import Column
-from lpgame.tables.scenario import AttributeSpec
+from lpgame.tables.scenario import DEFAULT_BINS, AttributeSpec
 from lpgame.tables.tally import Tally
 
 # Placeholders. Against this profit, a few steps or one change are worth paying for.
@@ -18,9 +18,8 @@ PROFIT = 1000
 PRICE_OF_A_STEP = 100
 PRICE_OF_A_CHANGE = 200
 
-_MANY_CATEGORIES = 50
+_MANY_CATEGORIES = 50  # more leave too few rows in each to estimate its shares
 _FEW_ROWS = 20  # in so small a table, any column may look like an id or like the label
-_BINS = 10
 _SAME_AS_LABEL = 0.02  # the overlap of the two classes below which a column gives the outcome away
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed: 0))$|[a-z]I[dD]$")
 
@@ -97,17 +96,17 @@ def _kind_of_many_categories(column: Column, distinct: int) -> str | None:
     hardly_repeats = distinct > rows / 2 and rows > _FEW_ROWS
     if distinct <= _MANY_CATEGORIES and not hardly_repeats:
         return None
-    if np.mean([" " in text for text in column.categories]) > 0.5:
+    if sum(" " in text for text in column.categories) > len(column.categories) / 2:
         return "free text"
     return "an id" if hardly_repeats else "too many categories"
 
 
 def _copies_the_label(name: str, column: Column, codes: Any, is_bad: Booleans) -> bool:
-    if column.is_numeric and codes.max() >= _BINS:
+    if column.is_numeric and codes.max() >= DEFAULT_BINS:
         bad, good = column.numbers[is_bad], column.numbers[~is_bad]
         if bad.min() > good.max() or bad.max() < good.min():
             return True
-        codes = fit_binning(name, Tally.of(column), AttributeSpec(), _BINS).levels(column)
+        codes = fit_binning(name, Tally.of(column), AttributeSpec(), DEFAULT_BINS).levels(column)
     good_shares, bad_shares = (
         np.bincount(codes[rows], minlength=codes.max() + 1) / rows.sum() for rows in (~is_bad, is_bad)
     )

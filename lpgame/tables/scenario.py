@@ -3,11 +3,10 @@
 import contextlib
 import datetime
 import os
-import reprlib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,13 +17,17 @@ from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import MAX_ATTRIBUTES
 from lpgame.model.stakes import STAKE_NAMES, Pay, Stakes
+from lpgame.tables.mistakes import explain as explain
 
 FORMAT_VERSION = 1
+DEFAULT_BINS = 10  # deciles, as in the paper and in most scorecards
+_MOST_SKIPPED_LINES = 10**9  # pyarrow counts them in 32 bits
 
 _SAVE_AS_UTF8 = "Save it as UTF-8. A redirect in Windows PowerShell writes UTF-16, so use lpgame init --out FILE."
 
 
 def _listed(value: object) -> object:
+    """Lets `x` stand for `[x]`."""
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
@@ -37,8 +40,10 @@ def _built_in(value: Any) -> Any:
     """Values of numpy and pandas as the built-in ones that a TOML file would give."""
     if isinstance(value, Mapping):
         return {_built_in(name): _built_in(each) for name, each in value.items()}
-    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        return [_built_in(each) for each in (value.to_numpy() if isinstance(value, pd.Series | pd.Index) else value)]
+    if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return _built_in(value.to_numpy())
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return [_built_in(each) for each in value]
     if isinstance(value, np.floating):
         return float(str(value))  # as it prints, so that a float32 of 0.7 is 0.7
     if isinstance(value, np.datetime64):
@@ -78,6 +83,8 @@ class _Section(BaseModel):
 
 
 class Rates(_Section):
+    """The prices of a step up and a step down a ladder."""
+
     up: Price
     down: Price | None = None
 
@@ -106,7 +113,9 @@ class CostSpec(_Section):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         kinds = [kind for kind in ("flat", "per_level", "per_unit", "matrix") if getattr(self, kind) is not None]
-        if len(kinds := kinds + ["fixed"] * self.fixed) > 1:
+        if self.fixed:
+            kinds.append("fixed")
+        if len(kinds) > 1:
             raise ValueError(f"it has both {kinds[0]} and {kinds[1]}; keep one kind of cost")
         return self
 
@@ -130,10 +139,14 @@ class Aside(_Section):
 
 
 class Special(Aside):
+    """A code that is no amount, such as -9 for "not known"."""
+
     value: Cell
 
 
 class AttributeSpec(CostSpec):
+    """A column's entry under [attributes]: its cost, and how to make its levels."""
+
     bins: Bins | None = None
     edges: Annotated[list[Edge], Field(min_length=1, max_length=MAX_LEVELS)] | None = None
     order: Annotated[list[Cells], Field(min_length=1)] | None = None
@@ -145,7 +158,9 @@ class AttributeSpec(CostSpec):
 
     @model_validator(mode="after")
     def _one_binning(self) -> Self:
-        ways = [way for way in ("bins", "edges") if getattr(self, way)] + ["categories"] * self.has_categories
+        ways = [way for way in ("bins", "edges") if getattr(self, way)]
+        if self.has_categories:
+            ways.append("categories")
         if len(ways) > 1:
             raise ValueError(f"it has both {ways[0]} and {ways[1]}; keep one way to make its levels")
         if self.edges and self.has_dates and not all(isinstance(edge, datetime.date) for edge in self.edges):
@@ -169,6 +184,8 @@ class AttributeSpec(CostSpec):
 
 
 class CheckSpec(_Section):
+    """An entry under [[checks]]."""
+
     name: Annotated[str, Field(min_length=1)]
     price: Amount
     attributes: Annotated[dict[str, CostSpec], Field(min_length=1)]
@@ -183,6 +200,8 @@ class CheckSpec(_Section):
 
 
 class ScorecardSpec(_Section):
+    """The section [scorecard]."""
+
     cutoff: Finite
     points: dict[str, dict[str, Finite] | list[Finite]]
 
@@ -195,11 +214,73 @@ class FileSettings(_Section):
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
     header: bool = True
     sheet: str | None = None
-    skip_lines: Annotated[int, Field(ge=0, le=10**9)] = 0
+    skip_lines: Annotated[int, Field(ge=0, le=_MOST_SKIPPED_LINES)] = 0
 
 
 class Scenario(FileSettings):
-    """Read one with `Scenario.read(path)`, or give the same keys as arguments. docs/scenarios.md lists them."""
+    """Which columns of a table count, what each costs to fake, and what is at stake.
+
+    Read one from a TOML file with `Scenario.read`, or give the same keys as arguments.
+
+    Parameters
+    ----------
+    label : str
+        The column of outcomes.
+    bad : value or list
+        The labels of bad rows.
+    good : value or list, optional
+        The labels of good rows. Rows with any other label are then left out and counted. By default, every other
+        outcome is good.
+    attributes : dict
+        For each column that counts, its cost and its levels, as in ``{"per_level": 500, "edges": [660, 700]}``.
+        A `Cost` may stand for the keys, and ``{}`` is free to fake. docs/scenarios.md lists the keys.
+    profit : float or dict
+        What a bad object earns by passing, or each attribute's part of that.
+    bad_share : float, optional
+        The share of bad among all who apply. By default it is the table's.
+    miss_cost, false_alarm_cost : float, default 1
+        What passing a bad object, and blocking a good one, cost the defender.
+    margin : float, default 0
+        Lowers the classifier's threshold by this share, so that ties are blocked.
+    strategic_share : float, default 1
+        The share of the bad objects that fake where it pays.
+    pay : {"always", "on_pass"}, default "always"
+        Whether every move is paid for, or its cost comes off the profit of an object that passes.
+    bins : int, default 10
+        The number of bins for a column of numbers or dates that gives none of its own.
+    checks : list of Check or dict, optional
+        What could be verified, each with a `name`, a `price` and the new costs of its `attributes`.
+    budget : float, optional
+        The most that the checks may cost for each applicant.
+    scorecard : dict, optional
+        The score in production, as the `points` and the `cutoff` of a `Scorecard`.
+    separator : str, optional
+        The character between the cells of a text file, if it is no comma, semicolon, tab or bar.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are written as text, if the table does not show it.
+    encoding : str, default "utf-8"
+        The encoding of a text file.
+    header : bool, default True
+        Whether the file names its columns. If not, they are `column_1`, `column_2` and so on.
+    sheet : str, optional
+        The sheet of an Excel file. By default it is the first.
+    skip_lines : int, default 0
+        Lines to skip before looking for the header.
+    version : int, default 1
+        The version of the format.
+
+    Raises
+    ------
+    LpgameError
+        If a key is unknown or missing, or has a value that it cannot take.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> scenario = lg.Scenario(label="status", bad="default", profit=9000, attributes={"income": {"flat": 50}})
+    >>> print(scenario.attributes["income"].cost)
+    50 a change
+    """
 
     version: Annotated[int, Field(ge=1)] = FORMAT_VERSION
     label: str
@@ -212,14 +293,15 @@ class Scenario(FileSettings):
     margin: Annotated[float, Field(ge=0, lt=1)] = Stakes.margin
     strategic_share: Annotated[float, Field(gt=0, le=1)] = Stakes.strategic_share
     pay: Pay = Stakes.pay
-    bins: Bins = 10
+    bins: Bins = DEFAULT_BINS
     attributes: Annotated[dict[str, AttributeSpec], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
     checks: list[CheckSpec] = []
     budget: Amount | None = None
     scorecard: ScorecardSpec | None = None
 
     def __init__(self, /, **settings: Any) -> None:
-        if isinstance(version := settings.get("version"), int) and version > FORMAT_VERSION:
+        version = settings.get("version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
             raise LpgameError(
                 f"The scenario has version {version}; this lpgame reads {FORMAT_VERSION}. Upgrade lpgame."
             )
@@ -227,17 +309,36 @@ class Scenario(FileSettings):
             super().__init__(**_built_in(settings))
         except ValidationError as error:
             raise LpgameError(explain(error, Scenario)) from None
-        uses = [("profit", list(self.profit) if isinstance(self.profit, dict) else [])]
-        uses += [(f"The check {check.name!r}", list(check.attributes)) for check in self.checks]
-        for where, names in uses:
-            if unknown := [name for name in names if name not in self.attributes]:
-                raise LpgameError(
-                    f"{where} names {unknown[0]!r}, which is not under [attributes]. "
-                    + suggestion(unknown[0], self.attributes)
-                )
+        if isinstance(self.profit, dict):
+            self._check_names("profit", self.profit)
+        for check in self.checks:
+            self._check_names(f"The check {check.name!r}", check.attributes)
+
+    def _check_names(self, where: str, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.attributes:
+                advice = suggestion(name, self.attributes)
+                raise LpgameError(f"{where} names {name!r}, which is not under [attributes]. {advice}")
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Scenario":
+        """Read a scenario from a TOML file.
+
+        Parameters
+        ----------
+        path : str or path
+            A file in UTF-8, such as `lpgame init` writes.
+
+        Returns
+        -------
+        Scenario
+            The scenario.
+
+        Raises
+        ------
+        LpgameError
+            If the file cannot be read, is of a later version, or has a mistake. The message names the key.
+        """
         try:
             return cls(**tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
         except OSError as error:
@@ -250,7 +351,23 @@ class Scenario(FileSettings):
             raise LpgameError(f"{path}: {error}") from None
 
     def changed(self, **settings: Any) -> "Scenario":
-        """A copy with these keys replaced."""
+        """Make a copy with some keys replaced.
+
+        Parameters
+        ----------
+        **settings
+            Any of the arguments of `Scenario`.
+
+        Returns
+        -------
+        Scenario
+            The copy.
+
+        Raises
+        ------
+        LpgameError
+            If the new keys do not make a valid scenario.
+        """
         return Scenario(**{**self.model_dump(exclude_unset=True), **settings})
 
     @property
@@ -259,55 +376,18 @@ class Scenario(FileSettings):
         return [*self.bad, *(self.good or [])]
 
     def stakes(self, observed_bad_share: float) -> Stakes:
-        """The table's share of bad rows stands in for a `bad_share` that the scenario does not give."""
+        """Give the stakes of a game on a table.
+
+        Parameters
+        ----------
+        observed_bad_share : float
+            The table's share of bad rows. It stands in for a `bad_share` that the scenario does not give.
+
+        Returns
+        -------
+        Stakes
+            All of a game but its attributes.
+        """
         given = {name: getattr(self, name) for name in STAKE_NAMES}
         given["bad_share"] = self.bad_share or observed_bad_share
         return Stakes(**given)
-
-
-def explain(error: ValidationError, root: type[BaseModel]) -> str:
-    """pydantic's findings in our words, misspelt keys first: they often cause the rest."""
-    findings: dict[str, str] = {}
-    for found in sorted(
-        error.errors(), key=lambda each: (each["type"] != "extra_forbidden", each["type"].endswith("_type"))
-    ):
-        # Where a value may be of several types, pydantic adds the type that it tried to the path.
-        path = [str(part) for part in found["loc"] if not _is_type_name(part)]
-        where = ".".join(path) or "The scenario"
-        if found["type"] == "extra_forbidden":
-            text = f"Unknown key {where!r}. {suggestion(path[-1], _section_at(root, path[:-1]).model_fields)}"
-        elif path[:1] == ["attributes"] and found["type"] == "model_type" and path[-1] in root.model_fields:
-            text = f"The key {path[-1]!r} belongs above the line [attributes]. Move it there."
-        elif found["type"] == "missing":
-            text = f"The key {where!r} is missing. Add it."
-        elif found["type"] == "too_long":
-            limit = found["ctx"]["max_length"]
-            text = f"{where} has {len(found['input']):,} entries, past the limit of {limit:,}. Give fewer."
-        elif found["type"] == "value_error":
-            text = f"{where}: {found['ctx']['error']}."
-        else:
-            wanted = "a table, as in { flat = 50 }" if found["type"] == "model_type" else None
-            text = f"{where} is {reprlib.repr(found['input'])}. " + (
-                f"Give {wanted}." if wanted else f"{found['msg']}."
-            )
-        findings.setdefault(path[0] if path[:1] == ["profit"] else where, text.replace("Input should be", "It must be"))
-    return "\n".join(list(findings.values())[:5])
-
-
-def _is_type_name(part: object) -> bool:
-    return part in ("bool", "int", "float", "str", "date") or str(part).startswith(
-        ("constrained-", "dict[", "list[", "function-")
-    )
-
-
-def _section_at(section: type[BaseModel], path: list[str]) -> type[BaseModel]:
-    parts = iter(path)
-    for part in parts:
-        kinds = [section.model_fields[part].annotation] if part in section.model_fields else []
-        if part == "attributes":
-            next(parts, None)  # a column's name, which may be that of a key
-        for kind in kinds:
-            kinds += get_args(kind)
-            if isinstance(kind, type) and issubclass(kind, BaseModel):
-                section = kind
-    return section

@@ -14,16 +14,22 @@ from lpgame.tables.columns.reading import DecimalClues, read_column
 from lpgame.tables.files.header import Wanted, position_of
 from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.labels import RowCounts
+from lpgame.tables.mistakes import explain
 from lpgame.tables.rows import Rows, sorted_rows, table_mark
-from lpgame.tables.scenario import FORMAT_VERSION, AttributeSpec, FileSettings, Scenario, explain
+from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, AttributeSpec, FileSettings, Scenario
 
+# Enough to act on, without burying the rest.
 _MOST_LABELS_SHOWN = 30
+_MOST_REASONS_SHOWN = 10
 
 
 def starter_scenario(
     table: Source, label: str, bad: Sequence[str], good: Sequence[str] = (), **file_settings: Any
 ) -> str:
-    """Without `good`, only the commonest other label counts as good. The rest are offered in comments."""
+    """Write a scenario with every usable column of the table, and with placeholders for the stakes and costs.
+
+    Without `good`, only the commonest other label counts as good. The rest are offered in comments.
+    """
     try:
         settings = FileSettings(**file_settings)
     except ValidationError as error:
@@ -96,7 +102,7 @@ def _add_stakes(document: tomlkit.TOMLDocument, bad_share: float) -> None:
     document.add(tomlkit.nl())
     for name, (value, meaning) in stakes.items():
         document[name] = tomlkit.item(value).comment(f"SET THIS: {meaning}")
-    document["bins"] = Scenario.model_fields["bins"].default
+    document["bins"] = DEFAULT_BINS
 
 
 def _attribute_table(entries: Mapping[str, dict[str, Any] | str]) -> Any:
@@ -115,7 +121,9 @@ def _attribute_table(entries: Mapping[str, dict[str, Any] | str]) -> Any:
             keys.comment("these look like codes, not amounts")
         table[name] = keys
     if len(reasons) == len(entries):
-        raise LpgameError("No column of the table can serve as an attribute:\n" + "\n".join(reasons[:10]))
+        raise LpgameError(
+            "No column of the table can serve as an attribute:\n" + "\n".join(reasons[:_MOST_REASONS_SHOWN])
+        )
     return table
 
 

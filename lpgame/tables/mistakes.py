@@ -1,0 +1,75 @@
+"""Puts pydantic's findings about a scenario into words that name the key and the cure."""
+
+import reprlib
+from typing import get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from lpgame.model.errors import suggestion
+
+_MOST_FINDINGS = 5  # the first few are enough to start on, and often cause the rest
+_TYPE_NAMES = ("bool", "int", "float", "str", "date")
+_TYPE_PREFIXES = ("constrained-", "dict[", "list[", "function-")
+
+
+def explain(error: ValidationError, root: type[BaseModel]) -> str:
+    """Give one line for each wrong key of `root`, the section that was being read."""
+    lines: dict[str, str] = {}
+    for finding in sorted(error.errors(), key=_urgency):
+        path = _path_of(finding)
+        # The profit may have several shapes, and pydantic complains once for each.
+        subject = "profit" if path[:1] == ["profit"] else ".".join(path)
+        lines.setdefault(subject, _in_words(finding, path, root))
+    return "\n".join(list(lines.values())[:_MOST_FINDINGS])
+
+
+def _urgency(finding: ErrorDetails) -> int:
+    """A misspelt key comes first, as it often causes the rest. A wrong type says least."""
+    if finding["type"] == "extra_forbidden":
+        return 0
+    return 2 if finding["type"].endswith("_type") else 1
+
+
+def _path_of(finding: ErrorDetails) -> list[str]:
+    """The keys that lead to the mistake. Where a value may be of several types, pydantic adds the one it tried."""
+    parts = [str(part) for part in finding["loc"]]
+    return [part for part in parts if part not in _TYPE_NAMES and not part.startswith(_TYPE_PREFIXES)]
+
+
+def _in_words(finding: ErrorDetails, path: list[str], root: type[BaseModel]) -> str:
+    where = ".".join(path) or "The scenario"
+    given = reprlib.repr(finding["input"])
+    match finding["type"]:
+        case "extra_forbidden":
+            return f"Unknown key {where!r}. {suggestion(path[-1], _section_at(root, path[:-1]).model_fields)}"
+        case "missing":
+            return f"The key {where!r} is missing. Add it."
+        case "too_long":
+            limit = finding["ctx"]["max_length"]
+            return f"{where} has {len(finding['input']):,} entries, past the limit of {limit:,}. Give fewer."
+        case "value_error":
+            return f"{where}: {finding['ctx']['error']}."
+        case "model_type" if path[:1] == ["attributes"] and path[-1] in root.model_fields:
+            return f"The key {path[-1]!r} belongs above the line [attributes]. Move it there."
+        case "model_type":
+            return f"{where} is {given}. Give a table, as in {{ flat = 50 }}."
+    return f"{where} is {given}. {finding['msg'].replace('Input should be', 'It must be')}."
+
+
+def _section_at(section: type[BaseModel], path: list[str]) -> type[BaseModel]:
+    """The section that these keys lead to."""
+    parts = iter(path)
+    for part in parts:
+        if part in section.model_fields:
+            section = _section_within(section.model_fields[part].annotation) or section
+        if part == "attributes":
+            next(parts, None)  # a column's name, which may also be that of a key
+    return section
+
+
+def _section_within(annotation: object) -> type[BaseModel] | None:
+    """The section in an annotation such as `list[Special] | None`."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_within, get_args(annotation))), None)
