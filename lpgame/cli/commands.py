@@ -111,9 +111,17 @@ def audit(
     factors = cost_factor or (COST_FACTORS if stress or report else None)
     with long_run(jobs) as running:
         result = lg.audit(
-            data, lg.Scenario.read(scenario), folds=folds, method=method, approval_rate=approval_rate,
-            cost_factors=factors, check=check, time_limit=time_limit, seed=seed, **running,
-        )  # fmt: skip
+            data,
+            lg.Scenario.read(scenario),
+            folds=folds,
+            method=method,
+            approval_rate=approval_rate,
+            cost_factors=factors,
+            check=check,
+            time_limit=time_limit,
+            seed=seed,
+            **running,
+        )
     print(json_text(lg.audit_data(result)) if as_json else lg.audit_text(result), flush=True)
     if report is not None:
         lg.write_report(result, report)
@@ -136,9 +144,17 @@ def select(
     """Choose the attributes that will still work."""
     with long_run(jobs) as running:
         subsets = lg.select(
-            data, lg.Scenario.read(scenario), size=size, search=search, by=by, keep=keep or (), folds=folds,
-            method=method, seed=seed, **running,
-        )  # fmt: skip
+            data,
+            lg.Scenario.read(scenario),
+            size=size,
+            search=search,
+            by=by,
+            keep=keep or (),
+            folds=folds,
+            method=method,
+            seed=seed,
+            **running,
+        )
     summary = {"rows": subsets.attrs["rows"], "best": subsets.iloc[0].to_dict(), "subsets": subsets}
     summary["notes"] = list(selection_notes(subsets))
     print(json_text(summary) if as_json else selection_text(subsets))

@@ -11,13 +11,34 @@ import pandas as pd
 
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
-from lpgame.model.results import FIGURE_NAMES, Evaluation
+from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.report import findings
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
-    """What `lpgame audit --json` prints. docs/audit.md lists the keys."""
-    game, result, frozen, plan, stress = audit.game, audit.equilibrium, audit.frozen, audit.plan, audit.stress
+    """Give an audit as plain data, as `lpgame audit --json` prints it.
+
+    Parameters
+    ----------
+    audit : Audit
+        The result of `audit`.
+
+    Returns
+    -------
+    dict
+        Built-in types only, with None for what is not a finite number. docs/audit.md lists the keys.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
+    >>> audit = lg.audit(LOANS, scenario, folds=0)
+    >>> lg.audit_data(audit)["rows"]
+    {'good': 9340, 'bad': 517, 'left_out': 0}
+    """
+    game, result, frozen = audit.game, audit.equilibrium, audit.frozen
+    plan, stress = audit.plan, audit.stress
     search = _fields(result, "gain_bound", "status", "method", "error_range", "expected_cost_range", "ties")
     data = {
         "rows": audit.rows.totals,
@@ -28,8 +49,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "attributes": [asdict(each) for each in audit.attributes],
         "frozen": _fields(frozen, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
         | {"columns": frozen.columns.reset_index()},
-        "pass_everyone": dict(zip(FIGURE_NAMES, (game.miss_weight, game.bad_share, 1.0, 0.0), strict=True))
-        | {"auc": 0.5},
+        "pass_everyone": asdict(Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)) | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
         "settings": _fields(game, "bad_share") | game.stake_arguments | {"approval_rate": audit.approval_rate},
         "dependent_pairs": audit.dependent_pairs,
@@ -69,7 +89,9 @@ def plain(value: Any) -> Any:
         return [plain(each) for each in value]
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    return value.item() if isinstance(value, np.generic) else str(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return str(value)  # an enumeration's member becomes its plain text
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def json_text(value: Any) -> str:

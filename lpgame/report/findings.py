@@ -8,11 +8,12 @@ from lpgame.auditing.audit import Audit
 from lpgame.auditing.worth import Fake
 from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.model.results import Figures, Status
-from lpgame.report.wording import amount, labels_with_counts, listing, percent, presumed_good, printable
+from lpgame.report.wording import LONG_LIST, amount, labels_with_counts, listing, percent, presumed_good, printable
 
-_NEARLY_ALL = 0.995
-_LARGE_DIFFERENCE = 0.03
-_MOSTLY_FAKED = 0.05
+# When a figure is worth a sentence of its own.
+_NEARLY_ALL = 0.995  # of a class, passed or blocked
+_LARGE_DIFFERENCE = 0.03  # in error, between the model and the rows
+_MOSTLY_FAKED = 0.05  # the share of players who fake an attribute
 _CLEARLY_LESS = 0.99  # of today's cost
 
 _SACRIFICE = (
@@ -27,11 +28,11 @@ def basis(audit: Audit) -> str:
 
 
 def verdict(audit: Audit) -> list[str]:
+    """The three sentences that lead the audit."""
     frozen = audit.frozen
     before, after = audit.on_rows("initial"), audit.on_rows("equilibrium")
-    saved_before, saved_after = (
-        1 - each.expected_cost / audit.game.cost_without_classifier for each in (before, after)
-    )
+    saved_before = 1 - before.expected_cost / audit.game.cost_without_classifier
+    saved_after = 1 - after.expected_cost / audit.game.cost_without_classifier
     if max(saved_before, saved_after) < LEAST_SAVING:
         value = f"Even now the classifier saves nothing over treating everyone alike. {_CHECK_STAKES}"
     elif saved_after < LEAST_SAVING:
@@ -51,13 +52,17 @@ def verdict(audit: Audit) -> list[str]:
 
 
 def certainty(audit: Audit) -> list[str]:
+    """What is proven about the equilibrium, and how much tied strategies differ."""
     result = audit.equilibrium
     gain = f"{amount(result.gain)} per bad applicant"
     if result.status == Status.OPTIMAL:
         search = f"The equilibrium is proven: no strategy gains more than {gain}."
     else:
-        found = "the best found" + " before the time limit" * (result.status == Status.TIME_LIMIT)
-        found = "the paper's heuristic, which can be far off" if result.method == "per_attribute" else found
+        found = "the best found"
+        if result.method == "per_attribute":
+            found = "the paper's heuristic, which can be far off"
+        elif result.status == Status.TIME_LIMIT:
+            found = "the best found before the time limit"
         search = f"The equilibrium is {found}. It gains {gain}; no strategy can gain over {amount(result.gain_bound)}."
     errors = " to ".join(dict.fromkeys(map(percent, result.error_range)))
     costs = " to ".join(dict.fromkeys(map(amount, result.expected_cost_range)))
@@ -69,6 +74,7 @@ def certainty(audit: Audit) -> list[str]:
 
 
 def notes(audit: Audit) -> list[str]:
+    """Whatever could make a reader misjudge the figures."""
     return [*_extreme_rules(audit), *_model_against_rows(audit), *_about_columns(audit), *_about_rows(audit)]
 
 
@@ -79,7 +85,7 @@ def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
     noise = subsets.attrs["noise"]
     yield from presumed_good(subsets.attrs["presumed_good"])
     if noise:
-        yield f"These cannot be told from noise, and so rank last: {listing(noise, 30)}."
+        yield f"These cannot be told from noise, and so rank last: {listing(noise, LONG_LIST)}."
     if set(best["attributes"]) <= set(noise):
         yield "Even the best subset holds nothing but noise, so the order means little."
     elif after > worthless:
@@ -90,6 +96,7 @@ def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
 
 
 def _extreme(figures: Figures) -> str | None:
+    """Whether a classifier "passes" or "blocks" nearly everyone."""
     if min(figures.miss_rate, 1 - figures.false_alarm_rate) >= _NEARLY_ALL:
         return "passes"
     return "blocks" if min(1 - figures.miss_rate, figures.false_alarm_rate) >= _NEARLY_ALL else None
@@ -99,9 +106,8 @@ def _extreme_rules(audit: Audit) -> Iterator[str]:
     game = audit.game
     settings = {name: getattr(game, name) for name in ("bad_share", "miss_cost", "false_alarm_cost", "margin")}
     stakes = listing(f"{name} = {amount(value)}" for name, value in settings.items() if value)
-    initial, adapted = (
-        _extreme(getattr(audit, state)) or _extreme(audit.training[state]) for state in ("initial", "equilibrium")
-    )
+    initial = _extreme(audit.initial) or _extreme(audit.training["initial"])
+    adapted = _extreme(audit.equilibrium) or _extreme(audit.training["equilibrium"])
     if initial:
         yield (
             f"The initial classifier {initial} everyone, or all but a few. At {stakes}, it blocks those who are over "
@@ -136,7 +142,7 @@ def _model_against_rows(audit: Audit) -> Iterator[str]:
 
 def _about_columns(audit: Audit) -> Iterator[str]:
     if free := [each.name for each in audit.attributes if each.is_free]:
-        yield f"Left free to fake: {listing(free, 30)}."
+        yield f"Left free to fake: {listing(free, LONG_LIST)}."
     if audit.dependent_pairs:
         pairs = listing(f"{one} with {other} ({strength:.2f})" for one, other, strength in audit.dependent_pairs)
         yield f"Strongly dependent columns: {pairs}. The model moves them one by one, which can make impossible rows."
@@ -151,7 +157,8 @@ def _about_rows(audit: Audit) -> Iterator[str]:
     yield from presumed_good(rows.presumed_good)
     if rows.absent_labels:
         yield f"The scenario lists labels that no row has: {listing(rows.absent_labels)}."
-    if (folds := holdout.folds if holdout else 0) < audit.folds_asked:
+    folds = holdout.folds if holdout else 0
+    if folds < audit.folds_asked:
         run = f"the held-out run has {folds} folds, not {audit.folds_asked}" if folds else "there is no held-out run"
         yield f"One class has only {min(rows.good, rows.bad)} rows, so {run}."
     if audit.rows_scored < rows.good + rows.bad:
@@ -192,9 +199,11 @@ def stress_in_words(audit: Audit) -> str:
         *stress.attributes.items(),
         *((f"the check {name}", each) for name, each in stress.checks.items()),
     ]
-    keep, drop, depends = ([name for name, each in verdicts if each == kind] for kind in ("keep", "drop", "depends"))
+    keep = [name for name, verdict in verdicts if verdict == "keep"]
+    drop = [name for name, verdict in verdicts if verdict == "drop"]
+    depends = [name for name, verdict in verdicts if verdict == "depends"]
     survives = "part of the advice changes" if depends else "the advice stays the same"
     return (
-        f"With all costs of faking times {factors}, {survives}. Keep: {listing(keep, 30)}. "
-        f"Drop: {listing(drop, 30)}. Depends on the costs: {listing(depends, 30)}."
+        f"With all costs of faking times {factors}, {survives}. Keep: {listing(keep, LONG_LIST)}. "
+        f"Drop: {listing(drop, LONG_LIST)}. Depends on the costs: {listing(depends, LONG_LIST)}."
     )

@@ -1,5 +1,6 @@
 """Plots. Each draws on `ax`, or on new axes, and returns them. Labels are shown as typed, never as TeX."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,18 +14,47 @@ from lpgame.model.results import Evaluation
 from lpgame.model.strategy import observed_shares
 from lpgame.report.wording import STATE_NAMES, percent, printable
 
-_GOOD, _BAD, _ADAPTED, _MUTED = "#2b7a9b", "#e0a040", "#b5382f", "#8a929b"
-_MOST_TICKS, _LONGEST_LABEL = 25, 22
+_GOOD = "#2b7a9b"
+_BAD = "#e0a040"
+_ADAPTED = "#b5382f"
+_MUTED = "#8a929b"
+MOST_TICKS = 25  # more labels on one axis would overlap
+_LONGEST_LABEL = 22  # characters
+_LONGEST_TITLE = 40
+_BAR_WIDTH = 0.27  # three bars and a gap share each level
+_NO_FLOW = 1e-9  # less is a solver's rounding
 
 
 def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
-    """The error on rows in each state, with its spread over the folds, beside that of the frozen score."""
+    """Plot the error on rows in each state, with its spread over the folds, beside that of the frozen score.
+
+    Parameters
+    ----------
+    audit : Audit
+        The result of `audit`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
+    >>> audit = lg.audit(LOANS, scenario, folds=0)
+    >>> lg.plot_states(audit).get_xlabel()
+    'Error'
+    """
     ax = _axes(ax)
     errors = [audit.on_rows(state).error for state in STATE_NAMES]
     spreads = [getattr(audit.holdout, state).sd.error if audit.holdout else 0.0 for state in STATE_NAMES]
     names = list(STATE_NAMES.values())
-    for values, frozen in ((errors, audit.frozen.error), (spreads, 0.0)):
-        values.insert(1, frozen)
+    errors.insert(1, audit.frozen.error)
+    spreads.insert(1, 0.0)
     names.insert(1, "Never retrained")
     bars = ax.barh(names, errors, xerr=spreads, color=[_GOOD, _BAD, _ADAPTED, _MUTED], height=0.6)
     ax.bar_label(bars, list(map(percent, errors)), padding=4)
@@ -35,10 +65,33 @@ def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
 
 
 def plot_ranks(audit: Audit, ax: Axes | None = None) -> Axes:
-    """How well each attribute separates the classes alone, before and after, in the order of its rank after."""
+    """Plot how well each attribute alone separates the classes, before and after the adversary adapts.
+
+    Parameters
+    ----------
+    audit : Audit
+        The result of `audit`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
+    >>> audit = lg.audit(LOANS, scenario, folds=0)
+    >>> lg.plot_ranks(audit).get_yticklabels()[0].get_text()
+    'term  (1 → 1)'
+    """
     ax = _axes(ax)
-    attributes = sorted(audit.attributes, key=lambda each: (each.after.rank, each.before.rank))[:_MOST_TICKS]
-    before, after = ([getattr(each, side).auc for each in attributes] for side in ("before", "after"))
+    attributes = sorted(audit.attributes, key=lambda each: (each.after.rank, each.before.rank))[:MOST_TICKS]
+    before = [each.before.auc for each in attributes]
+    after = [each.after.auc for each in attributes]
     places = range(len(attributes))
     ax.hlines(places, before, after, color=_MUTED, linewidth=1, zorder=1)
     ax.scatter(before, places, color=_GOOD, label="Before")
@@ -51,34 +104,86 @@ def plot_ranks(audit: Audit, ax: Axes | None = None) -> Axes:
 
 
 def plot_shares(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
-    """The shares of the good, the bad and the adapted bad objects on each level."""
+    """Plot the shares of the good, the bad and the adapted bad objects on each level of an attribute.
+
+    Parameters
+    ----------
+    result : Evaluation
+        A strategy with its game, as `solve` or `evaluate` gives it.
+    name : str
+        The attribute.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    LpgameError
+        If the game lacks the attribute, or the attribute moves within a family.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> game = lg.Game([lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))], profit=100)
+    >>> lg.plot_shares(lg.solve(game), "home").get_title()
+    'home'
+    """
     ax, attribute, index = _axes(ax), result.game.attribute(name), _with_flows(result, name)
     places, seen = np.arange(attribute.size), observed_shares(result.game, index, result.strategy[index]).seen
     series = (("Good", attribute.good, _GOOD), ("Bad", attribute.bad, _BAD), ("Bad, adapted", seen, _ADAPTED))
     for offset, (label, shares, colour) in enumerate(series, start=-1):
-        ax.bar(places + 0.27 * offset, shares, 0.27, label=label, color=colour)
+        ax.bar(places + _BAR_WIDTH * offset, shares, _BAR_WIDTH, label=label, color=colour)
     ax.set_xticks(*_ticks(attribute.levels), rotation=45, ha="right", parse_math=False)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.set_title(_short(name, 40), parse_math=False)
+    ax.set_title(_short(name, _LONGEST_TITLE), parse_math=False)
     ax.margins(y=0.2)
     ax.legend(frameon=False, ncols=3, fontsize="small", columnspacing=0.8, handlelength=1, loc="upper center")
     return ax
 
 
 def plot_flows(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
-    """Who shows what: grey for those who stay, red for those who fake, and darker for more."""
+    """Plot who shows what: grey for those who stay, red for those who fake, and darker for more.
+
+    Parameters
+    ----------
+    result : Evaluation
+        A strategy with its game, as `solve` or `evaluate` gives it.
+    name : str
+        The attribute.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    LpgameError
+        If the game lacks the attribute, or the attribute moves within a family.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> game = lg.Game([lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))], profit=100)
+    >>> lg.plot_flows(lg.solve(game), "home").get_title()
+    'Faked by 50.0%'
+    """
     ax, attribute = _axes(ax), result.game.attribute(name)
-    flows, staying = (
-        np.asarray(result.strategy[_with_flows(result, name)]),
-        np.eye(attribute.size, dtype=bool),
-    )
+    flows = np.asarray(result.strategy[_with_flows(result, name)])
+    staying = np.eye(attribute.size, dtype=bool)
     for hidden, colours in ((~staying, "Greys"), (staying, "Reds")):
-        shown = np.ma.masked_where(hidden | (flows < 1e-9), flows)
+        shown = np.ma.masked_where(hidden | (flows < _NO_FLOW), flows)
         ax.imshow(
             shown,
             colours,
             vmin=-0.1 * shown.filled(0).max(),
-            vmax=1.3 * shown.filled(0).max() + 1e-9,
+            vmax=1.3 * shown.filled(0).max() + _NO_FLOW,
             aspect="auto",
             interpolation="none",
         )
@@ -90,7 +195,27 @@ def plot_flows(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
 
 
 def plot_thresholds(thresholds: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The error against the factor on an attribute's costs, from the table of `cost_thresholds`."""
+    """Plot the error at the equilibrium against the factor on an attribute's costs.
+
+    Parameters
+    ----------
+    thresholds : DataFrame
+        The result of `cost_thresholds`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> game = lg.Game([lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))], profit=100)
+    >>> lg.plot_thresholds(lg.cost_thresholds(game, "home")).get_title()
+    'Exact thresholds'
+    """
     ax, factors, errors = _axes(ax), thresholds["from_factor"].to_numpy(), thresholds["error"].to_numpy()
     inner = factors[(factors > 0) & np.isfinite(factors)]
     left, right = min(inner.min(initial=1.0) / 2, 0.1), max(inner.max(initial=1.0) * 2, 10)
@@ -119,6 +244,7 @@ def _axes(ax: Axes | None) -> Axes:
 
 
 def _with_flows(result: Evaluation, name: str) -> int:
+    """The attribute's position in the game, if it has flows."""
     if result.game.attribute(name).family is not None:
         raise LpgameError(f"Attribute {name!r} moves within a family, so it has no flows to plot.")
     return result.game.index(name)
@@ -131,5 +257,5 @@ def _short(label: object, length: int = _LONGEST_LABEL) -> str:
 
 def _ticks(levels: Iterable[object]) -> tuple[range, list[str]]:
     labels = list(map(_short, levels))
-    stride = -(-len(labels) // _MOST_TICKS)
+    stride = math.ceil(len(labels) / MOST_TICKS)
     return range(0, len(labels), stride), labels[::stride]

@@ -5,11 +5,20 @@ import time
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-_QUIET_SECONDS = 10.0
+_QUIET_SECONDS = 10.0  # between the lines of a log
 
 
 class ProgressBar:
-    """Give one as `progress=`. Where the output is no terminal, it writes a line now and then on a long run."""
+    """A progress bar on standard error, to give as `progress=` to any long call.
+
+    Where standard error is no terminal, it writes a line now and then instead, and nothing on a short run.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> game = lg.Game([lg.Attribute("home", good=[20, 80], bad=[70, 30])], profit=100)
+    >>> subsets = lg.select(game, progress=lg.ProgressBar())
+    """
 
     def __init__(self) -> None:
         self._console = Console(stderr=True)
@@ -38,6 +47,7 @@ class ProgressBar:
             self.close()
 
     def close(self) -> None:
+        """Take the bar off the screen, as after a run that was interrupted."""
         if self._bar is not None:
             self._bar.stop()
             self._bar = None

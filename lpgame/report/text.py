@@ -16,11 +16,31 @@ from lpgame.report.data import audit_data
 from lpgame.report.tables import Table
 from lpgame.report.wording import printable, row_counts
 
-WIDTH = 100
+WIDTH = 100  # characters
 
 
 def audit_text(audit: Audit) -> str:
-    """What `lpgame audit` prints."""
+    """Give an audit as text, as `lpgame audit` prints it.
+
+    Parameters
+    ----------
+    audit : Audit
+        The result of `audit`.
+
+    Returns
+    -------
+    str
+        Tables and sentences, at most 100 characters wide.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
+    >>> audit = lg.audit(LOANS, scenario, folds=0)
+    >>> lg.audit_text(audit).splitlines()[0]
+    '9,340 good rows, 517 bad, 0 left out; 1 attributes'
+    """
     data = audit_data(audit)
     moves = [
         f"{printable(each.name)}: {'; '.join(map(findings.move_in_words, each.largest_moves))}."
@@ -38,12 +58,12 @@ def audit_text(audit: Audit) -> str:
             "The largest moves at the equilibrium, as shares of the bad applicants who play",
             moves or ["None pays."],
         ),
-        *map(
-            table_text,
-            (tables.never_retrained(data), tables.cost_to_pass(audit), tables.attack_columns(audit)),
-        ),
+        table_text(tables.never_retrained(data)),
+        table_text(tables.cost_to_pass(audit)),
+        table_text(tables.attack_columns(audit)),
         _bullets("Verification", [findings.plan_in_words(audit)] if audit.plan else []),
-        *map(table_text, (tables.plan_curve(audit), tables.stress_runs(audit))),
+        table_text(tables.plan_curve(audit)),
+        table_text(tables.stress_runs(audit)),
         _bullets("Notes", [*findings.notes(audit), findings.stress_in_words(audit)]),
     ]
     return "\n\n".join(filter(None, sections))

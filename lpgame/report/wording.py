@@ -5,6 +5,11 @@ from collections.abc import Iterable, Mapping
 
 STATE_NAMES = {"initial": "Initial", "equilibrium": "Equilibrium", "worst_case": "Worst case"}
 
+# How many names a sentence lists before it says "and 5 more".
+SHORT_LIST = 8
+LONG_LIST = 30
+_NOISE_DIGITS = 12  # decimals beyond these are a float's rounding
+
 
 def printable(text: object) -> str:
     """Control characters spelled out, so that no terminal or page acts on them."""
@@ -12,6 +17,7 @@ def printable(text: object) -> str:
 
 
 def percent(share: float) -> str:
+    # Adding 0.0 turns a negative zero into a plain one.
     return f"{round(100 * share, 1) + 0.0:.1f}%"
 
 
@@ -19,14 +25,17 @@ def amount(money: float) -> str:
     """About four digits, without an exponent for ordinary amounts."""
     if abs(money) >= 1000 and math.isfinite(money):
         return f"{money:,.0f}"
-    return f"{round(money, 12) + 0.0:.4g}"
+    return f"{round(money, _NOISE_DIGITS) + 0.0:.4g}"
 
 
-def listing(names: Iterable[object], most: int = 8) -> str:
+def listing(names: Iterable[object], most: int = SHORT_LIST) -> str:
+    """Names as in "a, b and c", or "none"."""
     texts = [printable(name) for name in names]
     if len(texts) > most:
         texts[most - 1 :] = [f"{len(texts) - most + 1} more"]
-    return " and ".join([", ".join(texts[:-1]), texts[-1]]) if len(texts) > 1 else "".join(texts) or "none"
+    if len(texts) < 2:
+        return texts[0] if texts else "none"
+    return f"{', '.join(texts[:-1])} and {texts[-1]}"
 
 
 def row_counts(totals: Mapping[str, int]) -> str:
@@ -35,7 +44,7 @@ def row_counts(totals: Mapping[str, int]) -> str:
 
 def labels_with_counts(rows_by_label: Mapping[str, int]) -> str:
     commonest_first = sorted(rows_by_label.items(), key=lambda pair: -pair[1])
-    return listing((f"{label} ({count:,})" for label, count in commonest_first), 30)
+    return listing((f"{label} ({count:,})" for label, count in commonest_first), LONG_LIST)
 
 
 def presumed_good(rows_by_label: Mapping[str, int]) -> list[str]:
