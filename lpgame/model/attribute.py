@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import methodcaller
 
@@ -15,20 +15,48 @@ from lpgame.model.family import Family
 from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
-MAX_LEVELS = 2_000
+MAX_LEVELS = 2_000  # costs and flows are square in the levels: 32 MB a matrix at this limit
+_STEP_SUM_ROUNDING = 1e-9  # relative: a cost this close to the sum of its steps differs by rounding alone
+_SHARE_SUM_ROUNDING = 1e-14  # numbers that sum to 1 this closely are shares already
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Attribute(ReadOnly):
     """How good and bad objects spread over the levels of one column, and what it costs to fake.
 
-    `good` and `bad` are counts or shares, one per level, and are stored as shares. `levels` are labels,
-    0, 1, ... by default. `values` are the levels' typical values, which `per_unit` needs; levels that are
-    numbers serve as their own. Adapters set `family`, and `rebin`, which gives the attribute with a
-    multiple of its bins. Tables set `sample`, the numbers of good and of bad rows on each level.
+    Parameters
+    ----------
+    name : str
+        The column's name, which must be unique within a game.
+    good, bad : array_like
+        Counts or shares of each class, one for each level. They are stored as shares.
+    levels : iterable, optional
+        A label for each level. The default is 0, 1, ...
+    cost : Cost, optional
+        What a bad object pays to show another level. The default is `free()`.
+    values : array_like, optional
+        Each level's typical value, which `per_unit` needs. Labels that are numbers serve as their own.
+    family : Family, optional
+        Ties all moves to one parameter T, in place of a cost. `discretize` and `bernoulli` set it.
+    rebin : callable, optional
+        Gives the attribute with a multiple of its bins. `discretize` sets it.
+    sample : array_like, optional
+        The numbers of good and of bad rows on each level, as two rows. `build_game` sets it.
 
-    >>> Attribute("home", good=[45, 55], bad=[60, 40], levels=["rent", "own"]).bad
+    Raises
+    ------
+    LpgameError
+        If a count is negative, a class is empty, the lengths differ, a label is repeated, there are more
+        than 2,000 levels, or the cost does not fit the levels.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> home = lg.Attribute("home", good=[45, 55], bad=[60, 40], levels=["rent", "own"], cost=lg.flat(50))
+    >>> home.bad
     array([0.6, 0.4])
+    >>> home.move_costs.tolist()
+    [[0.0, 50.0], [50.0, 0.0]]
     """
 
     name: str
@@ -56,13 +84,21 @@ class Attribute(ReadOnly):
         if not isinstance(name, str) or not name:
             raise LpgameError(f"An attribute's name is {name!r}. Give it as text that is not empty.")
         try:
-            good, bad = _shares("good", good), _shares("bad", bad)
-            labels = _labels(levels, good, bad, limited=family is None)
+            good, bad = _checked_shares("good", good), _checked_shares("bad", bad)
+            labels = _checked_labels(levels, good, bad, limited=family is None)
             if values is None and levels is not None:
-                values = _numeric(labels)
-            vars(self).update(name=name, good=good, bad=bad, levels=labels, family=family, rebin=rebin)
-            vars(self).update(cost=_cost(cost), values=_values(values, len(labels)))
-            vars(self).update(sample=None if sample is None else frozen(np.array(sample, dtype=float)))
+                values = _labels_as_values(labels)
+            vars(self).update(  # a frozen dataclass refuses plain assignment
+                name=name,
+                good=good,
+                bad=bad,
+                levels=labels,
+                cost=_checked_cost(cost),
+                values=_checked_values(values, len(labels)),
+                family=family,
+                rebin=rebin,
+                sample=None if sample is None else frozen(np.array(sample, dtype=float)),
+            )
             if family is None:
                 _ = self.move_costs  # fails now if the cost does not fit the levels
         except LpgameError as error:
@@ -73,6 +109,7 @@ class Attribute(ReadOnly):
 
     @property
     def size(self) -> int:
+        """The number of levels."""
         return len(self.levels)
 
     @cached_property
@@ -82,9 +119,11 @@ class Attribute(ReadOnly):
 
     @cached_property
     def can_move(self) -> bool:
+        """Whether any bad object may show another level than its own."""
         if self.family is not None:
             return self.family.low < self.family.high or self.family.low != self.family.stay
-        return bool((np.isfinite(self.move_costs[self.bad > 0]).sum(axis=1) > 1).any())
+        choices = np.isfinite(self.move_costs[self.bad > 0]).sum(axis=1)  # staying put is one of them
+        return bool((choices > 1).any())
 
     @cached_property
     def is_free(self) -> bool:
@@ -99,18 +138,30 @@ class Attribute(ReadOnly):
 
     @cached_property
     def rungs(self) -> tuple[Floats, Floats] | None:
-        """The costs of each step up and down, if every move costs the sum of its steps."""
+        """The costs of each step up and of each step down, or None unless every move costs the sum of its steps."""
         costs = self.move_costs
-        steps = costs.diagonal(1), costs.diagonal(-1)
-        above = np.triu(np.ones((self.size, self.size - 1), dtype=bool))
-        for matrix, step in zip((costs, costs.T), steps, strict=True):
-            sums = np.where(above, step, 0.0).cumsum(axis=1)[above]
-            if not np.allclose(matrix[:, 1:][above], sums, rtol=1e-9, atol=0):
-                return None
-        return steps
+        if _upward_moves_add_up(costs) and _upward_moves_add_up(costs.T):
+            return costs.diagonal(1), costs.diagonal(-1)
+        return None
 
     def with_cost(self, cost: Cost) -> "Attribute":
-        """The same attribute at another cost. One with a family takes only `fixed()` or `free()`."""
+        """Give the same attribute at another cost.
+
+        Parameters
+        ----------
+        cost : Cost
+            The new cost. An attribute with a family takes only `fixed()` or `free()`.
+
+        Returns
+        -------
+        Attribute
+            A new attribute with the same shares.
+
+        Raises
+        ------
+        LpgameError
+            If the cost does not fit the levels or the family.
+        """
         if self.family is not None:
             if cost not in (fixed(), free()):
                 raise LpgameError(
@@ -121,16 +172,31 @@ class Attribute(ReadOnly):
         return self._changed(cost, None, methodcaller("with_cost", cost))
 
     def scaled(self, factor: float) -> "Attribute":
-        """The same attribute at `factor` times its costs or penalty."""
+        """Give the same attribute at a multiple of its costs, or of its family's penalty.
+
+        Parameters
+        ----------
+        factor : float
+            From 0 to `math.inf`. Moves that a `Cost` makes free stay free, and forbidden ones stay forbidden.
+
+        Returns
+        -------
+        Attribute
+            A new attribute with the same shares.
+
+        Raises
+        ------
+        LpgameError
+            If `factor` is not a number of 0 or more.
+        """
         check_number("The factor on the costs", factor, "[0, inf]")
-        family = self.family and self.family.scaled(factor)
+        family = None if self.family is None else self.family.scaled(factor)
         return self._changed(self.cost.scaled(factor), family, methodcaller("scaled", factor))
 
     def _changed(self, cost: Cost, family: Family | None, change: Callable[["Attribute"], "Attribute"]) -> "Attribute":
-        changed_rebin = None if self.rebin is None else partial(_rebinned, self.rebin, change)
-        return Attribute(
-            self.name, self.good, self.bad, self.levels, cost, self.values, family, changed_rebin, self.sample
-        )
+        """A copy with this cost and family. `change` makes the same change to each rebinned version of it."""
+        rebin = None if self.rebin is None else partial(_rebinned, self.rebin, change)
+        return replace(self, cost=cost, family=family, rebin=rebin)
 
 
 def _rebinned(
@@ -139,7 +205,16 @@ def _rebinned(
     return change(rebin(multiple))
 
 
-def _shares(kind: str, counts: ArrayLike) -> Floats:
+def _upward_moves_add_up(costs: Floats) -> bool:
+    """Whether each move to a later level costs the sum of the single steps on its way."""
+    size = len(costs)
+    step_is_ahead = np.triu(np.ones((size, size - 1), dtype=bool))  # by starting level and step
+    sums = np.where(step_is_ahead, costs.diagonal(1), 0.0).cumsum(axis=1)
+    return np.allclose(costs[:, 1:][step_is_ahead], sums[step_is_ahead], rtol=_STEP_SUM_ROUNDING, atol=0)
+
+
+def _checked_shares(kind: str, counts: ArrayLike) -> Floats:
+    """Check the counts of the good or the bad class, and return them as shares."""
     array = check_array(kind, counts)
     wrong = np.flatnonzero(~(np.isfinite(array) & (array >= 0)))
     if wrong.size:
@@ -149,10 +224,15 @@ def _shares(kind: str, counts: ArrayLike) -> Floats:
     if not array.any():
         raise LpgameError(f"the {kind} class is empty. Give at least one level a {kind} count above 0.")
     # Dividing shares again would change their last digits, and with them the path of a search.
-    return array if abs(array.sum() - 1) < 1e-14 else frozen(array / array.sum())
+    if abs(array.sum() - 1) < _SHARE_SUM_ROUNDING:
+        return array
+    return frozen(array / array.sum())
 
 
-def _labels(levels: Iterable[Hashable] | None, good: Floats, bad: Floats, limited: bool) -> tuple[Hashable, ...]:
+def _checked_labels(
+    levels: Iterable[Hashable] | None, good: Floats, bad: Floats, limited: bool
+) -> tuple[Hashable, ...]:
+    """Check that there is one distinct label for each level and, if `limited`, that the levels are not too many."""
     labels = tuple(range(len(good)) if levels is None else levels)
     if not len(good) == len(bad) == len(labels):
         named = "" if levels is None else f", levels has {len(labels)}"
@@ -170,14 +250,15 @@ def _labels(levels: Iterable[Hashable] | None, good: Floats, bad: Floats, limite
     return labels
 
 
-def _numeric(labels: tuple[Hashable, ...]) -> Floats | None:
+def _labels_as_values(labels: tuple[Hashable, ...]) -> Floats | None:
+    """The labels as typical values, or None unless all are finite numbers."""
     if not all(isinstance(label, int | float | np.number) for label in labels):
         return None
     values = np.array(labels, dtype=float)
     return values if np.isfinite(values).all() else None
 
 
-def _values(values: ArrayLike | None, size: int) -> Floats | None:
+def _checked_values(values: ArrayLike | None, size: int) -> Floats | None:
     if values is None:
         return None
     array = check_array("values", values)
@@ -186,7 +267,7 @@ def _values(values: ArrayLike | None, size: int) -> Floats | None:
     return array
 
 
-def _cost(cost: object) -> Cost:
+def _checked_cost(cost: object) -> Cost:
     if cost is None:
         return free()
     if not isinstance(cost, Cost):

@@ -8,24 +8,62 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lpgame.model.errors import LpgameError, check_array, check_number
-from lpgame.model.quantities import Floats, frozen
+from lpgame.model.quantities import Floats, Money, frozen
 from lpgame.model.read_only import ReadOnly
 
 
 class Cost(ABC):
-    """Prices of moves. Make one with `free`, `fixed`, `flat`, `per_level`, `per_unit` or `cost_matrix`."""
+    """The prices of moves between an attribute's levels.
+
+    Make one with `free`, `fixed`, `flat`, `per_level`, `per_unit` or `cost_matrix`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> print(lg.per_level(500).scaled(2))
+    1,000 a level
+    """
 
     @abstractmethod
     def matrix(self, size: int, values: Floats | None) -> Floats:
-        """The cost by true and shown level, for `size` levels with these typical values."""
+        """Give the price of every move.
+
+        Parameters
+        ----------
+        size : int
+            The number of levels.
+        values : ndarray or None
+            The levels' typical values, if they have any.
+
+        Returns
+        -------
+        ndarray
+            The price by true level (rows) and shown level. It is infinite where the move is forbidden.
+
+        Raises
+        ------
+        LpgameError
+            If the cost needs values and has none, or is a matrix of another size.
+        """
 
     @abstractmethod
     def scaled(self, factor: float) -> "Cost":
-        """Every price times `factor`. Free moves stay free, and forbidden ones forbidden."""
+        """Multiply every price. Free moves stay free, and forbidden ones forbidden.
+
+        Parameters
+        ----------
+        factor : float
+            From 0 to `math.inf`.
+
+        Returns
+        -------
+        Cost
+            A new cost of the same kind.
+        """
 
     @property
     @abstractmethod
-    def quoted_price(self) -> float:
+    def quoted_price(self) -> Money:
         """The one amount by which a person would name this cost."""
 
 
@@ -38,7 +76,9 @@ def _times(prices: ArrayLike, factors: ArrayLike) -> Floats:
 
 @dataclass(frozen=True)
 class FlatCost(Cost):
-    price: float
+    """One price for every move."""
+
+    price: Money
 
     def matrix(self, size: int, values: Floats | None) -> Floats:
         return np.where(np.eye(size, dtype=bool), 0.0, self.price)
@@ -47,47 +87,59 @@ class FlatCost(Cost):
         return FlatCost(float(_times(self.price, factor)))
 
     @property
-    def quoted_price(self) -> float:
+    def quoted_price(self) -> Money:
         return self.price
 
     def __str__(self) -> str:
-        return "free" if self.price == 0 else "fixed" if self.price == math.inf else f"{self.price:,g} a change"
+        if self.price == 0:
+            return "free"
+        if self.price == math.inf:
+            return "fixed"
+        return f"{self.price:,g} a change"
 
 
 @dataclass(frozen=True)
 class LadderCost(Cost):
-    up: float
-    down: float
+    """A price for each level crossed or, if `by_value`, for each unit between the typical values."""
+
+    up: Money
+    down: Money
     by_value: bool
 
     def matrix(self, size: int, values: Floats | None) -> Floats:
         order = np.arange(size)
-        rungs = values if self.by_value else order
-        if rungs is None:
+        positions = values if self.by_value else order
+        if positions is None:
             raise LpgameError("per_unit needs each level's typical value. Give values=[...], or use per_level.")
         prices = np.where(order[:, None] < order, self.up, self.down)
         np.fill_diagonal(prices, 0.0)
-        return _times(prices, np.abs(rungs[:, None] - rungs))
+        return _times(prices, np.abs(positions[:, None] - positions))
 
     def scaled(self, factor: float) -> Cost:
         return replace(self, up=float(_times(self.up, factor)), down=float(_times(self.down, factor)))
 
     @property
-    def quoted_price(self) -> float:
+    def quoted_price(self) -> Money:
+        """The price of the dearer direction, among those that are allowed."""
         return max((price for price in (self.up, self.down) if price < math.inf), default=math.inf)
 
     def __str__(self) -> str:
         unit = "a unit" if self.by_value else "a level"
         if self.up == self.down:
             return f"{self.up:,g} {unit}"
-        prices = {"up": self.up, "down": self.down}.items()
-        return ", ".join(
-            f"{price:,g} {unit} {way}" if price < math.inf else f"never {way}" for way, price in prices if price
-        )
+        phrases = []
+        for direction, price in (("up", self.up), ("down", self.down)):
+            if price == math.inf:
+                phrases.append(f"never {direction}")
+            elif price > 0:
+                phrases.append(f"{price:,g} {unit} {direction}")
+        return ", ".join(phrases)
 
 
 @dataclass(frozen=True, eq=False)
 class MatrixCost(Cost, ReadOnly):
+    """A price for each pair of true and shown level."""
+
     prices: Floats
 
     def matrix(self, size: int, values: Floats | None) -> Floats:
@@ -101,8 +153,8 @@ class MatrixCost(Cost, ReadOnly):
         return MatrixCost(frozen(_times(self.prices, factor)))
 
     @property
-    def quoted_price(self) -> float:
-        """That of the cheapest move that is not free."""
+    def quoted_price(self) -> Money:
+        """The price of the cheapest move that is not free."""
         return float(min(self.prices[self.prices > 0], default=0.0))
 
     def __str__(self) -> str:
@@ -110,38 +162,155 @@ class MatrixCost(Cost, ReadOnly):
 
 
 def free() -> Cost:
-    """Every move costs nothing, as for anything that nobody verifies."""
+    """Make every move cost nothing, as for anything that nobody verifies.
+
+    Returns
+    -------
+    Cost
+        For the `cost` of an `Attribute`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], cost=lg.free()).move_costs.tolist()
+    [[0.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
+    """
     return FlatCost(0.0)
 
 
 def fixed() -> Cost:
-    """No move is possible."""
+    """Forbid every move.
+
+    Returns
+    -------
+    Cost
+        For the `cost` of an `Attribute`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], cost=lg.fixed()).move_costs.tolist()
+    [[0.0, inf, inf], [inf, 0.0, inf], [inf, inf, 0.0]]
+    """
     return FlatCost(math.inf)
 
 
-def flat(cost: float) -> Cost:
-    """Every move costs the same."""
+def flat(cost: Money) -> Cost:
+    """Charge the same for every move.
+
+    Parameters
+    ----------
+    cost : float
+        The price of showing any other level.
+
+    Returns
+    -------
+    Cost
+        For the `cost` of an `Attribute`.
+
+    Raises
+    ------
+    LpgameError
+        If `cost` is not a number of 0 or more.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], cost=lg.flat(5)).move_costs.tolist()
+    [[0.0, 5.0, 5.0], [5.0, 0.0, 5.0], [5.0, 5.0, 0.0]]
+    """
     return FlatCost(check_number("The flat cost", cost, "[0, inf]"))
 
 
-def per_level(up: float, down: float | None = None) -> Cost:
-    """A price for each level crossed. "Up" is towards later levels; `down` defaults to `up`."""
+def per_level(up: Money, down: Money | None = None) -> Cost:
+    """Charge for each level that a move crosses.
+
+    Parameters
+    ----------
+    up : float
+        The price of one level towards later levels. `math.inf` forbids that direction.
+    down : float, optional
+        The price of one level towards earlier levels. The default is `up`.
+
+    Returns
+    -------
+    Cost
+        For the `cost` of an `Attribute`.
+
+    Raises
+    ------
+    LpgameError
+        If a price is not a number of 0 or more.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], cost=lg.per_level(5, down=1)).move_costs.tolist()
+    [[0.0, 5.0, 10.0], [1.0, 0.0, 5.0], [2.0, 1.0, 0.0]]
+    """
     return _ladder("per_level", up, down)
 
 
-def per_unit(up: float, down: float | None = None) -> Cost:
-    """A price for each unit between the levels' typical values, so it outlasts a change of bins."""
+def per_unit(up: Money, down: Money | None = None) -> Cost:
+    """Charge for each unit between the levels' typical values, so that the cost outlasts a change of bins.
+
+    Parameters
+    ----------
+    up : float
+        The price of one unit towards later levels. `math.inf` forbids that direction.
+    down : float, optional
+        The price of one unit towards earlier levels. The default is `up`.
+
+    Returns
+    -------
+    Cost
+        For the `cost` of an `Attribute`.
+
+    Raises
+    ------
+    LpgameError
+        If a price is not a number of 0 or more.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], values=[10, 20, 50], cost=lg.per_unit(2)).move_costs.tolist()
+    [[0.0, 20.0, 80.0], [20.0, 0.0, 60.0], [80.0, 60.0, 0.0]]
+    """
     return _ladder("per_unit", up, down)
 
 
-def _ladder(kind: str, up: float, down: float | None) -> Cost:
+def _ladder(kind: str, up: Money, down: Money | None) -> Cost:
     up = check_number(f"The {kind} cost up", up, "[0, inf]")
     down = up if down is None else check_number(f"The {kind} cost down", down, "[0, inf]")
     return LadderCost(up, down, by_value=kind == "per_unit")
 
 
 def cost_matrix(costs: ArrayLike) -> Cost:
-    """`costs[i][j]` is the price for an object of level i to show level j. The diagonal is 0."""
+    """Charge each move its own price.
+
+    Parameters
+    ----------
+    costs : array_like
+        `costs[i][j]` is the price for an object of level i to show level j. `math.inf` forbids the move.
+
+    Returns
+    -------
+    Cost
+        For the `cost` of an `Attribute`.
+
+    Raises
+    ------
+    LpgameError
+        If the table is not square, a price is negative or NaN, or the diagonal is not 0.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> cost = lg.cost_matrix([[0, 9], [4, 0]])
+    >>> lg.Attribute("home", good=[1, 3], bad=[3, 1], cost=cost).move_costs.tolist()
+    [[0.0, 9.0], [4.0, 0.0]]
+    """
     prices = check_array("The cost matrix", costs, dimensions=2)
     if not (prices >= 0).all():
         row, column = np.argwhere(~(prices >= 0))[0]

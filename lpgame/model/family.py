@@ -4,22 +4,26 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, Money
 
 
 @dataclass(frozen=True, eq=False)
 class ObservedShares:
-    """One attribute under a strategy. The last axis runs over levels; a leading one over strategies."""
+    """One attribute's shares by level, once the players have moved.
+
+    The last axis of each array runs over the levels. A leading axis, if there is one, runs over strategies.
+    """
 
     good: Floats
     unmoved: Floats  # shares of the bad objects that do not play
     shown: Floats  # shares of the players
     earnings: Floats  # `shown` times this attribute's mean part of a passing player's profit
     strategic_share: float
-    paid: float = 0.0  # costs that fall due whether or not an object passes
+    paid: Money = 0.0  # costs that fall due whether or not an object passes
 
     @cached_property
     def seen(self) -> Floats:
@@ -35,10 +39,24 @@ class ObservedShares:
             return np.where(self.seen > 0, np.log(self.seen / self.good), -np.inf)
 
     def row(self, index: int) -> "ObservedShares":
-        """One of several strategies."""
-        arrays = np.broadcast_arrays(self.good, self.unmoved, self.shown, self.earnings)
-        good, unmoved, shown, earnings = (array[index] for array in arrays)
-        return ObservedShares(good, unmoved, shown, earnings, self.strategic_share, self.paid)
+        """The shares under the strategy at `index`, where these hold several."""
+        good, unmoved, shown, earnings = np.broadcast_arrays(self.good, self.unmoved, self.shown, self.earnings)
+        return ObservedShares(
+            good=good[index],
+            unmoved=unmoved[index],
+            shown=shown[index],
+            earnings=earnings[index],
+            strategic_share=self.strategic_share,
+            paid=self.paid,
+        )
+
+
+class Enclosure(NamedTuple):
+    """Bounds that hold for every T within a range. Each array has a row for each range and a column for each level."""
+
+    least_shown: Floats
+    greatest_shown: Floats
+    greatest_earnings: Floats
 
 
 class Family(ABC):
@@ -47,11 +65,11 @@ class Family(ABC):
     low: float
     high: float
     stay: float
-    needs_own_profit = False
+    needs_own_profit = False  # whether the game must give the attribute its part in a profit mapping
 
     @abstractmethod
-    def observed_shares(self, parameters: Floats, part: float, strategic_share: float) -> ObservedShares:
-        """One row for each T. `part` is the attribute's part of the profit."""
+    def observed_shares(self, parameters: Floats, part: Money, strategic_share: float) -> ObservedShares:
+        """The shares at each T in `parameters`, a row for each. `part` is the attribute's part of the profit."""
 
     @abstractmethod
     def mimicking(self, strategic_share: float) -> Floats:
@@ -63,14 +81,14 @@ class Family(ABC):
 
     @property
     def quoted_price(self) -> float:
-        """The penalty in money, if it has one."""
+        """The penalty in money, or NaN if it is not an amount of money."""
         return math.nan
 
     def reaching(self, ratios: Floats, strategic_share: float) -> Floats:
         """Values of T at which a level has one of these likelihood ratios, if a formula gives them."""
         return np.empty(0)
 
-    def greatest_earning(self, part: float) -> float:
+    def greatest_earning(self, part: Money) -> float:
         """The most that this attribute adds to a passing object's profit."""
         return part
 
@@ -79,5 +97,5 @@ class BoundedFamily(Family):
     """A family of few levels that can bound itself over a range of T, which lets a search prove its answer."""
 
     @abstractmethod
-    def enclose(self, low: Floats, high: Floats, part: float) -> tuple[Floats, Floats, Floats]:
-        """The least and greatest shown shares and the greatest earnings, as (range, level) arrays."""
+    def enclose(self, low: Floats, high: Floats, part: Money) -> Enclosure:
+        """Bound the shown shares and the earnings over each range of T from `low[i]` to `high[i]`."""

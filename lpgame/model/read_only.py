@@ -35,6 +35,8 @@ def read_only(value: Any) -> Any:
         return frozen(value)
     if type(value) is tuple:
         return tuple(read_only(each) for each in value)
+    if isinstance(value, tuple) and hasattr(value, "_make"):  # a named tuple keeps its type
+        return value._make(read_only(each) for each in value)
     if isinstance(value, ReadOnlyDict):
         return ReadOnlyDict({key: read_only(each) for key, each in value.items()})
     return value

@@ -12,7 +12,7 @@ import pandas as pd
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.game import Game
-from lpgame.model.quantities import Money
+from lpgame.model.quantities import InProfits, Money
 from lpgame.model.read_only import ReadOnly, read_only
 from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
 from lpgame.model.stakes import Stakes
@@ -20,14 +20,32 @@ from lpgame.model.strategy import Strategy, all_scores, moved_share
 
 Interval: TypeAlias = tuple[float, float]
 
-CLOSED_GAP = 1e-6  # as a share of the profit
-BOUND_ROUNDING = 1e-7  # of the profit: how far rounding and the slack of a tie can put a gain above its bound
-_AUC_ATOMS = 500
-_AUC_TIE = 1e-9
+CLOSED_GAP: InProfits = 1e-6  # a gap this small counts as a proof; it leaves room for the tolerances of solvers
+BOUND_ROUNDING: InProfits = 1e-7  # how far rounding and the slack of a tie can put a gain above its bound
+_AUC_ATOMS = 500  # the scores are condensed to about so many, which trades the AUC's accuracy for time
+_AUC_TIE = 1e-9  # scores this close differ by rounding alone, and so tie
 
 
 class Status(StrEnum):
-    OPTIMAL = "optimal"  # the bound proves that no strategy gains more
+    """How much a search has proven about its result. Each member equals its text.
+
+    Attributes
+    ----------
+    OPTIMAL : "optimal"
+        The bound proves that no strategy gains more, within 1e-6 of the profit.
+    BEST_FOUND : "best_found"
+        The search ran to its end, but a gap to the bound remains.
+    TIME_LIMIT : "time_limit"
+        The time limit cut the work short, and a gap remains.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.Status.OPTIMAL == "optimal"
+    True
+    """
+
+    OPTIMAL = "optimal"
     BEST_FOUND = "best_found"
     TIME_LIMIT = "time_limit"
 
@@ -41,7 +59,19 @@ class Ties(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """How well a classifier does. Every result that judges one, by the model or on rows, extends this."""
+    """How well a classifier does. Every result that judges one, by the model or on rows, extends this.
+
+    Attributes
+    ----------
+    expected_cost : float
+        The mean cost of the classifier's mistakes, for each object that it judges.
+    error : float
+        The share of all objects that it gets wrong.
+    miss_rate : float
+        The share of the bad objects that pass.
+    false_alarm_rate : float
+        The share of the good objects that are blocked.
+    """
 
     expected_cost: Money
     error: float
@@ -50,8 +80,26 @@ class Figures:
 
     @staticmethod
     def of_rates(stakes: Stakes, miss_rate: float, false_alarm_rate: float) -> "Figures":
-        expected_cost = stakes.expected_cost(miss_rate, false_alarm_rate)
-        return Figures(expected_cost, stakes.error(miss_rate, false_alarm_rate), miss_rate, false_alarm_rate)
+        """Work out the figures from the rates of the two mistakes.
+
+        Parameters
+        ----------
+        stakes : Stakes
+            The bad share and the costs of mistakes. A `Game` will do.
+        miss_rate, false_alarm_rate : float
+            The share of the bad objects that pass, and of the good ones that are blocked.
+
+        Returns
+        -------
+        Figures
+            The rates, with their error and expected cost.
+        """
+        return Figures(
+            expected_cost=stakes.expected_cost(miss_rate, false_alarm_rate),
+            error=stakes.error(miss_rate, false_alarm_rate),
+            miss_rate=miss_rate,
+            false_alarm_rate=false_alarm_rate,
+        )
 
 
 FIGURE_NAMES = tuple(each.name for each in fields(Figures))
@@ -59,9 +107,36 @@ FIGURE_NAMES = tuple(each.name for each in fields(Figures))
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Figures, ReadOnly):
-    """A strategy's figures against the retrained classifier.
+    """A strategy's figures against the retrained classifier, as `evaluate` returns them.
 
-    Where they are not exact, each is the middle of a bracket that holds the true value.
+    A figure that is not exact is the middle of a bracket that holds the true value.
+
+    Attributes
+    ----------
+    expected_cost : float
+        The mean cost of the classifier's mistakes, for each object that it judges.
+    error : float
+        The share of all objects that it gets wrong.
+    miss_rate : float
+        The share of the bad objects that pass.
+    false_alarm_rate : float
+        The share of the good objects that are blocked.
+    game : Game
+        The game that was played.
+    strategy : tuple
+        Each attribute's flow matrix or T, in the game's order. `flows` and `parameters` give them by name.
+    gain : float
+        The adversary's expected profit less costs, for each player.
+    gain_bracket, error_bracket : tuple of float
+        Where the true gain and error lie. The two ends are equal if the figure is exact.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> game = lg.Game([lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))], profit=100)
+    >>> today = lg.evaluate(game)
+    >>> round(today.miss_rate, 6), round(today.false_alarm_rate, 6), round(today.auc, 6)
+    (0.3, 0.2, 0.75)
     """
 
     game: Game = field(repr=False)
@@ -74,7 +149,13 @@ class Evaluation(Figures, ReadOnly):
         vars(self)["strategy"] = read_only(tuple(self.strategy))
 
     def as_evaluation(self) -> "Evaluation":
-        """The strategy and its figures, without anything that a search said about them."""
+        """Leave out anything that a search said about the strategy.
+
+        Returns
+        -------
+        Evaluation
+            The strategy and its figures alone.
+        """
         return Evaluation(**{each.name: getattr(self, each.name) for each in fields(Evaluation)})
 
     @property
@@ -104,23 +185,74 @@ class Evaluation(Figures, ReadOnly):
         scores = all_scores(self.game, self.strategy, _AUC_ATOMS)
         share = self.game.strategic_share
         bad = share * scores.weights[PLAYERS] + (1 - share) * scores.weights[UNMOVED]
-        outscored = scores.below(scores.values - _AUC_TIE) + scores.below(scores.values + _AUC_TIE)
-        return float(bad @ outscored[GOOD] / 2)
+        good_below = scores.below(scores.values - _AUC_TIE)[GOOD]
+        good_below_or_tied = scores.below(scores.values + _AUC_TIE)[GOOD]
+        return float(bad @ (good_below + good_below_or_tied) / 2)
 
 
 @dataclass(frozen=True)
 class CrossCheck:
-    """What annealing found, and whether that replaced the search's strategy."""
+    """What annealing found as a second opinion.
 
-    gain: float
+    Attributes
+    ----------
+    gain : float
+        The gain of annealing's best strategy.
+    adopted : bool
+        Whether that strategy replaced the search's.
+    """
+
+    gain: Money
     adopted: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Result(Evaluation):
-    """The best strategy that a search found. No strategy gains more than `gain_bound`."""
+    """The best strategy that a search found, as an `Evaluation` with a bound on all strategies.
 
-    gain_bound: float
+    Attributes
+    ----------
+    expected_cost : float
+        The mean cost of the classifier's mistakes, for each object that it judges.
+    error : float
+        The share of all objects that it gets wrong.
+    miss_rate : float
+        The share of the bad objects that pass.
+    false_alarm_rate : float
+        The share of the good objects that are blocked.
+    game : Game
+        The game that was played.
+    strategy : tuple
+        Each attribute's flow matrix or T, in the game's order. `flows` and `parameters` give them by name.
+    gain : float
+        The adversary's expected profit less costs, for each player.
+    gain_bracket, error_bracket : tuple of float
+        Where the true gain and error lie. The two ends are equal if the figure is exact.
+    gain_bound : float
+        No strategy gains more than this.
+    status : Status
+        Whether the bound proves the strategy best.
+    method : str
+        The method that found it.
+    rivals : tuple of Evaluation
+        Other strategies that gain as much, or nearly. `error_range` and `expected_cost_range` cover them.
+    ties : str
+        Says in words which strategies the rivals stand for.
+    check : CrossCheck or None
+        After `solve(check=True)`: annealing's `gain`, and whether its strategy was `adopted`.
+    refine : callable or None
+        Computes `discretisation_error`, if the game has continuous attributes.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> game = lg.Game([lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))], profit=100)
+    >>> result = lg.solve(game)  # half pay 10, the classes coincide, and all pass
+    >>> round(result.gain, 6), round(result.gain_bound, 3), str(result.status)
+    (95.0, 95.0, 'optimal')
+    """
+
+    gain_bound: Money
     status: Status
     method: str
     rivals: tuple[Evaluation, ...] = field(default=(), repr=False)
@@ -132,17 +264,46 @@ class Result(Evaluation):
     def of(
         cls,
         best: Evaluation,
-        bound: float,
+        bound: Money,
         method: str,
         out_of_time: bool = False,
         rivals: Iterable[Evaluation] = (),
         **more: Any,
     ) -> "Result":
-        """`best` with the status that `bound` earns it. `rivals` gain as much, or nearly."""
+        """Make a result from a strategy and a bound, with the status that the bound earns it.
+
+        Parameters
+        ----------
+        best : Evaluation
+            The best strategy found.
+        bound : float
+            A proven bound on the gain of every strategy.
+        method : str
+            The method's name.
+        out_of_time : bool, default False
+            Whether a time limit cut the work short.
+        rivals : iterable of Evaluation, default ()
+            Strategies that gain as much, or nearly.
+        **more
+            Any of the fields `ties`, `check` and `refine`.
+
+        Returns
+        -------
+        Result
+            `best`, with its bound and status.
+
+        Raises
+        ------
+        SolverError
+            If `best` gains more than the bound, which would be a bug in lpgame.
+        """
         check_bound(bound, best.gain_bracket[0], best.game)
-        closed = bound - best.gain_bracket[0] <= CLOSED_GAP * best.game.money_scale
-        unproven = Status.TIME_LIMIT if out_of_time else Status.BEST_FOUND
-        status = Status.OPTIMAL if closed else unproven
+        if bound - best.gain_bracket[0] <= CLOSED_GAP * best.game.money_scale:
+            status = Status.OPTIMAL
+        elif out_of_time:
+            status = Status.TIME_LIMIT
+        else:
+            status = Status.BEST_FOUND
         bound = max(bound, best.gain)  # they differ by rounding, or the gain is the middle of a bracket
         return cls(
             **vars(best.as_evaluation()),
@@ -161,21 +322,22 @@ class Result(Evaluation):
 
     @property
     def expected_cost_range(self) -> Interval:
+        """The least and the greatest expected cost among the strategies that `ties` names."""
         costs = [each.expected_cost for each in (self, *self.rivals)]
         return min(costs), max(costs)
 
     @cached_property
-    def discretisation_error(self) -> float:
+    def discretisation_error(self) -> Money:
         """An estimate of how much the bins of continuous attributes change the gain. It is found on first use."""
         return self.refine(self) if self.refine else 0.0
 
     @property
-    def gap(self) -> float:
+    def gap(self) -> InProfits:
         """How much more a strategy might gain, as a share of the profit."""
         return (self.gain_bound - self.gain) / self.game.money_scale
 
 
-def check_bound(bound: float, gain: float, game: Game) -> None:
+def check_bound(bound: Money, gain: Money, game: Game) -> None:
     """Refuse a bound that a strategy's `gain` disproves."""
     if not bound >= gain - BOUND_ROUNDING * max(game.money_scale, abs(gain)):
         raise SolverError(
@@ -185,4 +347,5 @@ def check_bound(bound: float, gain: float, game: Game) -> None:
 
 
 def _axis(attribute: Attribute, name: str) -> "pd.Index[Any]":
+    """The attribute's levels as an axis of a table. Labels that are tuples stay whole."""
     return pd.Index(attribute.levels, name=name, tupleize_cols=False)

@@ -12,7 +12,9 @@ from lpgame.model.quantities import Money
 
 Pay: TypeAlias = Literal["always", "on_pass"]
 
-TIE = 1e-9  # a likelihood ratio within this relative distance of the threshold passes
+# A likelihood ratio within this relative distance of the threshold passes. Best strategies sit exactly on the
+# threshold, and rounding must not decide their fate.
+TIE = 1e-9
 
 _RANGES = {
     "bad_share": "(0, 1)",
@@ -76,9 +78,37 @@ class Stakes:
         return math.log(self.threshold) + TIE
 
     def error(self, miss_rate: float, false_alarm_rate: float) -> float:
+        """Give the share of all objects that a classifier gets wrong.
+
+        Parameters
+        ----------
+        miss_rate : float
+            The share of the bad objects that pass.
+        false_alarm_rate : float
+            The share of the good objects that are blocked.
+
+        Returns
+        -------
+        float
+            `bad_share * miss_rate + (1 - bad_share) * false_alarm_rate`.
+        """
         return self.bad_share * miss_rate + (1 - self.bad_share) * false_alarm_rate
 
     def expected_cost(self, miss_rate: float, false_alarm_rate: float) -> Money:
+        """Give the mean cost of a classifier's mistakes, for each object that it judges.
+
+        Parameters
+        ----------
+        miss_rate : float
+            The share of the bad objects that pass.
+        false_alarm_rate : float
+            The share of the good objects that are blocked.
+
+        Returns
+        -------
+        float
+            The two terms of `error`, each times the cost of its mistake.
+        """
         return self.miss_weight * miss_rate + self.false_alarm_weight * false_alarm_rate
 
 

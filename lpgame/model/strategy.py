@@ -1,7 +1,7 @@
 """A strategy: for each attribute, a flow matrix or the parameter of its family."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,18 +17,29 @@ from lpgame.model.score_distribution import ScoreDistribution, total
 Move: TypeAlias = Floats | float
 Strategy: TypeAlias = Sequence[Move]
 
-_ROW_TOLERANCE = 1e-6
-_ROW_ROUNDING = 1e-12  # what arithmetic leaves, as against flows that were typed with few digits
+_ROW_TOLERANCE = 1e-6  # how far a row of a user's flows may miss its sum, as they may be typed with few digits
+_FLOW_ROUNDING = 1e-12  # a flow, or a miss of a row's sum, this small is left by arithmetic alone
+_FINGERPRINT_DIGITS = 13  # strategies that agree to so many decimals differ by rounding alone
+
+
+class Prices(NamedTuple):
+    """What one attribute's moves are worth, by true and shown level. Forbidden moves have 0 in both."""
+
+    earned: Floats  # by an object that passes
+    paid: Floats  # whether or not it passes
 
 
 def stay(attribute: Attribute) -> Move:
+    """The move in which every object shows its own level."""
     return np.diag(attribute.bad) if attribute.family is None else attribute.family.stay
 
 
 def resting_move(attribute: Attribute) -> Move:
     """Staying put or, for a family whose range leaves that out, the T nearest to it."""
     family = attribute.family
-    return stay(attribute) if family is None else min(max(family.stay, family.low), family.high)
+    if family is None:
+        return stay(attribute)
+    return min(max(family.stay, family.low), family.high)
 
 
 def moved_share(attribute: Attribute, move: Move) -> float:
@@ -40,35 +51,39 @@ def moved_share(attribute: Attribute, move: Move) -> float:
 
 
 def fingerprint(strategy: Strategy) -> bytes:
-    return b"".join(np.round(move, 13).tobytes() for move in strategy)
+    """A key that is equal for strategies that are the same but for rounding."""
+    return b"".join(np.round(move, _FINGERPRINT_DIGITS).tobytes() for move in strategy)
 
 
-def prices(game: Game, index: int) -> tuple[Floats, Floats]:
-    """By true and shown level: what an object earns from this attribute on passing, and pays in any case.
-
-    Forbidden moves have 0 in both.
-    """
+def prices(game: Game, index: int) -> Prices:
+    """What each move of the attribute at `index` earns and costs, under the game's way to pay."""
     costs, part = game.attributes[index].move_costs, game.parts[index]
-    allowed = np.isfinite(costs)
     if game.pay == "on_pass":
-        return np.maximum(part - costs, 0.0), np.zeros_like(costs)
-    return np.where(allowed, part, 0.0), np.where(allowed, costs, 0.0)
+        return Prices(earned=np.maximum(part - costs, 0.0), paid=np.zeros_like(costs))
+    allowed = np.isfinite(costs)
+    return Prices(earned=np.where(allowed, part, 0.0), paid=np.where(allowed, costs, 0.0))
 
 
 def observed_shares(game: Game, index: int, move: Move) -> ObservedShares:
+    """The shares and earnings of the attribute at `index` after `move`."""
     attribute = game.attributes[index]
     if attribute.family is not None:
         part = float(game.parts[index][0])
         return attribute.family.observed_shares(np.array([move], dtype=float), part, game.strategic_share).row(0)
     flows = np.asarray(move)
     earned, paid = prices(game, index)
-    shown, earnings = flows.sum(axis=0), (flows * earned).sum(axis=0)
     return ObservedShares(
-        attribute.good, attribute.bad, shown, earnings, game.strategic_share, float((flows * paid).sum())
+        good=attribute.good,
+        unmoved=attribute.bad,
+        shown=flows.sum(axis=0),
+        earnings=(flows * earned).sum(axis=0),
+        strategic_share=game.strategic_share,
+        paid=float((flows * paid).sum()),
     )
 
 
 def all_observed_shares(game: Game, strategy: Strategy) -> list[ObservedShares]:
+    """The shares and earnings of every attribute under `strategy`."""
     return [observed_shares(game, index, move) for index, move in enumerate(strategy)]
 
 
@@ -94,23 +109,29 @@ def checked_strategy(game: Game, flows: Mapping[str, ArrayLike], parameters: Map
 
 
 def rebalanced(flows: Floats, bad: Floats) -> Floats:
-    """Take rounding out of the row sums."""
+    """Scale each row of `flows` to sum to its bad share. The objects of an empty row stay put."""
     totals = flows.sum(axis=1)
     empty = totals <= 0
-    return np.asarray(flows * (bad / np.where(empty, 1.0, totals))[:, None] + np.diag(bad * empty))
+    factors = bad / np.where(empty, 1.0, totals)
+    staying = np.where(empty, bad, 0.0)
+    return np.asarray(flows * factors[:, None] + np.diag(staying))
 
 
 def with_exact_rows(game: Game, strategy: Strategy) -> Strategy:
-    """`evaluate` takes rows that are a little off, but bounds hold only for flows that move each object once."""
+    """The strategy with every row of flows at its exact sum.
+
+    `evaluate` takes rows that are a little off, but bounds hold only for flows that move each object once.
+    """
     exact = list(strategy)
     for index, attribute in enumerate(game.attributes):
         flows = np.asarray(strategy[index])
-        if attribute.family is None and np.abs(flows.sum(axis=1) - attribute.bad).max() > _ROW_ROUNDING:
+        if attribute.family is None and np.abs(flows.sum(axis=1) - attribute.bad).max() > _FLOW_ROUNDING:
             exact[index] = rebalanced(flows, attribute.bad)
     return exact
 
 
 def _checked_flows(attribute: Attribute, matrix: ArrayLike) -> Floats:
+    """A user's flows for one attribute, checked, with rounding taken out of negative and forbidden cells."""
     what, levels = f"The flows of {attribute.name!r}", attribute.levels
     if attribute.family is not None:
         raise LpgameError(f"Attribute {attribute.name!r} moves within a family. Give it in parameters=.")
@@ -119,7 +140,7 @@ def _checked_flows(attribute: Attribute, matrix: ArrayLike) -> Floats:
     flows = check_array(what, matrix, dimensions=2)
     if len(flows) != attribute.size:
         raise LpgameError(f"{what} have {len(flows)} rows. Give a row and a column for each of {len(levels)} levels.")
-    if not (flows >= -1e-12).all():
+    if not (flows >= -_FLOW_ROUNDING).all():
         raise LpgameError(f"{what} hold {flows.min()}. Give shares of 0 or more.")
     excess = np.abs(flows.sum(axis=1) - attribute.bad)
     if excess.max() > _ROW_TOLERANCE:
@@ -129,7 +150,8 @@ def _checked_flows(attribute: Attribute, matrix: ArrayLike) -> Floats:
             f"They must sum to its bad share, {attribute.bad[row]:.6g}."
         )
     forbidden = np.isinf(attribute.move_costs)
-    if (used := np.argwhere(forbidden & (flows > 1e-12))).size:
+    used = np.argwhere(forbidden & (flows > _FLOW_ROUNDING))
+    if used.size:
         source, target = used[0]
         raise LpgameError(f"{what} use the forbidden move from {levels[source]!r} to {levels[target]!r}.")
     return np.where(forbidden, 0.0, np.maximum(flows, 0.0))
