@@ -9,6 +9,7 @@ from lpgame.model.errors import LpgameError
 
 
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that cannot be written, or that is one of the `inputs`. Nothing on disk is changed."""
     if not path.parent.is_dir():
         raise LpgameError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
     if path.is_dir():
@@ -26,6 +27,7 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def write_whole(path: Path, text: str) -> None:
+    """Write `text` as UTF-8 to a draft, and rename that to `path`, so that a failure leaves any earlier file whole."""
     check_writable(path)
     draft = _draft_of(path)
     try:
@@ -38,4 +40,5 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def _draft_of(path: Path) -> Path:
+    """An unused name in the same folder, since a rename is atomic only within one file system."""
     return path.with_name(f".lpgame-{uuid.uuid4().hex}.tmp")

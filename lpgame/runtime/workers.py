@@ -1,6 +1,6 @@
 """Work that is shared out through joblib, with results that do not depend on how."""
 
-import math
+import logging
 import os
 import pickle
 import signal
@@ -21,13 +21,19 @@ Progress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-_LARGEST_BATCH = 20
+_log = logging.getLogger(__name__)
+
+_BATCHES_PER_WORKER = 8  # several each, so that a slow batch does not leave the other workers idle
+_LARGEST_BATCH = 20  # tasks; progress is reported only between batches
 _WATCH_SECONDS = 0.25  # how long a worker may outlive the process that started it
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`n_jobs` is joblib's: -1 uses every core, and None defers to `joblib.parallel_config`."""
+    """How to run many tasks, and whom to tell of the progress.
+
+    `n_jobs` is joblib's: -1 uses every core, and None defers to `joblib.parallel_config`.
+    """
 
     n_jobs: int | None = None
     progress: Progress | None = None
@@ -39,10 +45,15 @@ class Workers:
             raise LpgameError(f"progress is {self.progress!r}. Give ProgressBar(), or a function of your own.")
 
     def map(self, label: str, function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
-        """A batch of tasks goes to a worker with one copy of `function`, and so shares what that keeps."""
+        """Apply `function` to each task, and return the outcomes in order. `label` names the work in reports.
+
+        A batch of tasks goes to a worker with one copy of `function`, and so shares whatever that caches.
+        """
         workers = joblib.effective_n_jobs(self.n_jobs)
-        size = 1 if workers == 1 else max(1, min(_LARGEST_BATCH, math.floor(len(tasks) / (8 * workers))))
-        batches = (joblib.delayed(_each)(function, tasks[start : start + size]) for start in range(0, len(tasks), size))
+        size = _batch_size(len(tasks), workers)
+        _log.info("%s: %d tasks on %d workers", label, len(tasks), workers)
+        starts = range(0, len(tasks), size)
+        batches = (joblib.delayed(_run_batch)(function, tasks[start : start + size]) for start in starts)
         outcomes: list[Outcome] = []
         self._report(label, 0, len(tasks))
         with worker_pool(self.n_jobs) as pool:
@@ -56,13 +67,21 @@ class Workers:
             self.progress(label, done, total)
 
 
+def _batch_size(tasks: int, workers: int) -> int:
+    """How many tasks to send to a worker at a time."""
+    if workers == 1:  # nothing is sent, so there is nothing to save
+        return 1
+    even_size = tasks // (_BATCHES_PER_WORKER * workers)
+    return max(1, min(_LARGEST_BATCH, even_size))
+
+
 @contextmanager
 def worker_pool(n_jobs: int | None) -> Iterator[Any]:
     """A `joblib.Parallel` whose workers end with this process, and whose own failures are our errors."""
     backend, _ = get_active_backend()
     setup: dict[str, Any] = {}
     if isinstance(backend, LokyBackend) and "initializer" not in backend.backend_kwargs:  # else the caller's to set up
-        setup = {"initializer": _serve, "initargs": (os.getpid(),)}
+        setup = {"initializer": _set_up_worker, "initargs": (os.getpid(),)}
     try:
         yield joblib.Parallel(n_jobs, return_as="generator", batch_size=1, **setup)
     except BrokenExecutor as error:
@@ -78,7 +97,7 @@ def worker_pool(n_jobs: int | None) -> Iterator[Any]:
         ) from error
 
 
-def _serve(parent: int) -> None:
+def _set_up_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, which then ends its workers, and end by itself if the parent is killed."""
 
     def watch() -> None:
@@ -91,5 +110,5 @@ def _serve(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _each(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+def _run_batch(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
     return [function(task) for task in tasks]
