@@ -1,162 +1,145 @@
 """Continuous attributes, made discrete."""
 
-import math
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lpgame.adapters.distributions import Distribution, as_distribution
+from lpgame.adapters.moving_bins import Transformed
 from lpgame.adapters.transforms import Transform
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import per_unit
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
-from lpgame.model.family import Family, ObservedShares
-from lpgame.model.quantities import Floats, frozen
-from lpgame.model.read_only import ReadOnly
+from lpgame.model.quantities import Floats, Money
 
-FREE_BINS, FAMILY_BINS = 64, 4_000
-_MAX_FAMILY_BINS = 1_000_000
-_THINNEST_TAIL = 1e-7
+_FREE_BINS = 64  # few, as free movement is solved by a MILP that grows with them
+_FAMILY_BINS = 4_000  # many, as scoring one T takes only a pass over them
+_MAX_BINS = 1_000_000  # limits the memory of a scan, which holds a row of bins for each T
+_FEWEST_BINS = 2  # with one, an attribute says nothing
+_FEWEST_COARSENED_FAMILY_BINS = 200  # a search may coarsen a family for speed, but must still see its peaks
+_POINTS_PER_BIN = 20  # quantiles of each class that stand for it in a shared bin; more make the bins more equal
 
 
 def discretize(
     name: str,
     good: Any,
     bad: Any,
-    penalty: float = 0.0,
+    penalty: Money = 0.0,
     moves: Transform | None = None,
     bins: int | None = None,
 ) -> Attribute:
-    """A continuous attribute, from a scipy.stats distribution or a sample for each class.
+    """Make an attribute from a continuous distribution, or a sample, for each class.
 
-    A move costs `penalty` per unit of distance. By default any move is allowed, between 64 bins. With
-    `moves`, such as `scaling(0.1, 10)`, all bad objects move by one T, and 4,000 bins follow them.
     The outer bins reach to infinity, so no mass is lost.
+
+    Parameters
+    ----------
+    name : str
+        The attribute's name.
+    good, bad : scipy.stats distribution or array_like
+        Each class's distribution, with its parameters, or a sample of it.
+    penalty : float, default 0
+        What a move costs for each unit of distance.
+    moves : Transform, optional
+        A family such as `scaling(0.1, 10)`, in which all bad objects move by one T. The game then needs
+        `pay="on_pass"`. By default, each object may move to any bin.
+    bins : int, optional
+        The number of bins. The default is 64, which hold equal shares of both classes together. With `moves`
+        it is 4,000, which hold equal shares of the bad class and move with it; the outer two are split further.
+
+    Returns
+    -------
+    Attribute
+        With a level for each bin.
+
+    Raises
+    ------
+    LpgameError
+        If a class is not continuous, `moves` is not monotone in x, or `penalty` or `bins` is out of range.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from scipy.stats import norm
+    >>> x = lg.discretize("x", good=norm(2), bad=norm(0), penalty=0.1, moves=lg.shift(0, 4))
+    >>> game = lg.Game([x], profit=1, pay="on_pass")
+    >>> round(lg.evaluate(game).gain, 3)  # those above 1 pass
+    0.159
+    >>> round(lg.evaluate(game, parameters={"x": 2}).gain, 3)  # the classes coincide; all pass, and pay 0.2
+    0.8
     """
-    classes = [
-        as_distribution(f"The {kind} class of {name!r}", given) for kind, given in (("good", good), ("bad", bad))
-    ]
+    good = as_distribution(f"The good class of {name!r}", good)
+    bad = as_distribution(f"The bad class of {name!r}", bad)
     penalty = check_number(f"The penalty of {name!r}", penalty, "[0, inf]" if moves is None else "[0, inf)")
     if moves is not None and not isinstance(moves, Transform):
         raise LpgameError(f"The moves of {name!r} are {moves!r}. Give scaling(...), shift(...) or a Transform.")
-    bins = (FREE_BINS if moves is None else FAMILY_BINS) if bins is None else bins
-    if check_whole_number(f"The bins of {name!r}", bins, 2) > _MAX_FAMILY_BINS:
-        raise LpgameError(f"{name!r} has {bins:,} bins, past the limit of {_MAX_FAMILY_BINS:,}. Give fewer.")
-    return _binned(name, classes[0], classes[1], penalty, moves, bins, 1.0)
-
-
-def _binned(
-    name: str,
-    good: Distribution,
-    bad: Distribution,
-    penalty: float,
-    moves: Transform | None,
-    bins: int,
-    multiple: float,
-) -> Attribute:
-    bins = max(round(bins * multiple), min(bins, 2 if moves is None else 200))
-    rebin = partial(_binned, name, good, bad, penalty, moves, bins)
-    if moves is None:
-        edges, values = _shared_bins(good, bad, bins)
-        return Attribute(name, good.masses(edges), bad.masses(edges), None, per_unit(penalty), values, rebin=rebin)
-    family = Transformed(good, bad, penalty, moves, bins, moves.low, moves.high, moves.stay)
-    family.check(name)
-    edges, values, masses = family.grid
-    return Attribute(name, good.masses(edges), masses, values=values, family=family, rebin=rebin)
-
-
-def _shared_bins(good: Distribution, bad: Distribution, bins: int) -> tuple[Floats, Floats]:
-    """Edges and medians of bins that hold equal shares of both classes together."""
-    shares = (np.arange(20 * bins) + 0.5) / (20 * bins)
-    pooled = np.concatenate([good.quantile(shares), bad.quantile(shares)])
-    points = np.quantile(pooled, np.arange(1, 2 * bins) / (2 * bins))
-    return points[1::2], points[::2]
-
-
-@cache
-def _cuts(bins: int) -> Floats:
-    """Equal shares, but for the outer two, which are halved again and again: small errors live there."""
-    inner = np.arange(1, bins) / bins
-    tail = inner[0] * 0.5 ** np.arange(int(math.log2(inner[0] / _THINNEST_TAIL)), 0, -1)
-    return np.concatenate([tail, inner, 1 - tail[::-1]])
+    if bins is None:
+        bins = _FREE_BINS if moves is None else _FAMILY_BINS
+    bins = check_whole_number(f"The bins of {name!r}", bins, _FEWEST_BINS)
+    if bins > _MAX_BINS:
+        raise LpgameError(f"{name!r} has {bins:,} bins, past the limit of {_MAX_BINS:,}. Give fewer.")
+    return _Discretization(name=name, good=good, bad=bad, penalty=penalty, moves=moves, bins=bins).attribute()
 
 
 @dataclass(frozen=True, eq=False)
-class Transformed(Family, ReadOnly):
-    """The bins hold fixed shares of the bad class and move with it, so they are fine wherever it goes."""
+class _Discretization:
+    """The checked arguments of `discretize`, which an attribute keeps so that it can be binned again."""
 
-    good: Distribution = field(repr=False)
-    bad: Distribution = field(repr=False)
-    penalty: float
-    moves: Transform = field(repr=False)
+    name: str
+    good: Distribution
+    bad: Distribution
+    penalty: Money
+    moves: Transform | None
     bins: int
-    low: float
-    high: float
-    stay: float
 
-    @cached_property
-    def grid(self) -> tuple[Floats, Floats, Floats]:
-        """The unmoved bins' edges, medians and bad shares."""
-        bounds = np.concatenate([[0.0], _cuts(self.bins), [1.0]])
-        return (
-            frozen(self.bad.quantile(bounds[1:-1])),
-            frozen(self.bad.quantile((bounds[1:] + bounds[:-1]) / 2)),
-            frozen(np.diff(bounds)),
+    def attribute(self) -> Attribute:
+        """The attribute at this number of bins."""
+        return self._moving_freely() if self.moves is None else self._moving_by(self.moves)
+
+    def rebin(self, multiple: float) -> Attribute:
+        """The attribute with `multiple` times the bins, though never coarsened too far to be of use."""
+        fewest = _FEWEST_BINS if self.moves is None else _FEWEST_COARSENED_FAMILY_BINS
+        bins = max(round(self.bins * multiple), min(self.bins, fewest))
+        return replace(self, bins=bins).attribute()
+
+    def _moving_freely(self) -> Attribute:
+        edges, medians = _shared_bins(self.good, self.bad, self.bins)
+        return Attribute(
+            self.name,
+            good=self.good.masses(edges),
+            bad=self.bad.masses(edges),
+            cost=per_unit(self.penalty),
+            values=medians,
+            rebin=self.rebin,
         )
 
-    def check(self, name: str) -> None:
-        edges = self.grid[0]
-        moved = self.moves.move(edges, np.array([[self.stay], [self.low], [(self.low + self.high) / 2], [self.high]]))
-        steps = np.diff(moved) if np.shape(moved) == (4, len(edges)) else np.full((4, 1), np.nan)
-        if not ((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).all():
-            raise LpgameError(f"The moves of {name!r} must give a number for every x and T, and be monotone in x.")
-        if not np.allclose(moved[0], edges):
-            raise LpgameError(f"The moves of {name!r} change x at T = {self.stay}. Give the T that does not as stay.")
-
-    def observed_shares(self, parameters: Floats, part: float, strategic_share: float) -> ObservedShares:
-        edges, values, masses = self.grid
-        column = parameters[:, None]
-        earnings = masses * np.maximum(part - self.penalty * np.abs(self.moves.move(values, column) - values), 0.0)
-        moved = self.moves.move(edges, column)
-        falling = moved[:, :1] > moved[:, -1:]
-        if falling.any():  # the shares are the same from either end
-            moved, earnings = (np.where(falling, each[:, ::-1], each) for each in (moved, earnings))
-        if strategic_share == 1:
-            return ObservedShares(self.good.masses(moved), masses, masses, earnings, strategic_share)
-        # Those who do not play need fine bins too, where they stand.
-        cuts = np.sort(np.hstack([moved, np.broadcast_to(edges, moved.shape)]))
-        shown, earnings = (_spread(np.broadcast_to(each, earnings.shape), moved, cuts) for each in (masses, earnings))
-        return ObservedShares(self.good.masses(cuts), self.bad.masses(cuts), shown, earnings, strategic_share)
-
-    def mimicking(self, strategic_share: float) -> Floats:
-        """Where the moved bad class has the good one's median, or else one of its quartiles."""
-        shares = np.array([0.5, 0.25, 0.75])
-        sources, targets = self.bad.quantile(shares), self.good.quantile(shares)
-        sources, targets = np.append(sources, sources[1:]), np.append(targets, targets[:0:-1])
-        grid = np.linspace(self.low, self.high, 33)
-        misses = self.moves.move(sources, grid[:, None]) - targets
-        which, step = np.nonzero((misses[:-1] * misses[1:] <= 0).T & (misses[:-1] != misses[1:]).T)
-        before, after = grid[step], grid[step + 1]
-        for _ in range(8):  # the secant method; one step is exact for scaling and shifts
-            was, now = (self.moves.move(sources[which], each) - targets[which] for each in (before, after))
-            change = np.divide(now * (after - before), now - was, out=np.zeros_like(now), where=now != was)
-            before, after = after, (after - change).clip(grid[step], grid[step + 1])
-        return after
-
-    @property
-    def quoted_price(self) -> float:
-        return self.penalty
-
-    def scaled(self, factor: float) -> Family:
-        if factor == math.inf:
-            return replace(self, low=self.stay, high=self.stay)
-        return replace(self, penalty=self.penalty * factor)
+    def _moving_by(self, moves: Transform) -> Attribute:
+        family = Transformed(
+            good=self.good,
+            bad=self.bad,
+            penalty=self.penalty,
+            moves=moves,
+            bins=self.bins,
+            low=moves.low,
+            high=moves.high,
+            stay=moves.stay,
+        )
+        family.check(self.name)
+        return Attribute(
+            self.name,
+            good=self.good.masses(family.grid.edges),
+            bad=family.grid.bad_shares,
+            values=family.grid.medians,
+            family=family,
+            rebin=self.rebin,
+        )
 
 
-def _spread(amounts: Floats, edges: Floats, cuts: Floats) -> Floats:
-    """Share out each row's amounts, which lie between `edges`, among the finer bins between `cuts`."""
-    totals = amounts.cumsum(axis=1)
-    below = np.array([np.interp(*row) for row in zip(cuts, edges, totals[:, :-1], strict=True)])
-    return np.maximum(np.diff(below, prepend=0.0, append=totals[:, -1:]), 0.0)
+def _shared_bins(good: Distribution, bad: Distribution, bins: int) -> tuple[Floats, Floats]:
+    """The edges and the medians of bins that hold equal shares of both classes together."""
+    count = _POINTS_PER_BIN * bins
+    shares = (np.arange(count) + 0.5) / count  # the middles of `count` equal slices
+    pooled = np.concatenate([good.quantile(shares), bad.quantile(shares)])
+    medians_and_edges = np.quantile(pooled, np.arange(1, 2 * bins) / (2 * bins))  # they alternate
+    return medians_and_edges[1::2], medians_and_edges[::2]

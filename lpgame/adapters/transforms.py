@@ -11,11 +11,28 @@ from lpgame.model.quantities import Floats
 
 @dataclass(frozen=True)
 class Transform:
-    """The moves `x -> move(x, T)` for T from `low` to `high`. At T = `stay`, `move` leaves x as it is.
+    """A family of moves `x -> move(x, T)`, in which all bad objects move by the same T.
 
-    `move` takes arrays that broadcast, and must rise or fall throughout in x.
+    Parameters
+    ----------
+    move : callable
+        Takes arrays of x and T that broadcast. For each T, it must rise throughout or fall throughout in x.
+    low, high : float
+        The least and the greatest T.
+    stay : float
+        The T at which `move` leaves x as it is.
 
-    >>> towards_ten = Transform(lambda x, t: x + t * (10 - x), low=0, high=0.9, stay=0)
+    Raises
+    ------
+    LpgameError
+        If a number is not finite, or `low` is above `high`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> towards_ten = lg.Transform(lambda x, t: x + t * (10 - x), low=0, high=0.9, stay=0)
+    >>> towards_ten.move(2.0, 0.5)
+    6.0
     """
 
     move: Callable[[Floats, Floats], Floats]
@@ -31,10 +48,54 @@ class Transform:
 
 
 def scaling(low: float, high: float) -> Transform:
-    """The paper's family `x -> T * x`."""
+    """Make the paper's family of moves, `x -> T * x`.
+
+    Parameters
+    ----------
+    low, high : float
+        The least and the greatest T.
+
+    Returns
+    -------
+    Transform
+        The family, in which T = 1 stays put.
+
+    Raises
+    ------
+    LpgameError
+        If an end is not finite, or `low` is above `high`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.scaling(0.1, 10).move(3.0, 2.0)
+    6.0
+    """
     return Transform(operator.mul, low, high, stay=1.0)
 
 
 def shift(low: float, high: float) -> Transform:
-    """The family `x -> x + T`."""
+    """Make the family of moves `x -> x + T`.
+
+    Parameters
+    ----------
+    low, high : float
+        The least and the greatest T.
+
+    Returns
+    -------
+    Transform
+        The family, in which T = 0 stays put.
+
+    Raises
+    ------
+    LpgameError
+        If an end is not finite, or `low` is above `high`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> lg.shift(-5, 5).move(3.0, 2.0)
+    5.0
+    """
     return Transform(operator.add, low, high, stay=0.0)
