@@ -1,5 +1,6 @@
 """What simulated games share: the stakes, the profit of a moved object, and annealing on an estimated gain."""
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections import deque
@@ -13,21 +14,42 @@ from numpy.typing import ArrayLike
 from lpgame.adapters.transforms import Transform
 from lpgame.equilibrium.annealing.cooling import Schedule, nearby_parameter, walk
 from lpgame.model.errors import LpgameError, check_array, check_number
-from lpgame.model.quantities import Booleans, Floats, frozen
+from lpgame.model.quantities import Booleans, Floats, InProfits, Money, frozen
 from lpgame.model.read_only import ReadOnly
+from lpgame.model.results import Figures
+from lpgame.model.stakes import Stakes
+
+_log = logging.getLogger(__name__)
+
+_RANDOM_STARTS = 8  # annealing starts from the best of these and staying put; each costs a simulation
+_ANNEALING_STEPS = 25  # a short default schedule, as each proposal costs a simulation
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """The figures at one T for each attribute. `standard_error` is that of the gain."""
+class Estimate(Figures):
+    """The figures of a simulated game at one T for each attribute.
+
+    Attributes
+    ----------
+    expected_cost : float
+        The mean cost of the classifier's mistakes, for each object that it judges.
+    error : float
+        The share of all objects that it gets wrong.
+    miss_rate : float
+        The share of the bad objects that pass.
+    false_alarm_rate : float
+        The share of the good objects that are blocked.
+    parameters : tuple of float
+        T for each attribute.
+    gain : float
+        What a bad object earns on average, net of its penalties.
+    standard_error : float
+        The standard error of `gain`.
+    """
 
     parameters: tuple[float, ...]
-    gain: float
-    standard_error: float
-    error: float
-    expected_cost: float
-    miss_rate: float
-    false_alarm_rate: float
+    gain: Money
+    standard_error: Money
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +61,12 @@ class SimulatedGame(ABC, ReadOnly):
     """
 
     _: KW_ONLY
-    penalties: Sequence[float]
+    penalties: Sequence[Money]
     moves: Transform | Sequence[Transform]
-    profit: float = 1.0
-    bad_share: float = 0.5
-    miss_cost: float = 1.0
-    false_alarm_cost: float = 1.0
+    profit: Money = 1.0
+    bad_share: float = Stakes.bad_share
+    miss_cost: Money = Stakes.miss_cost
+    false_alarm_cost: Money = Stakes.false_alarm_cost
     shared_profit: bool = False
 
     def __post_init__(self) -> None:
@@ -52,17 +74,26 @@ class SimulatedGame(ABC, ReadOnly):
         vars(self)["penalties"] = tuple(check_number("A penalty", each) for each in penalties)
         if isinstance(self.moves, Sequence):
             vars(self)["moves"] = tuple(self.moves)
-        check_number("bad_share", self.bad_share, "(0, 1)")
-        for name in ("profit", "miss_cost", "false_alarm_cost"):
-            check_number(name, getattr(self, name), "(0, inf)")
+        check_number("profit", self.profit, "(0, inf)")  # stricter than the stakes, as the searches divide by it
+        _ = self.stakes  # fails now if they are out of range
         if len(self.families) != len(penalties) or not all(isinstance(each, Transform) for each in self.families):
             raise LpgameError(
                 f"Give one family, such as scaling(0.1, 10), or one for each of {len(penalties)} penalties."
             )
 
     @cached_property
+    def stakes(self) -> Stakes:
+        """The profit, the bad share and the costs of mistakes, with the decision rule that follows from them."""
+        return Stakes(
+            self.profit, self.bad_share, miss_cost=self.miss_cost, false_alarm_cost=self.false_alarm_cost, pay="on_pass"
+        )
+
+    @cached_property
     def families(self) -> tuple[Transform, ...]:
-        return tuple(self.moves) if isinstance(self.moves, Sequence) else (self.moves,) * len(self.penalties)
+        """The family of moves of each attribute."""
+        if isinstance(self.moves, Sequence):
+            return tuple(self.moves)
+        return (self.moves,) * len(self.penalties)
 
     @cached_property
     def ranges(self) -> Floats:
@@ -71,7 +102,8 @@ class SimulatedGame(ABC, ReadOnly):
 
     @property
     def threshold(self) -> float:
-        return self.false_alarm_cost * (1 - self.bad_share) / (self.miss_cost * self.bad_share)
+        """The greatest likelihood ratio, bad to good, that passes."""
+        return self.stakes.threshold
 
     @abstractmethod
     def evaluate(self, parameters: ArrayLike | None = None) -> Estimate:
@@ -79,56 +111,95 @@ class SimulatedGame(ABC, ReadOnly):
 
     @abstractmethod
     def _sampled_gain(self, random: np.random.Generator) -> Callable[[Floats], float]:
-        """Algorithm 3.1, as the annealer is to use it."""
+        """The Monte Carlo gain of Algorithm 3.1 as a function of T, for annealing to maximise."""
 
     def anneal(self, seed: int = 0, *, schedule: Schedule | None = None, hill_climb: bool = False) -> Estimate:
-        """The paper's general route: annealing on a Monte Carlo gain. The best T is then scored afresh."""
-        return self.evaluate(deque(self.annealing_path(seed, schedule, hill_climb), maxlen=1)[0])
+        """Search for the best T by annealing on a Monte Carlo gain, which is the paper's general route.
+
+        The best T is then scored afresh by `evaluate`, so that a lucky draw cannot flatter it.
+
+        Parameters
+        ----------
+        seed : int, default 0
+            Fixes the random draws.
+        schedule : Schedule, optional
+            The cooling schedule. The default is `Schedule(steps=25)`.
+        hill_climb : bool, default False
+            Whether to accept only proposals that gain more.
+
+        Returns
+        -------
+        Estimate
+            `parameters`, `gain` with its `standard_error`, and the defender's figures.
+        """
+        path = self.annealing_path(seed, schedule, hill_climb)
+        last = deque(path, maxlen=1).pop()
+        estimate = self.evaluate(last)
+        _log.info("Annealing ended at T = %s, with a gain of %.6g", estimate.parameters, estimate.gain)
+        return estimate
 
     def annealing_path(
         self, seed: int = 0, schedule: Schedule | None = None, hill_climb: bool = False
     ) -> Iterator[Floats]:
-        """The best T so far, after each proposal."""
-        random = np.random.default_rng(seed)
-        sampled = self._sampled_gain(random)
+        """Anneal as `anneal` does, one proposal at a time.
 
-        def gain(parameters: Floats) -> float:
-            return sampled(parameters) / self.profit
+        Parameters
+        ----------
+        seed : int, default 0
+            Fixes the random draws.
+        schedule : Schedule, optional
+            The cooling schedule. The default is `Schedule(steps=25)`.
+        hill_climb : bool, default False
+            Whether to accept only proposals that gain more.
+
+        Yields
+        ------
+        ndarray
+            The best T so far: at the start, and after each proposal.
+        """
+        random = np.random.default_rng(seed)
+        sampled_gain = self._sampled_gain(random)
+
+        def gain(parameters: Floats) -> InProfits:
+            return sampled_gain(parameters) / self.profit
 
         def neighbour(parameters: Floats, reach: float) -> Floats:
             pairs = zip(parameters, self.families, strict=True)
             return np.array([nearby_parameter(value, each.low, each.high, reach, random) for value, each in pairs])
 
         low, high = self.ranges
-        starts = [
-            self._checked(None).clip(low, high),
-            *random.uniform(low, high, (8, len(self.families))),
-        ]
-        steps = walk(max(starts, key=gain), gain, neighbour, schedule or Schedule(steps=25), random, hill_climb)
+        resting = self._checked_parameters(None).clip(low, high)
+        random_starts = random.uniform(low, high, (_RANDOM_STARTS, len(self.families)))
+        start = max([resting, *random_starts], key=gain)
+        _log.info("Annealing starts at T = %s", start)
+        steps = walk(start, gain, neighbour, schedule or Schedule(steps=_ANNEALING_STEPS), random, hill_climb)
         return (best for best, _ in steps)
 
-    def _checked(self, parameters: ArrayLike | None) -> Floats:
-        values = check_array("parameters", [each.stay for each in self.families] if parameters is None else parameters)
+    def _checked_parameters(self, parameters: ArrayLike | None) -> Floats:
+        """A user's T for each attribute as an array. None stands for staying put."""
+        if parameters is None:
+            parameters = [family.stay for family in self.families]
+        values = check_array("parameters", parameters)
         if len(values) != len(self.families) or not np.isfinite(values).all():
             raise LpgameError(f"Give one finite T for each of the {len(self.families)} attributes.")
         return values
 
     def _earnings(self, distances: Floats) -> Floats:
         """What objects earn on passing, from how far they moved in each attribute (the first axis)."""
-        penalties = np.reshape(self.penalties, (-1,) + (1,) * (distances.ndim - 1)) * distances
+        along_first_axis = (-1,) + (1,) * (distances.ndim - 1)
+        charges = np.reshape(self.penalties, along_first_axis) * distances
         if self.shared_profit:
-            return np.asarray(np.maximum(self.profit - penalties.sum(axis=0), 0.0))
-        return np.asarray(np.maximum(self.profit / len(distances) - penalties, 0.0).sum(axis=0))
+            return np.asarray(np.maximum(self.profit - charges.sum(axis=0), 0.0))
+        part = self.profit / len(distances)
+        return np.asarray(np.maximum(part - charges, 0.0).sum(axis=0))
 
     def _estimate(self, parameters: Floats, earnings: Floats, missed: Booleans, false_alarm_rate: float) -> Estimate:
-        earned, miss_rate = earnings * missed, float(missed.mean())
-        misses, false_alarms = self.bad_share * miss_rate, (1 - self.bad_share) * false_alarm_rate
+        """Sum up a simulation, from what each bad object would earn on passing and whether it passed."""
+        earned = earnings * missed
+        figures = Figures.of_rates(self.stakes, miss_rate=float(missed.mean()), false_alarm_rate=false_alarm_rate)
         return Estimate(
-            tuple(parameters.tolist()),
+            **vars(figures),
+            parameters=tuple(parameters.tolist()),
             gain=float(earned.mean()),
             standard_error=float(earned.std() / math.sqrt(len(earned))),
-            error=misses + false_alarms,
-            expected_cost=self.miss_cost * misses + self.false_alarm_cost * false_alarms,
-            miss_rate=miss_rate,
-            false_alarm_rate=false_alarm_rate,
         )
