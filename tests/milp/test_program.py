@@ -156,7 +156,7 @@ def test_an_infeasible_model_is_our_error(home, solver):
     ("solver", "options", "words"),
     [
         ("hihgs", {}, "not installed.*Did you mean 'highs'"),
-        ("gurobi", {}, "not installed"),
+        ("pulp:no_such_solver", {}, "not installed, or pulp cannot use it"),
         ("highs", {"mip_rel_gapp": 0.1}, "Did you mean 'mip_rel_gap'"),
         ("highs", {"presolve": "perhaps"}, "does not take 'perhaps'"),
         ("pyomo:highs", {"mip_rel_gapp": 0.1}, "no option"),
