@@ -1,117 +1,126 @@
-"""Solves a response with HiGHS, and believes only what the classifier's own rule confirms."""
+"""The best flows of one attribute, found by HiGHS, with an upper bound on what any flows gain.
 
+The optimum sits exactly on the classifier's boundary, where a solver's slack flips a decision. So no objective value
+is taken for a gain. Each attempt gives flows, which the classifier's own rule scores, and a bound:
+
+1. The linear relaxation comes first. Its flows often reach its bound already.
+2. Then the MILP is solved. Its pattern, the values of its binaries, is held while the flows are solved again.
+3. If those flows fall short, the pattern held only within the solver's tolerances. It is excluded, and step 2 repeats.
+
+The bound stays valid, because it is the greater of the bound on the patterns that remain and the true optima of those
+that were excluded. The model's objective and its bounds are in profits.
+"""
+
+import logging
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from lpgame.milp.formulation import Form, Formulation, Response, build
-from lpgame.milp.solvers.highs import Highs, Solution, keeps_proof
+from lpgame.milp.forms import build
+from lpgame.milp.formulation import Form, Formulation, Response
+from lpgame.milp.solvers.highs import Highs
+from lpgame.milp.solvers.highs_options import keeps_proof
 from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import EQUAL_GAIN
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, InProfits, Money
 from lpgame.runtime.deadline import Deadline
 
-_NUDGE = 1e-7  # a price on moving, as a share of the profit, that settles ties for the least movement
-_CONFIRMED = 3e-7
+logger = logging.getLogger(__name__)
+
+# Flows confirm an objective if they earn within this of it. It is a little wider than the gap at which HiGHS stops.
+CONFIRMED: InProfits = 3e-7
+# Settles ties for the least movement. It lowers the objective by no more than itself, and the bound adds it back.
+_PRICE_OF_MOVING: InProfits = 1e-7
 _NODE_WORK = 20_000_000  # nodes times variables: a limit on effort that does not depend on the clock
-_MAX_REJECTIONS = 20
-_QUICK_PROOF = {"mip_max_nodes": 500}
+_MAX_PATTERNS = 20  # each costs a whole MILP solve; after these, the gap is left open
+_QUICK_BOUND_NODES = 500  # more would tighten the bound of a solution that the user is already waiting for
+_INTEGRALITY = 1e-6  # a relaxed binary this close to 1 counts as 1, as is usual among solvers
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
+    """The best flows found and their gain. No flows gain more than `bound`."""
+
     flows: Floats
-    gain: float
-    bound: float
+    gain: Money
+    bound: Money
 
 
 def best_response(
     response: Response, deadline: Deadline, form: Form | None = None, options: Mapping[str, Any] | None = None
 ) -> Answer:
-    staying, scale = np.diag(response.attribute.bad), response.game.money_scale
-    best = Answer(staying, response.gain(staying), scale - response.others_paid)
-    if not response.attribute.can_move and not options:
-        return Answer(staying, best.gain, best.gain)
-    form = form or ("ladder" if response.has_ladder else "flow")
-    formulation = build(response, form, scale)
-    model = formulation.model
-    model.objective -= formulation.movement() * _NUDGE / (response.attribute.size if form == "ladder" else 1)
-    highs = Highs(model, {"mip_max_nodes": _NODE_WORK // len(model.objective), **(options or {})})
-    for flows, limit in _attempts(formulation, highs, deadline):
-        bound, gain = min(best.bound, (limit + _NUDGE) * scale), response.gain(flows)
-        improves = gain > best.gain + EQUAL_GAIN * scale
-        best = Answer(flows, gain, bound) if improves else Answer(best.flows, best.gain, bound)
-        if bound - best.gain <= (_CONFIRMED + _NUDGE) * scale:
+    """Solve the response, by default in its smallest form. `options` are those of HiGHS."""
+    options = options or {}
+    scale = response.game.money_scale
+    best_flows = np.diag(response.attribute.bad)
+    best_gain = response.gain(best_flows)
+    if not response.attribute.can_move and not options:  # options still go to HiGHS, which checks them
+        return Answer(best_flows, best_gain, bound=best_gain)
+
+    formulation = build(response, form or response.smallest_form, money_unit=scale)
+    _charge_for_moving(formulation)
+    max_nodes = _NODE_WORK // len(formulation.model.objective)
+    highs = Highs(formulation.model, {"mip_max_nodes": max_nodes, **options})
+
+    bound = scale - response.others_paid
+    for flows, bound_in_profits in _attempts(formulation, highs, deadline):
+        bound = min(bound, (bound_in_profits + _PRICE_OF_MOVING) * scale)
+        gain = response.gain(flows)
+        if gain > best_gain + EQUAL_GAIN * scale:
+            best_flows, best_gain = flows, gain
+        logger.debug("Best response of %r: gain %.9g, bound %.9g", response.attribute.name, best_gain, bound)
+        if bound - best_gain <= (CONFIRMED + _PRICE_OF_MOVING) * scale:
             break
-    if not keeps_proof(options or {}):
-        best = replace(best, bound=quick_bound(response, deadline))
-    return best
+    if not keeps_proof(options):
+        bound = quick_bound(response, deadline)
+    return Answer(best_flows, best_gain, bound)
 
 
-def quick_bound(response: Response, deadline: Deadline) -> float:
-    """Our own bound, for a solution that comes without a proof."""
-    return best_response(response, deadline, options=_QUICK_PROOF).bound
+def quick_bound(response: Response, deadline: Deadline) -> Money:
+    """A bound from a short solve of our own, for a solution that comes without a proof."""
+    return best_response(response, deadline, options={"mip_max_nodes": _QUICK_BOUND_NODES}).bound
 
 
-def _attempts(formulation: Formulation, highs: Highs, deadline: Deadline) -> Iterator[tuple[Floats, float]]:
-    """Flows, each with an upper bound on the objective. The relaxation comes first: it often suffices."""
+def _charge_for_moving(formulation: Formulation) -> None:
+    """Put a price on movement that adds up to `_PRICE_OF_MOVING` at most."""
+    prices = formulation.movement() * _PRICE_OF_MOVING
+    if formulation.form == "ladder":
+        prices /= formulation.response.attribute.size  # an object may cross every rung
+    formulation.model.objective -= prices
+
+
+def _attempts(formulation: Formulation, highs: Highs, deadline: Deadline) -> Iterator[tuple[Floats, InProfits]]:
+    """Yield flows, each with an upper bound on the objective, until the caller is content or nothing is left to try."""
     relaxed = highs.solve_relaxation(deadline)
     if relaxed is None:
         return
     yield formulation.flows(relaxed.values), relaxed.objective
-    binaries = np.flatnonzero(formulation.model.binary)
-    unconfirmed = -np.inf
-    for attempt in range(_MAX_REJECTIONS):
+
+    is_binary = formulation.model.binary
+    excluded_bound = -np.inf  # on the patterns tried so far
+    for attempt in range(_MAX_PATTERNS):
         found, bound = highs.solve(deadline)
         if bound == -np.inf and attempt == 0:
             bound = np.inf  # staying put is feasible, so rounding misled HiGHS; the relaxation's bound stands
-        # Short of a solution, take the levels at which the relaxation blocks nobody to pass.
-        pattern = np.floor(relaxed.values[binaries] + 1e-6) if found is None else found.values[binaries].round()
+        if found is None:
+            # Pass the levels at which the relaxation blocks nobody.
+            pattern = np.floor(relaxed.values[is_binary] + _INTEGRALITY)
+        else:
+            pattern = found.values[is_binary].round()
+
         try:
-            polished = with_pattern(formulation, highs, pattern)
+            polished = highs.solve_with_pattern(pattern)
         except SolverError:  # the pattern is neither confirmed nor ruled out, so it stays in the bound
-            polished, unconfirmed = None, max(unconfirmed, bound)
+            polished = None
+            excluded_bound = max(excluded_bound, bound)
         if polished is not None:
-            unconfirmed = max(unconfirmed, polished.objective)
-        yield formulation.flows((polished or relaxed).values), max(bound, unconfirmed)
-        if found is None or deadline.was_hit or bound - found.objective > _CONFIRMED:
-            return
-        highs.exclude(pattern)  # it held only within the solver's tolerances
+            excluded_bound = max(excluded_bound, polished.objective)
+        solution = polished or relaxed
+        yield formulation.flows(solution.values), max(bound, excluded_bound)
 
-
-def with_pattern(formulation: Formulation, highs: Highs, pattern: Floats) -> Solution | None:
-    """The best flows with the binaries held, which are free of the slack that a MILP solution has."""
-    binaries = np.flatnonzero(formulation.model.binary)
-    highs.set_bounds(binaries, pattern, pattern)
-    try:
-        return highs.solve_relaxation()
-    finally:
-        highs.set_bounds(binaries, np.zeros_like(pattern), np.ones_like(pattern))
-
-
-def repaired(formulation: Formulation, values: Floats) -> Floats:
-    """The flows of another solver's solution, moved by no more than its rounding so that they keep its ties."""
-    model, response = formulation.model, formulation.response
-    claimed = float(model.objective @ values) * formulation.money_unit
-    confirmed = claimed - _CONFIRMED * response.game.money_scale
-    best = formulation.flows(values)
-    if response.gain(best) >= confirmed:
-        return best
-    highs, continuous = Highs(model), np.flatnonzero(~model.binary)
-    highs.set_objective(model.objective * formulation.money_unit / response.game.money_scale)
-    near = values[continuous]
-    for rounding in (1e-9, 1e-8, 1e-7, 1e-6, 1e-5):
-        # With equal room, two variables at their limits would repeat the rounding, within HiGHS's tolerance.
-        room = rounding * np.linspace(1, 2, len(near))
-        highs.set_bounds(continuous, np.maximum(near - room, 0.0), np.maximum(near + room, 0.0))
-        try:
-            solution = with_pattern(formulation, highs, values[model.binary].round())
-        except SolverError:  # too little room for HiGHS to decide; the next round has more
-            continue
-        if solution is not None:
-            best = max(best, formulation.flows(solution.values), key=response.gain)
-        if response.gain(best) >= confirmed:
-            break
-    return best
+        if found is None or deadline.was_hit or bound - found.objective > CONFIRMED:
+            return  # HiGHS stopped at a limit, and would stop there again
+        logger.debug("Excluding a pattern that held only within the solver's tolerances")
+        highs.exclude(pattern)

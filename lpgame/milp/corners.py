@@ -1,47 +1,66 @@
-"""A quick best response: the transport program over the corners of a staircase, with a little branching.
+"""A quick best response: a transport program over the corners of a staircase, with a little branch and bound.
 
-Each level picks a mixture of its corners, which are shown shares at which its worth is known. That is the
-linear relaxation of the MILP, with a column where the MILP has a binary and its rows. A mixture across a
-step overstates the worth, so the level that it overstates most is split in two, and so on.
+A corner c of level j is a shown share y_jc at which the level's worth w_jc is known. Each level picks a mixture of
+its corners, with weights x_jc that sum to 1:
+
+    maximise  sum_jc x_jc * w_jc  -  the cost of moving to the shown shares  y_j = sum_c x_jc * y_jc
+
+This values each level at the concave envelope of its corners. It is the MILP's linear relaxation, with one column
+where the MILP has a binary and its rows. A mixture across a step overstates the worth, so the corners of the level
+that is overstated most are split into two branches, and so on, best bound first.
+
+The search proves nothing. It returns flows only if their true value is an improvement. Amounts are in profits.
 """
 
 import heapq
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lpgame.milp.linear_model import LinearModel
-from lpgame.milp.solvers.highs import Highs
+from lpgame.milp.networks import entrance, move_network
+from lpgame.milp.solvers.highs import Highs, Solution
 from lpgame.milp.transport import along_ladder
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.quantities import Floats, Integers
 from lpgame.model.strategy import rebalanced
 
-_NUDGE = 1e-8  # a price on moving that settles ties for the least movement
-_BANDS = 3
+logger = logging.getLogger(__name__)
+
+_PRICE_OF_MOVING = 1e-8  # settles ties for the least movement
+_BANDS = 3  # more bands price a move more exactly where only passing objects pay, but each adds a copy of the arcs
+_BAND_ROUNDING = 1e-9  # keeps a chance at the very top of a band from slipping into the next
+_USED_WEIGHT = 1e-9  # a corner with less weight is within HiGHS's tolerances of being unused
+_WORTH_BRANCHING = 0.25  # of the tolerance: smaller overstatements are not worth two more linear programs
+# Less than these is the simplex method's rounding. Left in, it could put objects on a level whose cap is 0.
+_WEIGHT_ROUNDING = 1e-13
+_FLOW_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
 class Corners:
-    """Points of each level's worth, ordered by level and then by shown share."""
+    """Points of each level's worth, ordered by level and then by shown share.
+
+    A level's own bad share must be among them, or a mixture would pay for objects both to leave it and to enter it.
+    `chance` is each corner's chance of passing. It is given where only passing objects pay for their moves.
+    """
 
     level: Integers
     shown: Floats
     worth: Floats
-    chance: Floats | None = None  # of passing, where only passing objects pay for their moves
+    chance: Floats | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class _Network:
-    """Arcs between nodes. Level j leaves from node j, and is entered at node `size * (1 + band) + j`."""
+class _Branch(NamedTuple):
+    """A node of the search. In a heap, the one with the best bound comes first, and then the oldest."""
 
-    tail: Integers
-    head: Integers
-    cost: Floats
-    nodes: int
-    direct: bool
+    negated_bound: float
+    number: int
+    max_weights: Floats  # 1 for an open corner, and 0 for a closed one
 
 
 def improve(
@@ -53,116 +72,143 @@ def improve(
     tolerance: float,
     max_nodes: int,
 ) -> Floats | None:
-    """Flows whose true `value` beats `to_beat` by more than `tolerance`, or None if none were found."""
+    """Flows whose true `value` beats `to_beat` by more than `tolerance`, or None if none were found.
+
+    `costs` is the matrix of the moves' costs. At most `max_nodes` linear programs are solved.
+    """
     program = _CornerProgram(attribute, costs, corners)
-    best, floor = None, to_beat + tolerance
-    pending = [(-np.inf, 0, np.ones(len(corners.level)))]
-    for count in range(max_nodes):
-        if not pending or -pending[0][0] <= floor:
+    best = None
+    worthwhile = to_beat + tolerance  # a branch is followed only if it promises more
+    pending = [_Branch(negated_bound=-np.inf, number=0, max_weights=np.ones(len(corners.level)))]
+    for node in range(max_nodes):
+        if not pending or -pending[0].negated_bound <= worthwhile:
             break
-        open_corners = heapq.heappop(pending)[2]
-        program.highs.set_bounds(program.weights, np.zeros_like(open_corners), open_corners)
-        try:
-            solution = program.highs.solve_relaxation()
-        except SolverError:  # on rounding, near a tie; this search proves nothing, so it can do without a branch
+        branch = heapq.heappop(pending)
+        solution = program.solve(branch.max_weights)
+        if solution is None or solution.objective <= worthwhile:
             continue
-        if solution is None or solution.objective <= floor:
-            continue
+
         flows = program.flows(solution.values)
-        if (reached := value(flows)) > floor - tolerance * (best is not None):
-            best, floor = flows, reached + tolerance
+        reached = value(flows)
+        logger.debug(
+            "Corners of %r, node %d: value %.9g, bound %.9g", attribute.name, node, reached, solution.objective
+        )
+        # The first improvement must clear the tolerance. After it, any better flows are welcome.
+        needed = worthwhile if best is None else worthwhile - tolerance
+        if reached > needed:
+            best = flows
+            worthwhile = reached + tolerance
+
         for side, closed in enumerate(_split(corners, solution.values[program.weights], tolerance)):
-            child = open_corners.copy()
-            child[closed] = 0.0
-            heapq.heappush(pending, (-solution.objective, 2 * count + side + 1, child))
+            max_weights = branch.max_weights.copy()
+            max_weights[closed] = 0.0
+            heapq.heappush(pending, _Branch(-solution.objective, 2 * node + side + 1, max_weights))
     return best
 
 
 def _split(corners: Corners, weights: Floats, tolerance: float) -> list[slice]:
-    """The corners to close in each of two branches, or nothing if no mixture spans a dip."""
-    used = np.flatnonzero(weights > 1e-9)
-    deepest, branches = tolerance / 4, []
-    for pair in np.flatnonzero((np.diff(corners.level[used]) == 0) & (np.diff(used) > 1)):
+    """The corners to close in each of two branches, or nothing if no mixture overstates its level by much."""
+    used = np.flatnonzero(weights > _USED_WEIGHT)
+    same_level = np.diff(corners.level[used]) == 0
+    skips_corners = np.diff(used) > 1
+    most_overstated = tolerance * _WORTH_BRANCHING
+    branches = []
+    for pair in np.flatnonzero(same_level & skips_corners):
         left, right = used[pair], used[pair + 1]
         shown, worth = corners.shown[left : right + 1], corners.worth[left : right + 1]
-        dips = np.interp(shown, shown[[0, -1]], worth[[0, -1]]) - worth
-        mixed = (weights[left] * shown[0] + weights[right] * shown[-1]) / (weights[left] + weights[right])
-        if (overstated := np.interp(mixed, shown, dips)) > deepest:
-            first, end = corners.level.searchsorted([corners.level[left], corners.level[left] + 1])
-            middle = left + int(dips.argmax())
-            deepest, branches = overstated, [slice(middle + 1, end), slice(first, middle)]
+        chord = np.interp(shown, shown[[0, -1]], worth[[0, -1]])
+        dips = chord - worth
+        mixed_share = (weights[left] * shown[0] + weights[right] * shown[-1]) / (weights[left] + weights[right])
+        overstated = np.interp(mixed_share, shown, dips)
+        if overstated > most_overstated:
+            most_overstated = overstated
+            level = corners.level[left]
+            first, end = corners.level.searchsorted([level, level + 1])
+            deepest = left + int(dips.argmax())  # stays open in both branches
+            branches = [slice(deepest + 1, end), slice(first, deepest)]
     return branches
 
 
 class _CornerProgram:
+    """The linear program in HiGHS. `weights` holds the positions of the corners' weights among its variables."""
+
     def __init__(self, attribute: Attribute, costs: Floats, corners: Corners) -> None:
-        self._attribute, self._corners = attribute, corners
+        self._attribute = attribute
+        self._corners = corners
         size, level = attribute.size, corners.level
         band, band_chances = _bands(corners, size)
-        self._network = network = _network(attribute, costs, band_chances)
+        self._network = move_network(attribute, costs, band_chances)
+        self._entrances = entrance(size, level, band)
         change = corners.shown - attribute.bad[level]
 
         model = LinearModel()
-        self.weights = model.add_variables("weight", level, gain=corners.worth - _NUDGE * np.abs(change))
-        model.add_terms(model.add_rows("mixture", np.arange(size), sense="=", limit=1.0)[level], self.weights)
-        balance = model.add_rows("balance", np.arange(network.nodes), sense="=")
-        entrance = size * (1 + band) + level
-        model.add_terms(balance[np.where(change < 0, level, entrance)], self.weights, -change)
-        self._arcs = model.add_variables("arc", network.tail, gain=-network.cost)
-        model.add_terms(balance[network.tail], self._arcs, -1.0)
-        model.add_terms(balance[network.head], self._arcs)
-        if network.direct:
-            # Without the triangle inequality it can pay to leave a level and let others take the place.
-            entrances = np.arange(size, network.nodes)
-            swaps = model.add_variables("swap", entrances, gain=-_NUDGE)
-            model.add_terms(balance[entrances % size], swaps)
-            model.add_terms(balance[entrances], swaps, -1.0)
-            room = model.add_rows("room", entrances, sense="<=")
-            model.add_terms(room, swaps)
-            model.add_terms(room[entrance - size], self.weights, -np.minimum(corners.shown, attribute.bad[level]))
-        self.highs = Highs(model)
+        self.weights = model.add_variables("weight", level, gain=corners.worth - _PRICE_OF_MOVING * np.abs(change))
+        mixture = model.add_rows("mixture", np.arange(size), sense="=", limit=1.0)
+        model.add_terms(mixture[level], self.weights)
+
+        # A corner below its level's bad share sends the difference into the network. One above it draws from there.
+        balance = model.add_rows("balance", np.arange(self._network.nodes), sense="=")
+        corner_nodes = np.where(change < 0, level, self._entrances)
+        model.add_terms(balance[corner_nodes], self.weights, -change)
+        self._arcs = model.add_variables("arc", self._network.tail, gain=-self._network.cost)
+        model.add_terms(balance[self._network.tail], self._arcs, -1.0)
+        model.add_terms(balance[self._network.head], self._arcs)
+        if self._network.is_direct:
+            self._add_swaps(model, balance)
+        self._highs = Highs(model)
+
+    def _add_swaps(self, model: LinearModel, balance: Integers) -> None:
+        """Let objects leave a level while others take their place, which can pay without the triangle inequality."""
+        size, corners = self._attribute.size, self._corners
+        entrances = np.arange(size, self._network.nodes)
+        swaps = model.add_variables("swap", entrances, gain=-_PRICE_OF_MOVING)
+        model.add_terms(balance[entrances % size], swaps)
+        model.add_terms(balance[entrances], swaps, -1.0)
+
+        # Only those who would have stayed can be swapped.
+        staying = np.minimum(corners.shown, self._attribute.bad[corners.level])
+        room = model.add_rows("room", entrances, sense="<=")
+        model.add_terms(room, swaps)
+        model.add_terms(room[self._entrances - size], self.weights, -staying)
+
+    def solve(self, max_weights: Floats) -> Solution | None:
+        """The best mixtures of the open corners, or None if none were found."""
+        self._highs.set_bounds(self.weights, np.zeros_like(max_weights), max_weights)
+        try:
+            return self._highs.solve_relaxation()
+        except SolverError:  # on rounding, near a tie; this search proves nothing, so it can do without a branch
+            return None
 
     def flows(self, values: Floats) -> Floats:
+        """The flow matrix of a solution."""
         attribute, corners, network = self._attribute, self._corners, self._network
-        if not network.direct:
-            weights = np.where(values[self.weights] > 1e-13, values[self.weights], 0.0)
-            return along_ladder(attribute, np.bincount(corners.level, weights * corners.shown).astype(float))
+        if not network.is_direct:
+            weights = _without_rounding(values[self.weights], _WEIGHT_ROUNDING)
+            shown = np.bincount(corners.level, weights * corners.shown).astype(float)
+            return along_ladder(attribute, shown)
         size = attribute.size
-        moved = np.where(values[self._arcs] > 1e-14, values[self._arcs], 0.0)
-        flows = np.bincount(network.tail * size + network.head % size, moved, size * size).reshape(size, size)
-        staying = attribute.bad - flows.sum(axis=1)
-        return rebalanced(flows + np.diag(np.where(staying > 1e-14, staying, 0.0)), attribute.bad)
+        source, target = network.tail, network.head % size
+        moved = _without_rounding(values[self._arcs], _FLOW_ROUNDING)
+        moves = np.bincount(source * size + target, moved, size * size).astype(float).reshape(size, size)
+        staying = _without_rounding(attribute.bad - moves.sum(axis=1), _FLOW_ROUNDING)
+        return rebalanced(moves + np.diag(staying), attribute.bad)
+
+
+def _without_rounding(values: Floats, rounding: float) -> Floats:
+    return np.where(values > rounding, values, 0.0)
 
 
 def _bands(corners: Corners, size: int) -> tuple[Integers, Floats | None]:
-    """Group each level's corners by their chance of passing, which weights the cost of entering it."""
+    """Group the corners by their chance of passing, with band 0 for no chance at all.
+
+    Returns each corner's band, and the mean chance by band and level, which is NaN where a level lacks the band.
+    """
     if corners.chance is None:
         return np.zeros_like(corners.level), None
-    band = np.ceil(corners.chance * _BANDS / (corners.chance.max() or 1.0) - 1e-9).astype(np.intp)
-    cell, cells = band * size + corners.level, (_BANDS + 1) * size
-    members = np.bincount(cell, minlength=cells)
+    best_chance = corners.chance.max() or 1.0
+    band = np.ceil(corners.chance * _BANDS / best_chance - _BAND_ROUNDING).astype(np.intp)
+    cell = band * size + corners.level
+    cells = (_BANDS + 1) * size
     with np.errstate(invalid="ignore"):
-        return band, (np.bincount(cell, corners.chance, cells) / members).reshape(-1, size)
-
-
-def _network(attribute: Attribute, costs: Floats, band_chances: Floats | None) -> _Network:
-    size = attribute.size
-    levels = np.arange(size)
-    if band_chances is None and attribute.is_flat:
-        hub = np.full(size, 2 * size)
-        tail, head = np.concatenate([levels, hub]), np.concatenate([hub, size + levels])
-        return _Network(tail, head, np.repeat([costs[0, 1], 0.0], size), 2 * size + 1, direct=False)
-    if band_chances is None and attribute.rungs is not None:
-        # A node on each rung, for each direction: whoever leaves a level must cross one to enter any.
-        lower, upper = levels[:-1], levels[1:]
-        rising, falling, up, down = 2 * size + lower, 3 * size + lower, costs.diagonal(1), costs.diagonal(-1)
-        tail = np.concatenate([lower, rising[:-1], rising, upper, falling[1:], falling])
-        head = np.concatenate([rising, rising[1:], size + upper, falling, falling[:-1], size + lower])
-        cost = np.concatenate([up, up[1:], np.zeros(size - 1), down, down[:-1], np.zeros(size - 1)])
-        usable = np.isfinite(cost)
-        return _Network(tail[usable], head[usable], cost[usable], 4 * size, direct=False)
-    chances = np.ones((1, size)) if band_chances is None else band_chances
-    usable = np.isfinite(costs) & ~np.eye(size, dtype=bool) & ~np.isnan(chances)[:, None, :]
-    band, source, target = np.nonzero(usable)
-    cost = costs[source, target] * chances[band, target]
-    return _Network(source, size * (1 + band) + target, cost, size * (1 + len(chances)), direct=True)
+        mean_chances = np.bincount(cell, corners.chance, cells) / np.bincount(cell, minlength=cells)
+    return band, mean_chances.reshape(-1, size)

@@ -1,7 +1,8 @@
 """A labelled sparse program that maximises. Every solver and file format is fed from this."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,19 +14,45 @@ Sense: TypeAlias = Literal["<=", "=", ">="]
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Variables or rows that share a name. Member n is indexed by `key[n]` of each of `keys`."""
+    """Variables or rows that share a name, such as all of `flow[i, j]`.
+
+    `keys` has one array for each index. Member n has the index `(keys[0][n], keys[1][n], ...)`, and is number
+    `positions[n]` among the model's variables or rows. A block without keys has a single member.
+    """
 
     name: str
     keys: tuple[Integers, ...]
     positions: Integers
 
     def indices(self) -> list[tuple[int, ...]]:
-        return list(zip(*(key.tolist() for key in self.keys), strict=True)) if self.keys else [()]
+        """The index of each member."""
+        if not self.keys:
+            return [()]
+        return list(zip(*(key.tolist() for key in self.keys), strict=True))
+
+
+class Terms(NamedTuple):
+    """Entries of the matrix: in row `rows[n]`, variable `variables[n]` has the coefficient `coefficients[n]`."""
+
+    rows: Integers
+    variables: Integers
+    coefficients: Floats
+
+
+class SparseRows(NamedTuple):
+    """A matrix as compressed sparse rows: the entries of row r lie from `starts[r]` up to `starts[r + 1]`."""
+
+    starts: Integers
+    variables: Integers
+    coefficients: Floats
 
 
 @dataclass(eq=False)
 class LinearModel:
-    """Variables are at least 0. Rows are built by adding terms to them."""
+    """Maximise `objective @ x` over 0 <= x <= `upper`, with each row held to its limit in its sense.
+
+    Add the variables and the rows in blocks, and then fill the rows with `add_terms`.
+    """
 
     variables: dict[str, Block] = field(default_factory=dict)
     constraints: dict[str, Block] = field(default_factory=dict)
@@ -34,7 +61,7 @@ class LinearModel:
     binary: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
     senses: list[Sense] = field(default_factory=list)
     limits: Floats = field(default_factory=lambda: np.empty(0))
-    _terms: list[tuple[Integers, Integers, Floats]] = field(default_factory=list)
+    _terms: list[Terms] = field(default_factory=list)
 
     def add_variables(
         self,
@@ -44,6 +71,7 @@ class LinearModel:
         upper: ArrayLike = np.inf,
         binary: bool = False,
     ) -> Integers:
+        """Add a block of variables, whose coefficients in the objective are `gain`, and return their positions."""
         count = len(keys[0]) if keys else 1
         positions = np.arange(len(self.objective), len(self.objective) + count)
         self.variables[name] = Block(name, keys, positions)
@@ -53,6 +81,7 @@ class LinearModel:
         return positions
 
     def add_rows(self, name: str, *keys: Integers, sense: Sense, limit: ArrayLike = 0.0) -> Integers:
+        """Add a block of empty rows, whose right-hand sides are `limit`, and return their positions."""
         count = len(keys[0]) if keys else 1
         positions = np.arange(len(self.limits), len(self.limits) + count)
         self.constraints[name] = Block(name, keys, positions)
@@ -61,31 +90,39 @@ class LinearModel:
         return positions
 
     def add_terms(self, rows: Integers, variables: Integers, coefficients: ArrayLike = 1.0) -> None:
-        """Add `coefficients * variables` to `rows`, element by element. No pair may be given twice."""
+        """Add `coefficients * variables` to `rows`, element by element. A row may be given each variable only once."""
         if len(rows) != len(variables):
             rows, variables = np.broadcast_arrays(rows, variables)
-        self._terms.append((rows, variables, np.full(len(rows), coefficients, dtype=float)))
+        self._terms.append(Terms(rows, variables, np.full(len(rows), coefficients, dtype=float)))
 
-    def matrix(self) -> tuple[Integers, Integers, Floats]:
-        """The coefficients by row: where each row starts, then the variables and their coefficients."""
-        rows, variables, coefficients = (np.concatenate(part) for part in zip(*self._terms, strict=True))
-        held = np.flatnonzero(coefficients)
-        order = held[rows[held].argsort(kind="stable")]
-        return (
-            rows[order].searchsorted(np.arange(len(self.limits) + 1)),
-            variables[order],
-            coefficients[order],
-        )
+    def matrix(self) -> SparseRows:
+        """The coefficients that are not 0. Within a row they keep the order in which they were added."""
+        rows = np.concatenate([terms.rows for terms in self._terms])
+        variables = np.concatenate([terms.variables for terms in self._terms])
+        coefficients = np.concatenate([terms.coefficients for terms in self._terms])
+        nonzero = np.flatnonzero(coefficients)
+        order = nonzero[rows[nonzero].argsort(kind="stable")]
+        starts = rows[order].searchsorted(np.arange(len(self.limits) + 1))
+        return SparseRows(starts, variables[order], coefficients[order])
+
+    def terms_by_row(self) -> list[list[tuple[int, float]]]:
+        """For each row, its variables with their coefficients, as Python's own numbers."""
+        matrix = self.matrix()
+        terms = list(zip(matrix.variables.tolist(), matrix.coefficients.tolist(), strict=True))
+        return [terms[start:end] for start, end in pairwise(matrix.starts.tolist())]
 
     def row_bounds(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value that each row may take."""
         senses = np.array(self.senses)
-        return np.where(senses == "<=", -np.inf, self.limits), np.where(senses == ">=", np.inf, self.limits)
+        lower = np.where(senses == "<=", -np.inf, self.limits)
+        upper = np.where(senses == ">=", np.inf, self.limits)
+        return lower, upper
 
     def violation(self, values: Floats) -> float:
-        """By how much `values` break the worst row, bound or binary."""
-        starts, variables, coefficients = self.matrix()
-        rows = np.repeat(np.arange(len(self.limits)), np.diff(starts))
-        activity = np.bincount(rows, coefficients * values[variables], len(self.limits))
+        """The most by which `values` break a row, fall below 0, or leave a binary fractional."""
+        matrix = self.matrix()
+        rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
+        activity = np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
         lower, upper = self.row_bounds()
         fractions = np.abs(values - values.round())[self.binary]
         return float(np.concatenate([lower - activity, activity - upper, -values, fractions]).max())

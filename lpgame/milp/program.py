@@ -1,6 +1,10 @@
-"""One attribute's MILP as an object that users extend, export and solve anywhere."""
+"""One attribute's MILP as an object that users extend, export and solve anywhere.
+
+Pyomo and PuLP are slow to import, so their bridges are imported only where they are used.
+"""
 
 import json
+import logging
 import math
 import os
 from collections.abc import Mapping
@@ -9,64 +13,140 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from lpgame.milp.best_response import best_response, quick_bound, repaired
-from lpgame.milp.files import writers
-from lpgame.milp.files.names import level_names, member_names
+from lpgame.milp.best_response import best_response
+from lpgame.milp.files.names import MemberNames, level_names, member_names
 from lpgame.milp.files.solutions import read_solution
-from lpgame.milp.formulation import Form, Formulation, Response, build
-from lpgame.milp.solvers.outcome import Outcome
-from lpgame.milp.solvers.tolerances import faint_share
+from lpgame.milp.files.writers import FORMATS
+from lpgame.milp.forms import build
+from lpgame.milp.formulation import Form, Formulation, Response
+from lpgame.milp.outside_solutions import checked_bound, checked_flows
+from lpgame.milp.solvers import routes
+from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.milp.staircase import Staircase
 from lpgame.model.attribute import Attribute
-from lpgame.model.errors import LpgameError, SolverError, check_choice, check_whole_number, suggestion
+from lpgame.model.errors import LpgameError, check_choice, check_whole_number
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
-from lpgame.model.quantities import Floats
-from lpgame.model.results import CLOSED_GAP, Evaluation, Result
+from lpgame.model.quantities import Floats, Money
+from lpgame.model.results import Evaluation, Result
 from lpgame.model.score_distribution import ScoreDistribution, total_with_error
-from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, stay, with_exact_rows
+from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, with_exact_rows
 from lpgame.runtime.deadline import Deadline
 from lpgame.runtime.output import write_whole
 
-_ATOMS = 1_000
-_FEASIBLE = 1e-4  # glpsol prints six digits
+logger = logging.getLogger(__name__)
+
+_MAX_SCORES = (
+    1_000  # the other attributes' scores are merged down to these; more would tighten the bound, and be slower
+)
+# Solvers' tolerances are absolute. A profit outside this range is scaled, or they would be too coarse or too fine.
+_LEAST_PLAIN_PROFIT: Money = 0.1
+_GREATEST_PLAIN_PROFIT: Money = 1e6
+_LOG_ROUNDING = 1e-9  # keeps a profit that is a power of ten, but for rounding, from getting the next lower unit
 
 
 def formulate(
     game: Game, name: str, given: Evaluation | None = None, form: Form = "flow", steps: int = 24
 ) -> "Program":
-    """The MILP of one attribute: alone, or as its best response to the other attributes' moves in `given`.
+    """Write the MILP of one attribute, alone or as its best response to the other attributes' moves.
 
-    `form="ladder"` is the compact form for costs by distance. With `given`, a staircase of more than `steps`
-    steps is thinned, so that the program may understate a gain.
+    This is the paper's program 9.1–9.4, with a binary for whether each level passes. docs/milp.md derives it.
+
+    Parameters
+    ----------
+    game : Game
+        The game that holds the attribute.
+    name : str
+        The attribute's name.
+    given : Evaluation, optional
+        A result whose moves the other attributes keep. The program is then scored in the whole game.
+        By default the attribute plays alone, in ``game.subset([name])``.
+    form : {"flow", "ladder"}, default "flow"
+        "flow" has a variable for each move. "ladder" is smaller, as it has moves only between neighbouring levels.
+        It needs ``pay="always"`` and a cost by distance.
+    steps : int, default 24
+        With `given`, the chance of passing is a staircase in a level's likelihood ratio. A staircase of more steps
+        than this is thinned. The program may then understate a gain, and its bound allows for that.
+
+    Returns
+    -------
+    Program
+        The MILP, to solve, extend or export.
+
+    Raises
+    ------
+    LpgameError
+        If the game has no such attribute, the attribute moves within a family or has too many moves, the form does
+        not fit its cost, or `given` does not fit the game.
+
+    Examples
+    --------
+    Half of the bad objects move, at 10 each, and then all pass and earn 100.
+
+    >>> import lpgame as lg
+    >>> home = lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))
+    >>> program = lg.formulate(lg.Game([home], profit=100), "home")
+    >>> round(program.solve().gain, 6)
+    95.0
     """
     attribute = checked_game(game).attribute(name)
     check_choice("form", form, ("flow", "ladder"))
     if attribute.family is not None:
         raise LpgameError(f"Attribute {name!r} moves within a family, so it has no MILP. Use solve, which scans it.")
     if given is None:
-        response, others = Response(game.subset([name]), 0, Staircase.single(game.threshold)), None
+        strategy = None
+        response = Response(game.subset([name]), 0, Staircase.single(game.threshold))
     else:
-        others = with_exact_rows(game, checked_strategy(game, given.flows, given.parameters))
-        index, shown = game.index(name), all_observed_shares(game, others)
-        own = shown.pop(index)
-        spectrum, error = total_with_error(map(ScoreDistribution.of_observed, shown), _ATOMS)
-        staircase = Staircase.against(game, spectrum, check_whole_number("steps", steps, 1), own.log_ratio)
-        staircase = replace(staircase, shortfall=staircase.shortfall + error)
-        response = Response(game, index, staircase, sum(each.paid for each in shown))
+        strategy = with_exact_rows(game, checked_strategy(game, given.flows, given.parameters))
+        response = _response_to(game, strategy, game.index(name), check_whole_number("steps", steps, 1))
     if form == "ladder" and not response.has_ladder:
         raise LpgameError(f"The ladder needs pay='always' and a cost by distance on {name!r}. Use form='flow'.")
-    scale = response.game.money_scale
-    money_unit = 1.0 if 0.1 <= scale <= 1e6 else 10.0 ** math.floor(math.log10(scale) + 1e-9)
-    return Program(build(response, form, money_unit, extensible=True), form, others)
+    formulation = build(response, form, money_unit=_money_unit(response.game), extensible=True)
+    return Program(formulation, form, strategy)
+
+
+def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> Response:
+    """The problem of attribute number `index` while the others keep their moves in `strategy`."""
+    others = all_observed_shares(game, strategy)
+    own = others.pop(index)
+    scores, merging_error = total_with_error(map(ScoreDistribution.of_observed, others), _MAX_SCORES)
+    staircase = Staircase.against(game, scores, steps, current=own.log_ratio)
+    staircase = replace(staircase, shortfall=staircase.shortfall + merging_error)
+    return Response(game, index, staircase, others_paid=sum(each.paid for each in others))
+
+
+def _money_unit(game: Game) -> Money:
+    """1 for an ordinary profit, and otherwise the power of ten that brings it between 1 and 10."""
+    if _LEAST_PLAIN_PROFIT <= game.money_scale <= _GREATEST_PLAIN_PROFIT:
+        return 1.0
+    return 10.0 ** math.floor(math.log10(game.money_scale) + _LOG_ROUNDING)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Program:
-    """Made by `formulate`. Its objective is the gain divided by `money_unit`; results are in the game's money."""
+    """The MILP of one attribute, as `formulate` makes it.
+
+    Its objective is the gain divided by `money_unit`. Results are in the game's money.
+
+    Attributes
+    ----------
+    form : {"flow", "ladder"}
+        The form in which it is written.
+
+    Examples
+    --------
+    If only a fifth of the bad objects may move, half of them end up passing: 0.5 * 100 - 0.2 * 10.
+
+    >>> import lpgame as lg
+    >>> home = lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))
+    >>> program = lg.formulate(lg.Game([home], profit=100), "home")
+    >>> problem = program.to_pulp()
+    >>> problem += program.pulp_variables(problem, "flow")[0, 1] <= 0.2
+    >>> round(program.solve(model=problem).gain, 6)
+    48.0
+    """
 
     _formulation: Formulation
     form: Form
@@ -74,14 +154,17 @@ class Program:
 
     @property
     def attribute(self) -> Attribute:
+        """The attribute whose moves the program chooses."""
         return self._formulation.response.attribute
 
     @property
-    def money_unit(self) -> float:
+    def money_unit(self) -> Money:
+        """The money that one unit of the objective stands for: 1, or a power of ten for an extreme profit."""
         return self._formulation.money_unit
 
     @property
     def description(self) -> str:
+        """A sentence that says which program this is."""
         role = "alone" if self._given is None else "as a best response to the other attributes in the whole game"
         return f"The MILP of attribute {json.dumps(self.attribute.name)} {role}, in {self.form} form."
 
@@ -94,46 +177,84 @@ class Program:
         return pd.Series(self.attribute.levels, level_names(self.attribute.levels), dtype=object, name="level")
 
     @cached_property
-    def _names(self) -> tuple[list[str], list[str]]:
-        stepped = len(self._formulation.response.staircase) > 1
-        return member_names(self._formulation.model, self.attribute.levels, stepped)
+    def _names(self) -> MemberNames:
+        return member_names(self._formulation)
 
     def to_pyomo(self) -> Any:
-        """A new `ConcreteModel`, whose components are indexed by the levels' positions."""
+        """Build the program in Pyomo.
+
+        Returns
+        -------
+        pyomo.environ.ConcreteModel
+            A new model, whose components are indexed by the levels' positions. docs/milp.md lists them.
+        """
         from lpgame.milp.solvers import pyomo_bridge
 
         return pyomo_bridge.to_pyomo(self._formulation, self.description)
 
     def to_pulp(self) -> Any:
-        """A new `LpProblem`. `pulp_variables` finds its variables by index."""
+        """Build the program in PuLP.
+
+        Returns
+        -------
+        pulp.LpProblem
+            A new problem. `pulp_variables` finds its variables by index.
+        """
         from lpgame.milp.solvers import pulp_bridge
 
-        return pulp_bridge.to_pulp(self._formulation.model, *self._names)
+        return pulp_bridge.to_pulp(self._formulation.model, self._names)
 
     def pulp_variables(self, problem: Any, name: str) -> dict[Any, Any]:
-        """The variables called `name` in a problem from `to_pulp`, indexed as they are in Pyomo."""
+        """Find the variables of one kind in a PuLP problem.
+
+        Parameters
+        ----------
+        problem : pulp.LpProblem
+            A problem from `to_pulp`.
+        name : str
+            The kind of variable, such as "flow", "shown" or "passes".
+
+        Returns
+        -------
+        dict
+            The variables, indexed as they are in Pyomo: by a level's position, or by a tuple of positions.
+
+        Raises
+        ------
+        LpgameError
+            If the program has no such variables, or the problem is of another program.
+        """
         from lpgame.milp.solvers import pulp_bridge
 
-        check_choice("variable", name, self._formulation.model.variables)
-        block, members = self._formulation.model.variables[name], pulp_bridge.members(problem, self._names[0])
-        indices = (index[0] if len(index) == 1 else index for index in block.indices())
-        return {index: members[position] for index, position in zip(indices, block.positions, strict=True)}
+        blocks = self._formulation.model.variables
+        check_choice("variable", name, blocks)
+        return pulp_bridge.variables_by_index(problem, blocks[name], self._names)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """A CPLEX LP file or a free MPS file, by the extension. The MPS file minimises the negated objective."""
+        """Write the program to a file that other solvers read.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A name that ends in ".lp" gives a CPLEX LP file, which maximises the objective. One that ends in ".mps"
+            gives a free MPS file, which minimises its negative.
+
+        Raises
+        ------
+        LpgameError
+            If the extension is another, or the file cannot be written.
+        """
         path = Path(path)
-        check_choice("extension", path.suffix.lower(), (".lp", ".mps"))
-        is_lp = path.suffix.lower() == ".lp"
-        objective = "Maximises gain / money_unit" if is_lp else "Minimises -gain / money_unit"
+        extension = path.suffix.lower()
+        check_choice("extension", extension, tuple(FORMATS))
+        file_format = FORMATS[extension]
         header = [
             self.description,
-            f"{objective}, with money_unit = {self.money_unit:g}.",
+            f"{file_format.objective}, with money_unit = {self.money_unit:g}.",
             "Levels, as JSON strings:",
         ]
         header += [f"{name} = {json.dumps(str(label))}" for name, label in self.legend.items()]
-        write_whole(
-            path, (writers.lp_text if is_lp else writers.mps_text)(self._formulation.model, *self._names, header)
-        )
+        write_whole(path, file_format.text(self._formulation.model, self._names, header))
 
     def solve(
         self,
@@ -143,107 +264,88 @@ class Program:
         time_limit: float | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> Result:
-        """Solve the program, or a `model` from `to_pyomo` or `to_pulp` with constraints of your own.
+        """Solve the program, or a model of it with constraints of your own.
 
-        `solver` is any name that Pyomo or PuLP knows; "pyomo:cbc" or "pulp:cbc" picks the library. The
-        status and bound speak of what was solved, not of the whole game. A model with another objective
-        is solved as it stands, and gets the bound of the program without your changes.
+        Parameters
+        ----------
+        solver : str, default "highs"
+            Any name that Pyomo or PuLP knows. A prefix picks the library, as in "pyomo:cbc" or "pulp:cbc".
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            A model from `to_pyomo` or `to_pulp`. One with another objective is solved as it stands, and gets the
+            bound of the program without your changes.
+        time_limit : float, optional
+            The most seconds that the solver may take.
+        options : mapping, optional
+            The solver's options, by the names that they have in the library used.
+
+        Returns
+        -------
+        Result
+            The flows found, as the evaluator scores them. The status and the bound speak of what was solved, with
+            your constraints, and not of the whole game.
+
+        Raises
+        ------
+        SolverError
+            If the solver is not installed, refuses an option, fails or finds no solution, or if its solution breaks
+            the program's constraints.
+        LpgameError
+            If the model is not of this program, or the library or the time limit is not valid.
         """
         deadline = Deadline(time_limit)
+        logger.info("%s Solving it with %s", self.description, solver)
         if solver == "highs" and model is None:
             answer = best_response(self._formulation.response, deadline, options=options)
-            return self._result(self._scored(answer.flows), answer.bound, deadline.was_hit)
-        outcome = self._solved_outside(solver, model, time_limit, options or {})
-        # Solvers call a solution optimal at a time limit too, and cbc may then call a model infeasible.
-        timed_out = outcome.timed_out or deadline.passed()
-        if outcome.infeasible and not timed_out:
-            raise SolverError(f"{solver} found the model infeasible. Relax the constraints that you added.")
-        if not len(outcome.values) and not (timed_out and model is None):
-            raise SolverError(f"{solver} stopped without a solution. Give it more time, or relax your constraints.")
-        return self._checked(replace(outcome, timed_out=timed_out))
-
-    def _solved_outside(self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any]) -> Outcome:
-        from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
-
-        library, _, name = str(solver).rpartition(":")
-        libraries = [library] if library else ["pyomo", "pulp"]
-        check_choice("library", libraries[0], ("pyomo", "pulp"))
-        if model is not None:
-            libraries = [each for each in libraries if each == _library_of(model)]
-        linear, size = self._formulation.model, self._formulation.response.game.money_scale / self.money_unit
-        if "pyomo" in libraries and pyomo_bridge.is_available(name):
-            model = self.to_pyomo() if model is None else model
-            return pyomo_bridge.solve(model, linear, size, name, time_limit, options)
-        if "pulp" in libraries and (found := pulp_bridge.find(name)):
-            model = self.to_pulp() if model is None else model
-            return pulp_bridge.solve(model, linear, self._names[0], size, found, time_limit, options)
-        installed = [each for each in ("highs", "cbc", "glpk", "gurobi", "cplex", "scip") if pulp_bridge.find(each)]
-        raise SolverError(
-            f"The solver {solver!r} is not installed, or {' and '.join(libraries) or 'the model'} cannot use it. "
-            f"{suggestion(name, installed)}"
-        )
+            return self._result(self._evaluated(answer.flows), answer.bound, timed_out=deadline.was_hit)
+        request = Request(solver, model, time_limit=time_limit, options=options or {})
+        return self._checked_result(routes.solve_outside(self._formulation, request, deadline))
 
     def result(self, solved: Any) -> Result:
-        """The checked result of a model that you solved in Pyomo or PuLP, or of a solver's solution file.
+        """Check and score a solution that you found yourself.
 
-        The bound is that of the program without your constraints, so "optimal" means that they did not bind.
+        Parameters
+        ----------
+        solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
+            A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file of HiGHS, CBC or GLPK.
+
+        Returns
+        -------
+        Result
+            The solution's flows, as the evaluator scores them. The bound is that of the program without your
+            constraints, so "optimal" means that they did not bind.
+
+        Raises
+        ------
+        SolverError
+            If there is no solution, or it breaks the program's constraints.
+        LpgameError
+            If the file cannot be read, or the file or model is not of this program.
         """
         if isinstance(solved, str | os.PathLike):
-            return self._checked(read_solution(Path(solved), self._names[0]))
-        if _library_of(solved) == "pulp":
-            from lpgame.milp.solvers import pulp_bridge
-
-            values = [variable.varValue for variable in pulp_bridge.members(solved, self._names[0])]
+            outcome = read_solution(Path(solved), self._names.variables)
         else:
-            from lpgame.milp.solvers import pyomo_bridge
+            outcome = routes.held_solution(self._formulation, solved)
+        return self._checked_result(outcome)
 
-            values = pyomo_bridge.values(solved, self._formulation.model)
-        if all(value is None for value in values):
-            raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
-        return self._checked(Outcome(np.array([value or 0.0 for value in values])))
+    def _checked_result(self, outcome: Outcome) -> Result:
+        """The result of what an outside solver reported."""
+        best = self._evaluated(checked_flows(self._formulation, outcome))
+        bound = checked_bound(self._formulation, outcome, best.gain)
+        return self._result(best, bound, timed_out=outcome.timed_out)
 
-    def _checked(self, outcome: Outcome) -> Result:
-        formulation = self._formulation
-        flows = np.asarray(stay(self.attribute))
-        if len(outcome.values):
-            if (violation := formulation.model.violation(outcome.values)) > _FEASIBLE:
-                raise SolverError(
-                    f"The solution breaks this program's constraints by {violation:.2g}. "
-                    "The model may be infeasible, or the solution may be of another program."
-                )
-            flows = repaired(formulation, outcome.values)
-        best = self._scored(flows)
-        return self._result(best, self._bound(outcome, best.gain), outcome.timed_out)
-
-    def _bound(self, outcome: Outcome, gain: float) -> float:
-        """A bound on the program's objective, in money. `gain` is what the solution earns by the evaluator."""
+    def _evaluated(self, flows: Floats) -> Evaluation:
+        """The figures of these flows, together with the other attributes' given moves."""
         response = self._formulation.response
-        scale, proven = response.game.money_scale, math.inf
-        if outcome.timed_out:
-            return scale
-        if outcome.slack is not None:
-            claimed = float(self._formulation.model.objective @ outcome.values + outcome.slack) * self.money_unit
-            claimed += faint_share(response) * scale
-            # Added constraints can hold the objective below what its flows earn, as `passes[j] == 0` does.
-            # It is then not the gain, and says nothing of it.
-            if claimed + response.staircase.shortfall * scale >= gain:
-                proven = claimed
-        if proven - gain <= CLOSED_GAP * scale:  # else the solver's tolerances may be what leaves a gap
-            return proven
-        return min(proven, quick_bound(response, Deadline()))
-
-    def _scored(self, flows: Floats) -> Evaluation:
-        response = self._formulation.response
-        strategy = [flows if index == response.index else move for index, move in enumerate(self._given or [flows])]
+        if self._given is None:
+            return evaluate_strategy(response.game, [flows])
+        strategy = list(self._given)
+        strategy[response.index] = flows
         return evaluate_strategy(response.game, strategy)
 
-    def _result(self, best: Evaluation, bound: float, timed_out: bool) -> Result:
+    def _result(self, best: Evaluation, bound: Money, timed_out: bool) -> Result:
+        """The result, with the bound on the objective raised by what a thinned staircase may understate."""
         response = self._formulation.response
-        return Result.of(best, bound + response.staircase.shortfall * response.game.money_scale, "program", timed_out)
-
-
-def _library_of(model: object) -> str:
-    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__} & {"pyomo", "pulp"}
-    if not libraries:
-        raise LpgameError(f"Expected a model from to_pyomo() or to_pulp(), not {type(model).__name__}.")
-    return libraries.pop()
+        understated = response.staircase.shortfall * response.game.money_scale
+        result = Result.of(best, bound + understated, "program", timed_out)
+        logger.info("Gain %.9g, bound %.9g: %s", result.gain, result.gain_bound, result.status)
+        return result

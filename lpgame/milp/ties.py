@@ -1,71 +1,106 @@
-"""The extremes of error and expected cost among the equilibria of a game with one attribute."""
+"""The extremes of error and expected cost among the equilibria of a game with one attribute.
+
+Many strategies can tie for the best gain, and still differ for the defender. Both of the defender's figures are, up
+to a factor,
+
+    w * miss rate  +  (1 - w) * false alarm rate
+
+for some weight w. That is linear in the MILP's variables. So the gain is held at its optimum by a row, and this sum
+is maximised and minimised in its place. The evaluator then confirms each strategy that is found.
+"""
+
+import logging
 
 import numpy as np
 
-from lpgame.milp.best_response import with_pattern
-from lpgame.milp.formulation import Formulation, Response, build
+from lpgame.milp.forms import build
+from lpgame.milp.formulation import Formulation, Response
 from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.staircase import Staircase
 from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import evaluate_strategy
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.results import CLOSED_GAP, Evaluation
 from lpgame.runtime.deadline import Deadline
 
-_OVER_CAP = 1e-7  # how far above its cap a level must be to count as blocked
-_GAIN_SLACK = 1e-9
-_MAX_NODES = 20_000
+logger = logging.getLogger(__name__)
+
+_OVER_CAP = 1e-7  # how far above its cap a level must be to count as blocked: clear of a tie and of HiGHS's slack
+_GAIN_SLACK: InProfits = 1e-9  # keeps the best strategy itself feasible in spite of rounding
+_MAX_NODES = 20_000  # limits the effort without the clock; a range that needs more is reported as not proven
 
 
 def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evaluation], bool]:
     """Strategies that gain as much as `best`, and whether they are proven to span both ranges."""
     game = best.game
+    logger.info("Seeking the extremes among the strategies that gain %.9g", best.gain)
     response = Response(game, 0, Staircase.single(game.threshold))
-    formulation = build(response, "ladder" if response.has_ladder else "flow", game.money_scale, extensible=True)
-    _hold_at(formulation, best.gain / game.money_scale - _GAIN_SLACK)
+    formulation = build(response, response.smallest_form, money_unit=game.money_scale, extensible=True)
+    _hold_gain(formulation, best.gain / game.money_scale - _GAIN_SLACK)
+    _block_only_over_cap(formulation)
     highs = Highs(formulation.model, {"mip_max_nodes": _MAX_NODES})
+
+    weight_for_error = game.bad_share
+    weight_for_cost = game.miss_weight / (game.miss_weight + game.false_alarm_weight)
     found: list[Evaluation] = []
     proven = True
-    for miss_weight in sorted({game.bad_share, game.miss_weight / (game.miss_weight + game.false_alarm_weight)}):
+    for miss_weight in sorted({weight_for_error, weight_for_cost}):
         for direction in (1, -1):
             highs.set_objective(direction * _mistakes(formulation, miss_weight))
             try:
-                solution, bound = highs.solve(deadline)
-                polished = solution and with_pattern(
-                    formulation, highs, solution.values[formulation.model.binary].round()
-                )
+                tied, bound = _maximise(formulation, highs, deadline)
             except SolverError:  # holding the gain leaves so little room that HiGHS can fail on rounding
                 return found, False
-            if polished is None:
+            if tied is None or tied.gain < best.gain - CLOSED_GAP * game.money_scale:
                 proven = False
                 continue
-            tied = evaluate_strategy(game, [formulation.flows(polished.values)])
-            reached = miss_weight * tied.miss_rate - (1 - miss_weight) * (1 - tied.false_alarm_rate)
-            confirmed = tied.gain >= best.gain - CLOSED_GAP * game.money_scale
-            proven &= confirmed and direction * reached >= bound - CLOSED_GAP
-            found += [tied] if confirmed else []
+            found.append(tied)
+            reached = direction * (miss_weight * tied.miss_rate - (1 - miss_weight) * (1 - tied.false_alarm_rate))
+            proven = proven and reached >= bound - CLOSED_GAP
     return found, proven
 
 
-def _hold_at(formulation: Formulation, gain: float) -> None:
+def _maximise(formulation: Formulation, highs: Highs, deadline: Deadline) -> tuple[Evaluation | None, float]:
+    """The best strategy found for the present objective, if any, and an upper bound on that objective."""
+    solution, bound = highs.solve(deadline)
+    if solution is not None:
+        solution = highs.solve_with_pattern(solution.values[formulation.model.binary].round())
+    if solution is None:
+        return None, bound
+    return evaluate_strategy(formulation.response.game, [formulation.flows(solution.values)]), bound
+
+
+def _hold_gain(formulation: Formulation, least_gain: InProfits) -> None:
+    """Add the row that keeps the present objective at `least_gain` or more."""
     model = formulation.model
-    model.add_terms(model.add_rows("gain", sense=">=", limit=gain), np.arange(len(model.objective)), model.objective)
-    # For the gain it is enough that passing levels are under their caps. The error needs the converse too.
+    row = model.add_rows("gain", sense=">=", limit=least_gain)
+    model.add_terms(row, np.arange(len(model.objective)), model.objective)
+
+
+def _block_only_over_cap(formulation: Formulation) -> None:
+    """Add the rows that let a level count as blocked only if it is over its cap.
+
+    For the gain it is enough that passing levels keep to their caps. The error needs the converse too.
+    """
+    model = formulation.model
     passes = model.variables["passes"]
     (level,) = passes.keys
-    least = formulation.response.caps[level, 0] + _OVER_CAP
-    over = model.add_rows("over_cap", level, sense=">=", limit=least)
-    model.add_terms(over, model.variables["shown"].positions[level])
-    model.add_terms(over, passes.positions, least)
+    least_blocked = formulation.response.caps[level, 0] + _OVER_CAP
+    over_cap = model.add_rows("over_cap", level, sense=">=", limit=least_blocked)
+    model.add_terms(over_cap, model.variables["shown"].positions[level])
+    model.add_terms(over_cap, passes.positions, least_blocked)
 
 
 def _mistakes(formulation: Formulation, miss_weight: float) -> Floats:
-    """Weighted misses and false alarms, less the constant `1 - miss_weight`."""
+    """The objective that weighs misses and false alarms, less the constant `1 - miss_weight`."""
     model, attribute = formulation.model, formulation.response.attribute
     share = formulation.response.game.strategic_share
-    passes = model.variables["passes"]
     objective = np.zeros(len(model.objective))
     objective[model.variables["passing"].positions] = miss_weight * share
+
+    # A level that passes also lets through its bad objects that do not play, and spares its good ones.
+    passes = model.variables["passes"]
+    (level,) = passes.keys
     by_level = miss_weight * (1 - share) * attribute.bad - (1 - miss_weight) * attribute.good
-    objective[passes.positions] = by_level[passes.keys[0]]
+    objective[passes.positions] = by_level[level]
     return objective

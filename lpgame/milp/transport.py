@@ -1,71 +1,100 @@
-"""Flows that turn the bad shares into given shown shares."""
+"""The cheapest flows that turn the bad shares p into given shown shares y: the transport problem.
+
+    minimise  sum_ij f_ij * d_ij    subject to  sum_j f_ij = p_i,  sum_i f_ij = y_j,  f >= 0
+
+Where every move costs the same, or costs the sum of its rungs, no detour is cheaper than a direct move. Whoever can
+then stays put, and matching the rest in the order of the levels is optimal (the north-west corner rule).
+Other costs take a linear program.
+"""
 
 import numpy as np
 
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import Highs
 from lpgame.model.attribute import Attribute
-from lpgame.model.quantities import Floats, Integers
+from lpgame.model.quantities import Floats, Money
 from lpgame.model.strategy import rebalanced
+
+_SHARE_ROUNDING = 1e-15  # a smaller difference of cumulative shares is rounding, and no flow
+_PRICE_OF_MOVING = 1e-9  # added to each move, so that the least movement wins among equally cheap flows
 
 
 def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
-    """The cheapest flows under a ladder or a flat cost, moving as few objects as possible.
-
-    Whoever can stays put, and the surplus fills the shortfall in the order of the levels.
-    """
+    """The cheapest flows under a ladder or a flat cost, moving as few objects as possible."""
     bad = attribute.bad
-    leaving, entering = np.maximum(bad - shown, 0.0), np.maximum(shown - bad, 0.0)
-    left, entered = leaving.cumsum(), entering.cumsum()
-    moves = np.minimum.outer(left, entered) - np.maximum.outer(left - leaving, entered - entering)
-    moves[(moves < 1e-15) | np.isinf(attribute.move_costs)] = 0.0
+    leaving = np.maximum(bad - shown, 0.0)
+    entering = np.maximum(shown - bad, 0.0)
+
+    # Lay the leavers end to end on a line, and the places to fill too. A flow is the overlap of two stretches.
+    leaving_ends, entering_ends = leaving.cumsum(), entering.cumsum()
+    overlap_ends = np.minimum.outer(leaving_ends, entering_ends)
+    overlap_starts = np.maximum.outer(leaving_ends - leaving, entering_ends - entering)
+    moves = overlap_ends - overlap_starts
+    moves[(moves < _SHARE_ROUNDING) | np.isinf(attribute.move_costs)] = 0.0
+
     staying = bad - moves.sum(axis=1)
-    return np.asarray(moves + np.diag(np.where((shown > 0) | (staying > 1e-15), np.maximum(staying, 0.0), 0.0)))
+    is_occupied = (shown > 0) | (staying > _SHARE_ROUNDING)
+    staying = np.where(is_occupied, np.maximum(staying, 0.0), 0.0)
+    return np.asarray(moves + np.diag(staying))
 
 
 def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
     """The cheapest flows that bring the bad class as close to the good one as the allowed moves can."""
     wanted = np.maximum(attribute.good - (1 - strategic_share) * attribute.bad, 0.0)
     wanted /= wanted.sum()
-    costs = attribute.move_costs
-    allowed = np.isfinite(costs)
+    allowed = np.isfinite(attribute.move_costs)
     if allowed.all() and (attribute.is_flat or attribute.rungs is not None):
         return along_ladder(attribute, wanted)
     if not attribute.can_move:
         return np.diag(attribute.bad)
-    model, (source, target) = _transport_model(attribute, 1 / (costs[allowed].max() or 1.0))
+
+    dearest_move = attribute.move_costs[allowed].max() or 1.0
+    model = _transport_model(attribute, cost_weight=1 / dearest_move)
+    flow = model.variables["flow"]
+    _, target = flow.keys
     levels = np.arange(attribute.size)
-    # No chain of moves costs as much as this reward for a match.
-    matched = model.add_variables("matched", levels, gain=2.0 * attribute.size, upper=wanted)
+    # A move now costs about 1 at most, so no chain of moves costs as much as this reward for a match.
+    reward = 2.0 * attribute.size
+    matched = model.add_variables("matched", levels, gain=reward, upper=wanted)
     arrival = model.add_rows("arrival", levels, sense=">=")
-    model.add_terms(arrival[target], model.variables["flow"].positions)
+    model.add_terms(arrival[target], flow.positions)
     model.add_terms(arrival, matched, -1.0)
     solution = Highs(model).solve_relaxation()
     assert solution is not None, "staying put is feasible"
-    flows = np.zeros_like(costs)
-    flows[source, target] = np.maximum(solution.values[: len(source)], 0.0)
-    return rebalanced(flows, attribute.bad)
+    return _flow_matrix(attribute, model, solution.values)
 
 
-def cheapest_within(attribute: Attribute, low: Floats, high: Floats) -> tuple[Floats, float] | None:
+def cheapest_within(attribute: Attribute, low: Floats, high: Floats) -> tuple[Floats, Money] | None:
     """The cheapest flows whose shown shares lie between `low` and `high`, and their cost; None if none do."""
-    model, (source, target) = _transport_model(attribute, 1.0)
-    levels, flow = np.arange(attribute.size), model.variables["flow"].positions
-    model.add_terms(model.add_rows("at_least", levels, sense=">=", limit=low)[target], flow)
-    model.add_terms(model.add_rows("at_most", levels, sense="<=", limit=high)[target], flow)
+    model = _transport_model(attribute, cost_weight=1.0)
+    flow = model.variables["flow"]
+    _, target = flow.keys
+    levels = np.arange(attribute.size)
+    at_least = model.add_rows("at_least", levels, sense=">=", limit=low)
+    model.add_terms(at_least[target], flow.positions)
+    at_most = model.add_rows("at_most", levels, sense="<=", limit=high)
+    model.add_terms(at_most[target], flow.positions)
     solution = Highs(model).solve_relaxation()
     if solution is None:
         return None
-    flows = np.zeros((attribute.size, attribute.size))
-    flows[source, target] = np.maximum(solution.values, 0.0)
-    return rebalanced(flows, attribute.bad), -solution.objective
+    return _flow_matrix(attribute, model, solution.values), -solution.objective
 
 
-def _transport_model(attribute: Attribute, cost_weight: float) -> tuple[LinearModel, tuple[Integers, Integers]]:
+def _transport_model(attribute: Attribute, cost_weight: float) -> LinearModel:
+    """A model that sends every bad object somewhere, at the least weighted cost. The caller adds the demand."""
     source, target = np.nonzero(np.isfinite(attribute.move_costs))
+    prices = attribute.move_costs[source, target] * cost_weight
+    prices[source != target] += _PRICE_OF_MOVING
     model = LinearModel()
-    prices = attribute.move_costs[source, target] * cost_weight + 1e-9 * (source != target)
     flow = model.add_variables("flow", source, target, gain=-prices)
     supply = model.add_rows("supply", np.arange(attribute.size), sense="=", limit=attribute.bad)
     model.add_terms(supply[source], flow)
-    return model, (source, target)
+    return model
+
+
+def _flow_matrix(attribute: Attribute, model: LinearModel, values: Floats) -> Floats:
+    """The flows in a solution of a transport model, with their rows made to sum to the bad shares."""
+    flow = model.variables["flow"]
+    flows = np.zeros((attribute.size, attribute.size))
+    flows[flow.keys] = np.maximum(values[flow.positions], 0.0)
+    return rebalanced(flows, attribute.bad)

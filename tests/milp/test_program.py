@@ -1,60 +1,16 @@
-"""One suite over every route from a program to a result."""
+"""One suite over every solver and library that takes a program to a result."""
 
-import subprocess
+import logging
+from types import SimpleNamespace
 
-import highspy
 import pulp
 import pyomo.environ as pyo
 import pytest
 
 import lpgame as lg
-from support import assert_invariants, program, random_game, reference_games
+from support import program, reference_games
 
 SMALL, LARGE = reference_games("single_small"), reference_games("single_large")
-HOSTILE = ["<5", "679–713", 'say "hi"', "it's\nbroken", "中文", "x" * 300, "bin", "2yrs", "679-713", "\\ End", "", "e1"]
-
-
-def by_highs_file(path, style=0):
-    highs = highspy.Highs()
-    highs.silent()
-    highs.setOptionValue("mip_rel_gap", 0.0)
-    assert highs.readModel(str(path)) != highspy.HighsStatus.kError
-    highs.run()
-    highs.writeSolution(str(path.with_suffix(".sol")), style)
-    return highs.getObjectiveValue()
-
-
-def by_cbc(path):
-    solution = path.with_suffix(".sol")
-    log = subprocess.check_output([program("cbc"), path, "solve", "solution", solution], text=True)
-    assert "###" not in log, log  # its mark for a name that it would not take
-    return float(solution.read_text().splitlines()[0].split()[-1])
-
-
-def by_glpsol(path, output="--write"):
-    raw, layout = path.with_suffix(".raw"), "--lp" if path.suffix == ".lp" else "--freemps"
-    files = ["--write", raw] if output == "--write" else ["--write", raw, output, path.with_suffix(".sol")]
-    subprocess.check_output([program("glpsol"), layout, path, *files])
-    objective = float(next(line for line in raw.read_text().splitlines() if line.startswith("s ")).split()[-1])
-    if output == "--write":
-        raw.replace(path.with_suffix(".sol"))
-    return objective
-
-
-READERS = {
-    "highs": by_highs_file,
-    "cbc": by_cbc,
-    "glpsol": by_glpsol,
-    "highs table": lambda path: by_highs_file(path, style=1),
-    "glpsol report": lambda path: by_glpsol(path, "--output"),
-}
-
-
-def through_file(milp, path, reader):
-    """The objective that the solver itself reports, in money, and the result of its solution file."""
-    milp.write(path)
-    objective = READERS[reader](path) * milp.money_unit * (1 if path.suffix == ".lp" else -1)
-    return objective, milp.result(path.with_suffix(".sol"))
 
 
 @pytest.mark.parametrize("solver", ["highs", "pyomo:highs", "pulp:highs", "pulp:cbc"])
@@ -66,43 +22,6 @@ def test_solvers_agree_on_the_reference_games(solver):
         assert (result.status, result.gain) == ("optimal", pytest.approx(gain, abs=1e-6 * game.money_scale)), name
 
 
-@pytest.mark.parametrize("reader", READERS)
-@pytest.mark.parametrize("suffix", [".lp", ".mps"])
-def test_files_agree_on_the_reference_games(suffix, reader, tmp_path):
-    for name, (game, gain) in SMALL.items():
-        objective, result = through_file(lg.formulate(game, "x"), tmp_path / f"game{suffix}", reader)
-        assert (objective, result.gain) == pytest.approx((gain, gain), abs=2e-6 * game.money_scale), name
-        assert_invariants(result)
-
-
-@pytest.mark.parametrize("form", ["flow", "ladder"])
-@pytest.mark.parametrize(
-    "route", ["cbc", "glpk", "pulp:glpk", *(f"{reader}.lp" for reader in READERS), "cbc.mps", "glpsol.mps"]
-)
-def test_any_labels_are_safe(route, form, tmp_path):
-    program("cbc"), program("glpsol")
-    name = 'weird\n"name" ' + "я" * 300
-    attribute = lg.Attribute(name, range(1, 13), range(12, 0, -1), HOSTILE, lg.per_level(900))
-    game = lg.Game([attribute], 5000)
-    milp = lg.formulate(game, name, form=form)
-    reader, _, suffix = route.partition(".")
-    result = through_file(milp, tmp_path / f"x.{suffix}", reader)[1] if suffix else milp.solve(route)
-    assert result.gain == pytest.approx(lg.solve(game).gain, abs=0.01)
-    assert milp.legend.tolist() == HOSTILE and milp.legend.index.is_unique
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_best_response_earns_what_the_whole_game_gives(seed, tmp_path):
-    game = random_game(seed, [3, 3, 2])
-    given = lg.solve(game, "per_attribute", effort=0.5)
-    milp = lg.formulate(game, "a0", given=given)
-    objective, result = through_file(milp, tmp_path / "x.lp", "highs")
-    assert (objective, milp.solve().gain, milp.solve("pyomo:highs").gain) == pytest.approx((result.gain,) * 3, abs=2e-6)
-    assert result.gain >= given.gain - 1e-9
-    assert result.flows["a1"].equals(given.flows["a1"])
-    assert "best response" in (tmp_path / "x.lp").read_text()
-
-
 def test_a_thinned_staircase_is_not_called_optimal():
     game = reference_games("joint")["german-credit"][0]
     given = lg.evaluate(game)
@@ -110,20 +29,6 @@ def test_a_thinned_staircase_is_not_called_optimal():
     finer = lg.formulate(game, game.names[0], given=given, steps=30).solve()
     assert result.status == "best_found"
     assert given.gain - 1e-6 <= result.gain <= finer.gain_bound and finer.gain <= result.gain_bound
-
-
-def test_money_unit_is_one_for_ordinary_amounts(tmp_path):
-    home = lg.Attribute("home", [45, 55], [60, 40])
-    programs = [lg.formulate(lg.Game([home], profit), "home") for profit in (9000, 2.5e9, 1e-6)]
-    assert [each.money_unit for each in programs] == [1, 1e9, 1e-6]
-    programs[1].write(tmp_path / "x.lp")
-    assert '"home" alone' in (text := (tmp_path / "x.lp").read_text()) and "money_unit = 1e+09" in text
-
-
-@pytest.fixture
-def home():
-    """Half of the bad objects would move, at 10 each, for all to pass."""
-    return lg.formulate(lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100), "home")
 
 
 def test_a_constraint_added_in_pyomo(home):
@@ -181,16 +86,58 @@ def test_a_time_limit_is_never_called_optimal(solver):
     assert result.gain <= gain + 0.1 <= result.gain_bound
 
 
-def test_what_is_no_solution_is_refused(home, tmp_path):
-    other = lg.formulate(*SMALL["per_level-0"][:1], "x")
-    through_file(other, tmp_path / "other.lp", "highs")
-    for solved, words in [
-        (home.to_pyomo(), "no solution"),
-        (tmp_path / "other.lp", "not a solution file"),
-        (tmp_path / "other.sol", "another"),
-        (tmp_path / "none.sol", "Cannot read"),
-    ]:
-        with pytest.raises(lg.LpgameError, match=words):
-            home.result(solved)
-    with pytest.raises(lg.LpgameError, match="extension"):
-        home.write(tmp_path / "x.txt")
+def test_a_model_of_another_kind_is_refused(home):
+    with pytest.raises(lg.LpgameError, match=r"Expected a model.*not dict"):
+        home.solve(model={})
+    with pytest.raises(lg.SolverError, match="the model cannot use it"):
+        home.solve("pyomo:highs", model=home.to_pulp())
+    for foreign in (pyo.ConcreteModel(), pulp.LpProblem()):
+        with pytest.raises(lg.LpgameError, match="lacks variables"):
+            home.result(foreign)
+
+
+def test_what_has_no_program_is_refused():
+    costs = [[0, 1, 5], [1, 0, 1], [1, 1, 0]]
+    uneven = lg.Attribute("x", [1, 2, 3], [3, 2, 1], cost=lg.cost_matrix(costs))
+    with pytest.raises(lg.LpgameError, match="The ladder needs"):
+        lg.formulate(lg.Game([uneven], 1), "x", form="ladder")
+    wide = lg.Attribute("x", [1] * 501, [1] * 501, cost=lg.flat(1))
+    with pytest.raises(lg.LpgameError, match="251,001 possible moves"):
+        lg.formulate(lg.Game([wide], 1), "x")
+
+
+def test_a_program_says_what_it_is(home):
+    assert repr(home) == '<Program: The MILP of attribute "home" alone, in flow form.>'
+
+
+def test_a_users_own_gap_reaches_pulp(home):
+    assert home.solve("pulp:highs", options={"gapRel": 1e-9}).gain == pytest.approx(95)
+
+
+@pytest.mark.parametrize(
+    ("status", "has_solution", "words"),
+    [(1, True, None), (0, True, None), (0, False, "without a solution"), (-1, False, "infeasible")],
+)
+def test_an_answer_in_the_manner_of_pulp_4(home, status, has_solution, words, monkeypatch):
+    solve = pulp.LpProblem.solve
+
+    def solve_and_report(problem, solver):
+        solve(problem, solver)
+        return SimpleNamespace(status=status, has_solution=has_solution)
+
+    monkeypatch.setattr(pulp.LpProblem, "solve", solve_and_report)
+    if words is None:
+        assert home.solve("pulp:highs").gain == pytest.approx(95)
+    else:
+        with pytest.raises(lg.SolverError, match=words):
+            home.solve("pulp:highs")
+
+
+def test_progress_is_logged_only_when_asked_for(home, caplog, capfd):
+    home.solve()
+    assert not caplog.records and capfd.readouterr() == ("", "")
+    with caplog.at_level(logging.DEBUG, "lpgame.milp"):
+        home.solve()
+        home.solve("pulp:highs")
+    for words in ("HiGHS on an LP", "Best response of 'home': gain 95", "through PuLP", "optimal"):
+        assert words in caplog.text

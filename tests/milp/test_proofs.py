@@ -14,12 +14,6 @@ HIGHS_ROUTES = ["highs", "pyomo:highs", "pulp:highs"]
 OUTSIDE = ["pyomo:highs", "pulp:highs", "pyomo:cbc", "pulp:cbc", "pyomo:glpk", "pulp:glpk"]
 
 
-@pytest.fixture
-def home():
-    """Half of the bad objects move, at 10 each, and all pass: a gain of 95. Staying put gains 30."""
-    return lg.formulate(lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100), "home")
-
-
 @pytest.fixture(params=["in this thread", "in its own thread"])
 def either_thread(request, monkeypatch):
     if request.param == "in its own thread":
@@ -74,6 +68,39 @@ def test_an_outside_solvers_bound_covers_the_optimum(solver, profit):
     result, optimum = milp.solve(solver), milp.solve().gain
     assert result.gain_bound >= optimum
     assert result.status == "optimal" and result.gain >= optimum - 1e-6 * profit
+
+
+def test_the_bound_covers_a_pattern_that_could_not_be_confirmed(monkeypatch):
+    milp = long_ladder(1.0)
+    optimum = milp.solve().gain
+
+    def failing(*_):
+        raise lg.SolverError("Rounding.")
+
+    monkeypatch.setattr(highs.Highs, "solve_with_pattern", failing)
+    result = milp.solve()
+    assert result.status == "best_found" and result.gain < optimum <= result.gain_bound
+
+
+def test_a_false_word_of_infeasibility_is_no_bound(monkeypatch):
+    milp = long_ladder(1.0)
+    optimum = milp.solve().gain
+    monkeypatch.setattr(highs.Highs, "solve", lambda *_: (None, -np.inf))
+    assert milp.solve().gain_bound >= optimum
+
+
+@pytest.mark.parametrize("failure", ["error", "no solution"])
+def test_ranges_that_highs_did_not_span_are_not_said_to_cover_all_ties(failure, monkeypatch):
+    game = lg.Game([lg.Attribute("x", [20, 80], [70, 30], cost=lg.flat(10))], 100)
+
+    def failing(*_):
+        if failure == "error":
+            raise lg.SolverError("Rounding.")
+        return None, np.inf
+
+    monkeypatch.setattr(highs.Highs, "solve", failing)
+    result = lg.solve(game, ties=True)
+    assert result.gain == pytest.approx(95) and result.ties.startswith("the strategies found")
 
 
 def test_a_solver_of_unknown_tolerances_proves_nothing():

@@ -1,3 +1,5 @@
+"""Games of one attribute, against reference answers and enumeration."""
+
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np

@@ -2,55 +2,80 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 
-from lpgame.milp.formulation import BY_STEP
-from lpgame.milp.linear_model import Block, LinearModel
+from lpgame.milp.forms import BY_STEP
+from lpgame.milp.formulation import Formulation
+from lpgame.milp.linear_model import Block
 
-_SIGNS = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "+": " plus "}
+_SIGNS = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "+": " plus "}  # spelled out, as they tell bins apart
+_LEVEL_LENGTH = 16  # a variable's name holds up to two labels, and solvers limit its length
+_STEM_LENGTH = 60  # enough to recognise an attribute, and well within what file systems take
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # no file may have such a name there
 
 
-def slug(label: Hashable, length: int) -> str:
-    """ASCII letters, digits and underscores that recall `label`; possibly none."""
-    text = unicodedata.normalize("NFKD", str(label))
-    for sign, word in _SIGNS.items():
-        text = text.replace(sign, word)
-    words = re.findall("[A-Za-z0-9]+", "".join(each for each in text if not unicodedata.combining(each)))
-    return "_".join(words)[:length].rstrip("_")
+@dataclass(frozen=True)
+class MemberNames:
+    """The name of each variable and of each row of a linear model, such as `flow.L0_rent.L1_own`."""
+
+    variables: list[str]
+    rows: list[str]
 
 
 def level_names(levels: Sequence[Hashable]) -> list[str]:
-    """The position makes a name unique, and the label makes it readable.
+    """A name for each level. Its position makes it unique, and its label makes it readable.
 
     >>> level_names(["<5", "679–713", "中文"])
     ['L0_lt_5', 'L1_679_713', 'L2']
     """
-    return [f"L{index}_{slug(label, 16) * (label != index)}".rstrip("_") for index, label in enumerate(levels)]
+    names = []
+    for position, label in enumerate(levels):
+        words = "" if label == position else _slug(label, _LEVEL_LENGTH)
+        names.append(f"L{position}_{words}" if words else f"L{position}")
+    return names
 
 
-def member_names(model: LinearModel, levels: Sequence[Hashable], stepped: bool) -> tuple[list[str], list[str]]:
-    """The names of all variables and of all rows, such as `flow.L0_rent.L1_own`."""
-    tokens = level_names(levels)
+def member_names(formulation: Formulation) -> MemberNames:
+    """Name each variable and row by its block, its levels and, where it has one, its step."""
+    response = formulation.response
+    levels = level_names(response.attribute.levels)
 
-    def names(block: Block) -> list[str]:
-        plain = len(block.keys) - (stepped and block.name in BY_STEP)
-        return [
-            ".".join([block.name, *(tokens[key] for key in index[:plain]), *(f"S{key}" for key in index[plain:])])
-            for index in block.indices()
-        ]
+    def name(block: Block, index: tuple[int, ...]) -> str:
+        if response.has_several_steps and block.name in BY_STEP:
+            parts = [levels[level] for level in index[:-1]] + [f"S{index[-1]}"]
+        else:
+            parts = [levels[level] for level in index]
+        return ".".join([block.name, *parts])
 
-    variables, rows = (
-        [name for block in blocks.values() for name in names(block)] for blocks in (model.variables, model.constraints)
-    )
-    return variables, rows
+    def names(blocks: Iterable[Block]) -> list[str]:
+        return [name(block, index) for block in blocks for index in block.indices()]
+
+    model = formulation.model
+    return MemberNames(variables=names(model.variables.values()), rows=names(model.constraints.values()))
 
 
 def file_stems(names: Sequence[str]) -> list[str]:
-    """One for each attribute, distinct even where letter case is ignored."""
-    slugs = [slug(name, 60) for name in names]
-    folded = [each.lower() for each in slugs]
-    reserved = re.compile(r"|con|prn|aux|nul|(com|lpt)\d")  # devices on Windows
-    return [
-        f"{each or 'attribute'}-{number}" if folded.count(low) > 1 or reserved.fullmatch(low) else each
-        for number, (each, low) in enumerate(zip(slugs, folded, strict=True), start=1)
-    ]
+    """A file name without extension for each attribute. They are distinct even where letter case is ignored."""
+    slugs = [_slug(name, _STEM_LENGTH) for name in names]
+    counts = Counter(slug.lower() for slug in slugs)
+    stems = []
+    for number, slug in enumerate(slugs, start=1):
+        if not slug:
+            stems.append(f"attribute-{number}")
+        elif counts[slug.lower()] > 1 or _WINDOWS_DEVICE.fullmatch(slug.lower()):
+            stems.append(f"{slug}-{number}")
+        else:
+            stems.append(slug)
+    return stems
+
+
+def _slug(label: Hashable, length: int) -> str:
+    """Up to `length` ASCII letters, digits and underscores that recall the label; possibly none."""
+    text = unicodedata.normalize("NFKD", str(label))
+    for sign, word in _SIGNS.items():
+        text = text.replace(sign, word)
+    without_accents = "".join(character for character in text if not unicodedata.combining(character))
+    words = re.findall("[A-Za-z0-9]+", without_accents)
+    return "_".join(words)[:length].rstrip("_")

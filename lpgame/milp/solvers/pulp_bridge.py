@@ -2,110 +2,151 @@
 
 import inspect
 import math
-from collections.abc import Mapping, Sequence
+import operator
 from typing import Any
 
 import numpy as np
 import pulp
 
-from lpgame.milp.linear_model import LinearModel
-from lpgame.milp.solvers.highs import check_options, own_threads
-from lpgame.milp.solvers.outcome import Outcome
-from lpgame.milp.solvers.tolerances import for_pulp
+from lpgame.milp.files.names import MemberNames, member_names
+from lpgame.milp.formulation import Formulation
+from lpgame.milp.linear_model import Block, LinearModel
+from lpgame.milp.solvers.highs_options import check_options, own_threads
+from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.milp.solvers.tolerances import Tolerances, for_pulp
 from lpgame.model.errors import LpgameError, SolverError, suggestion
 
-_SHORT_NAMES = {
+# PuLP's classes for the solvers' usual names, the preferred one first.
+_SOLVER_CLASSES = {
     "cbc": ("COIN_CMD", "PULP_CBC_CMD"),
     "glpk": ("GLPK_CMD",),
     "cplex": ("CPLEX_PY", "CPLEX_CMD"),
     "scip": ("SCIP_PY", "SCIP_CMD"),
 }
-_OPTIMAL, _INFEASIBLE, _FEASIBLE = 1, -1, 2  # the same codes in both versions
+_COMPARISONS = {"<=": operator.le, "=": operator.eq, ">=": operator.ge}
+
+# PuLP's codes for the state of a solution.
+_NO_SOLUTION = 0
+_OPTIMAL = 1
+_FEASIBLE = 2
+_INFEASIBLE = -1
 
 
-def to_pulp(linear: LinearModel, names: Sequence[str], rows: Sequence[str]) -> Any:
+def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
+    """A new `LpProblem` that holds the model."""
     problem = pulp.LpProblem("lpgame", pulp.LpMaximize)
     variables = [
         problem.add_variable(name, 0, cat="Binary" if binary else "Continuous")
-        for name, binary in zip(names, linear.binary, strict=True)
+        for name, binary in zip(names.variables, linear.binary, strict=True)
     ]
     problem += pulp.lpDot(linear.objective.tolist(), variables), "gain"
-    starts, members, coefficients = (each.tolist() for each in linear.matrix())
-    for row, (sense, limit) in enumerate(zip(linear.senses, linear.limits.tolist(), strict=True)):
-        body = pulp.lpSum(coefficients[at] * variables[members[at]] for at in range(starts[row], starts[row + 1]))
-        problem += (
-            (body <= limit if sense == "<=" else body >= limit if sense == ">=" else body == limit),
-            rows[row],
-        )
+    limits = linear.limits.tolist()
+    for row, terms in enumerate(linear.terms_by_row()):
+        body = pulp.lpSum(coefficient * variables[position] for position, coefficient in terms)
+        compare = _COMPARISONS[linear.senses[row]]
+        problem += compare(body, limits[row]), names.rows[row]
     return problem
 
 
-def members(problem: Any, names: Sequence[str]) -> list[Any]:
-    known = {variable.name: variable for variable in problem.variables()}
-    if not known.keys() >= set(names):
-        raise LpgameError("The problem lacks variables of this program. Give the one from its to_pulp().")
-    return [known[name] for name in names]
+def variables_by_index(problem: Any, block: Block, names: MemberNames) -> dict[Any, Any]:
+    """The problem's variables of one block. As in Pyomo, a single index is not wrapped in a tuple."""
+    variables = _variables(problem, names)
+    by_index: dict[Any, Any] = {}
+    for index, position in zip(block.indices(), block.positions, strict=True):
+        key = index[0] if len(index) == 1 else index
+        by_index[key] = variables[position]
+    return by_index
 
 
-def solver_names() -> list[str]:
-    return list(pulp.listSolvers())
+def values(problem: Any, names: MemberNames) -> list[float | None]:
+    """The value of each of the program's variables, or None where the problem holds none."""
+    return [variable.varValue for variable in _variables(problem, names)]
 
 
 def find(solver: str) -> str | None:
-    """PuLP's name for an installed solver."""
-    wanted = _SHORT_NAMES.get(solver.lower(), (solver.upper(),))
-    known = {name.upper(): name for name in solver_names()}
-    return next(
-        (known[name] for name in wanted if name in known and pulp.getSolver(known[name], msg=False).available()),
-        None,
-    )
+    """PuLP's name for the solver, or None if it is not installed."""
+    known = {name.upper(): str(name) for name in pulp.listSolvers()}
+    for candidate in _SOLVER_CLASSES.get(solver.lower(), (solver.upper(),)):
+        if candidate in known and pulp.getSolver(known[candidate], msg=False).available():
+            return known[candidate]
+    return None
 
 
-def _maximises_gain(problem: Any, linear: LinearModel, names: Sequence[str]) -> bool:
+def solve(formulation: Formulation, request: Request) -> Outcome:
+    """Run the solver, which the request names as `find` does."""
+    linear, names = formulation.model, member_names(formulation)
+    problem = to_pulp(linear, names) if request.model is None else request.model
+    _check_options(request)
+    tolerances = for_pulp(request.solver, formulation.greatest_objective)
+    can_prove = _maximises_gain(problem, linear, names) and not request.options
+    settings = _settings(request, tolerances)
+    try:
+        with own_threads(request.options):
+            answer = problem.solve(pulp.getSolver(request.solver, **settings))
+    except Exception as error:  # each solver's library has errors of its own
+        raise SolverError(f"{request.solver} failed: {error}") from error
+
+    status = _solution_status(problem, answer)
+    if status not in (_OPTIMAL, _FEASIBLE):
+        return Outcome(infeasible=status == _INFEASIBLE)
+    slack = tolerances.slack if can_prove and status == _OPTIMAL else None
+    return Outcome(np.array([value or 0.0 for value in values(problem, names)]), slack)
+
+
+def _variables(problem: Any, names: MemberNames) -> list[Any]:
+    """The problem's variables in the order of the linear model, without any that the user added."""
+    known = {variable.name: variable for variable in problem.variables()}
+    if not known.keys() >= set(names.variables):
+        raise LpgameError("The problem lacks variables of this program. Give the one from its to_pulp().")
+    return [known[name] for name in names.variables]
+
+
+def _maximises_gain(problem: Any, linear: LinearModel, names: MemberNames) -> bool:
+    """Whether the problem still has the program's own objective."""
     if problem.objective is None or problem.objective.constant:
         return False
     sign = 1 if problem.sense == pulp.LpMaximize else -1
     maximised = {variable.name: sign * value for variable, value in problem.objective.items() if value}
-    return maximised == {name: value for name, value in zip(names, linear.objective.tolist(), strict=True) if value}
+    gain = {name: value for name, value in zip(names.variables, linear.objective.tolist(), strict=True) if value}
+    return maximised == gain
 
 
-def solve(
-    problem: Any,
-    linear: LinearModel,
-    names: Sequence[str],
-    size: float,
-    solver: str,
-    time_limit: float | None,
-    options: Mapping[str, Any],
-) -> Outcome:
-    """`size` is the most that the objective can reach."""
-    accepted = inspect.signature(getattr(pulp, solver).__init__).parameters
-    unknown = {name: value for name, value in options.items() if name not in accepted}
-    if solver == "HiGHS":
+def _parameters(solver: str) -> dict[str, inspect.Parameter]:
+    """The parameters of PuLP's class for the solver."""
+    parameters = inspect.signature(getattr(pulp, solver).__init__).parameters
+    return {name: parameter for name, parameter in parameters.items() if name != "self"}
+
+
+def _check_options(request: Request) -> None:
+    """Refuse an option that is neither a parameter of PuLP's class nor handed on by it to the solver."""
+    parameters = _parameters(request.solver)
+    unknown = {name: value for name, value in request.options.items() if name not in parameters}
+    hands_on = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    if request.solver == "HiGHS":
         check_options(unknown)
-    elif unknown and not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
+    elif unknown and not hands_on:
         name = next(iter(unknown))
-        raise SolverError(f"PuLP's {solver} has no option {name!r}. {suggestion(name, list(accepted)[1:])}")
-    tolerances = for_pulp(solver, size)
-    can_prove = _maximises_gain(problem, linear, names) and not options
-    settings: dict[str, Any] = {"msg": False} | ({"gapRel": 0.0} if "gapRel" in accepted else {})
-    if not options.keys() & {"gapRel", "gapAbs"}:  # ours would override these
+        raise SolverError(f"PuLP's {request.solver} has no option {name!r}. {suggestion(name, list(parameters))}")
+
+
+def _settings(request: Request, tolerances: Tolerances) -> dict[str, Any]:
+    """The arguments for PuLP's class: ours, overridden by the user's options."""
+    settings: dict[str, Any] = {"msg": False}
+    if "gapRel" in _parameters(request.solver):
+        settings["gapRel"] = 0.0
+    if not request.options.keys() & {"gapRel", "gapAbs"}:  # ours would override these, under the solver's own names
         settings |= tolerances.options
-    if time_limit is not None:
-        settings["timeLimit"] = max(1, math.ceil(time_limit)) if solver == "GLPK_CMD" else time_limit
-    try:
-        with own_threads(options):
-            answer = problem.solve(pulp.getSolver(solver, **settings | dict(options)))
-    except Exception as error:  # each solver's library has errors of its own
-        raise SolverError(f"{solver} failed: {error}") from error
-    if isinstance(answer, int):  # PuLP 3, whose status says "Optimal" at a time limit too
-        status = _INFEASIBLE if answer == _INFEASIBLE else problem.sol_status
-    else:
-        stopped = answer.status not in (_OPTIMAL, _INFEASIBLE)
-        status = _FEASIBLE * answer.has_solution if stopped else answer.status
-    if status == _INFEASIBLE:
-        return Outcome(np.empty(0), infeasible=True)
-    if status not in (_OPTIMAL, _FEASIBLE):
-        return Outcome(np.empty(0))
-    slack = tolerances.slack if can_prove and status == _OPTIMAL else None
-    return Outcome(np.array([each.varValue or 0.0 for each in members(problem, names)]), slack)
+    if request.time_limit is not None:
+        takes_whole_seconds = request.solver == "GLPK_CMD"
+        settings["timeLimit"] = max(1, math.ceil(request.time_limit)) if takes_whole_seconds else request.time_limit
+    return settings | dict(request.options)
+
+
+def _solution_status(problem: Any, answer: Any) -> int:
+    """The state of the solution, from what `problem.solve` returned: a code in PuLP 3, and an object in PuLP 4."""
+    if isinstance(answer, int):
+        # That code says "Optimal" at a time limit too, so only its word on infeasibility is taken.
+        return _INFEASIBLE if answer == _INFEASIBLE else int(problem.sol_status)
+    if answer.status in (_OPTIMAL, _INFEASIBLE):
+        return _OPTIMAL if answer.status == _OPTIMAL else _INFEASIBLE
+    return _FEASIBLE if answer.has_solution else _NO_SOLUTION

@@ -3,7 +3,6 @@
 import io
 import math
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,77 +12,50 @@ from pyomo.common.log import LoggingIntercept
 from pyomo.repn import generate_standard_repn
 
 from lpgame.milp.formulation import Formulation
-from lpgame.milp.linear_model import Block, LinearModel
-from lpgame.milp.solvers.highs import check_options, own_threads
-from lpgame.milp.solvers.outcome import Outcome
-from lpgame.milp.solvers.tolerances import for_pyomo
+from lpgame.milp.linear_model import Block, LinearModel, Sense
+from lpgame.milp.solvers.highs_options import check_options, own_threads
+from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.milp.solvers.tolerances import Tolerances, for_pyomo
+from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError
 
 # These mention a bad option only in their log, and glpsol takes whole seconds.
-_PLAIN_PROGRAMS = ("cbc", "glpk")
-_FAILURES = ("error", "solverFailure", "internalSolverError", "invalidProblem", "licensingProblems", "unbounded")
+_COMMAND_LINE_SOLVERS = ("cbc", "glpk")
+
+# Pyomo's termination conditions, by what they mean here.
+_INFEASIBLE = ("infeasible", "infeasibleOrUnbounded")
+_FAILED = ("error", "solverFailure", "internalSolverError", "invalidProblem", "licensingProblems", "unbounded")
+_ONLY_FRACTIONAL = "intermediateNonInteger"
+_STOPPED = ("maxTimeLimit", _ONLY_FRACTIONAL)
 
 
-def to_pyomo(formulation: Formulation, description: str) -> Any:
-    linear, attribute = formulation.model, formulation.response.attribute
+def to_pyomo(formulation: Formulation, description: str | None = None) -> Any:
+    """A new `ConcreteModel` with a component for each block, and the attribute's data."""
+    linear = formulation.model
     model = pyo.ConcreteModel(name="lpgame", doc=description)
-    model.levels = pyo.RangeSet(0, attribute.size - 1)
-    model.label = pyo.Param(model.levels, initialize=dict(enumerate(map(str, attribute.levels))), within=pyo.Any)
-    model.good = pyo.Param(model.levels, initialize=dict(enumerate(attribute.good.tolist())))
-    model.bad = pyo.Param(model.levels, initialize=dict(enumerate(attribute.bad.tolist())))
-    costs = {index: float(cost) for index, cost in np.ndenumerate(attribute.move_costs) if cost < math.inf}
-    model.move_cost = pyo.Param(model.levels, model.levels, initialize=costs)
+    _add_data(model, formulation.response.attribute)
     for block in linear.variables.values():
         domain = pyo.Binary if linear.binary[block.positions].any() else pyo.NonNegativeReals
-        model.add_component(block.name, pyo.Var(*_index_set(block), within=domain))
+        model.add_component(block.name, pyo.Var(*_index_sets(block), within=domain))
 
-    variables = _members(model, linear)
-    starts, members, coefficients = (each.tolist() for each in linear.matrix())
-    lower, upper = (np.where(np.isinf(each), None, each) for each in linear.row_bounds())  # type: ignore[call-overload]
+    variables = _variables(model, linear)
+    rows = []
+    for terms, sense, limit in zip(linear.terms_by_row(), linear.senses, linear.limits.tolist(), strict=True):
+        body = pyo.quicksum(coefficient * variables[position] for position, coefficient in terms)
+        rows.append(_relation(body, sense, limit))
     for block in linear.constraints.values():
-        rows = {}
-        for index, row in zip(block.indices(), block.positions, strict=True):
-            body = pyo.quicksum(coefficients[at] * variables[members[at]] for at in range(starts[row], starts[row + 1]))
-            rows[index or (None,)] = body == upper[row] if lower[row] == upper[row] else (lower[row], body, upper[row])
-        model.add_component(block.name, pyo.Constraint(*_index_set(block), rule=lambda _, *at, rows=rows: rows[at]))
+        model.add_component(block.name, _constraint(block, rows))
     model.gain = pyo.Objective(expr=_gain(model, linear), sense=pyo.maximize)
     return model
 
 
-def _gain(model: Any, linear: LinearModel) -> Any:
-    terms = zip(linear.objective.tolist(), _members(model, linear), strict=True)
-    return pyo.quicksum(value * variable for value, variable in terms)
-
-
-def _maximises_gain(model: Any, linear: LinearModel) -> bool:
-    objectives = list(model.component_data_objects(pyo.Objective, active=True))
-    if len(objectives) != 1:
-        return False
-    maximised = objectives[0].expr if objectives[0].sense == pyo.maximize else -objectives[0].expr
-    difference = generate_standard_repn(maximised - _gain(model, linear), quadratic=False)
-    return bool(difference.is_linear() and not difference.constant and not any(difference.linear_coefs))
-
-
-def _index_set(block: Block) -> list[Any]:
-    return [pyo.Set(initialize=block.indices(), dimen=len(block.keys))] if block.keys else []
-
-
-def _members(model: Any, linear: LinearModel) -> list[Any]:
-    try:
-        return [
-            getattr(model, block.name)[index or None]
-            for block in linear.variables.values()
-            for index in block.indices()
-        ]
-    except (AttributeError, KeyError):
-        raise LpgameError("The model lacks variables of this program. Give the one from its to_pyomo().") from None
-
-
 def values(model: Any, linear: LinearModel) -> list[float | None]:
-    return [variable.value for variable in _members(model, linear)]
+    """The value of each of the program's variables, or None where the model holds none."""
+    return [variable.value for variable in _variables(model, linear)]
 
 
 def is_available(solver: str) -> bool:
+    """Whether Pyomo can run the solver. Pyomo's warnings about one that it cannot are silenced."""
     with LoggingIntercept(io.StringIO(), "pyomo"):
         try:
             return bool(pyo.SolverFactory(solver).available(exception_flag=False))
@@ -91,41 +63,118 @@ def is_available(solver: str) -> bool:
             return False
 
 
-def solve(
-    model: Any, linear: LinearModel, size: float, solver: str, time_limit: float | None, options: Mapping[str, Any]
-) -> Outcome:
-    """`size` is the most that the objective can reach."""
-    if "highs" in solver:
-        check_options(options)
-    tolerances, is_plain = for_pyomo(solver, size), solver in _PLAIN_PROGRAMS
-    can_prove = _maximises_gain(model, linear) and not options
-    settings: dict[str, Any] = {"options": {**tolerances.options, **options}, "load_solutions": False}
-    if time_limit is not None:
-        settings["timelimit"] = max(1, math.ceil(time_limit)) if is_plain else time_limit
-    with tempfile.TemporaryDirectory() as folder, LoggingIntercept(logged := io.StringIO(), "pyomo"):
-        log = Path(folder, "log")
-        try:
-            with own_threads(options):
-                results = pyo.SolverFactory(solver).solve(
-                    model, **settings | ({"logfile": str(log)} if is_plain else {})
-                )
-        except Exception as error:
-            raise SolverError(f"{solver} failed: {_complaint(logged.getvalue()) or error}") from error
-        if log.exists() and (complaint := _complaint(log.read_text(errors="replace"))):
-            raise SolverError(f"{solver} refused an option: {complaint}")
-        condition = str(results.solver.termination_condition)
-        if condition in ("infeasible", "infeasibleOrUnbounded"):
-            return Outcome(np.empty(0), infeasible=True)
-        if condition in _FAILURES:
-            raise SolverError(f"{solver} failed, with the status {condition!r}. Check your options and constraints.")
-        if not len(results.solution) or condition == "intermediateNonInteger":
-            stopped = condition in ("maxTimeLimit", "intermediateNonInteger")
-            return Outcome(np.empty(0), timed_out=stopped and time_limit is not None)
+def solve(formulation: Formulation, request: Request) -> Outcome:
+    """Run the solver, and load its solution into the model."""
+    linear = formulation.model
+    model = to_pyomo(formulation) if request.model is None else request.model
+    if "highs" in request.solver:
+        check_options(request.options)
+    tolerances = for_pyomo(request.solver, formulation.greatest_objective)
+    can_prove = _maximises_gain(model, linear) and not request.options
+    results = _run(model, request, tolerances)
+
+    condition = str(results.solver.termination_condition)
+    if condition in _INFEASIBLE:
+        return Outcome(infeasible=True)
+    if condition in _FAILED:
+        raise SolverError(
+            f"{request.solver} failed, with the status {condition!r}. Check your options and constraints."
+        )
+    if len(results.solution) == 0 or condition == _ONLY_FRACTIONAL:
+        return Outcome(timed_out=condition in _STOPPED and request.time_limit is not None)
+    with LoggingIntercept(io.StringIO(), "pyomo"):  # it warns of a solution that a limit cut short
         model.solutions.load_from(results)
     slack = tolerances.slack if can_prove and condition == "optimal" else None
-    return Outcome(np.array([each or 0.0 for each in values(model, linear)]), slack)
+    return Outcome(np.array([value or 0.0 for value in values(model, linear)]), slack)
 
 
-def _complaint(log: str) -> str:
-    """cbc only mentions an unknown option in its log, and carries on."""
-    return next((line for line in log.splitlines() if line.startswith(("No match for", "Invalid option"))), "")
+def _add_data(model: Any, attribute: Attribute) -> None:
+    """Add the attribute's data as parameters, for users to write their constraints with."""
+    labels = [str(label) for label in attribute.levels]
+    costs = {move: float(cost) for move, cost in np.ndenumerate(attribute.move_costs) if cost < math.inf}
+    model.levels = pyo.RangeSet(0, attribute.size - 1)
+    model.label = pyo.Param(model.levels, initialize=dict(enumerate(labels)), within=pyo.Any)
+    model.good = pyo.Param(model.levels, initialize=dict(enumerate(attribute.good.tolist())))
+    model.bad = pyo.Param(model.levels, initialize=dict(enumerate(attribute.bad.tolist())))
+    model.move_cost = pyo.Param(model.levels, model.levels, initialize=costs)
+
+
+def _index_sets(block: Block) -> list[Any]:
+    """The sets that index the block's component: one, or none for a single member."""
+    return [pyo.Set(initialize=block.indices(), dimen=len(block.keys))] if block.keys else []
+
+
+def _relation(body: Any, sense: Sense, limit: float) -> Any:
+    """A row as Pyomo takes it. An inequality is (lower, body, upper), with None for the open side."""
+    if sense == "=":
+        return body == limit
+    return (None, body, limit) if sense == "<=" else (limit, body, None)
+
+
+def _constraint(block: Block, rows: list[Any]) -> Any:
+    """The component that holds the block's share of all the rows."""
+    if not block.keys:
+        return pyo.Constraint(expr=rows[block.positions[0]])
+    positions = dict(zip(block.indices(), block.positions, strict=True))
+    return pyo.Constraint(*_index_sets(block), rule=lambda _, *index: rows[positions[index]])
+
+
+def _variables(model: Any, linear: LinearModel) -> list[Any]:
+    """The model's variables in the order of the linear model, without any that the user added."""
+    variables: list[Any] = []
+    try:
+        for block in linear.variables.values():
+            # A component without an index keeps its one member under None.
+            variables.extend(getattr(model, block.name)[index or None] for index in block.indices())
+    except (AttributeError, KeyError):
+        raise LpgameError("The model lacks variables of this program. Give the one from its to_pyomo().") from None
+    return variables
+
+
+def _gain(model: Any, linear: LinearModel) -> Any:
+    """The program's own objective, as an expression in the model's variables."""
+    terms = zip(linear.objective.tolist(), _variables(model, linear), strict=True)
+    return pyo.quicksum(coefficient * variable for coefficient, variable in terms)
+
+
+def _maximises_gain(model: Any, linear: LinearModel) -> bool:
+    """Whether the model still has the program's own objective."""
+    objectives = list(model.component_data_objects(pyo.Objective, active=True))
+    if len(objectives) != 1:
+        return False
+    (objective,) = objectives
+    maximised = objective.expr if objective.sense == pyo.maximize else -objective.expr
+    difference = generate_standard_repn(maximised - _gain(model, linear), quadratic=False)
+    return bool(difference.is_linear() and not difference.constant and not any(difference.linear_coefs))
+
+
+def _run(model: Any, request: Request, tolerances: Tolerances) -> Any:
+    """Run the solver silently and return Pyomo's results, unless it fails or complains of an option."""
+    solver = request.solver
+    is_command_line = solver in _COMMAND_LINE_SOLVERS
+    settings: dict[str, Any] = {"options": {**tolerances.options, **request.options}, "load_solutions": False}
+    if request.time_limit is not None:
+        settings["timelimit"] = max(1, math.ceil(request.time_limit)) if is_command_line else request.time_limit
+
+    pyomo_log = io.StringIO()
+    with tempfile.TemporaryDirectory() as folder, LoggingIntercept(pyomo_log, "pyomo"):
+        solver_log = Path(folder, "log")
+        if is_command_line:
+            settings["logfile"] = str(solver_log)
+        try:
+            with own_threads(request.options):
+                results = pyo.SolverFactory(solver).solve(model, **settings)
+        except Exception as error:  # each solver's plugin has errors of its own
+            raise SolverError(f"{solver} failed: {_complaint(pyomo_log.getvalue()) or error}") from error
+        complaint = _complaint(solver_log.read_text(errors="replace")) if solver_log.exists() else None
+    if complaint:
+        raise SolverError(f"{solver} refused an option: {complaint}")
+    return results
+
+
+def _complaint(log: str) -> str | None:
+    """The line in which cbc or glpsol reports an unknown option, if any. cbc carries on after it."""
+    for line in log.splitlines():
+        if line.startswith(("No match for", "Invalid option")):
+            return line
+    return None

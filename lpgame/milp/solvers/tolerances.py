@@ -1,34 +1,40 @@
 """The settings under which an outside solver's "optimal" is a proof, and how far short it may still be.
 
-`size` is the most that the objective can reach. A solver that is not listed here proves nothing.
+Each gap that can be set is set to 0. The solver may then still stop below the optimum by
+
+    slack  =  variables on an object's path * tolerance on reduced costs  +  relative slack * greatest objective
+
+because one unit of objects flows in all, and each variable on its way may hide a reduced cost within the tolerance.
+The greatest objective is the most that the objective can reach. A solver that is not listed here proves nothing.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
-from lpgame.milp.formulation import Response
-
-# Of `size`: relative tolerances that cannot be set, and the eight digits to which cbc prints a solution.
+# Covers relative tolerances that cannot be set, and the eight digits to which cbc prints a solution.
 _RELATIVE_SLACK = 2e-7
-# The tolerance on reduced costs follows the size, between the least that solvers take and their default.
-_DUAL_SHARE, _LEAST_DUAL, _DEFAULT_DUAL = 1e-8, 1e-9, 1e-7
-# An object's share runs through a few variables, each of which may be off by that tolerance.
-_VARIABLES_ON_A_PATH = 4
-# A presolve may take a share or a cap for 0 where it is near the solver's feasibility tolerance, of up to 1e-6.
-_FAINT_SHARE = 1e-5
+_VARIABLES_ON_A_PATH = 4  # an object's share runs through a few variables, each of which may be off
+
+# The tolerance on reduced costs, also called the dual tolerance.
+_DUAL_IN_PROFITS = 1e-8  # what we ask for: far below the gap at which a result is called optimal
+_LEAST_DUAL = 1e-9  # the least that solvers take
+_DEFAULT_DUAL = 1e-7  # their default, which we never loosen
 
 
 @dataclass(frozen=True)
 class Tolerances:
-    """`slack` is in units of the objective, and None if it is unknown."""
+    """The options to give a solver, and its slack under them: in units of the objective, or None if it is unknown."""
 
     options: dict[str, Any]
     slack: float | None
 
 
-def for_pyomo(solver: str, size: float) -> Tolerances:
-    """`solver` is a name such as "cbc", "appsi_highs" or "gurobi_direct"."""
-    dual = _dual_tolerance(size)
+_UNKNOWN = Tolerances(options={}, slack=None)
+
+
+def for_pyomo(solver: str, greatest_objective: float) -> Tolerances:
+    """The tolerances of a solver that Pyomo knows by a name such as "cbc", "appsi_highs" or "gurobi_direct"."""
+    dual = _dual_tolerance(greatest_objective)
     known: dict[str, dict[str, Any]] = {
         "highs": _highs_options(dual),
         "cbc": _cbc_options(dual),
@@ -37,12 +43,15 @@ def for_pyomo(solver: str, size: float) -> Tolerances:
         "glpk": {},
         "scip": {},
     }
-    return _tolerances(next((known[word] for word in solver.split("_") if word in known), None), size)
+    for word in solver.split("_"):
+        if word in known:
+            return _tolerances(known[word], greatest_objective)
+    return _UNKNOWN
 
 
-def for_pulp(solver: str, size: float) -> Tolerances:
-    """`solver` is the name of PuLP's class."""
-    dual = _dual_tolerance(size)
+def for_pulp(solver: str, greatest_objective: float) -> Tolerances:
+    """The tolerances of a solver, by the name of its class in PuLP."""
+    dual = _dual_tolerance(greatest_objective)
     cbc = {"options": [f"{name} {value}" for name, value in _cbc_options(dual).items()]}
     cplex = {"mip.tolerances.mipgap": 0, "mip.tolerances.absmipgap": 0, "simplex.tolerances.optimality": dual}
     known: dict[str, dict[str, Any]] = {
@@ -58,26 +67,19 @@ def for_pulp(solver: str, size: float) -> Tolerances:
         "SCIP_CMD": {},
         "SCIP_PY": {},
     }
-    return _tolerances(known.get(solver), size)
+    if solver in known:
+        return _tolerances(known[solver], greatest_objective)
+    return _UNKNOWN
 
 
-def faint_share(response: Response) -> float:
-    """The share of the objects that an outside solver may overlook."""
-    bad, caps = response.attribute.bad, response.caps
-    faint_caps = caps * ((caps > 0) & (caps < _FAINT_SHARE))
-    return float(bad[bad < _FAINT_SHARE].sum() + faint_caps.max(axis=1, initial=0.0).sum())
+def _tolerances(options: dict[str, Any], greatest_objective: float) -> Tolerances:
+    """The options with their slack. GLPK and SCIP need none to close the gap, and keep their default tolerance."""
+    dual = _dual_tolerance(greatest_objective) if options else _DEFAULT_DUAL
+    return Tolerances(options, _VARIABLES_ON_A_PATH * dual + _RELATIVE_SLACK * greatest_objective)
 
 
-def _tolerances(options: dict[str, Any] | None, size: float) -> Tolerances:
-    """GLPK and SCIP need no options to close the gap, and keep their default tolerance."""
-    if options is None:
-        return Tolerances({}, None)
-    dual = _dual_tolerance(size) if options else _DEFAULT_DUAL
-    return Tolerances(options, _VARIABLES_ON_A_PATH * dual + _RELATIVE_SLACK * size)
-
-
-def _dual_tolerance(size: float) -> float:
-    return min(max(_DUAL_SHARE * size, _LEAST_DUAL), _DEFAULT_DUAL)
+def _dual_tolerance(greatest_objective: float) -> float:
+    return min(max(_DUAL_IN_PROFITS * greatest_objective, _LEAST_DUAL), _DEFAULT_DUAL)
 
 
 def _highs_options(dual: float) -> dict[str, Any]:

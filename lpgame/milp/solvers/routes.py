@@ -1,0 +1,87 @@
+"""Chooses the library, Pyomo or PuLP, through which an outside solver is reached.
+
+Both are slow to import, so their bridges are imported only where they are used.
+"""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from lpgame.milp.files.names import member_names
+from lpgame.milp.formulation import Formulation
+from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.model.errors import LpgameError, SolverError, check_choice, suggestion
+from lpgame.runtime.deadline import Deadline
+
+logger = logging.getLogger(__name__)
+
+_LIBRARIES = ("pyomo", "pulp")  # in the order in which they are tried
+_COMMON_SOLVERS = ("highs", "cbc", "glpk", "gurobi", "cplex", "scip")  # suggested in an error, where installed
+
+
+def solve_outside(formulation: Formulation, request: Request, deadline: Deadline) -> Outcome:
+    """Run the solver. The outcome lacks values only if time ran out on the program as it is.
+
+    Staying put solves that program, but it may break a user's constraints.
+    """
+    outcome = _run(formulation, request)
+    # Solvers call a solution optimal at a time limit too, and cbc may then call a model infeasible.
+    timed_out = outcome.timed_out or deadline.passed()
+    if outcome.infeasible and not timed_out:
+        raise SolverError(f"{request.solver} found the model infeasible. Relax the constraints that you added.")
+    may_stay_put = timed_out and request.model is None
+    if outcome.values is None and not may_stay_put:
+        raise SolverError(f"{request.solver} stopped without a solution. Give it more time, or relax your constraints.")
+    return replace(outcome, timed_out=timed_out)
+
+
+def held_solution(formulation: Formulation, model: object) -> Outcome:
+    """The solution in a Pyomo or PuLP model that the user has solved."""
+    if _library_of(model) == "pulp":
+        from lpgame.milp.solvers import pulp_bridge
+
+        values = pulp_bridge.values(model, member_names(formulation))
+    else:
+        from lpgame.milp.solvers import pyomo_bridge
+
+        values = pyomo_bridge.values(model, formulation.model)
+    if all(value is None for value in values):
+        raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
+    return Outcome(np.array([value or 0.0 for value in values]))
+
+
+def _run(formulation: Formulation, request: Request) -> Outcome:
+    """Hand the request to the first library that suits its prefix and its model, and has the solver."""
+    from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
+
+    prefix, _, name = str(request.solver).rpartition(":")
+    libraries = list(_LIBRARIES)
+    if prefix:
+        check_choice("library", prefix, _LIBRARIES)
+        libraries = [prefix]
+    if request.model is not None:
+        libraries = [library for library in libraries if library == _library_of(request.model)]
+
+    if "pyomo" in libraries and pyomo_bridge.is_available(name):
+        logger.info("Running %s through Pyomo", name)
+        return pyomo_bridge.solve(formulation, replace(request, solver=name))
+    pulp_name = pulp_bridge.find(name) if "pulp" in libraries else None
+    if pulp_name is not None:
+        logger.info("Running %s through PuLP", pulp_name)
+        return pulp_bridge.solve(formulation, replace(request, solver=pulp_name))
+
+    tried = " and ".join(libraries) or "the model"
+    installed = [solver for solver in _COMMON_SOLVERS if pulp_bridge.find(solver)]
+    raise SolverError(
+        f"The solver {request.solver!r} is not installed, or {tried} cannot use it. {suggestion(name, installed)}"
+    )
+
+
+def _library_of(model: object) -> str:
+    """The library that defines the model's class, or one of its base classes."""
+    for kind in type(model).__mro__:
+        package = kind.__module__.partition(".")[0]
+        if package in _LIBRARIES:
+            return package
+    raise LpgameError(f"Expected a model from to_pyomo() or to_pulp(), not {type(model).__name__}.")
