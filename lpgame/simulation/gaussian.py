@@ -288,6 +288,8 @@ class GaussianGame(SimulatedGame):
             return -float(gain(parameters.clip(low, high))) / self.profit
 
         simplex = start * np.vstack([np.ones(len(start)), 1 + _SIMPLEX_SIZE * np.eye(len(start))])
+        # A step that is relative to T = 0 goes nowhere, so step towards the middle of the range instead.
+        simplex[1:] += np.diag(np.where(start == 0, _SIMPLEX_SIZE * np.copysign(high - low, low + high) / 2, 0.0))
         found = optimize.fmin(
             loss, start, xtol=_PARAMETER_TOLERANCE, ftol=_GAIN_TOLERANCE, initial_simplex=simplex, disp=False
         )

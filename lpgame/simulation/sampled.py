@@ -109,8 +109,13 @@ class SampledGame(SimulatedGame):
         # Not every classifier takes weights, so priors and costs enter as the numbers of training rows.
         good_count = min(len(good_training), len(bad_training) * self.threshold)
         bad_count = good_count / self.threshold
+        if min(good_count, bad_count) < 1:
+            raise LpgameError(
+                f"These stakes call for {self.threshold:.3g} good training rows for each bad one, which leaves one "
+                "class without any. Give larger samples, or check bad_share, miss_cost and false_alarm_cost."
+            )
         return _Split(
-            training=_Rows(good_training[: max(1, round(good_count))], bad_training[: max(1, round(bad_count))]),
+            training=_Rows(good_training[: round(good_count)], bad_training[: round(bad_count)]),
             search=_Rows(good_search, bad_search),
             report=_Rows(good_report, bad_report),
         )

@@ -48,3 +48,8 @@ def test_a_flat_sample_is_one_attribute():
 def test_bad_input_is_named(bayes, changes, words):
     with pytest.raises(lg.LpgameError, match=words):
         replace(sampled(bayes, DecisionTreeClassifier(), 40), **changes)
+
+
+def test_stakes_that_the_sample_cannot_express_are_refused(bayes):
+    with pytest.raises(lg.LpgameError, match="leaves one class without any"):
+        sampled(bayes, DecisionTreeClassifier(), 100, miss_cost=1000)
