@@ -5,23 +5,25 @@ import numpy as np
 from lpgame import lending
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import Highs
-from lpgame.scorecards.card import naive_bayes
-from lpgame.scorecards.knapsack import cheapest_moves, row_sums
+from lpgame.scorecards.attack import resolve_score
+from lpgame.scorecards.attacks.knapsack import cheapest_moves, row_sums
 from lpgame.validation.study import prepare
 from measure import header, peak_megabytes, row, timed
 from support import SHARED_DATA
 
 
-def one_milp_each(levels, score, costs):
+def one_milp_each(levels, risks, costs, limit):
     """With our own tuned settings of HiGHS, and no solve for a row that passes as it is."""
     attribute = np.repeat(np.arange(len(costs)), [len(each) for each in costs])
-    risks, paid = np.concatenate(score.risks), np.zeros(len(levels))
-    for at in np.flatnonzero(row_sums(score.risks, levels) > score.limit):
+    all_risks = np.concatenate(risks)
+    paid = np.zeros(len(levels))
+    for at in np.flatnonzero(row_sums(risks, levels) > limit):
         prices = np.concatenate([each[level] for each, level in zip(costs, levels[at], strict=True)])
-        allowed, model = np.isfinite(prices), LinearModel()
+        allowed = np.isfinite(prices)
+        model = LinearModel()
         shown = model.add_variables("shown", attribute[allowed], gain=-prices[allowed], binary=True)
         model.add_terms(model.add_rows("one", np.arange(len(costs)), sense="=", limit=1)[attribute[allowed]], shown)
-        model.add_terms(model.add_rows("passes", sense="<=", limit=score.limit), shown, risks[allowed])
+        model.add_terms(model.add_rows("passes", sense="<=", limit=limit), shown, all_risks[allowed])
         solution, _ = Highs(model).solve()
         paid[at] = -solution.objective if solution else np.inf
     return paid
@@ -42,10 +44,12 @@ scenarios = {
 header("Costs", "Bad loans", "lpgame", "One MILP each", "Ratio", "Peak memory")
 for name, attributes in scenarios.items():
     study = prepare(loans, paper.changed(attributes=attributes), seed=0)
-    game, levels = study.fit.game, np.column_stack(list(study.bad_levels.values())).astype(np.intp)
-    score, costs = naive_bayes(game), [each.move_costs for each in game.attributes]
-    ours, (_, paid) = timed(cheapest_moves, levels, score.risks, costs, score.limit, repeats=5)
-    theirs, checked = timed(one_milp_each, levels, score, costs)
+    levels = np.column_stack(list(study.bad_levels.values())).astype(np.intp)
+    score = resolve_score(study, given=None, threshold=None, inputs=None, bad_label=None)
+    risks = [each.risks for each in score.attributes.values()]
+    costs = [each.move_costs for each in score.attributes.values()]
+    ours, (_, paid) = timed(cheapest_moves, levels, risks, costs, score.limit, repeats=5)
+    theirs, checked = timed(one_milp_each, levels, risks, costs, score.limit)
     np.testing.assert_allclose(paid, checked, atol=1e-4)
     row(
         name,

@@ -1,6 +1,6 @@
-"""The score in production under attack, if nobody retrains it."""
+"""The score in production under attack by individuals, if nobody retrains it."""
 
-from collections.abc import Sequence
+import logging
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,49 +8,76 @@ import numpy as np
 import pandas as pd
 
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Floats
-from lpgame.scorecards.card import Scorecard, naive_bayes
-from lpgame.scorecards.card_levels import CardLevels, card_levels
-from lpgame.scorecards.fitted_models import model_score
-from lpgame.scorecards.knapsack import cheapest_moves, row_sums
+from lpgame.model.quantities import Floats, Integers, Money
+from lpgame.model.results import Figures
+from lpgame.model.stakes import Pay, Stakes
+from lpgame.scorecards.attacks.card_bins import price_on_card_bins
+from lpgame.scorecards.attacks.priced import PricedScore
+from lpgame.scorecards.attacks.responses import best_responses, payments
+from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
+from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.model_inputs import Inputs
+from lpgame.scorecards.models.points import model_card
+from lpgame.scorecards.naive_bayes import naive_bayes_card
 from lpgame.tables.files.sources import Source
+from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.study import Study, prepare
 
-_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
-_BLOCK = 100_000
-_INDIFFERENCE = 1e-12  # a gain below this share of the profit is rounding, and moves nobody
+logger = logging.getLogger(__name__)
+
+_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # of the cost of getting through: the median, quartiles and outer deciles
+_ROWS_AT_ONCE = 100_000  # bounds the memory that the rows' levels take
+_POINTS_TABLE = "the points table"
+_NAIVE_BAYES = "the initial Naive Bayes"
 
 
 @dataclass(frozen=True, eq=False)
-class FrozenAttack:
-    """`costs` holds each bad row's least cost to get through: 0 if it passes as it is, inf if it cannot.
+class FrozenAttack(Figures):
+    """How a score does once each bad row has responded to it. `frozen_attack` returns one.
 
-    Of the rows blocked at first, `unreachable_share` cannot get through, and `cost_quantiles` are over the rest.
-    `columns` has, for each attribute, the share of attackers who fake it, its share of the score that they
-    gain, and their mean spend on it. Attackers are all who move, also those who passed and move to earn more.
+    Attributes
+    ----------
+    expected_cost : float
+        The defender's expected cost for each row, after the attack.
+    error : float
+        The share of rows that are misjudged after the attack, with the classes weighted by `bad_share`.
+    miss_rate : float
+        The share of bad rows that pass after the attack.
+    false_alarm_rate : float
+        The share of good rows that are blocked. They do not move.
+    score : str
+        What was attacked, such as "the points table".
+    initial_miss_rate : float
+        The share of bad rows that pass as they are.
+    unreachable_share : float
+        Of the bad rows that are blocked at first, the share that cannot get through at any price.
+    cost_quantiles : dict of float to float
+        Quantiles of the least cost of getting through, over the blocked rows that can. Empty if none can.
+    columns : DataFrame
+        By attribute: the share of attackers who fake it (`faked_by`), its share of the points that they gain
+        (`share_of_attack`), and their `mean_spend` on it. Attackers are all who move, also those who passed
+        and move to earn more.
+    costs : ndarray
+        Each bad row's least cost of getting through: 0 if it passes as it is, and infinite if it cannot.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"home": ["rent", "own", "own"], "y": [1, 1, 0]})
+    >>> scenario = lg.Scenario(label="y", bad=[1], profit=100, attributes={"home": {"flat": 30}})
+    >>> attack = lg.frozen_attack(table, scenario, lg.Scorecard({"home": {"rent": 0, "own": 10}}, cutoff=10))
+    >>> attack.columns.loc["home"].to_dict()
+    {'faked_by': 1.0, 'share_of_attack': 1.0, 'mean_spend': 30.0}
     """
 
     score: str
-    miss_rate: float
     initial_miss_rate: float
-    false_alarm_rate: float
-    error: float
-    expected_cost: float
     unreachable_share: float
-    cost_quantiles: dict[float, float]
+    cost_quantiles: dict[float, Money]
     columns: pd.DataFrame = field(repr=False)
     costs: Floats = field(repr=False)
-
-
-@dataclass(frozen=True, eq=False)
-class PricedScore:
-    """A score with the scenario's costs and profit for each of its levels."""
-
-    kind: str
-    attributes: Sequence[CardLevels]
-    limit: float
 
 
 def frozen_attack(
@@ -69,19 +96,20 @@ def frozen_attack(
 
     Parameters
     ----------
-    table : DataFrame or path
+    table : DataFrame, Arrow table or path
         The labelled rows.
     scenario : Scenario
         The attributes, what each costs to fake, and the stakes.
     score : Scorecard or fitted classifier, optional
         By default the scenario's scorecard, or else the initial Naive Bayes. A classifier follows scikit-learn's
         interface, and its score is a sum over the attributes of `bin_table`, as a logistic regression's is.
+        A card that has its own bins keeps them, and takes only the prices from the scenario.
     threshold : float, optional
         The greatest chance of being bad that the classifier passes. By default its own `predict` decides.
     inputs : {"codes", "dummies"} or callable, optional
         What the classifier takes, where neither its feature names nor its own encoder show it. A function gets
         rows like those of `bin_table`, without the label, and returns the classifier's inputs.
-    bad_label : optional
+    bad_label : object, optional
         Which of the classifier's `classes_` is bad. By default that is `bin_table`'s True, or the scenario's label.
 
     Returns
@@ -99,99 +127,135 @@ def frozen_attack(
     --------
     The bad row that rents pays 30 to seem to own, and earns 100.
 
+    >>> import lpgame as lg
+    >>> import pandas as pd
     >>> table = pd.DataFrame({"home": ["rent", "own", "own"], "y": [1, 1, 0]})
-    >>> scenario = Scenario(label="y", bad=[1], profit=100, attributes={"home": {"flat": 30}})
-    >>> result = frozen_attack(table, scenario, Scorecard({"home": {"rent": 0, "own": 10}}, cutoff=10))
+    >>> scenario = lg.Scenario(label="y", bad=[1], profit=100, attributes={"home": {"flat": 30}})
+    >>> result = lg.frozen_attack(table, scenario, lg.Scorecard({"home": {"rent": 0, "own": 10}}, cutoff=10))
     >>> result.initial_miss_rate, result.miss_rate, result.costs.tolist()
     (0.5, 1.0, [30.0, 0.0])
     """
+    if _has_own_bins(score):  # the scenario's bins are not needed, and may not even suit the table
+        _refuse_model_keywords(_POINTS_TABLE, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        rows = load_rows(table, scenario)
+        stakes = scenario.stakes(float(rows.is_bad.mean()))
+        return _attack(stakes, price_on_card_bins(_POINTS_TABLE, score, rows, stakes))
     study = prepare(table, scenario, seed=0)
     return attack(study, resolve_score(study, score, threshold, inputs, bad_label))
 
 
 def resolve_score(
-    study: Study, given: Any, threshold: float | None, inputs: Inputs | None, bad_label: object | None
+    study: Study,
+    given: Any,
+    threshold: float | None,
+    inputs: Inputs | None,
+    bad_label: object | None,
+    *,
+    table: Source | None = None,
 ) -> PricedScore:
-    game, listed = study.fit.game, study.scenario.scorecard
-    if given is None and listed:
-        given = Scorecard(listed.points, listed.cutoff)
-    if given is None or isinstance(given, Scorecard):
-        score = naive_bayes(game) if given is None else given.score(study.fit.binnings)
-        for keyword, value in {"threshold": threshold, "inputs": inputs, "bad_label": bad_label}.items():
-            if value is not None:
-                raise LpgameError(f"{keyword} is for a fitted model, but the score is {score.kind}. Leave it out.")
+    """Make a card of the score that a user gave, and price its levels. `frozen_attack` describes the arguments.
+
+    A card with its own bins needs the study's `table`, as a study keeps only the scenario's levels of most rows.
+    """
+    if given is not None and not isinstance(given, Scorecard):
+        kind, card = model_card(given, study, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        return price_on_scenario_bins(kind, card, study)
+
+    in_scenario = study.scenario.scorecard
+    if given is not None:
+        kind, card = _POINTS_TABLE, given
+    elif in_scenario is not None:
+        kind, card = _POINTS_TABLE, Scorecard(in_scenario.points, in_scenario.cutoff)
     else:
-        score = model_score(given, study, threshold, inputs, bad_label)
-    attributes = [
-        card_levels(study, name, risks, score.absent.get(name, {}))
-        for name, risks in zip(game.names, score.risks, strict=True)
-    ]
-    return PricedScore(score.kind, attributes, score.limit)
+        kind, card = _NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
+    _refuse_model_keywords(kind, threshold=threshold, inputs=inputs, bad_label=bad_label)
+    if not _has_own_bins(given):
+        return price_on_scenario_bins(kind, card, study)
+    if table is None:
+        raise LpgameError("This card has its own bins, and needs the table's raw rows. Give it to frozen_attack.")
+    return price_on_card_bins(kind, card, load_rows(table, study.scenario), study.fit.game)
 
 
 def attack(study: Study, score: PricedScore) -> FrozenAttack:
-    game, total = study.fit.game, study.counts.bad
-    risks = [each.risks for each in score.attributes]
-    prices = [each.move_costs for each in score.attributes]
-    parts = [each.part for each in score.attributes]
-    payments = [_payments(each, game.pay) for each in score.attributes]
-    # What a move leaves, counted down from the attribute's greatest part: the least loss leaves most.
-    losses = [payment + (part.max() - part) for payment, part in zip(payments, parts, strict=True)]
-    cheapest_is_best = all(map(np.array_equal, losses, prices))
+    """The attack on a score from `resolve_score`, at the study's stakes."""
+    return _attack(study.fit.game, score)
 
-    costs, blocked, attackers, got_through = np.empty(total), np.empty(total, dtype=bool), 0, 0
-    fakes, drops, spends = np.zeros((3, len(game.names)))
-    for start in range(0, total, _BLOCK):
-        block = slice(start, start + _BLOCK)
-        levels = np.column_stack([study.bad_levels[name][block] for name in game.names]).astype(np.intp)
-        shown, costs[block] = cheapest_moves(levels, risks, prices, score.limit)
-        blocked[block] = (shown != levels).any(axis=1) | np.isinf(costs[block])
-        if not cheapest_is_best:
-            shown, _ = cheapest_moves(levels, risks, losses, score.limit)
-        paid = sum(each[true, faked] for each, true, faked in zip(payments, levels.T, shown.T, strict=True))
-        by_staying = np.where(blocked[block], 0.0, row_sums(parts, levels))
-        acts = np.isfinite(costs[block]) & (paid + by_staying < row_sums(parts, shown) * (1 - _INDIFFERENCE))
-        attackers += int(acts.sum())
-        got_through += int((acts & blocked[block]).sum())
-        for at, (true, faked) in enumerate(zip(levels[acts].T, shown[acts].T, strict=True)):
-            # Summed by move, so that the order of the rows cannot change the rounding.
-            size = len(prices[at])
-            moves, counts = np.unique(true * size + faked, return_counts=True)
-            source, target = np.divmod(moves, size)
-            fakes[at] += counts @ (source != target)
-            drops[at] += counts @ np.maximum(risks[at][source] - risks[at][target], 0.0)
-            spends[at] += counts @ payments[at][source, target]
 
-    stage = study.training
-    good = sum(each[stage.levels[name][~stage.is_bad]] for each, name in zip(risks, game.names, strict=True))
-    false_alarms, initial = float(np.mean(good > score.limit)), float(1 - blocked.mean())
-    misses, possible = initial + game.strategic_share * got_through / total, costs[blocked & np.isfinite(costs)]
-    columns = pd.DataFrame(
-        {
-            "faked_by": fakes / max(attackers, 1),
-            "share_of_attack": drops / (drops.sum() or 1.0),
-            "mean_spend": spends / max(attackers, 1),
-        },
-        index=pd.Index(game.names, name="attribute"),
-    )
-    quantiles = np.quantile(possible, _QUANTILES, method="inverted_cdf").tolist() if len(possible) else []
+def _has_own_bins(score: object) -> bool:
+    return isinstance(score, Scorecard) and bool(score.bins)
+
+
+def _refuse_model_keywords(kind: str, **keywords: object) -> None:
+    for keyword, value in keywords.items():
+        if value is not None:
+            raise LpgameError(f"{keyword} is for a fitted model, but the score is {kind}. Leave it out.")
+
+
+def _attack(stakes: Stakes, score: PricedScore) -> FrozenAttack:
+    bad_levels = [score.bad_levels[name] for name in score.attributes]
+    bad_rows = len(bad_levels[0])
+    logger.info("Attacking %s with %d bad rows", score.kind, bad_rows)
+    costs = np.empty(bad_rows)
+    is_blocked = np.empty(bad_rows, dtype=bool)
+    got_through = 0
+    totals = _ColumnTotals(score, stakes.pay)
+    for start in range(0, bad_rows, _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
+        levels = np.column_stack([column[block] for column in bad_levels]).astype(np.intp)
+        responses = best_responses(levels, score, stakes.pay)
+        costs[block] = responses.least_costs
+        is_blocked[block] = responses.is_blocked
+        got_through += int((responses.moves & responses.is_blocked).sum())
+        totals.add(levels[responses.moves], responses.shown[responses.moves])
+
+    initial_miss_rate = float(1 - is_blocked.mean())
+    miss_rate = initial_miss_rate + stakes.strategic_share * got_through / bad_rows
     return FrozenAttack(
+        **vars(Figures.of_rates(stakes, miss_rate, score.false_alarm_rate)),
         score=score.kind,
-        miss_rate=misses,
-        initial_miss_rate=initial,
-        false_alarm_rate=false_alarms,
-        error=game.error(misses, false_alarms),
-        expected_cost=game.expected_cost(misses, false_alarms),
-        unreachable_share=float(np.isinf(costs).sum() / max(blocked.sum(), 1)),
-        cost_quantiles=dict(zip(_QUANTILES, quantiles, strict=False)),
-        columns=columns.sort_values("share_of_attack", ascending=False, kind="stable"),
+        initial_miss_rate=initial_miss_rate,
+        unreachable_share=float(np.isinf(costs).sum() / max(is_blocked.sum(), 1)),
+        cost_quantiles=_quantiles(costs[is_blocked & np.isfinite(costs)]),
+        columns=totals.table(),
         costs=costs,
     )
 
 
-def _payments(attribute: CardLevels, pay: str) -> Floats:
-    """What a passing row pays, by true and shown level. On passing, that is at most the attribute's part."""
-    costs = attribute.move_costs
-    if pay == "always":
-        return costs
-    return np.where(np.isfinite(costs), np.minimum(costs, attribute.part), np.inf)
+def _quantiles(costs: Floats) -> dict[float, Money]:
+    if not len(costs):
+        return {}
+    return dict(zip(_QUANTILES, np.quantile(costs, _QUANTILES, method="inverted_cdf").tolist(), strict=True))
+
+
+class _ColumnTotals:
+    """Running totals by attribute: how many attackers fake it, the points that they gain, and what they spend."""
+
+    def __init__(self, score: PricedScore, pay: Pay) -> None:
+        self.attributes = score.attributes
+        self.pay = pay
+        self.attackers = 0
+        self.fakes = np.zeros(len(score.attributes))
+        self.points_gained = np.zeros(len(score.attributes))
+        self.spent = np.zeros(len(score.attributes))
+
+    def add(self, true_levels: Integers, shown_levels: Integers) -> None:
+        """Count some attackers."""
+        self.attackers += len(true_levels)
+        for at, attribute in enumerate(self.attributes.values()):
+            # Summed by move, so that the order of the rows cannot change the rounding.
+            size = len(attribute.risks)
+            moves, counts = np.unique(true_levels[:, at] * size + shown_levels[:, at], return_counts=True)
+            true, shown = np.divmod(moves, size)
+            self.fakes[at] += counts[true != shown].sum()
+            self.points_gained[at] += counts @ np.maximum(attribute.risks[true] - attribute.risks[shown], 0.0)
+            self.spent[at] += counts @ payments(attribute, self.pay)[true, shown]
+
+    def table(self) -> pd.DataFrame:
+        """The `columns` of a `FrozenAttack`, with the one that carries most of the attack first."""
+        columns = {
+            "faked_by": self.fakes / max(self.attackers, 1),
+            "share_of_attack": self.points_gained / (self.points_gained.sum() or 1.0),
+            "mean_spend": self.spent / max(self.attackers, 1),
+        }
+        table = pd.DataFrame(columns, index=pd.Index(list(self.attributes), name="attribute"))
+        return table.sort_values("share_of_attack", ascending=False, kind="stable")

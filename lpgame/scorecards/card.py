@@ -1,116 +1,263 @@
-"""An additive score with a cut-off: our initial Naive Bayes, or a points table."""
+"""The scorecard. Every additive score becomes one, and rows are scored here alone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from lpgame.model.errors import LpgameError, check_number, suggestion
-from lpgame.model.game import Game
-from lpgame.model.quantities import Floats
+from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.read_only import ReadOnlyDict
 from lpgame.model.stakes import TIE
-from lpgame.model.strategy import all_observed_shares, stay
-from lpgame.scorecards.card_levels import Span, listed
-from lpgame.tables.binning import Binning
-from lpgame.tables.columns.cells import EMPTY_LABEL, key
-from lpgame.tables.files.header import position_of
+from lpgame.scorecards.labels import bins_of_labels, listed
+from lpgame.scorecards.points_table import (
+    ANY_POINTS,
+    TABLE_COLUMNS,
+    Points,
+    PointsTable,
+    checked_points,
+    matched_points,
+)
+from lpgame.tables.bins import UNSEEN, Bins, Levels
+from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, matching
+from lpgame.tables.columns.reading import Column
+from lpgame.tables.files.header import Wanted
+from lpgame.tables.files.sources import RawTable, Source, read_table
+from lpgame.tables.scenario import FileSettings
+
+UNSEEN_LABEL = "(other)"  # how the values without a level are shown
 
 
-@dataclass(frozen=True, eq=False)
-class Score:
-    """An object passes when the `risks` of its levels sum to at most `limit`.
-
-    `absent` has, by attribute and label, the risks of the levels that the score has and the table lacks.
-    """
-
-    kind: str
-    risks: Sequence[Floats]
-    limit: float
-    absent: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-
-
-def naive_bayes(game: Game) -> Score:
-    shown = all_observed_shares(game, [stay(attribute) for attribute in game.attributes])
-    return Score("the initial Naive Bayes", [each.log_ratio for each in shown], game.log_cutoff)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Scorecard:
-    """An object is approved when its points sum to at least `cutoff`. Attributes without points do not count.
+    """Points for each level of each attribute, and a cut-off. More points are safer.
 
-    `points` is a DataFrame with the columns attribute, level and points, or maps each attribute to its
-    points by level, as a mapping or as a list in the order of the levels. A mapping may have levels that no row
-    has, and attackers may move there.
+    A row's score is the sum of the points of its levels. It is approved if ``score >= cutoff - tolerance``.
+
+    Parameters
+    ----------
+    points : DataFrame or mapping
+        A DataFrame with the columns attribute, level and points. Or a mapping from each attribute to its points,
+        by label or as a list in the order of the levels. Other attributes do not count. A level with infinite
+        points decides alone, and minus infinity outweighs infinity.
+    cutoff : float
+        The least score that is approved.
+    bins : mapping of str to Bins, optional
+        Each attribute's levels and how its cells are read, as in another card's `bins`. A card without them gets
+        the scenario's when it is attacked. It scores rows by itself where its labels are categories, or ranges
+        such as "<660", "660 to <700" and "700+".
+    unseen_points : mapping of str to float, optional
+        By attribute, the points for a value that its `bins` have no level for, such as a new category. Without
+        them, such a value is refused.
+    tolerance : float, optional
+        How far a score may fall short of the cut-off by rounding. By default 1e-9 times the size of the cut-off,
+        and at least 1e-9.
+
+    Attributes
+    ----------
+    points : mapping
+        A read-only copy of each attribute's points: by label, or as a tuple if the labels are not known.
+    cutoff, bins, unseen_points, tolerance
+        As above. The mappings are read-only, and empty if they were not given.
+
+    Raises
+    ------
+    LpgameError
+        If points or the cut-off are not numbers, if a level is listed twice, or if the points do not fit the bins.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> card = lg.Scorecard({"fico": {"<660": 0, "660+": 20}, "home": {"rent": 0, "own": 10}}, cutoff=20)
+    >>> rows = pd.DataFrame({"fico": [640, 660, 710], "home": ["own", "rent", "own"]})
+    >>> card.score(rows).tolist()
+    [10.0, 20.0, 30.0]
+    >>> card.approves(rows).tolist()
+    [False, True, True]
     """
 
-    points: pd.DataFrame | Mapping[str, Mapping[Any, float] | Sequence[float]]
+    points: Mapping[str, Points]
     cutoff: float
+    bins: Mapping[str, Bins] = field(repr=False)
+    unseen_points: Mapping[str, float] = field(repr=False)
+    tolerance: float = field(repr=False)
 
-    def score(self, binnings: Mapping[str, Binning]) -> Score:
-        cutoff, table = check_number("The cutoff", self.cutoff, "(-inf, inf)"), self._by_attribute()
-        if unknown := [name for name in table if name not in binnings]:
-            raise LpgameError(
-                f"The points table names columns that are no attributes: {listed(unknown)}. "
-                f"{suggestion(unknown[0], binnings)}"
-            )
-        risks, absent = [], {}
-        for name, binning in binnings.items():
-            points = _points(binning, table.get(name, [0.0] * len(binning.labels)))
-            risks.append(-np.array([points.pop(label) for label in binning.labels]))
-            absent[name] = {label: -each for label, each in points.items()}
-        return Score("the points table", risks, -cutoff + TIE * max(1.0, abs(cutoff)), absent)
-
-    def _by_attribute(self) -> Mapping[str, Any]:
-        if not isinstance(self.points, pd.DataFrame):
-            return self.points
-        columns = (
-            self.points.iloc[:, position_of(name, list(self.points.columns))]
-            for name in ("attribute", "level", "points")
+    def __init__(
+        self,
+        points: PointsTable,
+        cutoff: float,
+        *,
+        bins: Mapping[str, Bins] | None = None,
+        unseen_points: Mapping[str, float] | None = None,
+        tolerance: float | None = None,
+    ) -> None:
+        cutoff = check_number("The cutoff", cutoff, "(-inf, inf)")
+        if tolerance is None:
+            tolerance = TIE * max(1.0, abs(cutoff))
+        checked = checked_points(points)
+        if bins:
+            checked = _points_on_bins(checked, bins)
+        vars(self).update(
+            points=checked,
+            cutoff=cutoff,
+            bins=ReadOnlyDict(bins or {}),
+            unseen_points=_checked_unseen_points(unseen_points or {}, bins or {}),
+            tolerance=check_number("The tolerance", tolerance),
         )
-        table: dict[str, dict[Any, float]] = {}
-        for name, level, points in zip(*columns, strict=True):
-            own = table.setdefault(str(name).strip(), {})
-            if level in own:
-                raise LpgameError(f"The points table lists level {level!r} of {name!r} twice. List it once.")
-            own[level] = points
-        return table
+
+    def table(self) -> pd.DataFrame:
+        """The points, with one row for each level.
+
+        Returns
+        -------
+        DataFrame
+            The columns attribute, level and points. The level "(other)" has an attribute's `unseen_points`.
+
+        Raises
+        ------
+        LpgameError
+            If the card lacks the labels of its levels.
+        """
+        entries = []
+        for name in self.points:
+            entries += [(name, label, points) for label, points in points_by_label(self, name).items()]
+            if name in self.unseen_points:
+                entries.append((name, UNSEEN_LABEL, self.unseen_points[name]))
+        return pd.DataFrame(entries, columns=list(TABLE_COLUMNS))
+
+    def score(self, rows: Source, scenario: FileSettings | None = None) -> Floats:
+        """The sum of each row's points.
+
+        Parameters
+        ----------
+        rows : DataFrame, Arrow table or path
+            Raw rows with a column for each of the card's attributes. The label is not needed.
+        scenario : Scenario, optional
+            Says how to read a file that does not show it, by `separator`, `decimal` and the like. Its other
+            keys are not used.
+
+        Returns
+        -------
+        ndarray of float
+            The scores, in the order of the rows.
+
+        Raises
+        ------
+        LpgameError
+            If the card lacks bins and its labels do not prove them, if a column is missing, or if a cell cannot
+            be read or has no points.
+        """
+        if not self.points:
+            raise LpgameError("The card has no attributes. Give it points for at least one.")
+        card = self
+        if not self.bins:
+            proved = {name: bins_of_labels(name, list(points_by_label(self, name))) for name in self.points}
+            card = replace(self, bins=proved)
+        settings = scenario or FileSettings()
+        first, *others = card.points
+        table = read_table(rows, Wanted(first, others), settings)
+        levels = {}
+        for name in card.points:
+            cells = Cells(name, table.frame[name])
+            levels[name] = card.bins[name].levels(read_cells(card, cells, table, settings))
+        return total_points(card, levels)
+
+    def approves(self, rows: Source, scenario: FileSettings | None = None) -> Booleans:
+        """Whether each row's score reaches the cut-off.
+
+        Parameters
+        ----------
+        rows : DataFrame, Arrow table or path
+            Raw rows, as for `score`.
+        scenario : Scenario, optional
+            How to read a file, as for `score`.
+
+        Returns
+        -------
+        ndarray of bool
+            The decisions, in the order of the rows.
+
+        Raises
+        ------
+        LpgameError
+            Where `score` does.
+        """
+        return self.score(rows, scenario) >= least_approved(self)
 
 
-def _points(binning: Binning, given: Mapping[Any, float] | Sequence[float]) -> dict[str, float]:
-    """The points by label, for each of the table's levels and for any others that are given."""
-    name, labels = binning.name, binning.labels
-    if isinstance(given, Mapping):
-        by_identity = {_identity(binning, label): label for label in labels}
-        pairs = [(by_identity.setdefault(_identity(binning, each), _label(each)), given[each]) for each in given]
-    elif len(given) > len(labels):
+def least_approved(card: Scorecard) -> float:
+    """The least score that the card approves, rounding included."""
+    return card.cutoff - card.tolerance
+
+
+def points_by_label(card: Scorecard, name: str) -> Mapping[str, float]:
+    """One attribute's points. If the card has bins, they are in the order of the levels."""
+    points = card.points[name]
+    if not isinstance(points, Mapping):
         raise LpgameError(
-            f"{name!r} has {len(given)} points for these {len(labels)} levels: {listed(labels)}. "
-            "If no row has some of the levels, give the points by label."
-        )
-    else:
-        pairs = list(zip(labels, given, strict=False))
-
-    points: dict[str, float] = {}
-    for label, amount in pairs:
-        if label in points:
-            raise LpgameError(f"The points table lists level {label!r} of {name!r} twice. List it once.")
-        points[label] = check_number(f"The points of {name!r} at {label!r}", amount, "(-inf, inf)")
-    if lacking := [label for label in labels if label not in points]:
-        others = [label for label in points if label not in labels]
-        instead = f", but has some for {listed(others)}" if others else ""
-        raise LpgameError(
-            f"Attribute {name!r} has no points for {listed(lacking)}{instead}. Give points for each of its levels."
+            f"The card lacks the labels of the levels of {name!r}, whose points are a list. "
+            "Give them by label, as in {'<660': 0, '660+': 20}."
         )
     return points
 
 
-def _label(level: Any) -> str:
-    return EMPTY_LABEL if pd.isna(level) or key(level) in ("", EMPTY_LABEL) else str(level)
+def total_points(card: Scorecard, levels: Mapping[str, Levels]) -> Floats:
+    """The scores of rows, from their levels in the card's bins."""
+    total = np.zeros(len(next(iter(levels.values()))))
+    is_ruled_out = np.zeros(len(total), dtype=bool)
+    for name in card.points:
+        # UNSEEN is -1, so it picks the last entry. `read_cells` refuses it where the card has no points for it.
+        by_level = np.array([*points_by_label(card, name).values(), card.unseen_points.get(name, math.nan)])
+        rules_out = np.isneginf(by_level)
+        if rules_out.any():  # kept out of the sum, where it could meet plus infinity
+            is_ruled_out |= rules_out[levels[name]]
+            by_level[rules_out] = 0.0
+        total += by_level[levels[name]]
+    total[is_ruled_out] = -math.inf
+    return total
 
 
-def _identity(binning: Binning, level: Any) -> Span | str:
-    """Equal for two ways to write one level, such as "Rent" and "RENT", or "1.5" and "1.50" among numbers."""
-    text = key(level if _label(level) != EMPTY_LABEL else EMPTY_LABEL)
-    return (Span.of(text) or text) if binning.is_numeric else text
+def read_cells(card: Scorecard, cells: Cells, table: RawTable, settings: FileSettings) -> Column:
+    """Read one column of the table as the card does, and refuse a value that it has no points for."""
+    bins = card.bins[cells.name]
+    decimal = settings.decimal or bins.reading.decimal
+    if decimal is None and table.is_comma_separated and not matching(cells.texts, ".*,.*").any():
+        decimal = "."
+    column = replace(bins.reading, decimal=decimal).read(cells)
+    if cells.name not in card.unseen_points:
+        is_unseen = bins.levels(column) == UNSEEN
+        if cells.weights is not None:  # rows that are left out need no points
+            is_unseen &= cells.weights > 0
+        if is_unseen.any():
+            row = int(is_unseen.argmax())
+            value = (*column.categories, EMPTY_LABEL)[column.codes[row]]
+            raise LpgameError(
+                f"The card has no points for {value!r} of {cells.name!r}, in data row {row + 1}. "
+                f"Its levels are {listed(bins.labels)}. Give points for that value too."
+            )
+    return column
+
+
+def _points_on_bins(points: Mapping[str, Points], bins: Mapping[str, Bins]) -> Mapping[str, Points]:
+    """The points by label, in the order of the levels."""
+    if set(points) != set(bins):
+        raise LpgameError(f"The card has points for {listed(points)}, but bins for {listed(bins)}. Give both for each.")
+    matched: dict[str, Points] = {}
+    for name, given in points.items():
+        by_label = matched_points(bins[name], given)
+        if others := list(by_label)[len(bins[name].labels) :]:
+            raise LpgameError(f"The card has points for {listed(others)} of {name!r}, which its bins lack.")
+        matched[name] = ReadOnlyDict(by_label)
+    return ReadOnlyDict(matched)
+
+
+def _checked_unseen_points(unseen_points: Mapping[str, float], bins: Mapping[str, Bins]) -> Mapping[str, float]:
+    checked = {}
+    for name, points in unseen_points.items():
+        if name not in bins:
+            raise LpgameError(f"The card has unseen_points for {name!r}, but no bins to say which values are unseen.")
+        checked[name] = check_number(f"The unseen_points of {name!r}", points, ANY_POINTS)
+    return ReadOnlyDict(checked)

@@ -1,37 +1,53 @@
-"""The paper's game played out on rows: bad rows move by the adversary's strategy, and Naive Bayes is retrained."""
+"""The paper's game played out on rows: bad rows move by the adversary's strategy, and Naive Bayes is retrained.
 
+A strategic bad row at level i shows level j with the chance f[i, j] / p[i], where f is the strategy's flow and p[i]
+the sum of its row. The classifier has the strategy's own ratios. A refit on the drawn moves would lose the ties on
+which an equilibrium rests.
+"""
+
+import math
 import zlib
 
 import numpy as np
 
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation
-from lpgame.model.strategy import all_observed_shares
-from lpgame.tables.binning import UNSEEN, Levels
+from lpgame.scorecards.card import least_approved, total_points
+from lpgame.scorecards.naive_bayes import naive_bayes_card
+from lpgame.tables.bins import UNSEEN, Levels
 from lpgame.validation.figures import APPROVAL_RATE, RowFigures, figures_of_risks
 from lpgame.validation.study import Fold
 
 _LEAST_DRAWS = 10_000  # few bad rows move several times each, so that luck adds little
+_UNDER_ONE = 1 - 1e-12  # keeps a level plus a draw from rounding up to the next level
 
 
-def on_rows(result: Evaluation, stage: Fold, seed: int, approval_rate: float = APPROVAL_RATE) -> RowFigures:
-    """Move the bad rows by the strategy, and classify by its own ratios: a refit on the draws would lose the ties."""
-    game, bad_rows = result.game, np.flatnonzero(stage.is_bad)
-    draws = np.tile(bad_rows, -(-_LEAST_DRAWS // len(bad_rows)))
-    plays = np.random.default_rng(seed).random(len(draws)) < game.strategic_share
-    good, bad = np.zeros(len(stage.is_bad) - len(bad_rows)), np.zeros(len(draws))
-    for name, flows, shown in zip(game.names, result.strategy, all_observed_shares(game, result.strategy), strict=True):
-        levels, evidence = stage.levels[name], np.append(shown.log_ratio, 0.0)
+def on_rows(result: Evaluation, fold: Fold, seed: int, approval_rate: float = APPROVAL_RATE) -> RowFigures:
+    """The figures of the retrained classifier on the fold's rows, once the bad ones have moved."""
+    game = result.game
+    bad_rows = np.flatnonzero(fold.is_bad)
+    drawn_rows = np.tile(bad_rows, math.ceil(_LEAST_DRAWS / len(bad_rows)))
+    is_strategic = np.random.default_rng(seed).random(len(drawn_rows)) < game.strategic_share
+    good_levels, shown_levels = {}, {}
+    for name, flows in zip(game.names, result.strategy, strict=True):
         # Seeding by name gives an attribute the same luck in every subset.
-        luck = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))]).random(len(draws))
-        good += evidence[levels[~stage.is_bad]]
-        bad += evidence[np.where(plays, _moved(levels[draws], np.asarray(flows), luck), levels[draws])]
-    return figures_of_risks(game, good, bad, game.log_cutoff, approval_rate)
+        random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
+        true_levels = fold.levels[name][drawn_rows]
+        moved = _moved(true_levels, np.asarray(flows), random.random(len(drawn_rows)))
+        shown_levels[name] = np.where(is_strategic, moved, true_levels)
+        good_levels[name] = fold.levels[name][~fold.is_bad]
+
+    card = naive_bayes_card(game, fold.fit.binnings, result.strategy)
+    good_risks = -total_points(card, good_levels)
+    bad_risks = -total_points(card, shown_levels)
+    return figures_of_risks(game, good_risks, bad_risks, -least_approved(card), approval_rate)
 
 
-def _moved(levels: Levels, flows: Floats, luck: Floats) -> Levels:
+def _moved(levels: Levels, flows: Floats, draws: Floats) -> Levels:
+    """The level that each row shows, given a uniform draw for each. A row without a level stays as it is."""
     size = len(flows)
-    reached = flows.cumsum(axis=1)
-    ladder = (reached / reached[:, -1:] + np.arange(size)[:, None]).ravel()
-    shown = ladder.searchsorted(levels + luck * (1 - 1e-12), side="right") % size
+    cumulative = flows.cumsum(axis=1)
+    # Level i's cumulative chances are shifted to run from i to i + 1, so that one search serves all rows.
+    shifted = (cumulative / cumulative[:, -1:] + np.arange(size)[:, None]).ravel()
+    shown = shifted.searchsorted(levels + draws * _UNDER_ONE, side="right") % size
     return np.where(levels == UNSEEN, UNSEEN, shown).astype(levels.dtype)

@@ -7,10 +7,24 @@ import numpy as np
 from lpgame.model.quantities import Floats
 from lpgame.tables.columns.reading import Column
 
+_SUM_ROUNDING = 1e-9  # of the total weight: a smaller remainder comes from rounding, not from empty cells
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """`below[k]` is the weight of the numbers before `numbers[k]`. `by_code` has empty cells last."""
+    """The weight of each value of a column.
+
+    Attributes
+    ----------
+    column : Column
+        The column that was counted.
+    numbers : ndarray
+        Its distinct numbers, ascending.
+    below : ndarray
+        The weight of the numbers below each of those, and last the weight of all numbers.
+    by_code : ndarray
+        The weight of each category, and last that of the empty cells.
+    """
 
     column: Column
     numbers: Floats
@@ -19,25 +33,24 @@ class Tally:
 
     @classmethod
     def of(cls, column: Column, weights: Floats | None = None) -> "Tally":
-        """`weights` says how many objects each row stands for."""
+        """Count a column. `weights` says how many objects each row stands for, by default one."""
         numbers, below = np.empty(0), np.zeros(1)
         if column.is_numeric:
-            order = None if weights is None else column.numbers.argsort()
-            ordered = np.sort(column.numbers) if order is None else column.numbers[order]
-            ordered = ordered[: ordered.searchsorted(np.nan)]
-            starts = np.flatnonzero(np.concatenate([[len(ordered) > 0], ordered[1:] != ordered[:-1], [True]]))
-            numbers = ordered[starts[:-1]]
-            below = starts.astype(float) if weights is None else np.append(0.0, weights[order].cumsum())[starts]
+            numbers, below = _count_numbers(column.numbers, weights)
+        by_category = np.empty(0)
+        if column.categories:  # the codes are shifted by one, so that -1 has a count to drop
+            by_category = np.bincount(column.codes + 1, weights, minlength=len(column.categories) + 1)[1:].astype(float)
         total = len(column.codes) if weights is None else weights.sum()
-        coded = (
-            np.bincount(column.codes + 1, weights, len(column.categories) + 1)[1:] if column.categories else np.empty(0)
-        )
-        empty = total - below[-1] - coded.sum()
-        return cls(column, numbers, below, np.append(coded, empty if empty > 1e-9 * total else 0.0))
+        empty = total - below[-1] - by_category.sum()
+        if empty <= _SUM_ROUNDING * total:
+            empty = 0.0
+        return cls(column, numbers, below, np.append(by_category, empty))
 
     def count_of(self, number: float) -> float:
-        low, high = (self.numbers.searchsorted(number, side) for side in ("left", "right"))
-        return float(self.below[high] - self.below[low])
+        """The weight of one number."""
+        start = self.numbers.searchsorted(number, side="left")
+        stop = self.numbers.searchsorted(number, side="right")
+        return float(self.below[stop] - self.below[start])
 
     def without(self, numbers: list[float]) -> tuple[Floats, Floats]:
         """The other distinct numbers, and the weight below each and in all."""
@@ -45,3 +58,19 @@ class Tally:
             return self.numbers, self.below
         kept = ~np.isin(self.numbers, numbers)
         return self.numbers[kept], np.append(0.0, np.diff(self.below)[kept].cumsum())
+
+
+def _count_numbers(numbers: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The distinct numbers but NaN, and the weight below each and in all."""
+    if weights is None:
+        ordered = np.sort(numbers)  # much faster than finding the order
+    else:
+        order = numbers.argsort()
+        ordered, weights = numbers[order], weights[order]
+    ordered = ordered[: ordered.searchsorted(np.nan)]
+    if not len(ordered):
+        return ordered, np.zeros(1)
+    # Where each distinct number starts, and where the last one ends.
+    bounds = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    below = bounds.astype(float) if weights is None else np.append(0.0, weights.cumsum())[bounds]
+    return ordered[bounds[:-1]], below

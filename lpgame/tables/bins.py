@@ -1,0 +1,128 @@
+"""The levels of one column, and which of them a cell falls in. Prices are no part of this."""
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lpgame.model.quantities import Floats, frozen
+from lpgame.model.read_only import ReadOnly, ReadOnlyDict
+from lpgame.tables.columns.cells import key
+from lpgame.tables.columns.reading import Column, Reading
+from lpgame.tables.tally import Tally
+
+Levels = NDArray[np.int16]
+Place: TypeAlias = Literal["bottom", "top"] | None  # at an end of the ladder, or off it
+
+UNSEEN = -1  # stands in for the level of a value that the bins have no level for
+EMPTY_KEY = ""  # the key of an empty cell
+
+
+@dataclass(frozen=True, eq=False)
+class Bins(ReadOnly):
+    """The levels of one column.
+
+    The ordinary levels are bins of numbers or dates, or groups of categories. Empty cells and each special code
+    are set aside in levels of their own. The levels are numbered in this order: those set aside at the bottom, the
+    ordinary ones, those set aside at the top, and the rest. All but the rest form the ladder, along which
+    `per_level` and `per_unit` count.
+
+    Attributes
+    ----------
+    name : str
+        The column's name.
+    labels : tuple of str
+        Each level's label.
+    reading : Reading
+        How the cells are read.
+    is_ordered : bool
+        Whether the order of the ordinary levels means something.
+    edges : ndarray
+        The edges between the bins of numbers or dates. A bin includes its lower edge.
+    first_bin : int
+        The first ordinary level.
+    by_key : mapping of str to int
+        The level of each category, of each special code and of empty cells, by the cell's `key`.
+    values : ndarray or None
+        The typical value of each level on the ladder. Categories have none.
+    asides : mapping of int to {"bottom", "top", None}
+        The place of each level that is set aside.
+    """
+
+    name: str
+    labels: tuple[str, ...]
+    reading: Reading
+    is_ordered: bool
+    edges: Floats
+    first_bin: int
+    by_key: Mapping[str, int]
+    values: Floats | None
+    asides: Mapping[int, Place]
+
+    def __post_init__(self) -> None:
+        vars(self).update(edges=frozen(self.edges), by_key=ReadOnlyDict(self.by_key), asides=ReadOnlyDict(self.asides))
+        if self.values is not None:
+            vars(self)["values"] = frozen(self.values)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the column holds numbers or dates."""
+        return self.reading.kind != "categories"
+
+    @property
+    def ordinary_levels(self) -> list[int]:
+        """The levels that are not set aside."""
+        return [level for level in range(len(self.labels)) if level not in self.asides]
+
+    def placed_at(self, place: Place) -> list[int]:
+        """The levels that are set aside at this place."""
+        return [level for level in sorted(self.asides) if self.asides[level] == place]
+
+    def levels(self, column: Column) -> Levels:
+        """Each row's level, or `UNSEEN`."""
+        levels: Levels = self._level_of_code(column)[column.codes]
+        if self.is_numeric:
+            binned = self.edges.searchsorted(column.numbers, side="right").astype(np.int16) + np.int16(self.first_bin)
+            levels = np.where(np.isnan(column.numbers), levels, binned)
+            for number, its_key in numbers_among(self.by_key).items():
+                levels[column.numbers == number] = self.by_key[its_key]
+        return levels
+
+    def totals(self, tally: Tally) -> Floats:
+        """The weight of the rows at each level."""
+        # Shifted by one, so that UNSEEN has a count to drop.
+        shifted_levels = self._level_of_code(tally.column) + 1
+        totals = np.bincount(shifted_levels, weights=tally.by_code, minlength=len(self.labels) + 1)[1:].astype(float)
+        if self.is_numeric:
+            special = numbers_among(self.by_key)
+            for number, its_key in special.items():
+                totals[self.by_key[its_key]] += tally.count_of(number)
+            numbers, below = tally.without(list(special))
+            in_bins = np.diff(below[[0, *numbers.searchsorted(self.edges), len(numbers)]])
+            totals[self.first_bin : self.first_bin + len(in_bins)] = in_bins
+        return totals
+
+    def _level_of_code(self, column: Column) -> Levels:
+        """The level of each of the column's categories, and last that of empty cells, whose code is -1."""
+        keys = [*map(key, column.categories), EMPTY_KEY]
+        return np.array([self.by_key.get(each, UNSEEN) for each in keys], dtype=np.int16)
+
+
+def numbers_among(keys: Iterable[str]) -> dict[float, str]:
+    """The keys that are numbers, by their number."""
+    numbers = {}
+    for each in keys:
+        with contextlib.suppress(ValueError):
+            numbers[float(each)] = each
+    return numbers
+
+
+def ladder_values(ordinary: Floats, at_bottom: int, at_top: int) -> Floats:
+    """The typical values of a whole ladder. Each level at an end stands one ordinary step further out."""
+    steps = np.diff(ordinary) if len(ordinary) > 1 else np.ones(1)
+    lower = ordinary[0] - steps[0] * np.arange(at_bottom, 0, -1)
+    upper = ordinary[-1] + steps[-1] * np.arange(1, at_top + 1)
+    return np.concatenate([lower, ordinary, upper])
