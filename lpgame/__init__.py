@@ -35,7 +35,8 @@ from lpgame.tables.scenario import Scenario
 from lpgame.tables.sql import counts_sql
 
 if TYPE_CHECKING:
-    from lpgame.estimators.naive_bayes import EquilibriumNB, EquilibriumSelector
+    from lpgame.estimators.naive_bayes import EquilibriumNB
+    from lpgame.estimators.selector import EquilibriumSelector
     from lpgame.report.html import write_report
     from lpgame.report.plots import plot_flows, plot_ranks, plot_shares, plot_states, plot_thresholds
     from lpgame.simulation.gaussian import GaussianGame
@@ -43,7 +44,8 @@ if TYPE_CHECKING:
 
 # These rest on scikit-learn, matplotlib or scipy.stats, which are slow to import.
 _ON_FIRST_USE = {
-    "estimators.naive_bayes": ("EquilibriumNB", "EquilibriumSelector"),
+    "estimators.naive_bayes": ("EquilibriumNB",),
+    "estimators.selector": ("EquilibriumSelector",),
     "report.html": ("write_report",),
     "report.plots": ("plot_flows", "plot_ranks", "plot_shares", "plot_states", "plot_thresholds"),
     "simulation.gaussian": ("GaussianGame",),

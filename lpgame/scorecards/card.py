@@ -142,7 +142,7 @@ class Scorecard:
         Returns
         -------
         ndarray of float
-            The scores, in the order of the rows.
+            The scores, in the order of the rows. A file's line with no filled cell is not a row.
 
         Raises
         ------

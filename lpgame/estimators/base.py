@@ -1,0 +1,105 @@
+"""What the estimators share: X and y become a table, and the parameters become its scenario."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, validate_data
+
+from lpgame.model.errors import LpgameError, check_choice
+from lpgame.tables.scenario import Scenario
+
+DEFAULT_BINS: int = Scenario.model_fields["bins"].default
+
+_LABEL = "\0is_bad"  # no column has this name
+_MISSPELT = 0.8  # difflib's likeness from which two names count as one misspelt: less would refuse distinct columns
+
+
+class Training(NamedTuple):
+    """The arguments of `fit` in lpgame's terms."""
+
+    table: pd.DataFrame
+    scenario: Scenario
+    classes: Any
+    bad_index: int  # in `classes`
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """A base for estimators whose parameters include `costs`, `bad_label` and some keys of a scenario."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """X as a DataFrame with the names of the fit, which `reset` takes from this X."""
+        # A DataFrame is not made into one array, as each of its columns has a type of its own.
+        is_frame = isinstance(X, pd.DataFrame) and not X.empty
+        checked = validate_data(self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False)
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
+        frame = X if is_frame else pd.DataFrame(checked).infer_objects()
+        return frame.set_axis(list(names), axis=1).reset_index(drop=True)
+
+    def _training(self, X: Any, y: Any) -> Training:
+        """Check the arguments of `fit`, and record the names of the columns."""
+        y = validate_data(self, y=y)
+        frame = self._frame(X, reset=True)
+        check_consistent_length(frame, y)
+        check_classification_targets(y)
+        classes = np.unique(y)
+        if len(classes) != 2:
+            count = "1 class" if len(classes) == 1 else f"{len(classes)} classes"
+            raise LpgameError(f"Only binary classification is supported. y has {count}; give good and bad rows.")
+        bad = self._bad_class(classes)
+        costs = self.costs if isinstance(self.costs, Mapping) else dict.fromkeys(frame.columns, self.costs)
+        scenario = Scenario(
+            label=_LABEL,
+            bad=[True],
+            profit=self.profit,
+            bins=self.bins,
+            bad_share=self.bad_share,
+            miss_cost=self.miss_cost,
+            false_alarm_cost=self.false_alarm_cost,
+            strategic_share=self.strategic_share,
+            decimal=self.decimal,
+            attributes={name: costs.get(name) or {} for name in frame.columns},
+        )
+        self._check_names(costs, list(frame.columns))
+        table = frame.assign(**{_LABEL: y == bad})
+        return Training(table, scenario, classes, bad_index=classes.tolist().index(bad))
+
+    def _bad_class(self, classes: Any) -> Any:
+        """The class that adapts: `bad_label`, or else the greater number, as is scikit-learn's custom."""
+        listed = classes.tolist()
+        if self.bad_label is not None:
+            check_choice("bad_label", self.bad_label, listed)
+            return self.bad_label
+        if any(isinstance(each, str | bytes) for each in listed):
+            raise LpgameError(
+                f"y has the labels {listed[0]!r} and {listed[1]!r}. Say which one adapts to get through, as in "
+                f"bad_label={listed[0]!r} or bad_label={listed[1]!r}."
+            )
+        return listed[1]
+
+    def _check_names(self, costs: Mapping[str, Any], columns: list[str]) -> None:
+        """Refuse a misspelt name in `costs`, which would leave a column free.
+
+        Other unknown names are allowed, since a selector before this estimator may have dropped their columns.
+        """
+        unpriced = [name for name in columns if name not in costs]
+        unknown = [name for name in costs if name not in columns]
+        for name in unknown:
+            if not hasattr(self, "feature_names_in_"):
+                raise LpgameError(
+                    f"costs names {name!r}, but X has no column names. Give a DataFrame, "
+                    "with set_output(transform='pandas') in a Pipeline, or use the names x0, x1, ..."
+                )
+            if alike := difflib.get_close_matches(str(name), unpriced, n=1, cutoff=_MISSPELT):
+                raise LpgameError(f"costs names {name!r}, which X lacks. If {alike[0]!r} is not meant, give it free().")
