@@ -14,7 +14,8 @@ if __name__ == "__main__":
     lg.evaluate(games["lending-500"])
     header("Game", "Joint solve", "Forward selection of 5", "Ratio")
     for name, game in games.items():
-        whole, selection = timed(lg.solve, game)[0], timed(lg.select, game, size=5)[0]
+        whole, _ = timed(lg.solve, game)
+        selection, _ = timed(lg.select, game, size=5)
         row(name, f"{whole:.1f} s", f"{selection:.1f} s", f"{selection / whole:.1f}")
 
     header("Work", "One worker", "Two workers", "Speed-up")

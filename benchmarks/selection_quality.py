@@ -20,15 +20,16 @@ from support import ROOT, SHARED_DATA
 SIZE = 4
 
 
-def by_information(stage):
-    return sorted(stage.levels, key=lambda name: -mutual_info_score(stage.levels[name], stage.is_bad))[:SIZE]
+def by_information(fold):
+    return sorted(fold.levels, key=lambda name: -mutual_info_score(fold.levels[name], fold.is_bad))[:SIZE]
 
 
-def by_initial_cost(stage):
-    game, chosen = stage.fit.game, []
+def by_initial_cost(fold):
+    game = fold.fit.game
+    chosen = []
     for _ in range(SIZE):
         costs = {
-            name: on_rows(lg.evaluate(game.subset([*chosen, name])), stage, 0).expected_cost
+            name: on_rows(lg.evaluate(game.subset([*chosen, name])), fold, 0).expected_cost
             for name in game.names
             if name not in chosen
         }
@@ -37,16 +38,19 @@ def by_initial_cost(stage):
 
 
 def one_fold(training, test, scenario):
-    study, rows = prepare(training, scenario, seed=0), load_rows(test, scenario)
-    unseen, game = Fold(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad), study.fit.game
+    study = prepare(training, scenario, seed=0)
+    rows = load_rows(test, scenario)
+    unseen = Fold(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad)
+    game = study.fit.game
     choices = [
         lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],
         by_information(study.training),
         by_initial_cost(study.training),
     ]
-    blind = game.cost_without_classifier
     states = [(lg.evaluate(subset), lg.solve(subset)) for subset in map(game.subset, choices)]
-    return [[on_rows(state, unseen, 0).expected_cost / blind for state in pair] for pair in states]
+    return [
+        [on_rows(state, unseen, 0).expected_cost / game.cost_without_classifier for state in pair] for pair in states
+    ]
 
 
 if __name__ == "__main__":

@@ -9,5 +9,21 @@ LOANS_SCENARIO = Path(__file__).with_name("lending_club.toml")
 
 
 def load_loans() -> pd.DataFrame:
-    """9,857 loans of early 2016. The column `Class` is "bad" for 517 of them."""
+    """Load the bundled loans of early 2016, from the file `LOANS`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each loan. The column `Class` is "good" or "bad". The file `LOANS_SCENARIO` has a scenario for them.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame import datasets
+    >>> loans = datasets.load_loans()
+    >>> loans["Class"].value_counts().to_dict()
+    {'good': 9340, 'bad': 517}
+    >>> lg.Scenario.read(datasets.LOANS_SCENARIO).label
+    'Class'
+    """
     return pd.read_csv(LOANS)

@@ -1,40 +1,67 @@
-"""Pairs of columns that go together within a class, where the model takes them to be independent."""
+"""Pairs of columns that go together within a class, where the model takes them to be independent.
+
+Within each class, a pair's strength is the greater of two measures of its contingency table, with r rows and c columns:
+
+    Linfoot's informational correlation   sqrt(1 - exp(-2 I)), for the mutual information I
+    Cramér's V                            sqrt(phi^2 / (min(r, c) - 1)), for phi^2 = chi^2 / n
+
+The first suits many ordered levels, and the second catches copies of a rare flag. Both run from 0 to 1 and read like a
+correlation. By chance alone, phi^2 and 2 I are about (r - 1)(c - 1) / (n - 1), so that much is taken off each.
+"""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.validation.study import Fold
 
-STRONG = 0.6
-_ROWS = 20_000
+STRONG = 0.6  # the least strength that is reported: a lower one would name more pairs that do little harm
+_MOST_ROWS = 20_000  # every pair of columns is counted, and a strong pair shows in a sample; the rows are shuffled
 
 
-def dependent_pairs(stage: Fold) -> list[tuple[str, str, float]]:
-    """The strong pairs, strongest first. Strength runs from 0 to 1, and reads like a correlation."""
-    is_bad = stage.is_bad[:_ROWS]
-    columns = {name: np.unique(levels[:_ROWS], return_inverse=True) for name, levels in stage.levels.items()}
+class DependentPair(NamedTuple):
+    """Two columns, and how strongly they go together within a class."""
+
+    first: str
+    second: str
+    strength: float
+
+
+def dependent_pairs(rows: Fold) -> list[DependentPair]:
+    """Return the strong pairs, the strongest first."""
+    is_bad = rows.is_bad[:_MOST_ROWS]
+    codes = {name: np.unique(levels[:_MOST_ROWS], return_inverse=True)[1] for name, levels in rows.levels.items()}
     pairs = []
-    for (first, (rows, one)), (second, (cells, other)) in itertools.combinations(columns.items(), 2):
-        shape = (2, len(rows), len(cells))
-        counts = np.bincount(np.ravel_multi_index((is_bad, one, other), shape), minlength=np.prod(shape)).reshape(shape)
-        strength = sum(_strength(each.astype(float)) * each.sum() for each in counts if each.any()) / len(is_bad)
-        pairs.append((first, second, float(strength)))
-    return sorted((pair for pair in pairs if pair[2] >= STRONG), key=lambda pair: -pair[2])
+    for first, second in itertools.combinations(codes, 2):
+        strength = _strength_within_classes(codes[first], codes[second], is_bad)
+        if strength >= STRONG:
+            pairs.append(DependentPair(first, second, strength))
+    return sorted(pairs, key=lambda pair: -pair.strength)
+
+
+def _strength_within_classes(first: Integers, second: Integers, is_bad: Booleans) -> float:
+    """Return the mean of the two classes' strengths, weighted by their rows. Levels are numbered from 0."""
+    shape = (2, first.max() + 1, second.max() + 1)
+    cells = np.ravel_multi_index((is_bad, first, second), shape)
+    tables = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+    weighted = sum(_strength(table.astype(float)) * table.sum() for table in tables if table.any())
+    return float(weighted / len(is_bad))
 
 
 def _strength(counts: Floats) -> float:
-    """The greater of Linfoot's informational correlation and Cramér's V, each less what chance gives.
-
-    The first suits many ordered levels, and the second catches copies of a rare flag.
-    """
+    """Return the strength of one contingency table."""
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    total, rank = counts.sum(), min(counts.shape) - 1
-    if rank == 0:
+    rows, columns = counts.shape
+    if min(rows, columns) == 1:
         return 0.0
-    lift = counts * total / np.outer(counts.sum(axis=1), counts.sum(axis=0))
-    chance = (counts.shape[0] - 1) * (counts.shape[1] - 1) / (total - 1)
-    information = (counts[counts > 0] * np.log(lift[counts > 0])).sum() / total - chance / 2
-    phi_squared = (counts * lift).sum() / total - 1 - chance
-    return float(np.sqrt(max(1 - np.exp(-2 * information), phi_squared / rank, 0.0)))
+    total = counts.sum()
+    lift = counts * total / np.outer(counts.sum(axis=1), counts.sum(axis=0))  # observed over expected
+    by_chance = (rows - 1) * (columns - 1) / (total - 1)
+    occupied = counts > 0
+    information = (counts[occupied] * np.log(lift[occupied])).sum() / total - by_chance / 2
+    phi_squared = (counts * lift).sum() / total - 1 - by_chance
+    linfoot_squared = 1 - np.exp(-2 * information)
+    cramer_squared = phi_squared / (min(rows, columns) - 1)
+    return float(np.sqrt(max(linfoot_squared, cramer_squared, 0.0)))

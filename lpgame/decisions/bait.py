@@ -2,6 +2,10 @@
 
 The defender then learns more than the adversary has to show. That is the adversary's choice, and no merit of the
 attribute: a useless one serves as well.
+
+What an attribute tells is the total variation distance between its good shares and the bad shares that are shown. It
+is erasable if mimicry brings that distance to 0 for about what the adversary spends on it anyway. It is inflated if
+the distance is greater at the equilibrium than it is today.
 """
 
 from collections.abc import Mapping
@@ -11,6 +15,7 @@ from lpgame.decisions.noise import total_variation
 from lpgame.equilibrium.search.starts import mimicking_move
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
+from lpgame.model.quantities import Money
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import all_observed_shares, observed_shares
 
@@ -27,14 +32,15 @@ class Bait:
     attribute is inflated, or is erasable and yet tells something.
     """
 
-    erasable: Mapping[str, float]
+    erasable: Mapping[str, Money]
     inflated: frozenset[str]
     is_used: bool
 
 
 def find_bait(equilibrium: Evaluation) -> Bait:
+    """Return the attributes that are erasable or inflated at this equilibrium."""
     game = equilibrium.game
-    erasable: dict[str, float] = {}
+    erasable: dict[str, Money] = {}
     inflated: set[str] = set()
     is_used = False
     for index, shown in enumerate(all_observed_shares(game, equilibrium.strategy)):
@@ -42,23 +48,24 @@ def find_bait(equilibrium: Evaluation) -> Bait:
         if not attribute.can_move:
             continue
         mimicked = observed_shares(game, index, mimicking_move(attribute, game.strategic_share))
-        cost = _spending(game, index, mimicked)
+        erasing_cost = _spending(game, index, mimicked)
         affordable = _spending(game, index, shown) + _SMALL_CHANGE * equilibrium.gain
-        if _telling(mimicked) <= _NOTICEABLE and cost <= affordable:
-            erasable[attribute.name] = cost
-            is_used |= _telling(shown) > _NOTICEABLE
-        elif _telling(shown) > total_variation(attribute.good, attribute.bad) + _NOTICEABLE:
+        if _information(mimicked) <= _NOTICEABLE and erasing_cost <= affordable:
+            erasable[attribute.name] = erasing_cost
+            if _information(shown) > _NOTICEABLE:
+                is_used = True
+        elif _information(shown) > total_variation(attribute.good, attribute.bad) + _NOTICEABLE:
             inflated.add(attribute.name)
             is_used = True
     return Bait(erasable, frozenset(inflated), is_used)
 
 
-def _telling(shown: ObservedShares) -> float:
+def _information(shown: ObservedShares) -> float:
     return total_variation(shown.good, shown.seen)
 
 
-def _spending(game: Game, index: int, shown: ObservedShares) -> float:
-    """What the moves cost if every object passes, whether they are paid for always or come off the profit."""
+def _spending(game: Game, index: int, shown: ObservedShares) -> Money:
+    """Return what the moves cost if every object passes, whether they are paid for always or come off the profit."""
     part = game.parts[index]
     profit = part[0] if game.attributes[index].family else shown.shown @ part
     return max(0.0, float(shown.paid + profit - shown.earnings.sum()))

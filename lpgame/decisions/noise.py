@@ -1,4 +1,10 @@
-"""Which attributes carry no information about the class."""
+"""Which attributes carry no information about the class.
+
+An attribute that was counted from a table is noise unless a test rejects that its level is independent of the class.
+It gets a chi-squared test for any difference, and the Cochran-Armitage test for a trend, which finds weaker ordered
+columns. By Bonferroni's inequality, p = 2 min(p_difference, p_trend) is a valid p-value for the two together. The
+Benjamini-Hochberg procedure then limits the expected share of noise among the attributes that pass.
+"""
 
 import numpy as np
 from scipy.special import chdtrc, rel_entr
@@ -12,12 +18,12 @@ _FEW_ROWS = 200  # below this the rate rises in proportion, or no column of a ti
 
 
 def total_variation(good: Floats, bad: Floats) -> float:
-    """How much a column tells: 0 if the classes spread alike over its levels, and 1 if they never meet."""
+    """Return how much a column tells: 0 if the classes spread alike over its levels, and 1 if they never meet."""
     return float(np.abs(good - bad).sum() / 2)
 
 
 def find_noise(game: Game) -> dict[str, float]:
-    """The attributes that are not shown to depend on the class, each with its p-value.
+    """Return the attributes that are not shown to depend on the class, each with its p-value.
 
     Those that were counted from a table are tested. The shares of any others are taken as exact.
     """
@@ -34,14 +40,14 @@ def find_noise(game: Game) -> dict[str, float]:
 
 
 def _benjamini_hochberg_cutoff(p_values: Floats, rate: float) -> float:
-    """The greatest p-value that counts as a discovery among so many tests."""
+    """Return the greatest p-value that counts as a discovery among so many tests."""
     ordered = np.sort(p_values)
     limits = rate * np.arange(1, len(ordered) + 1) / len(ordered)
     return float(ordered[ordered <= limits].max(initial=0.0))
 
 
 def _independence_p_value(sample: Floats) -> float:
-    """Of two tests: for any difference between the classes, and for a trend, which finds weaker columns."""
+    """Return the p-value of both tests together, from the counts of rows by class and level."""
     observed = sample[:, sample.any(axis=0)]
     levels = observed.shape[1]
     if levels == 1:
@@ -57,7 +63,7 @@ def _independence_p_value(sample: Floats) -> float:
 
 
 def _cochran_armitage(observed: Floats) -> float:
-    """The number of rows times the squared correlation between a row's class and the position of its level."""
+    """Return the number of rows times the squared correlation between a row's class and the position of its level."""
     classes, positions = np.indices(observed.shape)
     covariance = np.cov(classes.ravel(), positions.ravel(), aweights=observed.ravel(), bias=True)
     return float(observed.sum() * covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1]))
