@@ -1,5 +1,6 @@
 """The paper's lending case (section 9): Lending Club's files, its preparation of them, and its Table 12."""
 
+import math
 import os
 from dataclasses import dataclass
 from functools import partial
@@ -10,16 +11,19 @@ import pandas as pd
 
 from lpgame.equilibrium.solve import Solver
 from lpgame.model.costs import per_level
-from lpgame.model.errors import LpgameError
+from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
+from lpgame.model.quantities import Floats, Money
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.coordinated import on_rows
+from lpgame.tables.build import Fit
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Reading
 from lpgame.tables.files.header import folded
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.study import Fold, prepare
+from lpgame.validation.cross_validation import Split, cross_validate, split_rows
+from lpgame.validation.study import prepare
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.
 ATTRIBUTES = {
@@ -39,60 +43,108 @@ ATTRIBUTES = {
     "delinquencies": ("delinquencies (last 2 yrs)", "delinq_2yrs"),
     "months_since_delinquency": ("months since last delinquency", "mths_since_last_delinq"),
 }
+# The attributes on which the paper puts a penalty. The rest are free to fake.
 PENALISED = ("fico", "revolving_balance", "revolving_utilisation", "accounts_delinquent", "delinquent_amount")
-PROFIT = 8978.8  # the paper's mean loan
+PROFIT: Money = 8978.8  # the paper's mean loan
 
-_OTHER_COLUMNS = {"status": ("status", "loan_status", "class"), "issued": ("issued date", "issue_d")}
+_KNOWN_COLUMNS = ATTRIBUTES | {"status": ("status", "loan_status", "class"), "issued": ("issued date", "issue_d")}
 _CATEGORIES = ("purpose", "home_ownership")
-_OUTCOMES = dict.fromkeys(["fully paid", "current", "good"], "good")
-_OUTCOMES |= dict.fromkeys(["charged off", "default", "late (31-120 days)", "removed", "bad"], "bad")
-_FICO_BANDS = np.array([660, 679, 714, 750, 780])
+_GOOD_STATUSES = ("fully paid", "current", "good")
+_BAD_STATUSES = ("charged off", "default", "late (31-120 days)", "removed", "bad")
+_MONTHS_IN_A_YEAR = 12
+
+# How the paper makes the applications that were removed look worse.
+_WORSENING_FACTORS = {"debt_to_income": 3, "revolving_utilisation": 3, "monthly_income": 1 / 3}
+_FICO_BANDS = np.array([660, 679, 714, 750, 780])  # their lower ends
+_FICO_BANDS_LOST = 3
+
+# The paper's settings, and the balanced accuracies that it prints.
+_BUCKETS = 10
+_EQUAL_PRIORS = 0.5
 _PENALTIES = (500, 300, 400, 600)
 _PRINTED = {"Initial": 0.8995, "No penalty": 0.6125, "$500 a level": 0.7228, "Top half, $500 a level": 0.7092}
 
+_MARGINS = {"ties pass": 0.0, "margin 0.001": 0.001}  # mimicry ends in ties, so both ways to treat them are shown
+_EFFORT = 0.5  # the table needs thousands of solves, so each searches less than `solve` does
+_ERROR_DIGITS = 9  # errors that agree to so many digits tie, so that rounding does not rank the attributes
+
 
 def read_loans(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """The paper's attributes that the file has, with `issued` and `outcome`, after the paper's preparation.
+    """Read a Lending Club file, and prepare it as the paper does (section 9).
 
-    `outcome` is "good", "bad", or else the status of a loan that the paper leaves out.
+    Parameters
+    ----------
+    path : str or path
+        A CSV file in the layout of 2010 or a later one. It may be compressed.
+
+    Returns
+    -------
+    DataFrame
+        Those of the paper's `ATTRIBUTES` that the file has, the date `issued`, and the `outcome`. That is "good",
+        "bad", or else the status of a loan that the paper leaves out. Removed applications are made to look worse.
+
+    Raises
+    ------
+    LpgameError
+        If the file cannot be read, has no status column or none of the attributes, or has text in place of a number.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame import datasets, lending
+    >>> lending.read_loans(datasets.LOANS)["outcome"].value_counts().to_dict()
+    {'good': 9340, 'bad': 517}
     """
-    raw = _read(path)
-    columns = {
-        name: next((each for each in known if each in raw), None)
-        for name, known in (ATTRIBUTES | _OTHER_COLUMNS).items()
-    }
-    if columns["status"] is None or not any(columns[name] for name in ATTRIBUTES):
+    cells = _read_cells(path)
+    headers = _headers_found(cells)
+    attributes = [name for name in ATTRIBUTES if name in headers]
+    if "status" not in headers or not attributes:
         raise LpgameError(f"{path} lacks the Status or loan_status of a Lending Club file, or all its attributes.")
-    raw = raw[(raw.iloc[:, 1:] != "").any(axis=1)].reset_index(drop=True)  # not section titles and footers
-    loans = pd.DataFrame({name: _attribute(name, raw[column]) for name in ATTRIBUTES if (column := columns[name])})
-    if columns["monthly_income"] == "annual_inc":
-        loans["monthly_income"] /= 12
-    status = raw[columns["status"]].str.replace(r"(?i)^.*status:", "", regex=True).str.strip()
-    _worsen(loans, status.str.lower() == "removed")
-    dates = (
-        raw[columns["issued"]].str.replace(r"^([A-Za-z]{3})-(\d\d)$", r"\1-20\2", regex=True)
-        if columns["issued"]
-        else None
-    )
-    loans["issued"] = pd.NaT if dates is None else pd.to_datetime(dates, format="mixed", errors="coerce")
-    loans["outcome"] = status.str.lower().map(_OUTCOMES).fillna(status)
+    is_loan = (cells.iloc[:, 1:] != "").any(axis=1)  # section titles and footers fill only the first cell
+    cells = cells[is_loan].reset_index(drop=True)
+
+    loans = pd.DataFrame({name: _attribute_values(name, cells[headers[name]]) for name in attributes})
+    if headers.get("monthly_income") == "annual_inc":
+        loans["monthly_income"] /= _MONTHS_IN_A_YEAR
+    # Some statuses follow a remark, as in "Does not meet the credit policy. Status:Fully Paid".
+    status = cells[headers["status"]].str.replace(r"(?i)^.*status:", "", regex=True).str.strip()
+    _worsen(loans, is_removed=status.str.lower() == "removed")
+    loans["issued"] = _dates(cells[headers["issued"]]) if "issued" in headers else pd.NaT
+    outcomes = dict.fromkeys(_GOOD_STATUSES, "good") | dict.fromkeys(_BAD_STATUSES, "bad")
+    loans["outcome"] = status.str.lower().map(outcomes).fillna(status)
     return loans
 
 
-def _read(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Lending Club's files have a line of notes above the header, and ragged lines between and below the loans."""
-    wanted = {column for known in (ATTRIBUTES | _OTHER_COLUMNS).values() for column in known}
+def _read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Read the known columns as text. A line of notes may stand above the header, and ragged lines below it."""
+    wanted = {header for headers in _KNOWN_COLUMNS.values() for header in headers}
     try:
-        notes = int(pd.read_csv(path, nrows=0).columns[0].startswith("Notes offered"))
-        raw = pd.read_csv(path, skiprows=notes, dtype=str, na_filter=False, usecols=lambda name: folded(name) in wanted)
+        has_notes = pd.read_csv(path, nrows=0).columns[0].startswith("Notes offered")
+        cells = pd.read_csv(
+            path,
+            skiprows=1 if has_notes else 0,
+            dtype=str,
+            na_filter=False,
+            usecols=lambda header: folded(header) in wanted,
+        )
     except (OSError, ValueError) as error:
         raise LpgameError(
             f"Cannot read the loans in {path}: {error}. Give a CSV file as Lending Club wrote it."
         ) from None
-    return raw.rename(columns=folded).fillna("")
+    return cells.rename(columns=folded).fillna("")
 
 
-def _attribute(name: str, texts: "pd.Series[str]") -> Any:
+def _headers_found(cells: pd.DataFrame) -> dict[str, str]:
+    """Return the file's header for each known column that it has."""
+    found = {}
+    for name, headers in _KNOWN_COLUMNS.items():
+        present = [header for header in headers if header in cells]
+        if present:
+            found[name] = present[0]
+    return found
+
+
+def _attribute_values(name: str, texts: "pd.Series[str]") -> "pd.Series[str] | Floats":
     if name in _CATEGORIES:
         return texts
     if name == "fico":  # a band such as 660-678 or 780+ goes by its lower end
@@ -100,24 +152,82 @@ def _attribute(name: str, texts: "pd.Series[str]") -> Any:
     return Reading("numbers", decimal=".").read(Cells(name, texts)).numbers
 
 
-def _worsen(loans: pd.DataFrame, removed: "pd.Series[bool]") -> None:
-    """The paper's changes to the applications that were removed."""
-    for name, factor in (("debt_to_income", 3), ("revolving_utilisation", 3), ("monthly_income", 1 / 3)):
+def _dates(texts: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    """Read the dates of issue. "Dec-11" is December 2011, and not the eleventh of that month."""
+    with_century = texts.str.replace(r"^([A-Za-z]{3})-(\d\d)$", r"\1-20\2", regex=True)
+    return pd.to_datetime(with_century, format="mixed", errors="coerce")
+
+
+def _worsen(loans: pd.DataFrame, is_removed: "pd.Series[bool]") -> None:
+    """Make the paper's changes to the applications that were removed, in place."""
+    for name, factor in _WORSENING_FACTORS.items():
         if name in loans:
-            loans.loc[removed, name] *= factor
+            loans.loc[is_removed, name] *= factor
     if "fico" in loans:
-        fico = loans.loc[removed, "fico"].to_numpy()
+        fico = loans.loc[is_removed, "fico"].to_numpy()
         band = _FICO_BANDS.searchsorted(fico, side="right") - 1
-        loans.loc[removed, "fico"] = np.minimum(fico, _FICO_BANDS[np.maximum(band - 3, 0)])
+        lower_band = np.maximum(band - _FICO_BANDS_LOST, 0)
+        loans.loc[is_removed, "fico"] = np.minimum(fico, _FICO_BANDS[lower_band])
 
 
 def issued_until(loans: pd.DataFrame, month: str = "2010-02") -> pd.DataFrame:
-    """The loans up to the end of `month`, by default that of the paper's download."""
+    """Keep the loans that were issued up to the end of a month.
+
+    Parameters
+    ----------
+    loans : DataFrame
+        Loans from `read_loans`.
+    month : str, default "2010-02"
+        The last month, by default that of the paper's download.
+
+    Returns
+    -------
+    DataFrame
+        Those loans. Loans without a date are left out.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> from lpgame import lending
+    >>> loans = pd.DataFrame({"amount": [500, 900], "issued": pd.to_datetime(["2010-02-28", "2010-03-01"])})
+    >>> lending.issued_until(loans)["amount"].tolist()
+    [500]
+    """
     return loans[loans["issued"] <= pd.Period(month, "M").end_time]
 
 
-def scenario(loans: pd.DataFrame, penalty: float = 500, margin: float = 0.0) -> Scenario:
-    """The paper's settings: ten buckets, equal priors and costs, and a price a level on five attributes."""
+def scenario(loans: pd.DataFrame, penalty: Money = 500, margin: float = 0.0) -> Scenario:
+    """Make the paper's scenario: ten buckets, equal priors and costs, and a penalty on five attributes.
+
+    Parameters
+    ----------
+    loans : DataFrame
+        Loans from `read_loans`.
+    penalty : float, default 500
+        What it costs to move one of the `PENALISED` attributes by one level, in dollars.
+    margin : float, default 0.0
+        How far the classifier's threshold is lowered, as in `Game`. At 0, ties pass.
+
+    Returns
+    -------
+    Scenario
+        The scenario for those of the paper's attributes that `loans` has.
+
+    Raises
+    ------
+    LpgameError
+        If `loans` has none of the attributes, or the penalty or the margin is out of range.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame import datasets, lending
+    >>> loans = lending.read_loans(datasets.LOANS)
+    >>> game = lg.build_game(loans, lending.scenario(loans))
+    >>> len(game.names), game.profit, game.bad_share
+    (7, 8978.8, 0.5)
+    """
     attributes: dict[str, dict[str, Any]] = {
         name: {"per_level": penalty} if name in PENALISED else {} for name in ATTRIBUTES if name in loans
     }
@@ -128,9 +238,9 @@ def scenario(loans: pd.DataFrame, penalty: float = 500, margin: float = 0.0) -> 
         bad=["bad"],
         good=["good"],
         profit=PROFIT,
-        bad_share=0.5,
+        bad_share=_EQUAL_PRIORS,
         margin=margin,
-        bins=10,
+        bins=_BUCKETS,
         attributes=attributes,
     )
 
@@ -142,42 +252,98 @@ def table_12(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Held-out balanced accuracy in each scenario by the paper's method, with its spread over the repeats."""
-    runs = [_Run(margin, seed) for margin in (0.0, 0.001) for seed in range(repeats)]
-    accuracies = pd.DataFrame(Workers(n_jobs, progress).map("Cross-validation", partial(_repeat, loans, folds), runs))
+    """Recompute the paper's Table 12: the balanced accuracy on held-out loans, by the paper's method.
+
+    Parameters
+    ----------
+    loans : DataFrame
+        Loans from `read_loans`.
+    repeats : int, default 10
+        How many times to cross-validate, each time with other folds.
+    folds : int, default 10
+        The number of folds.
+    n_jobs : int, optional
+        The number of workers, or -1 for one on each core. It does not change the result.
+    progress : callable, optional
+        Called with a label, the number of steps done and their total, as `ProgressBar()` is.
+
+    Returns
+    -------
+    DataFrame
+        A row for each of the paper's scenarios. "printed" is the paper's figure. "ties pass" and "margin 0.001" are
+        the means over the repeats at a margin of 0 and of 0.001. Each has its standard deviation beside it.
+
+    Raises
+    ------
+    LpgameError
+        If there are no repeats, fewer than two folds, or fewer than two good or two bad loans.
+
+    Examples
+    --------
+    Inquiries tell these loans apart without fail, but they are free to fake.
+
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> from lpgame import lending
+    >>> loans = pd.DataFrame({"inquiries": [0, 5] * 10, "outcome": ["good", "bad"] * 10})
+    >>> lending.table_12(loans, repeats=1, folds=2).loc[["Initial", "No penalty"], ["printed", "ties pass"]]
+                printed  ties pass
+    Initial      0.8995        1.0
+    No penalty   0.6125        0.5
+    """
+    check_whole_number("repeats", repeats, 1)
+    check_whole_number("folds", folds, 2)
+    runs = [_Run(margin, seed) for margin in _MARGINS.values() for seed in range(repeats)]
+    by_run = Workers(n_jobs, progress).map("Cross-validation", partial(_mean_accuracies, loans, folds), runs)
+    accuracies = pd.DataFrame(by_run)
     table = pd.DataFrame({"printed": pd.Series(_PRINTED)}, index=accuracies.columns)
-    for name, rows in (("ties pass", accuracies[:repeats]), ("margin 0.001", accuracies[repeats:])):
-        table[name], table[f"{name}, sd"] = rows.mean(), rows.std()
+    for column, margin in _MARGINS.items():
+        at_margin = accuracies.loc[[run.margin == margin for run in runs]]
+        table[column] = at_margin.mean()
+        table[f"{column}, sd"] = at_margin.std()
     return table
 
 
 @dataclass(frozen=True)
 class _Run:
+    """One cross-validation."""
+
     margin: float
     seed: int
 
 
-def _repeat(loans: pd.DataFrame, folds: int, run: _Run) -> "pd.Series[float]":
-    stages = prepare(loans, scenario(loans, margin=run.margin), run.seed).folds(folds)
-    if not stages:
+def _mean_accuracies(loans: pd.DataFrame, folds: int, run: _Run) -> "pd.Series[float]":
+    """Return each scenario's balanced accuracy, as the mean over the folds of one run."""
+    study = prepare(loans, scenario(loans, margin=run.margin), run.seed)
+    splits = split_rows(study, folds)
+    if not splits:
         raise LpgameError("Cross-validation needs at least two good and two bad loans. Give a larger file.")
-    return pd.DataFrame([_scenarios(stage, run.seed) for stage in stages]).mean()
+    return pd.DataFrame(cross_validate(partial(_accuracies, seed=run.seed), splits)).mean()
 
 
-def _scenarios(stage: Fold, seed: int) -> dict[str, float]:
-    game, solver = stage.fit.game, Solver("per_attribute", effort=0.5)
+def _accuracies(split: Split, seed: int) -> dict[str, float]:
+    """Solve each scenario on the training loans, and return its balanced accuracy on the held-out ones."""
+    fit = split.training.fit
+    solver = Solver("per_attribute", effort=_EFFORT)
+    top_half = _top_half(fit.game, solver)
+    results = {"Initial": evaluate(fit.game), "No penalty": solver.solve(_with_penalty(fit, 0))}
+    for penalty in _PENALTIES:
+        results[f"${penalty} a level"] = solver.solve(_with_penalty(fit, penalty))
+    results["Top half, $500 a level"] = solver.solve(fit.game.subset(top_half))
+    return {name: 1 - on_rows(result, split.held_out, seed).error for name, result in results.items()}
 
-    def at(penalty: float) -> Game:
-        names = (name for name in PENALISED if name in game.names)
-        return game.with_costs({name: stage.fit.binnings[name].cost(per_level(penalty)) for name in names})
 
-    # Under full mimicry all attributes tie, and the stronger one at first goes ahead.
-    alone = {name: game.subset([name]) for name in game.names}
-    ranked = sorted(alone, key=lambda name: (round(solver.solve(alone[name]).error, 9), evaluate(alone[name]).error))
-    results = {
-        "Initial": evaluate(game),
-        "No penalty": solver.solve(at(0)),
-        **{f"${penalty} a level": solver.solve(at(penalty)) for penalty in _PENALTIES},
-        "Top half, $500 a level": solver.solve(game.subset(ranked[: -(-len(ranked) // 2)])),
-    }
-    return {name: 1 - on_rows(result, stage, seed).error for name, result in results.items()}
+def _with_penalty(fit: Fit, penalty: Money) -> Game:
+    names = [name for name in PENALISED if name in fit.game.names]
+    return fit.game.with_costs({name: fit.binnings[name].cost(per_level(penalty)) for name in names})
+
+
+def _top_half(game: Game, solver: Solver) -> list[str]:
+    """Return the half of the attributes that have the least error alone, at their own equilibria."""
+
+    def errors(name: str) -> tuple[float, float]:
+        alone = game.subset([name])
+        # Under full mimicry all attributes tie, and the one that is stronger today goes ahead.
+        return round(solver.solve(alone).error, _ERROR_DIGITS), evaluate(alone).error
+
+    return sorted(game.names, key=errors)[: math.ceil(len(game.names) / 2)]

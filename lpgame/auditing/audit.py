@@ -1,19 +1,22 @@
 """`audit`: how a classifier on a table does before and after the adversary adapts."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from lpgame.auditing.dependence import dependent_pairs
+from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
 from lpgame.decisions.checks import as_checks
+from lpgame.decisions.scoring import VariantEvaluator
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
-from lpgame.decisions.variants import VariantEvaluator
+from lpgame.decisions.subjects import Subject
 from lpgame.decisions.verification import Plan, best_plan
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.equilibrium.worst_case import worst_case
-from lpgame.model.errors import check_number
+from lpgame.model.errors import check_choice, check_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
@@ -24,17 +27,63 @@ from lpgame.scorecards.model_inputs import Inputs
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.figures import APPROVAL_RATE, RowFigures
+from lpgame.validation.cross_validation import split_rows
+from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread
 from lpgame.validation.study import prepare
 
-_FOLD_EFFORT = 0.3  # for the many solves of the folds, the plan and the stress test
+logger = logging.getLogger(__name__)
+
+_QUICK_EFFORT = 0.3  # the folds, the plan and the stress test need many solves, so each searches less
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """`initial`, `equilibrium` and `worst_case` are the model's figures. Those of `holdout` deserve more trust.
+    """What `audit` finds. `audit_text` and `audit_data` present it.
 
-    `training` has the same three states on the rows that the game was fitted to.
+    Attributes
+    ----------
+    rows : RowCounts
+        How many rows are good, bad and left out.
+    initial : Evaluation
+        The model's figures if nobody moves.
+    equilibrium : Result
+        The model's figures when a coordinated adversary gains most.
+    worst_case : Evaluation
+        The model's figures for the strategy that costs the defender most.
+    holdout : Holdout or None
+        The same three states on held-out rows, which deserve more trust than the model. None without folds.
+    scenario : Scenario
+        The scenario that was audited.
+    training : mapping of str to RowFigures
+        The three states, by name, on the rows that the game was fitted to.
+    attributes : tuple of AttributeAudit
+        What each attribute is worth alone, and how it is faked.
+    frozen : FrozenAttack
+        What individuals do to the score in production if nobody retrains it.
+    dependent_pairs : list of (str, str, float)
+        Columns that go together within a class, with the strength of that from 0 to 1, the strongest first.
+    plan : Plan or None
+        The best checks, if the scenario lists any.
+    stress : Stress or None
+        The advice at other costs, if `cost_factors` were given.
+    rows_scored : int
+        The number of rows behind `training` and `holdout`. Of a very large table, these are a sample.
+    folds_asked : int
+        The number of folds that was asked for.
+    approval_rate : float
+        The share of the applicants to which `bad_rate_approved` refers.
+
+    Examples
+    --------
+    A fifth of each class looks like the other.
+
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"home": ["own"] * 40 + ["rent"] * 50 + ["own"] * 10, "y": [0] * 50 + [1] * 50})
+    >>> scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 10}})
+    >>> result = lg.audit(table, scenario, folds=0)
+    >>> result.rows.bad, result.game.names, round(result.on_rows("initial").error, 2)
+    (50, ('home',), 0.2)
     """
 
     rows: RowCounts
@@ -46,7 +95,7 @@ class Audit:
     training: Mapping[str, RowFigures] = field(repr=False)
     attributes: tuple[AttributeAudit, ...] = field(repr=False)
     frozen: FrozenAttack = field(repr=False)
-    dependent_pairs: list[tuple[str, str, float]] = field(repr=False)
+    dependent_pairs: list[DependentPair] = field(repr=False)
     plan: Plan | None = field(repr=False)
     stress: Stress | None = field(repr=False)
     rows_scored: int = field(repr=False)
@@ -55,12 +104,32 @@ class Audit:
 
     @property
     def game(self) -> Game:
+        """The game that was fitted to all rows."""
         return self.equilibrium.game
 
     def on_rows(self, state: str) -> RowFigures:
-        """A state's figures on held-out rows or, without a held-out run, on the training rows."""
-        figures: RowFigures = getattr(self.holdout, state).mean if self.holdout else self.training[state]
-        return figures
+        """Return a state's figures on held-out rows or, without a held-out run, on the training rows.
+
+        Parameters
+        ----------
+        state : {"initial", "equilibrium", "worst_case"}
+            The state.
+
+        Returns
+        -------
+        RowFigures
+            The figures, as means over the folds if there are any.
+
+        Raises
+        ------
+        LpgameError
+            If there is no such state.
+        """
+        check_choice("state", state, STATES)
+        if self.holdout is None:
+            return self.training[state]
+        spread: Spread = getattr(self.holdout, state)
+        return spread.mean
 
 
 def audit(
@@ -81,36 +150,109 @@ def audit(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Audit:
-    """Audit a DataFrame or a file. `folds=0` skips the held-out run.
+    """Measure how a classifier on a table does before and after the adversary adapts.
 
-    `score` is the one in production, as `frozen_attack` takes it with `threshold`, `inputs` and `bad_label`.
-    With `cost_factors`, such as (0.1, 1, 10), the advice is tested against other costs. `time_limit` is for each solve.
+    Parameters
+    ----------
+    table : DataFrame or path
+        The labelled rows.
+    scenario : Scenario
+        The attributes, what each costs to fake, the stakes, and any checks to choose from.
+    folds : int, default 5
+        The number of folds of the held-out run, or 0 to skip it.
+    method : {"joint", "per_attribute"}, default "joint"
+        How each game is solved, as in `solve`.
+    score : Scorecard or fitted classifier, optional
+        The score in production, for `frozen_attack`. By default the scenario's scorecard, or else Naive Bayes.
+    threshold : float, optional
+        The greatest chance of being bad that a classifier in `score` passes, as in `frozen_attack`.
+    inputs : {"codes", "dummies"} or callable, optional
+        What that classifier takes, as in `frozen_attack`.
+    bad_label : optional
+        Which of that classifier's classes is bad, as in `frozen_attack`.
+    approval_rate : float, default 0.7
+        The share of the applicants to approve for the figure `bad_rate_approved`.
+    cost_factors : iterable of float, optional
+        Factors on all costs of faking, such as (0.1, 1, 10), at which to test the advice.
+    check : bool, default False
+        Whether to cross-check the equilibrium by annealing, as in `solve`.
+    time_limit : float, optional
+        The limit for each solve, in seconds.
+    seed : int, default 0
+        Seeds the folds, the moves of the rows and the searches.
+    n_jobs : int, optional
+        The number of workers, or -1 for one on each core. It does not change the result.
+    progress : callable, optional
+        Called with a label, the number of steps done and their total, as `ProgressBar()` is.
+
+    Returns
+    -------
+    Audit
+        The initial state, the equilibrium and the worst case, by the model and on rows, with the advice that follows.
+
+    Raises
+    ------
+    LpgameError
+        If the table cannot be read or does not fit the scenario, a check or the score does not fit the attributes,
+        or a setting is out of range.
+
+    Examples
+    --------
+    Seeming to own a home costs 10 and earns 100, so the column ends up telling nothing.
+
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"home": ["own"] * 40 + ["rent"] * 50 + ["own"] * 10, "y": [0] * 50 + [1] * 50})
+    >>> scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 10}})
+    >>> result = lg.audit(table, scenario, folds=2)
+    >>> round(result.holdout.initial.mean.error, 2), round(result.equilibrium.error, 2)
+    (0.2, 0.5)
     """
-    solver, workers = Solver(method, time_limit, seed), Workers(n_jobs, progress)
+    solver = Solver(method, time_limit=time_limit, seed=seed)
+    workers = Workers(n_jobs, progress)
+    in_this_process = Workers(1, progress)  # for single steps, which should show in the progress too
     check_number("approval_rate", approval_rate, "(0, 1]")
     factors = None if cost_factors is None else checked_factors(cost_factors)
-    (study,) = Workers(1, progress).map("Reading the table", lambda source: prepare(source, scenario, seed), [table])
-    game, checks = study.fit.game, as_checks(scenario.checks)
+
+    (study,) = in_this_process.map("Reading the table", partial(prepare, scenario=scenario, seed=seed), [table])
+    game = study.fit.game
+    logger.info("Auditing %d attributes on %d rows", len(game.names), len(study.is_bad))
+
+    # A score or a check that does not fit the attributes fails now, and not after the long work.
+    checks = as_checks(scenario.checks)
     frozen_score = resolve_score(study, score, threshold, inputs, bad_label)
-    for each in checks:  # a check that does not fit its attribute fails now, not after the long work
+    for each in checks:
         each.applied(game, study.fit.binnings)
 
-    quick = replace(solver, effort=_FOLD_EFFORT)
-    holdout = held_out(study, folds, quick, approval_rate, workers)
-    (equilibrium,) = Workers(1, progress).map("The equilibrium", replace(solver, ties=True, check=check).solve, [game])
-    states = (evaluate(game), equilibrium, worst_case(game, equilibrium))
-    judge = VariantEvaluator(study, quick, workers, folds, worse_end=False)
-    plan = best_plan(judge, checks, scenario.budget) if checks else None
-    training = [on_rows(state, study.training, seed, approval_rate) for state in states]
+    splits = split_rows(study, folds)
+    quick_solver = replace(solver, effort=_QUICK_EFFORT)
+    holdout = held_out(study, splits, solver=quick_solver, approval_rate=approval_rate, workers=workers)
+
+    full_solver = replace(solver, ties=True, check=check)
+    (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
+    initial = evaluate(game)
+    worst = worst_case(game, equilibrium)
+    training = {
+        state: on_rows(strategy, study.training, seed, approval_rate)
+        for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)
+    }
+
+    evaluator = VariantEvaluator(Subject.of_study(study, splits), quick_solver, workers)
+    plan = best_plan(evaluator, checks, scenario.budget) if checks else None
     return Audit(
-        study.counts, states[0], equilibrium, states[2], holdout, scenario,
-        training=dict(zip(STATES, training, strict=True)),
+        rows=study.counts,
+        initial=initial,
+        equilibrium=equilibrium,
+        worst_case=worst,
+        holdout=holdout,
+        scenario=scenario,
+        training=training,
         attributes=audit_attributes(equilibrium, solver, workers),
         frozen=attack(study, frozen_score),
         dependent_pairs=dependent_pairs(study.training),
         plan=plan,
-        stress=stress_test(replace(judge, folds=0), checks, plan, factors) if factors else None,
+        stress=stress_test(evaluator, checks, plan, factors) if factors else None,
         rows_scored=len(study.is_bad),
         folds_asked=folds,
         approval_rate=approval_rate,
-    )  # fmt: skip
+    )

@@ -1,5 +1,6 @@
-"""The held-out run: bins and strategy are fitted inside each training fold, and scored on the rest."""
+"""The held-out run: bins and strategies are fitted to each fold's training rows, and measured on the rest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,14 +9,30 @@ from lpgame.equilibrium.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.coordinated import on_rows
-from lpgame.validation.figures import RowFigures, Spread
-from lpgame.validation.study import Fold, Study
+from lpgame.validation.cross_validation import Split, cross_validate
+from lpgame.validation.figures import RowFigures, Spread, spread_over
+from lpgame.validation.study import Study
 
 STATES = ("initial", "equilibrium", "worst_case")
 
 
 @dataclass(frozen=True)
 class Holdout:
+    """The figures of the three states on held-out rows.
+
+    Attributes
+    ----------
+    folds : int
+        The number of folds. It is less than was asked for if a class has fewer rows than that.
+    rows : int
+        The number of rows in all folds together.
+    is_sampled : bool
+        Whether those rows are a sample of a larger table.
+    initial, equilibrium, worst_case : Spread
+        Each state's `mean` and `sd` over the folds. The worst case is chosen on the training rows, so by chance it
+        can come out milder than another state.
+    """
+
     folds: int
     rows: int
     is_sampled: bool
@@ -24,17 +41,28 @@ class Holdout:
     worst_case: Spread
 
 
-def held_out(study: Study, folds: int, solver: Solver, approval_rate: float, workers: Workers) -> Holdout | None:
-    if not (stages := study.folds(folds)):
+def held_out(
+    study: Study, splits: Sequence[Split], *, solver: Solver, approval_rate: float, workers: Workers
+) -> Holdout | None:
+    """Cross-validate the three states. Return None if there are no splits."""
+    if not splits:
         return None
-    by_fold = workers.map("Held-out folds", partial(_fold, solver, approval_rate), stages)
-    return Holdout(len(stages), len(study.is_bad), study.is_sampled, *map(Spread.over, zip(*by_fold, strict=True)))
+    by_fold = cross_validate(partial(_measure_states, solver=solver, approval_rate=approval_rate), splits, workers)
+    spreads = {state: spread_over([fold[state] for fold in by_fold]) for state in STATES}
+    return Holdout(folds=len(splits), rows=len(study.is_bad), is_sampled=study.is_sampled, **spreads)
 
 
-def _fold(solver: Solver, approval_rate: float, stage: Fold) -> list[RowFigures]:
-    game = stage.fit.game
+def _measure_states(split: Split, *, solver: Solver, approval_rate: float) -> dict[str, RowFigures]:
+    """Find the strategy of each state on the training rows, and measure it on the held-out rows."""
+    game = split.training.fit.game
+    initial = evaluate(game)
     equilibrium = solver.solve(game)
-    states = (evaluate(game), equilibrium, worst_case(game, equilibrium))
-    figures = [on_rows(state, stage, solver.seed, approval_rate) for state in states]
-    # The model's worst case need not be the worst on these rows.
-    return [*figures[:2], max(reversed(figures), key=lambda each: each.expected_cost)]
+    # The model's worst case need not be the worst on rows. A choice on the held-out rows would bias their figure.
+    costliest = max(
+        (worst_case(game, equilibrium), equilibrium, initial),
+        key=lambda strategy: on_rows(strategy, split.training, solver.seed).expected_cost,
+    )
+    return {
+        state: on_rows(strategy, split.held_out, solver.seed, approval_rate)
+        for state, strategy in zip(STATES, (initial, equilibrium, costliest), strict=True)
+    }

@@ -114,3 +114,15 @@ def test_advice_under_other_costs():
     assert audit.stress.attributes == {"usage": "keep", "score": "depends", "noise": "drop"}
     assert audit.stress.checks == {"bureau": "depends", "idle": "drop"}
     assert audit.plan.checks == ("bureau",) and "Left free to fake: noise" in lg.audit_text(audit)
+
+
+def test_no_attribute_is_kept_if_all_are_free():
+    audit = lg.audit(TABLE, SCENARIO.changed(attributes={"score": {}}), folds=0, cost_factors=[1])
+    assert audit.stress.attributes == {"score": "drop"}
+
+
+def test_unknown_states_and_empty_factors_are_refused():
+    with pytest.raises(lg.LpgameError, match="no cost factors"):
+        lg.audit(TABLE, TWO, cost_factors=[])
+    with pytest.raises(lg.LpgameError, match="worst_case"):
+        lg.audit(TABLE, TWO, folds=0).on_rows("worst")

@@ -65,3 +65,19 @@ def test_the_lending_case_runs_on_a_file(monkeypatch, capsys):
 def test_the_scenarios_fit_their_tables(case, file):
     game = lg.build_game(real_table(file), lg.Scenario.read(ROOT / "cases" / f"{case}.toml"))
     assert lg.evaluate(game).auc > 0.75
+
+
+@pytest.mark.parametrize(("text", "words"), [("", "Cannot read the loans"), ("dti,term\n5,36\n", "lacks the Status")])
+def test_a_file_that_is_not_of_loans_is_refused(tmp_path, text, words):
+    (tmp_path / "other.csv").write_text(text)
+    with pytest.raises(lg.LpgameError, match=words):
+        lending.read_loans(tmp_path / "other.csv")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"), [({"repeats": 0}, "repeats"), ({"folds": 0}, "folds"), ({}, "two good and two bad")]
+)
+def test_table_12_needs_something_to_cross_validate(tmp_path, settings, words):
+    (tmp_path / "few.csv").write_text("loan_status,dti\nCurrent,5\nCurrent,6\nDefault,20\n")
+    with pytest.raises(lg.LpgameError, match=words):
+        lending.table_12(lending.read_loans(tmp_path / "few.csv"), **settings)

@@ -1,0 +1,208 @@
+"""The one score by which subsets of attributes and sets of checks are ranked.
+
+The equilibrium's own figure would reward noise and bait (see bait.py). So noise is left out first. Then, as long as
+the equilibrium uses bait, the game is solved again without its erasable attributes or, if it has none, with the
+inflated ones held fixed. Each round drops or fixes an attribute, so the rounds come to an end. By each criterion,
+
+    score = the maximum over the rounds of max(the equilibrium's figure, today's figure).
+
+A variant that has no attribute left scores as having no classifier does.
+"""
+
+import logging
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from lpgame.decisions.subjects import RowTestbed, Subject
+from lpgame.decisions.variants import Outcome, Trial, Variant, run_trial
+from lpgame.equilibrium.solve import Solver
+from lpgame.model.game import Game
+from lpgame.model.quantities import Money
+from lpgame.model.results import FIGURE_NAMES, Figures
+from lpgame.model.strategy import Move
+from lpgame.runtime.workers import Workers
+from lpgame.validation.cross_validation import Split, cross_validate
+
+logger = logging.getLogger(__name__)
+
+CRITERIA = ("expected_cost", "error")
+SCORE_DIGITS = 7  # relative scores that agree to so many digits are equal, so that rounding decides no ranking
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredTrial:
+    """A variant's true `outcome` and `moves`, with its `scores` by criterion.
+
+    Neither the scores nor `gain`, the adversary's, give credit for noise or bait.
+    """
+
+    outcome: Outcome
+    moves: Mapping[str, Move]
+    scores: Mapping[str, float]
+    gain: Money
+
+
+@dataclass(frozen=True, eq=False)
+class VariantEvaluator:
+    """Solves, measures and scores variants of a subject, and solves none twice.
+
+    Attributes
+    ----------
+    subject : Subject
+        The game or the table.
+    solver : Solver
+        Finds the equilibria.
+    workers : Workers or None
+        Share out the variants. None within a worker.
+    worse_end : bool
+        Whether to take the figures of the worst of the equilibria that tie.
+    cost_factor : float
+        A factor on all costs of faking.
+    """
+
+    subject: Subject
+    solver: Solver
+    workers: Workers | None
+    worse_end: bool = False
+    cost_factor: float = 1.0
+    _solved: dict[Hashable, Trial] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def game(self) -> Game:
+        return self.subject.testbed.game
+
+    def outcome(self, label: str, variant: Variant) -> Outcome:
+        """Return a variant's outcome, without the work of a score. `label` names the work in the progress."""
+        return self._solve(label, [variant], self.solver)[0].outcome
+
+    def score(self, label: str, variants: Sequence[Variant], effort: float | None = None) -> list[ScoredTrial]:
+        """Score variants on the subject's testbed, by default with the solver's own effort."""
+        solver = self.solver if effort is None else replace(self.solver, effort=effort)
+        trials = self._solve(label, variants, solver)
+        rounds = [_BaitRounds(self.game, variant.without(self.subject.noise)) for variant in variants]
+        # All variants go through a round together, so that the workers have enough to share.
+        while pending := [each for each in rounds if not each.is_done]:
+            solved = self._solve(f"{label}, without bait", [each.variant for each in pending], solver)
+            for each, trial in zip(pending, solved, strict=True):
+                each.record(trial)
+        return [
+            ScoredTrial(trial.outcome, trial.moves, scores=each.scores, gain=each.gain)
+            for trial, each in zip(trials, rounds, strict=True)
+        ]
+
+    def held_out(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial]) -> list[ScoredTrial]:
+        """Return the variants' trials with their scores and states as means over the folds, if there are folds."""
+        if not self.subject.splits:
+            return list(trials)
+        score_on_fold = partial(
+            _score_on_fold,
+            variants=[replace(variant, hint={}) for variant in variants],  # a fold has bins of its own
+            noise=self.subject.noise,
+            solver=self.solver,
+            worse_end=self.worse_end,
+            cost_factor=self.cost_factor,
+        )
+        by_fold = cross_validate(score_on_fold, self.subject.splits, self.workers)
+        return [_averaged(trial, [fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
+
+    def _solve(self, label: str, variants: Sequence[Variant], solver: Solver) -> list[Trial]:
+        """Return each variant's trial. Each is run once, so a subset with bait scores exactly as it does without."""
+        keys = [(variant.names, variant.checks, variant.held_fixed, solver.effort) for variant in variants]
+        unsolved = {key: variant for key, variant in zip(keys, variants, strict=True) if key not in self._solved}
+        if unsolved:
+            logger.debug("%s: solving %d of %d variants", label, len(unsolved), len(variants))
+            run = partial(
+                run_trial,
+                testbed=self.subject.testbed,
+                solver=solver,
+                cost_factor=self.cost_factor,
+                worse_end=self.worse_end,
+            )
+            if self.workers is None:
+                trials = [run(variant) for variant in unsolved.values()]
+            else:
+                trials = self.workers.map(label, run, list(unsolved.values()))
+            self._solved.update(zip(unsolved, trials, strict=True))
+        return [self._solved[key] for key in keys]
+
+
+def score_without_classifier(game: Game, criterion: str) -> float:
+    """Return the expected cost or the error of treating everyone alike, in the better way."""
+    pass_all = Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)
+    block_all = Figures.of_rates(game, miss_rate=0.0, false_alarm_rate=1.0)
+    return float(min(getattr(pass_all, criterion), getattr(block_all, criterion)))
+
+
+class _BaitRounds:
+    """One variant's way through the rounds. Until it `is_done`, `variant` is the next one to solve."""
+
+    def __init__(self, game: Game, variant: Variant) -> None:
+        self.scores = dict.fromkeys(CRITERIA, 0.0)
+        self.gain: Money = 0.0
+        self.is_done = False
+        self._game = game
+        self._erasing_cost: Money = 0.0  # what the adversary pays to erase the attributes that were dropped
+        self._go_on_with(variant)
+
+    def record(self, trial: Trial) -> None:
+        """Take in the trial of `variant`, and set up the next round if it has bait."""
+        for criterion in CRITERIA:
+            self._raise_score(criterion, getattr(trial.outcome.equilibrium, criterion))
+            self._raise_score(criterion, getattr(trial.today, criterion))
+        self.gain = trial.outcome.gain - self._erasing_cost
+        if not trial.bait.is_used:
+            self.is_done = True
+        elif trial.bait.erasable:
+            self._erasing_cost += sum(trial.bait.erasable.values())
+            self._go_on_with(self.variant.without(trial.bait.erasable))
+        else:
+            self._go_on_with(self.variant.holding_fixed(trial.bait.inflated))
+
+    def _go_on_with(self, variant: Variant) -> None:
+        self.variant = variant
+        if not variant.names:
+            for criterion in CRITERIA:
+                self._raise_score(criterion, score_without_classifier(self._game, criterion))
+            self.gain = self._game.money_scale - self._erasing_cost
+            self.is_done = True
+
+    def _raise_score(self, criterion: str, figure: float) -> None:
+        self.scores[criterion] = max(self.scores[criterion], figure)
+
+
+def _score_on_fold(
+    split: Split,
+    *,
+    variants: Sequence[Variant],
+    noise: Mapping[str, float],
+    solver: Solver,
+    worse_end: bool,
+    cost_factor: float,
+) -> list[ScoredTrial]:
+    """Solve the variants on a split's training rows, and score them on its held-out rows."""
+    subject = Subject(RowTestbed(split.held_out, training_rows=split.training), noise)
+    evaluator = VariantEvaluator(subject, solver, workers=None, worse_end=worse_end, cost_factor=cost_factor)
+    return evaluator.score("A held-out fold", variants)
+
+
+def _averaged(trial: ScoredTrial, folds: Sequence[ScoredTrial]) -> ScoredTrial:
+    """Return `trial` with the mean states and scores of the same variant's trials on the folds."""
+    outcomes = [fold.outcome for fold in folds]
+    equilibria = [outcome.equilibrium for outcome in outcomes]
+    averaged = replace(
+        trial.outcome,
+        initial=_statistic(np.mean, [outcome.initial for outcome in outcomes]),
+        equilibrium=_statistic(np.mean, equilibria),
+        worst_case=_statistic(np.mean, [outcome.worst_case for outcome in outcomes]),
+        sd=_statistic(partial(np.std, ddof=1), equilibria),
+    )
+    scores = {criterion: float(np.mean([fold.scores[criterion] for fold in folds])) for criterion in CRITERIA}
+    return replace(trial, outcome=averaged, scores=scores)
+
+
+def _statistic(function: Callable[[list[float]], float | np.floating], folds: Sequence[Figures]) -> Figures:
+    """Return a statistic, such as the mean, of each figure over the folds."""
+    return Figures(**{name: float(function([getattr(fold, name) for fold in folds])) for name in FIGURE_NAMES})

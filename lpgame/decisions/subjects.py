@@ -1,0 +1,125 @@
+"""One interface for a game and for a table, so that selections and plans need not know which they were given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from lpgame.decisions.noise import find_noise
+from lpgame.model.errors import LpgameError
+from lpgame.model.game import Game
+from lpgame.model.quantities import Money
+from lpgame.model.results import Evaluation, Figures
+from lpgame.scorecards.coordinated import on_rows
+from lpgame.tables.binning import Binning
+from lpgame.tables.files.sources import Source
+from lpgame.tables.scenario import Scenario
+from lpgame.validation.cross_validation import Split, split_rows
+from lpgame.validation.study import Fold, Study, prepare
+
+
+class Testbed(Protocol):
+    """A game, and the way in which the strategies of its variants are measured."""
+
+    @property
+    def game(self) -> Game:
+        """The game with all its attributes, at the costs as given."""
+
+    @property
+    def binnings(self) -> Mapping[str, Binning]:
+        """The bins of the attributes that came from a table."""
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the figures come from rows, and not from the model."""
+
+    @property
+    def training(self) -> "Testbed":
+        """The testbed on which choices may be made. That is this one, unless its rows are held out."""
+
+    def measure(self, evaluation: Evaluation, seed: int) -> Figures:
+        """Return the figures of a strategy against the classifier that is retrained on it."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelTestbed:
+    """Takes the model's own figures, for which the attributes are independent within each class."""
+
+    game: Game
+    binnings: Mapping[str, Binning] = field(default_factory=dict)
+    has_rows = False
+
+    @property
+    def training(self) -> Testbed:
+        return self
+
+    def measure(self, evaluation: Evaluation, seed: int) -> Figures:
+        return evaluation
+
+
+@dataclass(frozen=True, eq=False)
+class RowTestbed:
+    """Plays strategies out on `rows`. If those are held out, `training_rows` are the ones that gave the game."""
+
+    rows: Fold
+    training_rows: Fold | None = None
+    has_rows = True
+
+    @property
+    def game(self) -> Game:
+        return self.rows.fit.game
+
+    @property
+    def binnings(self) -> Mapping[str, Binning]:
+        return self.rows.fit.binnings
+
+    @property
+    def training(self) -> Testbed:
+        return self if self.training_rows is None else RowTestbed(self.training_rows)
+
+    def measure(self, evaluation: Evaluation, seed: int) -> Figures:
+        return on_rows(evaluation, self.rows, seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The game or the table about which a decision is made.
+
+    Attributes
+    ----------
+    testbed : Testbed
+        Where the search measures its candidates.
+    noise : mapping of str to float
+        The attributes that carry no information, with their p-values.
+    splits : sequence of Split
+        The folds on which the best candidates are measured again. A game has none.
+    prices : mapping of str to float
+        What each attribute costs to collect, where a scenario says so.
+    row_counts : mapping
+        What a selection's `attrs` say about the rows.
+    """
+
+    testbed: Testbed
+    noise: Mapping[str, float]
+    splits: Sequence[Split] = ()
+    prices: Mapping[str, Money] = field(default_factory=dict)
+    row_counts: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_study(cls, study: Study, splits: Sequence[Split]) -> "Subject":
+        return cls(
+            testbed=RowTestbed(study.training),
+            noise=find_noise(study.fit.game),
+            splits=splits,
+            prices={name: spec.price for name, spec in study.scenario.attributes.items()},
+            row_counts={"rows": study.counts.totals, "presumed_good": dict(study.counts.presumed_good)},
+        )
+
+
+def subject_of(source: Game | Source, scenario: Scenario | None, *, folds: int, seed: int) -> Subject:
+    """Return the subject for a game alone, or for a table with its scenario."""
+    if isinstance(source, Game) and scenario is None:
+        return Subject(ModelTestbed(source), find_noise(source))
+    if isinstance(source, Game) or scenario is None:
+        raise LpgameError("Give either a game alone, or a table with its Scenario. Give other arguments by name.")
+    study = prepare(source, scenario, seed)
+    return Subject.of_study(study, split_rows(study, folds))

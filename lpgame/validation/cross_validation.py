@@ -1,0 +1,77 @@
+"""Stratified k-fold cross-validation.
+
+The rows of each class are dealt out in turn to k folds. Each fold is held out once, while the bins and the game are
+fitted to the others. Whatever else is fitted or chosen must use the training rows alone, or the held-out figures are
+biased. `cross_validate` is the one loop over folds.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from lpgame.model.errors import LpgameError, check_whole_number
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.runtime.workers import Workers
+from lpgame.tables.build import fit_game
+from lpgame.validation.study import Fold, Study
+
+logger = logging.getLogger(__name__)
+
+Measurement = TypeVar("Measurement")
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One round of a cross-validation. Both parts have the same bins and game, fitted to the training rows."""
+
+    training: Fold
+    held_out: Fold
+
+
+def split_rows(study: Study, folds: int) -> list[Split]:
+    """Return a split for each fold.
+
+    Each fold needs a row of each class, so a rare class lowers their number. If fewer than two remain, there are none.
+    """
+    if check_whole_number("folds", folds, 0) == 1:
+        raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
+    is_bad, is_good = study.is_bad, ~study.is_bad
+    count = min(folds, int(is_bad.sum()), int(is_good.sum()))
+    if count < 2:
+        return []
+    place_in_class = np.where(is_bad, is_bad.cumsum(), is_good.cumsum())
+    return [_split(study, is_held_out=place_in_class % count == fold) for fold in range(count)]
+
+
+def cross_validate(
+    measure: Callable[[Split], Measurement], splits: Sequence[Split], workers: Workers | None = None
+) -> list[Measurement]:
+    """Return what `measure` finds for each split. Work that already runs in a worker gives no `workers`."""
+    logger.info("Cross-validating on %d folds", len(splits))
+    if workers is None:
+        return [measure(split) for split in splits]
+    return workers.map("Held-out folds", measure, splits)
+
+
+def _split(study: Study, is_held_out: Booleans) -> Split:
+    is_training = ~is_held_out
+    training = {name: column.take(is_training) for name, column in study.columns.items()}
+    held_out = {name: column.take(is_held_out) for name, column in study.columns.items()}
+    # All folds have the stakes of the whole table, so that their costs can be averaged.
+    scenario = study.scenario.model_copy(update={"bad_share": study.fit.game.bad_share})
+    weights = _class_weights(study)[is_training] if study.is_sampled else None
+    fit = fit_game(training.items(), study.is_bad[is_training], scenario, weights)
+    return Split(
+        training=Fold(fit, fit.levels(training), study.is_bad[is_training]),
+        held_out=Fold(fit, fit.levels(held_out), study.is_bad[is_held_out]),
+    )
+
+
+def _class_weights(study: Study) -> Floats:
+    """Return row weights that restore the class sizes of a sampled table, so that bin edges match the full table's."""
+    bad_weight = study.counts.bad / int(study.is_bad.sum())
+    good_weight = study.counts.good / int((~study.is_bad).sum())
+    return np.where(study.is_bad, bad_weight, good_weight)
