@@ -215,7 +215,7 @@ def total_points(card: Scorecard, levels: Mapping[str, Levels]) -> Floats:
         if rules_out.any():  # kept out of the sum, where it could meet plus infinity
             is_ruled_out |= rules_out[levels[name]]
             by_level[rules_out] = 0.0
-        total += by_level[levels[name]]
+        total += by_level.take(levels[name])
     total[is_ruled_out] = -math.inf
     return total
 

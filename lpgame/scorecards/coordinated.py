@@ -25,6 +25,7 @@ _UNDER_ONE = 1 - 1e-12  # keeps a level plus a draw from rounding up to the next
 def on_rows(result: Evaluation, fold: Fold, seed: int, approval_rate: float = APPROVAL_RATE) -> RowFigures:
     """The figures of the retrained classifier on the fold's rows, once the bad ones have moved."""
     game = result.game
+    good_rows = np.flatnonzero(~fold.is_bad)
     bad_rows = np.flatnonzero(fold.is_bad)
     drawn_rows = np.tile(bad_rows, math.ceil(_LEAST_DRAWS / len(bad_rows)))
     is_strategic = np.random.default_rng(seed).random(len(drawn_rows)) < game.strategic_share
@@ -32,10 +33,10 @@ def on_rows(result: Evaluation, fold: Fold, seed: int, approval_rate: float = AP
     for name, flows in zip(game.names, result.strategy, strict=True):
         # Seeding by name gives an attribute the same luck in every subset.
         random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
-        true_levels = fold.levels[name][drawn_rows]
+        true_levels = fold.levels[name].take(drawn_rows)
         moved = _moved(true_levels, np.asarray(flows), random.random(len(drawn_rows)))
         shown_levels[name] = np.where(is_strategic, moved, true_levels)
-        good_levels[name] = fold.levels[name][~fold.is_bad]
+        good_levels[name] = fold.levels[name].take(good_rows)
 
     card = naive_bayes_card(game, fold.fit.binnings, result.strategy)
     good_risks = -total_points(card, good_levels)
