@@ -1,4 +1,8 @@
-"""One form for all games that differ only in the order of their attributes or the unit of money."""
+"""One form for all games that differ only in the order of their attributes or the unit of money.
+
+A local search takes another path when its input changes in the last digit. Searching this form makes the answer
+depend on neither the order nor the unit.
+"""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -13,23 +17,31 @@ from lpgame.model.results import Evaluation, Result
 
 Scored = TypeVar("Scored", bound=Evaluation)
 
+_KEPT_BITS = 38  # of a float's 53: about 11 digits, which drops the rounding of a change of unit and little else
+
 
 def in_standard_order(game: Game) -> Game:
-    """Free attributes first, the one with the rarest good level leading: it blocks objects most cheaply."""
+    """Return the game with its attributes sorted by their numbers.
 
-    def key(index: int) -> tuple[object, ...]:
-        attribute, scale = game.attributes[index], game.money_scale
-        costs = [] if attribute.family else _rounded(attribute.move_costs / scale).ravel().tolist()
-        good, bad, part = (
-            _rounded(each).tolist() for each in (attribute.good, attribute.bad, game.parts[index] / scale)
-        )
-        return not attribute.is_free, min(good), good, bad, costs, part, attribute.name
+    Free attributes come first. The one with the rarest good level leads, as it can sacrifice objects most cheaply.
+    """
 
-    return game.with_attributes(game.attributes[index] for index in sorted(range(len(game.names)), key=key))
+    def sort_key(index: int) -> tuple[object, ...]:
+        attribute = game.attributes[index]
+        good = _rounded(attribute.good).tolist()
+        bad = _rounded(attribute.bad).tolist()
+        part_in_profits = _rounded(game.parts[index] / game.money_scale).tolist()
+        costs_in_profits = []
+        if attribute.family is None:
+            costs_in_profits = _rounded(attribute.move_costs / game.money_scale).ravel().tolist()
+        return not attribute.is_free, min(good), good, bad, costs_in_profits, part_in_profits, attribute.name
+
+    order = sorted(range(len(game.attributes)), key=sort_key)
+    return game.with_attributes(game.attributes[index] for index in order)
 
 
 def in_order_of(game: Game, result: Scored) -> Scored:
-    """The result of a reordered `game`, as a result of `game` itself."""
+    """Turn the result of a reordered `game` into a result of `game` itself."""
     moves = dict(zip(result.game.names, result.strategy, strict=True))
     result = replace(result, game=game, strategy=tuple(moves[name] for name in game.names))
     if isinstance(result, Result):
@@ -38,9 +50,12 @@ def in_order_of(game: Game, result: Scored) -> Scored:
 
 
 def in_profits(game: Game) -> Game:
-    """The game with all money as shares of the profit, rounded so that no trace of the unit is left."""
+    """Return the game with the adversary's money as shares of the profit, rounded to leave no trace of the unit.
+
+    A game with a family is returned as it is, because a family's penalty need not scale with the money.
+    """
     if any(attribute.family for attribute in game.attributes):
-        return game  # a family's penalty need not scale with the money
+        return game
     scale = game.money_scale
     attributes = [
         Attribute(each.name, each.good, each.bad, cost=cost_matrix(_rounded(each.move_costs / scale)))
@@ -52,4 +67,4 @@ def in_profits(game: Game) -> Game:
 
 def _rounded(numbers: Floats) -> Floats:
     mantissa, exponent = np.frexp(numbers)
-    return np.asarray(np.ldexp(np.round(mantissa * 2.0**38), exponent - 38))
+    return np.asarray(np.ldexp(np.round(mantissa * 2.0**_KEPT_BITS), exponent - _KEPT_BITS))

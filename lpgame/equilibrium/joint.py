@@ -1,6 +1,16 @@
-"""The equilibrium of the whole game: search, polish, score, and prove where that is within reach."""
+"""The equilibrium of the whole game: the strategy of greatest gain against a classifier that retrains.
 
-from collections.abc import Iterable, Mapping
+1. Bound the gain, so that the search can stop if it gets there.
+2. Search from many starts, on a copy of the game in profits and at coarse bins.
+3. Polish the best strategies at a fine precision.
+4. Let the evaluator score them on the game itself, and choose.
+5. Where the game is small enough, close the gap to the bound by branch and bound.
+
+The gain is the evaluator's and the bound is proven, so a weak search can widen the gap but cannot falsify either.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,104 +18,153 @@ from lpgame.equilibrium.bounds import parameter_boxes, share_boxes
 from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.bounds.staged import staged_bound
 from lpgame.equilibrium.canonical import in_profits
-from lpgame.equilibrium.per_attribute import Memo, heuristic_strategy
+from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse
-from lpgame.equilibrium.search.coordinate_ascent import Position
-from lpgame.equilibrium.search.multistart import Search
+from lpgame.equilibrium.rivals import extreme_strategies, is_near_best, rivals_of
+from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
+from lpgame.equilibrium.search.multistart import MultistartSearch
 from lpgame.equilibrium.search.objectives import Gain
-from lpgame.equilibrium.search.responses import FINE, ROUGH
+from lpgame.equilibrium.search.precision import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game
+from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
-from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
-from lpgame.model.strategy import Move, Strategy, all_scores, fingerprint
+from lpgame.model.strategy import Move, Strategy, fingerprint
 from lpgame.runtime.deadline import Deadline
 
-_NEAR_BEST = 0.01  # of the best gain
-_ESTIMATE_ERROR = 0.01  # in profits: well above what condensing a spectrum costs
-_CLOSE_SECOND = 0.002
+logger = logging.getLogger(__name__)
+
+_ESTIMATE_ERROR: InProfits = 0.01  # well above the error that condensing a score distribution brings
+_CLOSE_SECOND: InProfits = 0.002  # a runner-up this close may overtake the best in the polish
+_POLISH_SWEEPS = 4  # few, because fine sweeps are slow and start near their optimum
+_SMOOTH_POLISH_SWEEPS = 2  # fewer still, as these run on all the bins of continuous attributes
+_SAME_PEAK = 1 / 30  # of a family's range: values of T that are closer would be polished to the same point
 
 
-def gain_bound(starts: Starts, effort: float, deadline: Deadline) -> float:
+def gain_bound(starts: Starts, effort: float, deadline: Deadline) -> Money:
+    """Return the least of the bounds that hold for any game. Below an `effort` of 1, return the simple one."""
     game = starts.game
     bound = simple_bound(game)
-    return min(bound, staged_bound(game, starts.active[::-1], deadline)) if effort >= 1 else bound
+    logger.info("The simple bound is %.6f of the profit", bound / game.money_scale)
+    if effort < 1:
+        return bound
+    staged = staged_bound(game, dearest_first=starts.active[::-1], deadline=deadline)
+    logger.info("The staged bound is %.6f of the profit", staged / game.money_scale)
+    return min(bound, staged)
 
 
 def joint_equilibrium(
-    game: Game, seed: int, effort: float, deadline: Deadline, hint: Mapping[str, Move], memo: Memo
+    game: Game, *, seed: int, effort: float, deadline: Deadline, hint: Mapping[str, Move], solved: SolvedMoves
 ) -> Result:
-    """For a game in standard order. `hint` holds moves to start from, for some attributes."""
-    standard = in_profits(game)
-    starts, objective = Starts(coarse(standard)), Gain(standard)
+    """Return the best strategy found for a game in standard order. `hint` holds moves to start from, by attribute."""
+    rescaled = in_profits(game)
+    starts = Starts(coarse(rescaled))
     if not starts.movable:
         only = evaluate_strategy(game, starts.resting)
         return Result.of(only, only.gain_bracket[0], "joint")
     if starts.is_smooth:
-        return _smooth_equilibrium(game, starts, deadline, memo)
-    heuristic = heuristic_strategy(standard, starts.game, deadline, memo)
-    bound = gain_bound(starts, effort, deadline) / standard.money_scale
-    boxed = parameter_boxes.applies(game)
-    known = [heuristic]
-    for rest in (starts.resting, starts.mimicry) if hint else ():
-        known.append([hint.get(name, move) for name, move in zip(game.names, rest, strict=True)])
-    found = Search(starts, deadline, seed, bound - CLOSED_GAP).local_optima(known, 0 if boxed else effort)
-    finalists: list[Strategy] = [each.strategy for each in found[:2] if each.value >= found[0].value - _CLOSE_SECOND]
-    if boxed:
-        strategy, proven = parameter_boxes.search_boxes(game, found[0].strategy, found[0].value, effort, deadline)
-        finalists, bound = [strategy], min(bound, proven / game.money_scale)
-    polished = [Position(objective, each, FINE, deadline).climb(starts.movable, 4) for each in finalists]
-    top = max(polished, key=lambda position: position.value)
+        return _smooth_equilibrium(game, starts, deadline, solved)
 
-    # The search sees estimates, so the plain strategies are scored too wherever they come close.
-    plain = (Position(Gain(starts.game), each, ROUGH, deadline) for each in (starts.resting, heuristic, starts.mimicry))
-    close = [each.strategy for each in plain if each.value >= top.value - _ESTIMATE_ERROR]
-    near: list[Strategy] = [each.strategy for each in found if each.value >= top.value - _NEAR_BEST * abs(top.value)]
-    scored = _scored(game, [top.strategy, *close, *_extremes(starts.game, near)])
-    best, bound = best_of(scored), bound * game.money_scale
-    if share_boxes.applies(game, effort) and bound - best.gain > CLOSED_GAP * game.money_scale:
-        best, proven = share_boxes.search_boxes(best, effort, deadline)
-        bound = min(bound, proven)
-    return Result.of(best, bound, "joint", deadline.was_hit, rivals_of(best, scored))
-
-
-def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, memo: Memo) -> Result:
-    """Continuous families make no ties to get stuck on, so a few plain climbs at coarse bins are enough."""
-    if len(game.attributes) == 1:
-        scored = [evaluate_strategy(game, heuristic_strategy(game, starts.game, deadline, memo))]
-    else:
-        order, outline = starts.movable, Gain(starts.game)
-        plans = ((starts.resting, order), (starts.mimicry, order[::-1]))
-        ends = [Position(outline, start, ROUGH, deadline).climb(order, 6) for start, order in plans]
-        best, other = sorted(ends, key=lambda position: -position.value)
-        spans = [each.family.high - each.family.low if each.family else 0.0 for each in game.attributes]
-        apart = any(np.abs(best.strategy[index] - other.strategy[index]) > spans[index] / 30 for index in order)
-        finalists = [best, other] if apart and other.value >= best.value - _ESTIMATE_ERROR else [best]
-        polished = (Position(Gain(game), each.strategy, FINE, deadline).climb(order, 2) for each in finalists)
-        scored = [evaluate_strategy(game, each.strategy) for each in polished]
-    top = best_of(scored)
-    return Result.of(top, gain_bound(starts, 0, deadline), "joint", deadline.was_hit, rivals_of(top, scored))
-
-
-def rivals_of(best: Evaluation, scored: Iterable[Evaluation]) -> list[Evaluation]:
-    return [each for each in scored if each.gain >= best.gain - _NEAR_BEST * abs(best.gain)]
-
-
-def _scored(game: Game, strategies: Iterable[Strategy]) -> list[Evaluation]:
-    return [evaluate_strategy(game, strategy) for strategy in {fingerprint(each): each for each in strategies}.values()]
-
-
-def _extremes(game: Game, strategies: list[Strategy]) -> list[Strategy]:
-    """Those with the least and the greatest estimates of error and of expected cost."""
-    if len(strategies) <= 2:
-        return strategies
-    figures = []
-    for strategy in strategies:
-        passing, share = (
-            all_scores(game, strategy, ROUGH.atoms).below(np.array(game.log_cutoff)),
-            game.strategic_share,
+    heuristic = heuristic_strategy(rescaled, starts.game, deadline, solved)
+    bound_in_profits = gain_bound(starts, effort, deadline) / rescaled.money_scale
+    search = MultistartSearch(starts, deadline, seed=seed, target=bound_in_profits - CLOSED_GAP)
+    known = [heuristic, *_hinted_strategies(starts, hint)]
+    if parameter_boxes.applies(game):
+        # Branch and bound covers every T, so it needs a first strategy from the search but no restarts.
+        optima = search.local_optima(known, effort=0)
+        strategy, proven = parameter_boxes.branch_and_bound(
+            game, optima[0].strategy, optima[0].value, effort=effort, deadline=deadline
         )
-        rates = share * passing[PLAYERS] + (1 - share) * passing[UNMOVED], 1 - passing[GOOD]
-        figures.append((game.error(*rates), game.expected_cost(*rates)))
-    return [strategies[index] for index in sorted({*np.argmin(figures, axis=0), *np.argmax(figures, axis=0)})]
+        finalists = [strategy]
+        bound_in_profits = min(bound_in_profits, proven / game.money_scale)
+    else:
+        optima = search.local_optima(known, effort)
+        finalists = [each.strategy for each in optima[:2] if each.value >= optima[0].value - _CLOSE_SECOND]
+
+    polished = _best_polished(rescaled, finalists, starts.movable, deadline)
+    scored = _score_distinct(game, _contenders(starts, polished, heuristic, optima))
+    best = best_of(scored)
+    bound = bound_in_profits * game.money_scale
+    if share_boxes.applies(game, effort) and bound - best.gain > CLOSED_GAP * game.money_scale:
+        best, proven = share_boxes.branch_and_bound(best, effort, deadline)
+        bound = min(bound, proven)
+    return Result.of(best, bound, "joint", out_of_time=deadline.was_hit, rivals=rivals_of(best, scored))
+
+
+def _hinted_strategies(starts: Starts, hint: Mapping[str, Move]) -> list[Strategy]:
+    """Complete the hint in two ways: the attributes that it does not name all rest, or all mimic."""
+    if not hint:
+        return []
+    return [
+        [hint.get(name, move) for name, move in zip(starts.game.names, default, strict=True)]
+        for default in (starts.resting, starts.mimicry)
+    ]
+
+
+def _best_polished(game: Game, finalists: list[Strategy], movable: list[int], deadline: Deadline) -> CoordinateAscent:
+    """Ascend from each finalist at the fine precision, and return the best."""
+    ascents = [
+        CoordinateAscent(Gain(game), strategy, FINE, deadline).ascend(movable, sweeps=_POLISH_SWEEPS)
+        for strategy in finalists
+    ]
+    best = max(ascents, key=lambda ascent: ascent.value)
+    logger.info("After the polish, the best gain is about %.6f of the profit", best.value)
+    return best
+
+
+def _contenders(
+    starts: Starts, polished: CoordinateAscent, heuristic: Strategy, optima: list[CoordinateAscent]
+) -> list[Strategy]:
+    """Return the strategies that the evaluator should score: the polished one, close plain ones, and rivals.
+
+    The search sees only estimates. Scoring the plain strategies too ensures that the answer is no worse than they are.
+    """
+    contenders: list[Strategy] = [polished.strategy]
+    for plain in (starts.resting, heuristic, starts.mimicry):
+        estimate = CoordinateAscent(Gain(starts.game), plain, ROUGH, Deadline()).value
+        if estimate >= polished.value - _ESTIMATE_ERROR:
+            contenders.append(plain)
+    near_best: list[Strategy] = [each.strategy for each in optima if is_near_best(each.value, polished.value)]
+    return contenders + extreme_strategies(starts.game, near_best)
+
+
+def _score_distinct(game: Game, strategies: Sequence[Strategy]) -> list[Evaluation]:
+    distinct = {fingerprint(strategy): strategy for strategy in strategies}
+    return [evaluate_strategy(game, strategy) for strategy in distinct.values()]
+
+
+def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, solved: SolvedMoves) -> Result:
+    """Solve a game in which only continuous families move. They make no ties to get stuck on, so two starts do."""
+    if len(game.attributes) == 1:
+        strategies = [heuristic_strategy(game, starts.game, deadline, solved)]
+    else:
+        strategies = []
+        for finalist in _smooth_finalists(starts, deadline):
+            ascent = CoordinateAscent(Gain(game), finalist, FINE, deadline)
+            strategies.append(ascent.ascend(starts.movable, sweeps=_SMOOTH_POLISH_SWEEPS).strategy)
+    scored = [evaluate_strategy(game, strategy) for strategy in strategies]
+    best = best_of(scored)
+    bound = gain_bound(starts, effort=0, deadline=deadline)
+    return Result.of(best, bound, "joint", out_of_time=deadline.was_hit, rivals=rivals_of(best, scored))
+
+
+def _smooth_finalists(starts: Starts, deadline: Deadline) -> list[Strategy]:
+    """Ascend from resting and from mimicry. Return the better end, and the other if it is a close, separate peak."""
+    objective = Gain(starts.game)
+    from_resting = CoordinateAscent(objective, starts.resting, ROUGH, deadline)
+    from_resting.ascend(starts.movable, sweeps=ROUGH_SWEEPS)
+    from_mimicry = CoordinateAscent(objective, starts.mimicry, ROUGH, deadline)
+    from_mimicry.ascend(starts.movable[::-1], sweeps=ROUGH_SWEEPS)
+    best, other = sorted([from_resting, from_mimicry], key=lambda ascent: -ascent.value)
+    if other.value >= best.value - _ESTIMATE_ERROR and _are_separate_peaks(starts.game, best.strategy, other.strategy):
+        return [best.strategy, other.strategy]
+    return [best.strategy]
+
+
+def _are_separate_peaks(game: Game, one: Strategy, other: Strategy) -> bool:
+    for index, attribute in enumerate(game.attributes):
+        family = attribute.family
+        if family is not None and np.abs(one[index] - other[index]) > _SAME_PEAK * (family.high - family.low):
+            return True
+    return False

@@ -1,5 +1,6 @@
-"""`solve`: picks the route to the equilibrium that fits the game."""
+"""`solve`, which picks the route to the equilibrium that fits the game."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -7,9 +8,10 @@ from typing import Literal, TypeAlias
 
 from lpgame.equilibrium.annealing.anneal import annealed
 from lpgame.equilibrium.canonical import in_order_of, in_profits, in_standard_order
-from lpgame.equilibrium.joint import gain_bound, joint_equilibrium, rivals_of
-from lpgame.equilibrium.per_attribute import Memo, heuristic_response, heuristic_strategy
+from lpgame.equilibrium.joint import gain_bound, joint_equilibrium
+from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_response, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse, discretisation_error
+from lpgame.equilibrium.rivals import rivals_of
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.milp.best_response import best_response
 from lpgame.milp.ties import extreme_equilibria
@@ -19,6 +21,8 @@ from lpgame.model.game import Game, checked_game
 from lpgame.model.results import CLOSED_GAP, CrossCheck, Result, Status, Ties
 from lpgame.model.strategy import Move
 from lpgame.runtime.deadline import Deadline
+
+logger = logging.getLogger(__name__)
 
 Method: TypeAlias = Literal["joint", "per_attribute"]
 
@@ -33,25 +37,66 @@ def solve(
     ties: bool = False,
     check: bool = False,
 ) -> Result:
-    """The adversary's strategy of greatest gain against a classifier that retrains, with a bound on that gain.
+    """Find the coordinated adversary's strategy of greatest gain against a classifier that retrains.
 
-    `method="per_attribute"` is the paper's heuristic, which is often far from the equilibrium. `effort`
-    multiplies the work of the joint search; below 1 it also settles for the simple bound. Only `time_limit`,
-    in seconds, makes the answer depend on the clock. With one attribute, `ties` finds the range of error and
-    expected cost over all equilibria. `check` also anneals, and adopts any better strategy.
+    The gain is what the passing objects earn, less the cost of the moves. An object passes when the product of
+    ``seen[j] / good[j]`` over its levels j is at most ``game.threshold``, where ``seen`` holds the bad class's shares
+    after the moves. One attribute is solved exactly. Several are searched, and the gain is bounded from above.
 
-    >>> from lpgame import Attribute, Game, flat
-    >>> home = Attribute("home", good=[20, 80], bad=[70, 30], cost=flat(10))
-    >>> result = solve(Game([home], profit=100))  # half of the bad objects move, and then all pass
+    Parameters
+    ----------
+    game : Game
+        The game to solve.
+    method : {"joint", "per_attribute"}, default "joint"
+        "joint" searches all attributes together. "per_attribute" is the paper's heuristic, which solves each alone
+        and is often far from the equilibrium.
+    time_limit : float, optional
+        Seconds after which the best strategy so far is scored and returned. Without it, the answer does not depend
+        on the clock.
+    seed : int, default 0
+        Fixes the random starts.
+    effort : float, default 1.0
+        Multiplies the work of the joint search. Below 1, the staged bound is left out too, which can widen the gap.
+    ties : bool, default False
+        With one attribute, also find the ranges of error and expected cost over all equilibria.
+    check : bool, default False
+        Also run simulated annealing, and adopt its strategy if that is better.
+
+    Returns
+    -------
+    Result
+        The strategy, its gain and the classifier's figures. No strategy gains more than ``gain_bound``, and
+        ``status`` is "optimal" where the gain reaches that.
+
+    Raises
+    ------
+    LpgameError
+        If `game` is not a Game, or a setting is out of its range.
+    SolverError
+        If the solver fails, or a strategy disproves the bound.
+
+    See Also
+    --------
+    evaluate : Score a strategy of your own.
+    worst_case : The strategy that costs the defender most.
+
+    Examples
+    --------
+    Half of the bad objects pay 10 to move to the second level. The classes then look alike, and all earn 100.
+
+    >>> import lpgame as lg
+    >>> home = lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(10))
+    >>> result = lg.solve(lg.Game([home], profit=100))
     >>> round(result.gain, 6), str(result.status)
     (95.0, 'optimal')
     """
-    return Solver(method, time_limit, seed, effort, ties, check).solve(checked_game(game))
+    solver = Solver(method, time_limit=time_limit, seed=seed, effort=effort, ties=ties, check=check)
+    return solver.solve(checked_game(game))
 
 
 @dataclass(frozen=True, eq=False)
 class Solver:
-    """The settings of `solve`. Games that go through one Solver share its solved attributes."""
+    """The settings of `solve`. Games that go through one Solver share the moves that the heuristic has found."""
 
     method: Method = "joint"
     time_limit: float | None = None
@@ -59,7 +104,7 @@ class Solver:
     effort: float = 1.0
     ties: bool = False
     check: bool = False
-    _memo: Memo = field(default_factory=dict, init=False, repr=False)
+    _solved: SolvedMoves = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, ("joint", "per_attribute"))
@@ -67,43 +112,61 @@ class Solver:
         check_whole_number("seed", self.seed, 0)
 
     def solve(self, game: Game, hint: Mapping[str, Move] | None = None) -> Result:
-        """`hint` holds allowed moves of some attributes, as a further start for the joint search."""
+        """Solve the game. The joint search also starts from `hint`, which holds allowed moves of some attributes."""
+        logger.info("Solving a game of %d attributes by the method %r", len(game.attributes), self.method)
         deadline = Deadline(self.time_limit)
-        memo = self._memo if self.time_limit is None else {}
-        if len(game.attributes) == 1 and game.attributes[0].family is None:
-            result = _alone(game, self.method, self.ties, deadline)
-        elif self.method == "joint" or len(game.attributes) == 1:
-            joint = joint_equilibrium(in_standard_order(game), self.seed, self.effort, deadline, hint or {}, memo)
-            result = replace(in_order_of(game, joint), method=self.method)
+        solved = self._solved if self.time_limit is None else {}  # a move that was cut short must not be used again
+        is_single = len(game.attributes) == 1
+        if is_single and game.attributes[0].family is None:
+            result = self._by_milp(game, deadline)
+        elif is_single or self.method == "joint":
+            ordered = in_standard_order(game)
+            result = joint_equilibrium(
+                ordered, seed=self.seed, effort=self.effort, deadline=deadline, hint=hint or {}, solved=solved
+            )
+            result = replace(in_order_of(game, result), method=self.method)
         else:
-            starts = Starts(coarse(standard := in_profits(game)))
-            best = evaluate_strategy(game, heuristic_strategy(standard, starts.game, deadline, memo))
-            bound = gain_bound(starts, self.effort, deadline) / standard.money_scale * game.money_scale
-            result = Result.of(best, bound, self.method, deadline.was_hit)
+            result = self._by_heuristic(game, deadline, solved)
+
         if self.check:
-            result = _checked(result, self.seed, deadline)
+            result = self._cross_checked(result, deadline)
         if any(attribute.rebin for attribute in game.attributes):
-            again = replace(self, ties=False, check=False)
-            result = replace(result, refine=partial(discretisation_error, solve=again.solve))
+            plain_solver = replace(self, ties=False, check=False)
+            result = replace(result, refine=partial(discretisation_error, solve=plain_solver.solve))
+        logger.info("The gain is %.8g and its bound %.8g: %s", result.gain, result.gain_bound, result.status)
         return result
 
+    def _by_milp(self, game: Game, deadline: Deadline) -> Result:
+        """Solve a game of one attribute, whose best response is the equilibrium."""
+        answer = best_response(heuristic_response(game, 0), deadline)
+        best = evaluate_strategy(game, [answer.flows])
+        result = Result.of(best, answer.bound, self.method, out_of_time=deadline.was_hit)
+        if not self.ties or result.status != Status.OPTIMAL:
+            return result
+        rivals, is_proven = extreme_equilibria(best, deadline)
+        return Result.of(best, answer.bound, self.method, rivals=rivals, ties=Ties.ALL if is_proven else Ties.FOUND)
 
-def _alone(game: Game, method: Method, ties: bool, deadline: Deadline) -> Result:
-    answer = best_response(heuristic_response(game, 0), deadline)
-    best = evaluate_strategy(game, [answer.flows])
-    result = Result.of(best, answer.bound, method, deadline.was_hit)
-    if not ties or result.status != Status.OPTIMAL:
-        return result
-    rivals, proven = extreme_equilibria(best, deadline)
-    return Result.of(best, answer.bound, method, rivals=rivals, ties=Ties.ALL if proven else Ties.FOUND)
+    def _by_heuristic(self, game: Game, deadline: Deadline, solved: SolvedMoves) -> Result:
+        """Solve each attribute alone, and score the moves together in the whole game."""
+        rescaled = in_profits(game)
+        coarse_game = coarse(rescaled)
+        best = evaluate_strategy(game, heuristic_strategy(rescaled, coarse_game, deadline, solved))
+        bound_in_profits = gain_bound(Starts(coarse_game), self.effort, deadline) / rescaled.money_scale
+        return Result.of(best, bound_in_profits * game.money_scale, self.method, out_of_time=deadline.was_hit)
 
-
-def _checked(result: Result, seed: int, deadline: Deadline) -> Result:
-    """Anneal from a random start, and climb from the result's own strategy."""
-    game = result.game
-    runs = (annealed(game, seed, deadline), annealed(game, seed, deadline, result.strategy, hill_climb=True))
-    other = max(runs, key=lambda run: run.gain)
-    if other.gain_bracket[0] <= result.gain_bracket[1] + CLOSED_GAP * game.money_scale:
-        return replace(result, check=CrossCheck(other.gain, adopted=False))
-    rivals, check = rivals_of(other, [result]), CrossCheck(other.gain, adopted=True)
-    return Result.of(other, result.gain_bound, result.method, deadline.was_hit, rivals, check=check)
+    def _cross_checked(self, result: Result, deadline: Deadline) -> Result:
+        """Anneal from a random start and hill-climb from the result. Adopt a strategy only if it is surely better."""
+        game = result.game
+        from_random = annealed(game, self.seed, deadline)
+        from_result = annealed(game, self.seed, deadline, start=result.strategy, hill_climb=True)
+        other = max(from_random, from_result, key=lambda run: run.gain)
+        if other.gain_bracket[0] <= result.gain_bracket[1] + CLOSED_GAP * game.money_scale:
+            return replace(result, check=CrossCheck(other.gain, adopted=False))
+        return Result.of(
+            other,
+            result.gain_bound,
+            result.method,
+            out_of_time=deadline.was_hit,
+            rivals=rivals_of(other, [result]),
+            check=CrossCheck(other.gain, adopted=True),
+        )

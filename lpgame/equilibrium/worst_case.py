@@ -1,12 +1,20 @@
-"""The allowed strategy that costs the defender most, whatever it costs the adversary."""
+"""The allowed strategy that costs the defender most, whatever it costs the adversary.
+
+It maximises  miss_weight * miss_rate + false_alarm_weight * false_alarm_rate  against the retrained classifier.
+
+Where the classifier is the Bayes rule, taking evidence away can only raise its cost. So if mimicry hides every movable
+attribute, mimicry is the worst case. Otherwise block coordinate ascent searches for it, and may fall short.
+"""
+
+import logging
 
 import numpy as np
 
 from lpgame.equilibrium.canonical import in_order_of, in_standard_order
 from lpgame.equilibrium.resolution import coarse
-from lpgame.equilibrium.search.coordinate_ascent import Position
-from lpgame.equilibrium.search.objectives import Damage
-from lpgame.equilibrium.search.responses import FINE, ROUGH
+from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
+from lpgame.equilibrium.search.objectives import DefenderCost
+from lpgame.equilibrium.search.precision import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.equilibrium.solve import solve
 from lpgame.model.errors import LpgameError
@@ -16,38 +24,84 @@ from lpgame.model.results import Evaluation
 from lpgame.model.strategy import Strategy, all_observed_shares
 from lpgame.runtime.deadline import Deadline
 
+logger = logging.getLogger(__name__)
+
+_POLISH_SWEEPS = 3  # few, because fine sweeps are slow and start near their optimum
+_RATIO_ROUNDING = 1e-10  # relative; under the slack of a tie, so that the classifier sees no difference
+_SHARE_ROUNDING = 1e-15  # what arithmetic leaves on a level that should be empty
+
 
 def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:
-    """The strategy of greatest expected cost found, against a classifier that retrains.
+    """Find the allowed strategy that costs the defender most, against a classifier that retrains.
 
-    It is never below no moves, nor below `equilibrium`, which is solved for unless it is given.
+    The adversary ignores what its moves cost, but makes no forbidden one. The search is local, so a worse strategy
+    may exist. The one returned costs the defender at least as much as the equilibrium, and as nobody moving.
+
+    Parameters
+    ----------
+    game : Game
+        The game.
+    equilibrium : Evaluation, optional
+        The result of ``solve(game)``. It is solved for if it is not given.
+
+    Returns
+    -------
+    Evaluation
+        The strategy of greatest ``expected_cost`` found, with its figures.
+
+    Raises
+    ------
+    LpgameError
+        If `equilibrium` is a result of another game.
+
+    Examples
+    --------
+    Moving is too dear to pay. But an adversary who did it anyway would leave the classifier no better than a coin.
+
+    >>> import lpgame as lg
+    >>> home = lg.Attribute("home", good=[20, 80], bad=[70, 30], cost=lg.flat(500))
+    >>> game = lg.Game([home], profit=100)
+    >>> round(lg.solve(game).error, 6), round(lg.worst_case(game).error, 6)
+    (0.25, 0.5)
     """
-    equilibrium = equilibrium or solve(game)
+    if equilibrium is None:
+        equilibrium = solve(game)
     if equilibrium.game is not game:
         raise LpgameError("The equilibrium is of another game. Give the result of solve(game).")
     ordered = in_standard_order(game)
     starts = Starts(coarse(ordered))
     if _mimicry_is_worst(starts):
         candidates = [starts.mimicry]
+    elif not starts.movable:
+        candidates = [starts.resting]
     else:
-        candidates = [_climbed(ordered, starts, in_order_of(ordered, equilibrium).strategy), starts.resting]
+        candidates = [_costliest_found(ordered, starts, in_order_of(ordered, equilibrium).strategy), starts.resting]
     scored = [in_order_of(game, evaluate_strategy(ordered, strategy)) for strategy in candidates]
-    return max(*scored, equilibrium.as_evaluation(), key=lambda each: each.expected_cost)
+    worst = max(*scored, equilibrium.as_evaluation(), key=lambda each: each.expected_cost)
+    logger.info("The worst case found has an expected cost of %.8g", worst.expected_cost)
+    return worst
 
 
 def _mimicry_is_worst(starts: Starts) -> bool:
-    """A Bayes rule can only lose when evidence vanishes. With a margin or honest bad objects, it is not one."""
-    game, shown = starts.game, all_observed_shares(starts.game, starts.mimicry)
-    vanishes = all(
-        np.allclose(shown[index].seen, shown[index].good, rtol=1e-10, atol=1e-15) for index in starts.movable
+    """Say whether the classifier is the Bayes rule, and mimicry hides every movable attribute from it."""
+    game = starts.game
+    # A margin shifts the threshold, and bad objects that do not play make the attributes dependent.
+    if game.margin != 0 or game.strategic_share != 1:
+        return False
+    observed = all_observed_shares(game, starts.mimicry)
+    return all(
+        np.allclose(observed[index].seen, observed[index].good, rtol=_RATIO_ROUNDING, atol=_SHARE_ROUNDING)
+        for index in starts.movable
     )
-    return vanishes and game.margin == 0 and game.strategic_share == 1
 
 
-def _climbed(game: Game, starts: Starts, equilibrium: Strategy) -> Strategy:
-    deadline, outline = Deadline(), Damage(starts.game)
-    climbs = (Position(outline, each, ROUGH, deadline) for each in (starts.mimicry, equilibrium))
-    if not starts.movable:
-        return starts.resting
-    best = max((each.climb(starts.movable, 6) for each in climbs), key=lambda each: each.value)
-    return Position(Damage(game), best.strategy, FINE, deadline).climb(starts.movable, 3).strategy
+def _costliest_found(game: Game, starts: Starts, equilibrium: Strategy) -> Strategy:
+    """Ascend on the defender's cost from mimicry and from the equilibrium, and polish the costlier end."""
+    no_deadline = Deadline()
+    ends = []
+    for start in (starts.mimicry, equilibrium):
+        ascent = CoordinateAscent(DefenderCost(starts.game), start, ROUGH, no_deadline)
+        ends.append(ascent.ascend(starts.movable, sweeps=ROUGH_SWEEPS))
+    costliest = max(ends, key=lambda ascent: ascent.value)
+    polish = CoordinateAscent(DefenderCost(game), costliest.strategy, FINE, no_deadline)
+    return polish.ascend(starts.movable, sweeps=_POLISH_SWEEPS).strategy

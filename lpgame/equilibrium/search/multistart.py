@@ -1,88 +1,160 @@
-"""The joint search: climb from planned starts, then from random ones, then along the best one's ridge."""
+"""Multistart local search for the strategy of greatest gain.
+
+1. Sweep once from each planned start, and ascend from the best few to a local optimum.
+2. Restart at random, afresh or from a perturbation of the best so far, until the budget of work is spent.
+3. Let pairs of attributes exchange room under the cutoff, starting from the best.
+
+Every strategy that it visits is allowed, but nothing says that it visits the best one: that is for the bounds to prove.
+Work is counted in best responses, so that a seed always gives the same answer. All values are gains in profits.
+"""
 
 import itertools
+import logging
 
 import numpy as np
 
-from lpgame.equilibrium.search.coordinate_ascent import Position
+from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
 from lpgame.equilibrium.search.objectives import Gain
-from lpgame.equilibrium.search.responses import BLURRED, ROUGH, SearchPrecision
+from lpgame.equilibrium.search.precision import BLURRED, ROUGH
 from lpgame.equilibrium.search.starts import Starts
-from lpgame.model.strategy import Move, Strategy, fingerprint
+from lpgame.model.quantities import InProfits
+from lpgame.model.strategy import Strategy, fingerprint
 from lpgame.runtime.deadline import Deadline
 
-_SWEEPS = 6
-_HOPEFUL = 0.012  # a start that is this close to the best after one sweep is climbed to the end
-_WORK, _WORK_PER_ATTRIBUTE = 110, 17  # in best responses, at an effort of 1
+logger = logging.getLogger(__name__)
+
+# The work at an effort of 1. Each number trades time against the chance of a better optimum.
+_PLANNED_ASCENTS = 3  # how many planned starts go on after their first sweep; below an effort of 1, only the best
+_RESPONSES = 110  # restarts end after this many best responses ...
+_RESPONSES_PER_ATTRIBUTE = 17  # ... and this many more for each active attribute
+_EXCHANGE_ROUNDS = 4
+_MIN_EXCHANGE_ROUNDS = 2  # at any effort, so that a second size of room can be tried
+
+_HOPEFUL: InProfits = 0.012  # a restart that is this close to the best after one sweep is worth a full ascent
+_VALUE_DIGITS = 9  # ascents whose values agree to this many decimals count as one optimum
+
+# Perturbations. Greater ones escape more local optima, but keep less of what the strategy had found.
+_MIMICRY_CHANCE = 0.5  # that an attribute which is reset mimics, and does not rest
+_MAX_RESET = 3  # attributes that a partial reset takes
+_NARROWEST_BLUR = 0.1  # in log-ratio
+_WIDEST_BLUR = 0.8
+_BLUR_NARROWING = 0.45  # the second blurred sweep is this much of the first's width, on the way to the sharp cutoff
+
+_FIRST_ROOM = 0.1  # in log-ratio; an exchange starts with a long stride ...
+_ROOM_DIVISOR = 2.5  # ... and shortens it each time that no pair gains
 
 
-class Search:
-    def __init__(self, starts: Starts, deadline: Deadline, seed: int, target: float) -> None:
-        """The search ends early at a value of `target`."""
-        self._starts, self._deadline, self._target = starts, deadline, target
-        self._objective, self._random = Gain(starts.game), np.random.default_rng(seed)
-        self._found: list[Position] = []
-        self._drifted = 0
+class MultistartSearch:
+    """One run of the search. It ends early at the deadline, or once a strategy gains `target`."""
 
-    def local_optima(self, known: list[Strategy], effort: float) -> list[Position]:
-        """Where the climbs ended, the best first. They start from the `known` strategies, among others."""
-        active = self._starts.active
-        planned = {(fingerprint(start), *order): (start, order) for start, order in self._starts.planned(known)}
-        for start, order in planned.values():
-            if not self._finished():
-                self._found.append(self._position(start, ROUGH).climb(order, 1))
-        for position in self._ranked()[: 3 if effort >= 1 else 1]:
-            position.climb(active, 0 if self._finished() else _SWEEPS)
-        if len(active) == 1 or not effort:
-            return self._ranked()
-        for restart in itertools.cycle((self._afresh, self._loosened, self._afresh, self._partly_reset)):
-            work = self._drifted + sum(position.work for position in self._found)
-            if work >= effort * (_WORK + _WORK_PER_ATTRIBUTE * len(active)) or self._finished():
-                break
-            order = self._random.permutation(active).tolist()
-            best, position = self._ranked()[0], self._position(restart(order), ROUGH).climb(order, 1)
-            self._found.append(position.climb(order, _SWEEPS if position.value > best.value - _HOPEFUL else 0))
-        self._follow_ridge(self._ranked()[0], max(2, round(4 * effort)))
+    def __init__(self, starts: Starts, deadline: Deadline, *, seed: int, target: InProfits) -> None:
+        self._starts = starts
+        self._deadline = deadline
+        self._target = target
+        self._objective = Gain(starts.game)
+        self._random = np.random.default_rng(seed)
+        self._ascents: list[CoordinateAscent] = []
+        self._blurred_responses = 0
+
+    def local_optima(self, known: list[Strategy], effort: float) -> list[CoordinateAscent]:
+        """Return the ends of all ascents, the best first.
+
+        The `known` strategies are added to the planned starts. An `effort` of 0 stops after those.
+        """
+        self._ascend_from_planned(known, effort)
+        self._log_stage("planned starts")
+        if len(self._starts.active) > 1 and effort > 0:
+            self._restart_at_random(effort)
+            self._log_stage("random restarts")
+            self._exchange_room(effort)
+            self._log_stage("exchanges")
         return self._ranked()
 
-    def _afresh(self, order: list[int]) -> Strategy:
-        return self._drift(self._starts.mimicking([index for index in order if self._random.random() < 0.5]), order)
+    def _ascend_from_planned(self, known: list[Strategy], effort: float) -> None:
+        distinct = {(fingerprint(start.strategy), *start.order): start for start in self._starts.planned(known)}
+        for start in distinct.values():
+            if not self._is_finished():
+                self._ascents.append(self._swept_once(start.strategy, start.order))
+        count = _PLANNED_ASCENTS if effort >= 1 else 1
+        for ascent in self._ranked()[:count]:
+            if not self._is_finished():
+                ascent.ascend(self._starts.active, sweeps=ROUGH_SWEEPS)
 
-    def _loosened(self, order: list[int]) -> Strategy:
-        return self._drift(self._ranked()[0].strategy, order)
+    def _restart_at_random(self, effort: float) -> None:
+        active = self._starts.active
+        budget = effort * (_RESPONSES + _RESPONSES_PER_ATTRIBUTE * len(active))
+        kinds = itertools.cycle((self._fresh_start, self._blurred_best, self._fresh_start, self._partly_reset_best))
+        while self._responses() < budget and not self._is_finished():
+            make_start = next(kinds)
+            order = self._random.permutation(active).tolist()
+            ascent = self._swept_once(make_start(order), order)
+            if ascent.value > self._best().value - _HOPEFUL:
+                ascent.ascend(order, sweeps=ROUGH_SWEEPS)
+            self._ascents.append(ascent)
+            logger.debug("Start %d ended at %.6f of the profit", len(self._ascents), ascent.value)
 
-    def _partly_reset(self, order: list[int]) -> Strategy:
-        strategy: list[Move] = list(self._ranked()[0].strategy)
-        for index in order[-int(self._random.integers(1, 4)) :]:
-            strategy[index] = (self._starts.mimicry if self._random.random() < 0.5 else self._starts.resting)[index]
+    def _exchange_room(self, effort: float) -> None:
+        ascent, room = self._best(), _FIRST_ROOM
+        for _ in range(max(_MIN_EXCHANGE_ROUNDS, round(_EXCHANGE_ROUNDS * effort))):
+            if self._is_finished():
+                return
+            improved = ascent.exchange(self._starts.active, room=room)
+            if improved is None:
+                room /= _ROOM_DIVISOR
+            else:
+                ascent = improved
+                self._ascents.append(ascent)
+
+    def _fresh_start(self, order: list[int]) -> Strategy:
+        """Let a random set of attributes mimic and the others rest, and then blur."""
+        mimics = [index for index in order if self._random.random() < _MIMICRY_CHANCE]
+        return self._after_blurred_sweeps(self._starts.mimicking(mimics), order)
+
+    def _blurred_best(self, order: list[int]) -> Strategy:
+        """Loosen the ties of the best strategy so far."""
+        return self._after_blurred_sweeps(self._best().strategy, order)
+
+    def _partly_reset_best(self, order: list[int]) -> Strategy:
+        """Take the best strategy so far, and reset the attributes that will respond last."""
+        strategy = list(self._best().strategy)
+        count = int(self._random.integers(1, _MAX_RESET + 1))
+        for index in order[-count:]:
+            if self._random.random() < _MIMICRY_CHANCE:
+                strategy[index] = self._starts.mimicry[index]
+            else:
+                strategy[index] = self._starts.resting[index]
         return strategy
 
-    def _drift(self, strategy: Strategy, order: list[int]) -> Strategy:
-        width, lean = np.exp(self._random.uniform(np.log(0.1), np.log(0.8))), self._random.random()
-        position = self._position(strategy, BLURRED).drift(order, width, lean).drift(order, 0.45 * width, lean)
-        self._drifted += position.work
-        return position.strategy
+    def _after_blurred_sweeps(self, strategy: Strategy, order: list[int]) -> Strategy:
+        width = np.exp(self._random.uniform(np.log(_NARROWEST_BLUR), np.log(_WIDEST_BLUR)))
+        lenient_share = self._random.random()
+        ascent = CoordinateAscent(self._objective, strategy, BLURRED, self._deadline)
+        ascent.sweep_blurred(order, width=width, lenient_share=lenient_share)
+        ascent.sweep_blurred(order, width=_BLUR_NARROWING * width, lenient_share=lenient_share)
+        self._blurred_responses += ascent.responses
+        return ascent.strategy
 
-    def _follow_ridge(self, position: Position, rounds: int) -> None:
-        room = 0.1
-        for _ in range(rounds):
-            if self._finished():
-                return
-            traded = position.trade(self._starts.active, room)
-            if traded is position:
-                room /= 2.5
-            else:
-                self._found.append(position := traded)
+    def _swept_once(self, strategy: Strategy, order: list[int]) -> CoordinateAscent:
+        return CoordinateAscent(self._objective, strategy, ROUGH, self._deadline).ascend(order, sweeps=1)
 
-    def _position(self, strategy: Strategy, care: SearchPrecision) -> Position:
-        return Position(self._objective, strategy, care, self._deadline)
+    def _responses(self) -> int:
+        return self._blurred_responses + sum(ascent.responses for ascent in self._ascents)
 
-    def _finished(self) -> bool:
-        return bool(self._found) and (self._ranked()[0].value >= self._target or self._deadline.passed())
+    def _is_finished(self) -> bool:
+        if not self._ascents:
+            return False  # even past the deadline, there must be a strategy to return
+        return self._best().value >= self._target or self._deadline.passed()
 
-    def _ranked(self) -> list[Position]:
-        """By value, without repeats. Of equal values the earlier stays."""
-        distinct: dict[float, Position] = {}
-        for position in self._found:
-            distinct.setdefault(round(position.value, 9), position)
+    def _best(self) -> CoordinateAscent:
+        return self._ranked()[0]
+
+    def _ranked(self) -> list[CoordinateAscent]:
+        """Return the ascents from the best to the worst. Of those with equal values, only the earliest is kept."""
+        distinct: dict[float, CoordinateAscent] = {}
+        for ascent in self._ascents:
+            distinct.setdefault(round(ascent.value, _VALUE_DIGITS), ascent)
         return [distinct[value] for value in sorted(distinct, reverse=True)]
+
+    def _log_stage(self, stage: str) -> None:
+        if logger.isEnabledFor(logging.INFO):
+            logger.info("After the %s, the best gain is about %.6f of the profit", stage, self._best().value)

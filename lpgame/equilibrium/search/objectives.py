@@ -1,4 +1,12 @@
-"""What a search maximises, on a scale of about 0 to 1: the adversary's gain or the defender's cost."""
+"""What a search maximises: the adversary's gain or the defender's cost, each on a scale of about 0 to 1.
+
+An object passes when its log-ratios sum to at most the cutoff. Attributes are independent, so with the others held,
+an object at level j of one attribute passes with the chance
+
+    F(cutoff - log_ratio[j]),    F being the distribution function of the others' sum.
+
+Both objectives are therefore a sum over the levels, in which each term depends on its own level alone.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -8,48 +16,64 @@ import numpy as np
 
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.score_distribution import EARNINGS, FAR, GOOD, PLAYERS, UNMOVED, ScoreDistribution
+
+_GREATEST_LOG_RATIO = 60.0  # keeps exp() finite; so great a ratio limits no level in practice
 
 
 @dataclass(frozen=True, eq=False)
 class Objective(ABC):
+    """A function of one attribute's observed shares and of `others`, the score that the other attributes give."""
+
     game: Game
-    rows: ClassVar[int]  # how many of a spectrum's populations it needs
-    counts_costs: ClassVar[bool]
+    rows: ClassVar[int]  # how many rows of a score distribution's weights it reads
+    counts_costs: ClassVar[bool]  # whether the costs of moving come off it
 
     @abstractmethod
-    def by_level(self, display: ObservedShares, others: ScoreDistribution) -> Floats:
-        """Each level's contribution, given the sum of the other attributes' log-ratios."""
+    def by_level(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
+        """Return each level's term of the objective, before any costs that are paid in advance."""
 
-    def value(self, display: ObservedShares, others: ScoreDistribution) -> Floats:
-        """The objective, but for what the other attributes' moves cost."""
-        return np.asarray(self.by_level(display, others).sum(axis=-1) - self.paid(display))
+    def value(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
+        """Return the objective, leaving out what the other attributes pay for their moves."""
+        return np.asarray(self.by_level(observed, others).sum(axis=-1) - self.paid(observed))
 
-    def paid(self, display: ObservedShares) -> float:
-        return display.paid / self.game.money_scale if self.counts_costs else 0.0
+    def paid(self, observed: ObservedShares) -> InProfits:
+        """Return what the attribute's moves take off the objective, whether or not an object passes."""
+        return observed.paid / self.game.money_scale if self.counts_costs else 0.0
 
-    def passing(self, display: ObservedShares, others: ScoreDistribution) -> Floats:
-        """The weights of the others with which each level passes."""
-        return others.below(self.game.log_cutoff - display.log_ratio.clip(-FAR, FAR))
+    def passing(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
+        """Return F(cutoff - log_ratio) for each level, with one row for each row of the others' weights."""
+        return others.below(self.game.log_cutoff - observed.log_ratio.clip(-FAR, FAR))
+
+    def greatest_passing_ratios(self, other_scores: Floats) -> Floats:
+        """Return the greatest likelihood ratio that passes together with each of these scores."""
+        return np.asarray(self.game.threshold * np.exp(np.minimum(-other_scores, _GREATEST_LOG_RATIO)))
 
 
 class Gain(Objective):
+    """The adversary's gain, in profits."""
+
     rows = 2
     counts_costs = True
 
-    def by_level(self, display: ObservedShares, others: ScoreDistribution) -> Floats:
-        passing = self.passing(display, others)
-        earned = display.earnings * passing[PLAYERS] + display.shown * passing[EARNINGS]
-        return np.asarray(earned / self.game.money_scale)
+    def by_level(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
+        passing = self.passing(observed, others)
+        earned_here = observed.earnings * passing[PLAYERS]
+        earned_elsewhere = observed.shown * passing[EARNINGS]
+        return np.asarray((earned_here + earned_elsewhere) / self.game.money_scale)
 
 
-class Damage(Objective):
+class DefenderCost(Objective):
+    """The defender's expected cost, as a share of the cost without a classifier."""
+
     rows = 4
     counts_costs = False
 
-    def by_level(self, display: ObservedShares, others: ScoreDistribution) -> Floats:
-        game, passing, share = self.game, self.passing(display, others), self.game.strategic_share
-        misses = share * display.shown * passing[PLAYERS] + (1 - share) * display.unmoved * passing[UNMOVED]
-        cost = game.miss_weight * misses + game.false_alarm_weight * display.good * (1 - passing[GOOD])
+    def by_level(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
+        game = self.game
+        share = game.strategic_share
+        passing = self.passing(observed, others)
+        misses = share * observed.shown * passing[PLAYERS] + (1 - share) * observed.unmoved * passing[UNMOVED]
+        cost = game.miss_weight * misses + game.false_alarm_weight * observed.good * (1 - passing[GOOD])
         return np.asarray(cost / game.cost_without_classifier)

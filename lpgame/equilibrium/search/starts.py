@@ -1,96 +1,133 @@
-"""Strategies to climb from. They end far apart, and each kind wins on some games."""
+"""Strategies for the search to start from. They lead to optima far apart, and each kind wins on some games.
+
+They are made of three kinds of move:
+
+- Resting: nobody moves.
+- Mimicry: the bad class shows the good class's shares, as nearly as it can, so that the attribute tells nothing.
+- Sacrifice: some objects crowd onto one level and are blocked, so that all other levels look better than good.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lpgame.milp.transport import along_ladder, mimicry
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
+from lpgame.model.quantities import InProfits
 from lpgame.model.strategy import Move, Strategy, observed_shares, resting_move
 
-_SACRIFICES = (0.15, 0.4)  # by how much the leader lowers the log-ratio of most objects
-_FREE_PLAYERS = 2
+_SACRIFICES = (0.15, 0.4)  # a mild and a bold one: by how much the log-ratio of the other levels is lowered
+_ACTIVE_FREE_ATTRIBUTES = 2  # further free attributes seldom do better than mimicry, and would use up the budget
+_COSTLESS: InProfits = 1e-9  # mimicry that costs this little is free, but for rounding
+_CHEAP: InProfits = 0.05  # mimicry that costs this little is likely to pay
+_COST_DIGITS = 9  # costs are ranked at this many decimals, so that rounding does not decide the order
+
+
+class Start(NamedTuple):
+    """A strategy, and the order in which the attributes first respond to it."""
+
+    strategy: Strategy
+    order: list[int]
 
 
 def mimicking_move(attribute: Attribute, strategic_share: float) -> Move:
+    """Return the move that makes the bad class look most like the good one. A family that has none stays put."""
     family = attribute.family
     if family is None:
         return mimicry(attribute, strategic_share)
-    return float(np.append(family.mimicking(strategic_share), family.stay).clip(family.low, family.high)[0])
+    parameters = family.mimicking(strategic_share)
+    likeliest = parameters[0] if len(parameters) else family.stay
+    return float(np.clip(likeliest, family.low, family.high))
 
 
 @dataclass(frozen=True, eq=False)
 class Starts:
+    """The starts of one game, and the part that each attribute takes in the search. Attributes go by their index."""
+
     game: Game
 
     @cached_property
     def movable(self) -> list[int]:
+        """The attributes that have any move."""
         return [index for index, attribute in enumerate(self.game.attributes) if attribute.can_move]
 
     @cached_property
     def idle(self) -> list[int]:
-        """Free attributes beyond the first few. They can vanish by mimicry, and seldom do better."""
+        """The free attributes beyond the first few. They mimic until the final polish."""
         game = self.game
-        free = [i for i in self.movable if game.attributes[i].is_free and np.ptp(game.parts[i]) == 0]
-        return free[_FREE_PLAYERS:] if game.strategic_share == 1 else []
+        if game.strategic_share < 1:
+            return []  # the players alone may be too few to hide the attribute
+        free = [index for index in self.movable if game.attributes[index].is_free and np.ptp(game.parts[index]) == 0]
+        return free[_ACTIVE_FREE_ATTRIBUTES:]
 
     @cached_property
     def active(self) -> list[int]:
-        """The attributes that take part in the wide search, the cheapest to mimic first."""
+        """The attributes that take part in the whole search, the cheapest to mimic first."""
         active = [index for index in self.movable if index not in self.idle]
-        return sorted(active, key=lambda index: round(self.mimicry_costs[index], 9))
+        return sorted(active, key=lambda index: round(self._mimicry_costs[index], _COST_DIGITS))
 
     @property
     def is_smooth(self) -> bool:
         """Whether only continuous families move."""
-        return all(self.game.attributes[i].family and self.game.attributes[i].rebin for i in self.movable)
+        movable = [self.game.attributes[index] for index in self.movable]
+        return all(attribute.family and attribute.rebin for attribute in movable)
 
     @cached_property
     def resting(self) -> Strategy:
+        """The strategy in which every attribute rests."""
         return [resting_move(attribute) for attribute in self.game.attributes]
 
     @cached_property
     def mimicry(self) -> Strategy:
+        """The strategy in which every attribute mimics."""
         return [mimicking_move(attribute, self.game.strategic_share) for attribute in self.game.attributes]
 
-    @cached_property
-    def mimicry_costs(self) -> list[float]:
-        """What mimicry takes off each attribute's earnings, as a share of the profit."""
-        game = self.game
-        shown = [observed_shares(game, index, move) for index, move in enumerate(self.mimicry)]
-        means = [each.shown @ np.resize(part, len(each.shown)) for each, part in zip(shown, game.parts, strict=True)]
-        lost = [each.paid + mean - each.earnings.sum() for each, mean in zip(shown, means, strict=True)]
-        return [float(amount / game.money_scale) for amount in lost]
-
     def mimicking(self, chosen: list[int]) -> list[Move]:
-        """The chosen attributes and the idle ones mimic, and the others rest."""
-        mimics = {*chosen, *self.idle}
-        return [(self.mimicry if index in mimics else self.resting)[index] for index in range(len(self.resting))]
+        """Return the strategy in which the chosen attributes and the idle ones mimic, and the others rest."""
+        strategy = list(self.resting)
+        for index in (*chosen, *self.idle):
+            strategy[index] = self.mimicry[index]
+        return strategy
 
-    def planned(self, known: list[Strategy]) -> Iterator[tuple[Strategy, list[int]]]:
-        """Each start, with the order in which the attributes first respond."""
-        cheap_first, dear_first = self.active, self.active[::-1]
-        free, cheap = ([i for i in cheap_first if self.mimicry_costs[i] <= price] for price in (1e-9, 0.05))
-        yield from ((strategy, cheap_first) for strategy in known)
-        yield self.mimicry, cheap_first
-        yield self.mimicking([]), cheap_first
-        yield self.mimicking(cheap), cheap_first
-        yield self.mimicry, dear_first
-        yield self.mimicking(free), dear_first
-        leader = self.game.attributes[cheap_first[0]]
-        if leader.family is None and np.isfinite(leader.move_costs).all():
+    def planned(self, known: list[Strategy]) -> Iterator[Start]:
+        """Yield the starts that every search tries, beginning with the `known` strategies."""
+        cheapest_first, dearest_first = self.active, self.active[::-1]
+        costless = [index for index in cheapest_first if self._mimicry_costs[index] <= _COSTLESS]
+        cheap = [index for index in cheapest_first if self._mimicry_costs[index] <= _CHEAP]
+        for strategy in known:
+            yield Start(strategy, cheapest_first)
+        yield Start(self.mimicry, cheapest_first)
+        yield Start(self.mimicking([]), cheapest_first)
+        yield Start(self.mimicking(cheap), cheapest_first)
+        yield Start(self.mimicry, dearest_first)
+        yield Start(self.mimicking(costless), dearest_first)
+
+        cheapest = self.game.attributes[cheapest_first[0]]
+        if cheapest.family is None and np.isfinite(cheapest.move_costs).all():
             for sacrifice in _SACRIFICES:
                 strategy = self.mimicking(cheap)
-                strategy[cheap_first[0]] = self._sacrificing(leader, sacrifice)
-                yield strategy, dear_first
+                strategy[cheapest_first[0]] = self._sacrificing_move(cheapest, sacrifice)
+                yield Start(strategy, dearest_first)
 
-    def _sacrificing(self, leader: Attribute, sacrifice: float) -> Move:
-        """Give up some objects at the rarest good level, so that the rest look better than good."""
+    @cached_property
+    def _mimicry_costs(self) -> list[InProfits]:
+        """What mimicry takes from each attribute: the costs paid in advance, and those that come off its earnings."""
+        costs = []
+        for index, move in enumerate(self.mimicry):
+            observed = observed_shares(self.game, index, move)
+            full_earnings = observed.shown @ np.resize(self.game.parts[index], len(observed.shown))
+            lost = observed.paid + full_earnings - observed.earnings.sum()
+            costs.append(float(lost / self.game.money_scale))
+        return costs
+
+    def _sacrificing_move(self, attribute: Attribute, sacrifice: float) -> Move:
+        """Return flows that lower the log-ratio of all levels but the rarest good one, which takes the surplus."""
         share = self.game.strategic_share
         ratio = min(self.game.threshold, 1.0) * np.exp(-sacrifice)
-        shown = np.maximum(ratio * leader.good - (1 - share) * leader.bad, 0.0) / share
-        shown[leader.good.argmin()] += 1 - shown.sum()
-        return along_ladder(leader, shown if shown.min() >= 0 else leader.good)
+        shown = np.maximum(ratio * attribute.good - (1 - share) * attribute.bad, 0.0) / share
+        shown[attribute.good.argmin()] += 1 - shown.sum()
+        return along_ladder(attribute, shown if shown.min() >= 0 else attribute.good)
