@@ -13,6 +13,7 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
+from lpgame.equilibrium.bounds.simple import simple_bound
 
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = Path(os.environ.get("LPGAME_DATA", ROOT.parent / "shared" / "data"))
@@ -52,7 +53,8 @@ def reference_games(file):
     """By name: each game and its reference gain."""
     games = {}
     for spec in json.loads((ROOT / "tests" / "games" / f"{file}.json").read_text()):
-        name, (gain,) = spec.pop("name"), spec.pop("reference").values()
+        name = spec.pop("name")
+        (gain,) = spec.pop("reference").values()
         attributes = [lg.Attribute(**each | {"cost": _cost(each["cost"])}) for each in spec.pop("attributes")]
         games[name] = lg.Game(attributes, **spec), gain
     return games
@@ -64,7 +66,8 @@ def random_cost(random, size, kind=None):
     if kind == "matrix":
         prices = np.where(random.random((size, size)) < 0.2, math.inf, random.uniform(0, 0.9, (size, size)))
         return lg.cost_matrix(np.where(np.eye(size), 0, prices))
-    return getattr(lg, kind)(*{"free": (), "fixed": (), "flat": (up,)}.get(kind, (up, down)))
+    arguments = {"free": (), "fixed": (), "flat": (up,), "per_level": (up, down), "per_unit": (up, down)}
+    return getattr(lg, kind)(*arguments[kind])
 
 
 def random_attribute(random, name, size, kind=None, empty=0.1):
@@ -144,13 +147,15 @@ def best_by_pass_sets(game):
 
 
 def assert_invariants(result):
+    """The flows are allowed, and the gain is the evaluator's and within the simple bound."""
     for attribute in result.game.attributes:
         if attribute.family is None:
             flows = result.flows[attribute.name].to_numpy()
             assert flows.min() >= 0
             np.testing.assert_allclose(flows.sum(axis=1), attribute.bad, atol=1e-9)
             assert not flows[np.isinf(attribute.move_costs)].any()
-    assert result.gain <= result.gain_bound
+    # A result raises its own bound to its gain, so that bound cannot show a fault. Check one as it is computed.
+    assert result.gain_bracket[0] <= simple_bound(result.game) + 1e-7 * result.game.money_scale
     again = lg.evaluate(result.game, result.flows, result.parameters)
     assert result.gain == pytest.approx(again.gain, abs=1e-9 * result.game.money_scale + np.ptp(again.gain_bracket))
 

@@ -8,9 +8,12 @@ import pytest
 import lpgame as lg
 from lpgame.equilibrium import joint
 from lpgame.equilibrium.bounds import share_boxes
+from lpgame.equilibrium.bounds.simple import inverse_ratio_mean, simple_bound
+from lpgame.equilibrium.bounds.staged import staged_bound
 from lpgame.milp.best_response import Answer
 from lpgame.model.score_distribution import PLAYERS, ScoreDistribution, total_with_error
-from support import random_game
+from lpgame.runtime.deadline import Deadline
+from support import best_by_pass_sets, enumerated, random_game
 
 HOME = lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100)
 
@@ -40,6 +43,44 @@ def test_every_routes_bound_covers_every_routes_gain(seed):
     results = [lg.solve(game), lg.solve(game, "per_attribute"), lg.anneal(game, schedule=lg.Schedule(steps=5))]
     assert max(each.gain for each in results) <= min(each.gain_bound for each in results) + 1e-9
     assert lg.formulate(game, "a1", given=results[0], steps=3).solve().gain_bound >= results[0].gain - 1e-9
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_bounds_of_one_attribute_cover_its_exact_gain(seed):
+    game = random_game(seed, [4])
+    assert min(simple_bound(game), staged_bound(game, [0], Deadline())) >= best_by_pass_sets(game) - 1e-7
+
+
+def test_the_staged_bound_of_fixed_attributes_is_their_gain():
+    game = random_game(3, [4, 3, 5], "fixed", profit=1.0)
+    assert staged_bound(game, [], Deadline()) == pytest.approx(enumerated(game, {})[0])
+
+
+def test_rounding_many_fixed_scores_keeps_the_staged_bound_above_the_gain():
+    game = random_game(4, [9] * 6, "fixed", profit=1.0)
+    gain = lg.evaluate(game).gain
+    assert gain <= staged_bound(game, [], Deadline()) <= gain + 0.01
+
+
+def test_the_staged_bound_holds_for_an_attribute_too_large_for_its_milp():
+    levels = np.arange(1, 31)
+    game = lg.Game([lg.Attribute("x", levels, levels[::-1], cost=lg.per_level(0.05))], profit=1)
+    assert lg.solve(game).gain <= staged_bound(game, [0], Deadline()) < 1
+
+
+def test_the_staged_bound_holds_at_a_threshold_beyond_its_grid():
+    game = lg.Game(HOME.attributes, 100, false_alarm_cost=1e12)  # all pass
+    assert staged_bound(game, [0], Deadline()) == 100
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.9])
+def test_the_mean_of_inverse_ratios_against_a_grid(share):
+    attribute = HOME.attributes[0]
+    on_first_level = np.linspace(0, 1, 1001)
+    shown = np.column_stack([on_first_level, 1 - on_first_level])
+    seen = share * shown + (1 - share) * attribute.bad
+    greatest = (shown * attribute.good / seen).sum(axis=1).max()
+    assert greatest <= inverse_ratio_mean(attribute, share) <= greatest + 1e-3
 
 
 def test_a_level_that_passes_by_the_slack_of_a_tie_passes_in_the_program():

@@ -1,3 +1,5 @@
+"""The joint search, against reference gains, a grid and the plain strategies."""
+
 import itertools
 from dataclasses import replace
 
@@ -7,11 +9,20 @@ import pytest
 import lpgame as lg
 from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.bounds.staged import staged_bound
+from lpgame.equilibrium.solve import Solver
 from lpgame.milp.transport import mimicry
 from lpgame.runtime.deadline import Deadline
-from support import assert_invariants, move_earnings, random_game, reference_games, threshold
+from support import assert_invariants, enumerated, move_earnings, random_game, reference_games, threshold
 
 JOINT = reference_games("joint")
+# How far the default solve falls short of the best known gain, as a share of the profit. It reaches the other games'.
+SHORTFALLS = {
+    "lending-strict-lender": 0.0027,
+    "lending-lenient-lender": 0.0007,
+    "lending-all-1500": 0.0005,
+    "lending-three": 0.0020,
+    "german-credit": 0.0004,
+}
 
 
 def plain_strategies(game):
@@ -19,15 +30,38 @@ def plain_strategies(game):
     return lg.evaluate(game), lg.solve(game, "per_attribute", effort=0.5), lg.evaluate(game, full_mimicry)
 
 
+@pytest.fixture
+def raw_bounds(monkeypatch):
+    """The bounds as they are handed to `Result.of`, which raises each to the gain."""
+    bounds, make_result = [], lg.Result.of
+
+    def recording(best, bound, *arguments, **settings):
+        bounds.append(bound)
+        return make_result(best, bound, *arguments, **settings)
+
+    monkeypatch.setattr(lg.Result, "of", recording)
+    return bounds
+
+
 @pytest.mark.parametrize("name", JOINT)
-def test_reference_games(name):
+def test_reference_games(name, raw_bounds):
     game, best_known = JOINT[name]
     result = lg.solve(game)
-    assert result.gain >= best_known - 0.005 * game.profit
-    assert best_known <= result.gain_bound <= simple_bound(game) * (1 + 1e-9)
+    assert result.gain >= best_known - SHORTFALLS.get(name, 1e-6) * game.profit
+    assert max(best_known, result.gain) <= raw_bounds[-1]
     assert all(result.gain >= each.gain - 1e-9 * game.profit for each in plain_strategies(game))
-    assert result.error_range[0] <= result.error <= result.error_range[1]
     assert_invariants(result)
+
+
+def test_the_ranges_are_those_of_strategies_that_gain_nearly_as_much():
+    game = JOINT["lending-three"][0]
+    result = lg.solve(game)
+    flows = [each.flows for each in (result, *result.rivals)]
+    gains, misses, false_alarms = np.transpose([enumerated(game, each) for each in flows])
+    assert 0.99 * result.gain <= gains.min() < gains.max() <= result.gain * (1 + 1e-9)
+    errors = game.bad_share * misses + (1 - game.bad_share) * false_alarms
+    assert np.ptp(errors) > 0.01
+    assert result.error_range == pytest.approx((errors.min(), errors.max()))
 
 
 @pytest.mark.parametrize(
@@ -63,26 +97,24 @@ def best_on_grid(game, points=25):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_search_and_bound_against_a_grid(seed):
+def test_search_and_bound_against_a_grid(seed, raw_bounds):
     game = random_game(seed, [2, 2])
     result, grid = lg.solve(game), best_on_grid(game)
     assert result.gain >= grid - 1e-4
-    assert min(result.gain_bound, simple_bound(game), staged_bound(game, [0, 1], Deadline())) >= grid - 1e-9
+    assert min(raw_bounds[-1], simple_bound(game), staged_bound(game, [0, 1], Deadline())) >= grid - 1e-9
     assert_invariants(result)
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_invariants_on_every_kind_of_game(seed):
+def test_invariants_on_every_kind_of_game(seed, raw_bounds):
     game = random_game(100 + seed, [[4, 3], [3, 5, 2], [1, 4, 3, 3]][seed % 3])
     result = lg.solve(game, effort=0.3)
+    assert result.gain <= raw_bounds[-1] + 1e-7
     assert all(result.gain >= each.gain - 1e-9 for each in plain_strategies(game))
     # Results raise their bound to their gain, so check the bounds as they come.
     movable = [index for index, each in enumerate(game.attributes) if each.can_move]
     assert min(simple_bound(game), staged_bound(game, movable, Deadline())) >= result.gain - 1e-7
     assert_invariants(result)
-    worst = lg.worst_case(game, result)
-    assert worst.expected_cost >= max(result.expected_cost, lg.evaluate(game).expected_cost) - 1e-12
-    assert worst.expected_cost == pytest.approx(lg.evaluate(game, worst.flows).expected_cost)
 
 
 def test_small_games_are_proven():
@@ -113,33 +145,16 @@ def test_a_time_limit_ends_the_search_with_the_best_so_far():
     assert_invariants(result)
 
 
-def test_the_worst_case_is_not_the_game_with_free_moves():
-    attribute = lg.Attribute("x", [10, 30, 60], [60, 30, 10])
-    game = lg.Game([attribute], 1, bad_share=0.6)
-    assert lg.worst_case(game).expected_cost == pytest.approx(0.4)
-    # With moves only downwards, the bad class can only stand out more, so nothing is worse than staying put.
-    downwards = game.with_costs({"x": lg.per_level(np.inf, 0)})
-    assert lg.worst_case(downwards).expected_cost == pytest.approx(lg.evaluate(downwards).expected_cost)
-    # From the first level to the second only: the worst is to fill that up until it is blocked.
-    one_move = game.with_costs({"x": lg.cost_matrix([[0, 5, np.inf], [np.inf, 0, np.inf], [np.inf, np.inf, 0]])})
-    shares = np.linspace(0, 0.6, 601)
-    costs = sum(
-        np.minimum(0.6 * bad, 0.4 * good) for bad, good in ((0.6 - shares, 0.1), (0.3 + shares, 0.3), (0.1, 0.6))
-    )
-    assert lg.worst_case(one_move).expected_cost == pytest.approx(costs.max())
+def test_a_hint_is_a_start_of_the_search():
+    game = JOINT["lending-5000"][0]
+    good = lg.solve(game)
+    hasty = Solver(effort=0.01)
+    hinted = hasty.solve(game, hint=dict(zip(game.names, good.strategy, strict=True)))
+    assert hasty.solve(game).gain < good.gain - 1e-4 * game.profit <= hinted.gain
 
 
-@pytest.mark.parametrize("hill_climb", [False, True])
-def test_annealing_comes_close_on_one_attribute(hill_climb):
-    game = lg.Game([lg.Attribute("fico", [5, 20, 40, 35], [30, 35, 25, 10], cost=lg.per_level(500))], 9000)
-    result, best = lg.anneal(game, seed=1, hill_climb=hill_climb), lg.solve(game).gain
-    assert 0.85 * best <= result.gain <= best + 1e-6
-    assert result.gain == lg.anneal(game, seed=1, hill_climb=hill_climb).gain
-    assert_invariants(result)
-
-
-def test_the_check_adopts_only_a_better_strategy():
-    game = JOINT["phishing"][0].subset(JOINT["phishing"][0].names[:4])
-    weak, strong = lg.solve(game, "per_attribute", check=True), lg.solve(game, check=True)
-    assert weak.check.adopted and weak.gain == weak.check.gain > lg.solve(game, "per_attribute").gain
-    assert not strong.check.adopted and strong.gain >= strong.check.gain - 1e-4
+def test_the_ties_of_one_attribute_span_both_ends():
+    # A move earns just what it costs. Nobody moves, or so many that all of the second level barely passes.
+    x = lg.Attribute("x", good=[10, 90], bad=[60, 40], cost=lg.flat(1))
+    result = lg.solve(lg.Game([x], profit=1, miss_cost=2, false_alarm_cost=1.5), ties=True)
+    assert result.error_range == pytest.approx(((0.4 + 0.1) / 2, (0.75 * 0.9 + 0.1) / 2))

@@ -1,0 +1,63 @@
+"""Simulated annealing, alone and as a check on the search."""
+
+import numpy as np
+import pytest
+
+import lpgame as lg
+from lpgame.equilibrium.annealing.cooling import walk
+from paper_games import bernoulli_game
+from support import assert_invariants, enumerated, random_game, reference_games
+
+JOINT = reference_games("joint")
+
+
+@pytest.mark.parametrize("hill_climb", [False, True])
+def test_annealing_comes_close_on_one_attribute(hill_climb):
+    game = lg.Game([lg.Attribute("fico", [5, 20, 40, 35], [30, 35, 25, 10], cost=lg.per_level(500))], 9000)
+    result, best = lg.anneal(game, seed=1, hill_climb=hill_climb), lg.solve(game).gain
+    assert 0.85 * best <= result.gain <= best + 1e-6
+    assert result.gain == lg.anneal(game, seed=1, hill_climb=hill_climb).gain
+    assert_invariants(result)
+
+
+def test_the_check_adopts_only_a_better_strategy():
+    game = JOINT["phishing"][0].subset(JOINT["phishing"][0].names[:4])
+    weak, strong = lg.solve(game, "per_attribute", check=True), lg.solve(game, check=True)
+    assert weak.check.adopted and weak.gain == weak.check.gain > lg.solve(game, "per_attribute").gain
+    assert not strong.check.adopted and strong.gain >= strong.check.gain - 1e-4
+
+
+def test_annealing_comes_close_on_a_family():
+    game = bernoulli_game([0.1], [0.8], [0.5])
+    on_grid = max(lg.evaluate(game, parameters={"X1": each}).gain for each in np.linspace(0, 1, 201))
+    assert lg.anneal(game, schedule=lg.Schedule(steps=20)).gain == pytest.approx(on_grid, abs=5e-3)
+
+
+def test_a_game_without_moves_is_left_as_it_is():
+    game = random_game(0, [3, 2], "fixed")
+    assert lg.anneal(game).gain == pytest.approx(enumerated(game, {})[0])
+
+
+def test_without_time_the_start_is_returned():
+    game = JOINT["lending-three"][0]
+    start = lg.evaluate(game)
+    result = lg.anneal(game, start=start, time_limit=0)
+    assert (result.status, result.gain) == ("time_limit", start.gain)
+
+
+@pytest.mark.parametrize(("hill_climb", "best"), [(False, 2), (True, 0)])
+def test_only_annealing_crosses_a_valley(hill_climb, best):
+    gains = [0.0, -0.01, 1.0]
+
+    def step_right(state, reach):
+        return min(state + 1, 2)
+
+    path = walk(0, gains.__getitem__, step_right, lg.Schedule(steps=5), np.random.default_rng(0), hill_climb)
+    assert list(path)[-1] == (best, gains[best])
+
+
+def test_bad_input_is_refused():
+    with pytest.raises(lg.LpgameError, match="another game"):
+        lg.anneal(random_game(0, [2]), start=lg.evaluate(random_game(1, [2])))
+    with pytest.raises(lg.LpgameError, match="below its coldest"):
+        lg.Schedule(hottest=0.001, coldest=0.01)
