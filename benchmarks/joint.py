@@ -9,9 +9,11 @@ from support import reference_games
 from textbook import solve_with_pyomo
 
 GAMES = reference_games("joint")
+ANNEALING_TIME = 30  # as a multiple of ours
 
 
 def one_by_one(game):
+    """Solve each attribute alone by the textbook model."""
     for attribute in game.attributes:
         solve_with_pyomo(attribute, game.profit, game.threshold ** (1 / len(game.names)), 10)
 
@@ -23,22 +25,35 @@ def annealed_for(game, seconds):
 
 
 warm_up = GAMES["lending-500"][0]
-lg.evaluate(warm_up), one_by_one(warm_up.subset(warm_up.names[:1]))
+lg.evaluate(warm_up)
+one_by_one(warm_up.subset(warm_up.names[:1]))
 
 header("Game", "Best known", "Heuristic", "Gain", "Bound", "Simple bound", "Time", "Textbook", "Annealing", "Its time")
 ratios, gaps, simple_gaps, leads = [], [], [], []
 for name, (game, best_known) in GAMES.items():
-    before, (seconds, result), after = timed(one_by_one, game), timed(lg.solve, game), timed(one_by_one, game)
-    textbook, (annealing_time, annealed) = (before[0] + after[0]) / 2, annealed_for(game, 30 * seconds)
+    # The textbook is timed before and after our solve, so that a change in the machine's load evens out.
+    textbook_before, _ = timed(one_by_one, game)
+    seconds, result = timed(lg.solve, game)
+    textbook_after, _ = timed(one_by_one, game)
+    textbook = (textbook_before + textbook_after) / 2
+    annealing_time, annealed = annealed_for(game, ANNEALING_TIME * seconds)
     heuristic = lg.solve(game, "per_attribute", effort=0.5)
-    shares = (
-        np.array([best_known, heuristic.gain, result.gain, result.gain_bound, simple_bound(game), annealed.gain])
-        / game.profit
+    simple = simple_bound(game)
+
+    if len(game.names) == 15:
+        ratios.append(seconds / textbook)
+    gaps.append((result.gain_bound - result.gain) / game.profit)
+    simple_gaps.append((simple - result.gain) / game.profit)
+    leads.append((annealed.gain - result.gain) / game.profit)
+    amounts = (best_known, heuristic.gain, result.gain, result.gain_bound, simple)
+    row(
+        name,
+        *(f"{amount / game.profit:.3f}" for amount in amounts),
+        f"{seconds:.2f} s",
+        f"{textbook:.2f} s",
+        f"{annealed.gain / game.profit:.3f}",
+        f"{annealing_time / seconds:.0f} ×",
     )
-    ratios += [seconds / textbook] * (len(game.names) == 15)
-    gaps.append(shares[3] - shares[2]), simple_gaps.append(shares[4] - shares[2]), leads.append(shares[5] - shares[2])
-    cells = [f"{share:.3f}" for share in shares]
-    row(name, *cells[:5], f"{seconds:.2f} s", f"{textbook:.2f} s", cells[5], f"{annealing_time / seconds:.0f} ×")
 print(f"\nTime over the textbook's, on the games of 15 attributes: {geometric_mean(ratios):.2f}")
 print(f"Median gap {np.median(gaps):.3f}; with the simple bound {np.median(simple_gaps):.3f}")
 print(f"Annealing's greatest lead: {max(leads):.4f} of the profit")
