@@ -127,6 +127,13 @@ def test_small_games_are_proven():
         assert (result.status, result.gap) == ("optimal", pytest.approx(0, abs=1e-6))
 
 
+@pytest.mark.parametrize("unit", [1e-10, 1e-4, 1e9])
+def test_a_small_game_is_proven_in_any_unit_of_money(unit):
+    fico = lg.Attribute("fico", [5, 20, 40, 35], [30, 35, 25, 10], cost=lg.per_level(unit / 3))
+    home = lg.Attribute("home", [45, 55], [60, 40], cost=lg.flat(unit / 10))
+    assert lg.solve(lg.Game([fico, home], unit)).status == "optimal"
+
+
 def test_the_order_and_the_unit_of_money_change_nothing():
     game = JOINT["german-credit"][0]
     result = lg.solve(game, effort=0.5)

@@ -46,7 +46,7 @@ _MAX_COMBINATIONS = 48  # of levels, each of which is a binary variable in every
 _MAX_COMBINATIONS_IN_ONE_BOX = 400  # more, where that MILP is solved only once
 
 _MILP_OPTIONS = {"mip_max_nodes": 500}  # a MILP that is cut short still gives a bound
-_COST_ROUNDING: Money = 1e-9  # taken off the cost of the cheapest flows, which a solver finds inexactly
+_COST_ROUNDING: InProfits = 1e-9  # taken off the cost of the cheapest flows, which a solver finds inexactly
 _PRUNING_GAP: InProfits = 0.8 * CLOSED_GAP  # a little under the gap that counts as optimal, to leave room for rounding
 
 
@@ -125,12 +125,13 @@ def _solve_box(game: Game, box: _Box, largest: int, deadline: Deadline) -> tuple
     least_paid = 0.0
     for index, attribute in enumerate(game.attributes):
         if index in box:
-            cheapest = cheapest_within(attribute, box[index].low, box[index].high)
+            in_profits = attribute.scaled(1 / game.money_scale)  # the solver's tolerances do not scale with the money
+            cheapest = cheapest_within(in_profits, box[index].low, box[index].high)
             if cheapest is None:
                 return None
-            strategy[index], cost = cheapest
+            strategy[index], cost_in_profits = cheapest
             if game.pay == "always":
-                least_paid += cost - _COST_ROUNDING
+                least_paid += (cost_in_profits - _COST_ROUNDING) * game.money_scale
             others += _most_favourable_score(game, index, box[index])
         elif index != largest:
             others += ScoreDistribution.of_observed(observed_shares(game, index, strategy[index]))
