@@ -45,7 +45,7 @@ header("Costs", "Bad loans", "lpgame", "One MILP each", "Ratio", "Peak memory")
 for name, attributes in scenarios.items():
     study = prepare(loans, paper.changed(attributes=attributes), seed=0)
     levels = np.column_stack(list(study.bad_levels.values())).astype(np.intp)
-    score = resolve_score(study, given=None, threshold=None, inputs=None, bad_label=None)
+    score = resolve_score(study, given=None, threshold=None, inputs=None, bad_label=None, table=loans)
     risks = [each.risks for each in score.attributes.values()]
     costs = [each.move_costs for each in score.attributes.values()]
     ours, (_, paid) = timed(cheapest_moves, levels, risks, costs, score.limit, repeats=5)

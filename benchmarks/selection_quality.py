@@ -13,7 +13,7 @@ import lpgame as lg
 from lpgame import datasets, lending
 from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.rows import load_rows
-from lpgame.validation.study import Fold, prepare
+from lpgame.validation.study import FittedRows, prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA
 
@@ -40,7 +40,7 @@ def by_initial_cost(fold):
 def one_fold(training, test, scenario):
     study = prepare(training, scenario, seed=0)
     rows = load_rows(test, scenario)
-    unseen = Fold(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad)
+    unseen = FittedRows(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad)
     game = study.fit.game
     choices = [
         lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],

@@ -22,7 +22,7 @@ from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Reading
 from lpgame.tables.files.header import folded
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import Split, cross_validate, split_rows
+from lpgame.validation.cross_validation import Fold, cross_validate, make_folds
 from lpgame.validation.study import prepare
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.
@@ -315,22 +315,22 @@ class _Run:
 def _mean_accuracies(loans: pd.DataFrame, folds: int, run: _Run) -> "pd.Series[float]":
     """Return each scenario's balanced accuracy, as the mean over the folds of one run."""
     study = prepare(loans, scenario(loans, margin=run.margin), run.seed)
-    splits = split_rows(study, folds)
-    if not splits:
+    all_folds = make_folds(study, folds)
+    if not all_folds:
         raise LpgameError("Cross-validation needs at least two good and two bad loans. Give a larger file.")
-    return pd.DataFrame(cross_validate(partial(_accuracies, seed=run.seed), splits)).mean()
+    return pd.DataFrame(cross_validate(partial(_accuracies, seed=run.seed), all_folds)).mean()
 
 
-def _accuracies(split: Split, seed: int) -> dict[str, float]:
+def _accuracies(fold: Fold, seed: int) -> dict[str, float]:
     """Solve each scenario on the training loans, and return its balanced accuracy on the held-out ones."""
-    fit = split.training.fit
+    fit = fold.training.fit
     solver = Solver("per_attribute", effort=_EFFORT)
     top_half = _top_half(fit.game, solver)
     results = {"Initial": evaluate(fit.game), "No penalty": solver.solve(_with_penalty(fit, 0))}
     for penalty in _PENALTIES:
         results[f"${penalty} a level"] = solver.solve(_with_penalty(fit, penalty))
     results["Top half, $500 a level"] = solver.solve(fit.game.subset(top_half))
-    return {name: 1 - on_rows(result, split.held_out, seed).error for name, result in results.items()}
+    return {name: 1 - on_rows(result, fold.held_out, seed).error for name, result in results.items()}
 
 
 def _with_penalty(fit: Fit, penalty: Money) -> Game:

@@ -23,11 +23,11 @@ from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.attack import FrozenAttack, attack, resolve_score
 from lpgame.scorecards.coordinated import on_rows
-from lpgame.scorecards.model_inputs import Inputs
+from lpgame.scorecards.models.encoding import Inputs
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import split_rows
+from lpgame.validation.cross_validation import make_folds
 from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread
 from lpgame.validation.study import prepare
 
@@ -220,13 +220,13 @@ def audit(
 
     # A score or a check that does not fit the attributes fails now, and not after the long work.
     checks = as_checks(scenario.checks)
-    frozen_score = resolve_score(study, score, threshold, inputs, bad_label)
+    frozen_score = resolve_score(study, score, threshold, inputs, bad_label, table=table)
     for each in checks:
         each.applied(game, study.fit.binnings)
 
-    splits = split_rows(study, folds)
+    all_folds = make_folds(study, folds)
     quick_solver = replace(solver, effort=_QUICK_EFFORT)
-    holdout = held_out(study, splits, solver=quick_solver, approval_rate=approval_rate, workers=workers)
+    holdout = held_out(study, all_folds, solver=quick_solver, approval_rate=approval_rate, workers=workers)
 
     full_solver = replace(solver, ties=True, check=check)
     (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
@@ -237,7 +237,7 @@ def audit(
         for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)
     }
 
-    evaluator = VariantEvaluator(Subject.of_study(study, splits), quick_solver, workers)
+    evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
     plan = best_plan(evaluator, checks, scenario.budget) if checks else None
     return Audit(
         rows=study.counts,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.validation.study import Fold
+from lpgame.validation.study import FittedRows
 
 STRONG = 0.6  # the least strength that is reported: a lower one would name more pairs that do little harm
 _MOST_ROWS = 20_000  # every pair of columns is counted, and a strong pair shows in a sample; the rows are shuffled
@@ -29,7 +29,7 @@ class DependentPair(NamedTuple):
     strength: float
 
 
-def dependent_pairs(rows: Fold) -> list[DependentPair]:
+def dependent_pairs(rows: FittedRows) -> list[DependentPair]:
     """Return the strong pairs, the strongest first."""
     is_bad = rows.is_bad[:_MOST_ROWS]
     codes = {name: np.unique(levels[:_MOST_ROWS], return_inverse=True)[1] for name, levels in rows.levels.items()}

@@ -9,7 +9,7 @@ from lpgame.equilibrium.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.coordinated import on_rows
-from lpgame.validation.cross_validation import Split, cross_validate
+from lpgame.validation.cross_validation import Fold, cross_validate
 from lpgame.validation.figures import RowFigures, Spread, spread_over
 from lpgame.validation.study import Study
 
@@ -42,27 +42,27 @@ class Holdout:
 
 
 def held_out(
-    study: Study, splits: Sequence[Split], *, solver: Solver, approval_rate: float, workers: Workers
+    study: Study, folds: Sequence[Fold], *, solver: Solver, approval_rate: float, workers: Workers
 ) -> Holdout | None:
-    """Cross-validate the three states. Return None if there are no splits."""
-    if not splits:
+    """Cross-validate the three states. Return None if there are no folds."""
+    if not folds:
         return None
-    by_fold = cross_validate(partial(_measure_states, solver=solver, approval_rate=approval_rate), splits, workers)
+    by_fold = cross_validate(partial(_measure_states, solver=solver, approval_rate=approval_rate), folds, workers)
     spreads = {state: spread_over([fold[state] for fold in by_fold]) for state in STATES}
-    return Holdout(folds=len(splits), rows=len(study.is_bad), is_sampled=study.is_sampled, **spreads)
+    return Holdout(folds=len(folds), rows=len(study.is_bad), is_sampled=study.is_sampled, **spreads)
 
 
-def _measure_states(split: Split, *, solver: Solver, approval_rate: float) -> dict[str, RowFigures]:
+def _measure_states(fold: Fold, *, solver: Solver, approval_rate: float) -> dict[str, RowFigures]:
     """Find the strategy of each state on the training rows, and measure it on the held-out rows."""
-    game = split.training.fit.game
+    game = fold.training.fit.game
     initial = evaluate(game)
     equilibrium = solver.solve(game)
     # The model's worst case need not be the worst on rows. A choice on the held-out rows would bias their figure.
     costliest = max(
         (worst_case(game, equilibrium), equilibrium, initial),
-        key=lambda strategy: on_rows(strategy, split.training, solver.seed).expected_cost,
+        key=lambda strategy: on_rows(strategy, fold.training, solver.seed).expected_cost,
     )
     return {
-        state: on_rows(strategy, split.held_out, solver.seed, approval_rate)
+        state: on_rows(strategy, fold.held_out, solver.seed, approval_rate)
         for state, strategy in zip(STATES, (initial, equilibrium, costliest), strict=True)
     }

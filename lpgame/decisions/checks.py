@@ -14,7 +14,8 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.tables.binning import Binning
-from lpgame.tables.scenario import CheckSpec, CostSpec, explain
+from lpgame.tables.mistakes import explain
+from lpgame.tables.scenario import CheckSpec, CostSpec
 
 
 @dataclass(frozen=True, eq=False)

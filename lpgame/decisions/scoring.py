@@ -24,7 +24,7 @@ from lpgame.model.quantities import Money
 from lpgame.model.results import FIGURE_NAMES, Figures
 from lpgame.model.strategy import Move
 from lpgame.runtime.workers import Workers
-from lpgame.validation.cross_validation import Split, cross_validate
+from lpgame.validation.cross_validation import Fold, cross_validate
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ class VariantEvaluator:
 
     def held_out(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial]) -> list[ScoredTrial]:
         """Return the variants' trials with their scores and states as means over the folds, if there are folds."""
-        if not self.subject.splits:
+        if not self.subject.folds:
             return list(trials)
         score_on_fold = partial(
             _score_on_fold,
@@ -105,7 +105,7 @@ class VariantEvaluator:
             worse_end=self.worse_end,
             cost_factor=self.cost_factor,
         )
-        by_fold = cross_validate(score_on_fold, self.subject.splits, self.workers)
+        by_fold = cross_validate(score_on_fold, self.subject.folds, self.workers)
         return [_averaged(trial, [fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
 
     def _solve(self, label: str, variants: Sequence[Variant], solver: Solver) -> list[Trial]:
@@ -174,7 +174,7 @@ class _BaitRounds:
 
 
 def _score_on_fold(
-    split: Split,
+    fold: Fold,
     *,
     variants: Sequence[Variant],
     noise: Mapping[str, float],
@@ -182,8 +182,8 @@ def _score_on_fold(
     worse_end: bool,
     cost_factor: float,
 ) -> list[ScoredTrial]:
-    """Solve the variants on a split's training rows, and score them on its held-out rows."""
-    subject = Subject(RowTestbed(split.held_out, training_rows=split.training), noise)
+    """Solve the variants on a fold's training rows, and score them on its held-out rows."""
+    subject = Subject(RowTestbed(fold.held_out, training_rows=fold.training), noise)
     evaluator = VariantEvaluator(subject, solver, workers=None, worse_end=worse_end, cost_factor=cost_factor)
     return evaluator.score("A held-out fold", variants)
 

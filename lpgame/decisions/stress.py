@@ -54,7 +54,7 @@ def stress_test(
 
     `plan` is the one at the costs as given, or None if there are no checks.
     """
-    subject = replace(evaluator.subject, splits=())
+    subject = replace(evaluator.subject, folds=())
     names = evaluator.game.names
     runs = []
     for factor in factors:

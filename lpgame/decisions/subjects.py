@@ -13,8 +13,8 @@ from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.binning import Binning
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import Split, split_rows
-from lpgame.validation.study import Fold, Study, prepare
+from lpgame.validation.cross_validation import Fold, make_folds
+from lpgame.validation.study import FittedRows, Study, prepare
 
 
 class Testbed(Protocol):
@@ -60,8 +60,8 @@ class ModelTestbed:
 class RowTestbed:
     """Plays strategies out on `rows`. If those are held out, `training_rows` are the ones that gave the game."""
 
-    rows: Fold
-    training_rows: Fold | None = None
+    rows: FittedRows
+    training_rows: FittedRows | None = None
     has_rows = True
 
     @property
@@ -90,7 +90,7 @@ class Subject:
         Where the search measures its candidates.
     noise : mapping of str to float
         The attributes that carry no information, with their p-values.
-    splits : sequence of Split
+    folds : sequence of Fold
         The folds on which the best candidates are measured again. A game has none.
     prices : mapping of str to float
         What each attribute costs to collect, where a scenario says so.
@@ -100,16 +100,16 @@ class Subject:
 
     testbed: Testbed
     noise: Mapping[str, float]
-    splits: Sequence[Split] = ()
+    folds: Sequence[Fold] = ()
     prices: Mapping[str, Money] = field(default_factory=dict)
     row_counts: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of_study(cls, study: Study, splits: Sequence[Split]) -> "Subject":
+    def of_study(cls, study: Study, folds: Sequence[Fold]) -> "Subject":
         return cls(
             testbed=RowTestbed(study.training),
             noise=find_noise(study.fit.game),
-            splits=splits,
+            folds=folds,
             prices={name: spec.price for name, spec in study.scenario.attributes.items()},
             row_counts={"rows": study.counts.totals, "presumed_good": dict(study.counts.presumed_good)},
         )
@@ -122,4 +122,4 @@ def subject_of(source: Game | Source, scenario: Scenario | None, *, folds: int, 
     if isinstance(source, Game) or scenario is None:
         raise LpgameError("Give either a game alone, or a table with its Scenario. Give other arguments by name.")
     study = prepare(source, scenario, seed)
-    return Subject.of_study(study, split_rows(study, folds))
+    return Subject.of_study(study, make_folds(study, folds))

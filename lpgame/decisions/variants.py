@@ -158,7 +158,7 @@ def run_trial(variant: Variant, *, testbed: Testbed, solver: Solver, cost_factor
     )
     outcome = Outcome(
         initial=_plain(measure(initial)),
-        equilibrium=_worst_of(equilibria, choose_by=measure, report=measure),
+        equilibrium=_worst_of(equilibria, choose_by=on_training, report=measure),
         worst_case=_worst_of(costliest, choose_by=on_training, report=measure),
         gain=result.gain,
         gain_bound=result.gain_bound,

@@ -14,7 +14,7 @@ from lpgame.equilibrium.resolution import fine
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.equilibrium.search.scan import scan_peaks
 from lpgame.milp.best_response import best_response
-from lpgame.milp.formulation import Response
+from lpgame.milp.formulation import ResponseProblem
 from lpgame.milp.staircase import Staircase
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits
@@ -31,7 +31,7 @@ _EXACT_TOLERANCE: InProfits = 1e-7  # under the gap at which a result counts as 
 _FINE_ROUNDS = 2  # few, because each round at the finest bins is slow
 
 
-def heuristic_response(game: Game, index: int) -> Response:
+def heuristic_response(game: Game, index: int) -> ResponseProblem:
     """Return the problem that attribute `index` solves alone.
 
     Under pay="always" an object's whole profit is at stake (section 9), and else the attribute's own part (Eq. 6.6).
@@ -39,7 +39,7 @@ def heuristic_response(game: Game, index: int) -> Response:
     parts = game.mean_parts
     other_parts = math.fsum(parts[:index] + parts[index + 1 :]) if game.pay == "always" else 0.0
     own_threshold = game.threshold ** (1 / len(parts))
-    return Response(game, index, Staircase.single(own_threshold, other_parts))
+    return ResponseProblem(game, index, Staircase.single(own_threshold, other_parts))
 
 
 def heuristic_strategy(game: Game, coarse_game: Game, deadline: Deadline, solved: SolvedMoves) -> Strategy:

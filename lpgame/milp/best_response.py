@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from lpgame.milp.forms import build
-from lpgame.milp.formulation import Form, Formulation, Response
+from lpgame.milp.formulation import Form, Formulation, ResponseProblem
 from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.solvers.highs_options import keeps_proof
 from lpgame.model.errors import SolverError
@@ -40,7 +40,7 @@ _INTEGRALITY = 1e-6  # a relaxed binary this close to 1 counts as 1, as is usual
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class BestResponse:
     """The best flows found and their gain. No flows gain more than `bound`."""
 
     flows: Floats
@@ -49,15 +49,15 @@ class Answer:
 
 
 def best_response(
-    response: Response, deadline: Deadline, form: Form | None = None, options: Mapping[str, Any] | None = None
-) -> Answer:
+    response: ResponseProblem, deadline: Deadline, form: Form | None = None, options: Mapping[str, Any] | None = None
+) -> BestResponse:
     """Solve the response, by default in its smallest form. `options` are those of HiGHS."""
     options = options or {}
     scale = response.game.money_scale
     best_flows = np.diag(response.attribute.bad)
     best_gain = response.gain(best_flows)
     if not response.attribute.can_move and not options:  # options still go to HiGHS, which checks them
-        return Answer(best_flows, best_gain, bound=best_gain)
+        return BestResponse(best_flows, best_gain, bound=best_gain)
 
     formulation = build(response, form or response.smallest_form, money_unit=scale)
     _charge_for_moving(formulation)
@@ -75,10 +75,10 @@ def best_response(
             break
     if not keeps_proof(options):
         bound = quick_bound(response, deadline)
-    return Answer(best_flows, best_gain, bound)
+    return BestResponse(best_flows, best_gain, bound)
 
 
-def quick_bound(response: Response, deadline: Deadline) -> Money:
+def quick_bound(response: ResponseProblem, deadline: Deadline) -> Money:
     """A bound from a short solve of our own, for a solution that comes without a proof."""
     return best_response(response, deadline, options={"mip_max_nodes": _QUICK_BOUND_NODES}).bound
 

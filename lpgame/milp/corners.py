@@ -63,7 +63,7 @@ class _Branch(NamedTuple):
     max_weights: Floats  # 1 for an open corner, and 0 for a closed one
 
 
-def improve(
+def improve_by_corners(
     attribute: Attribute,
     costs: Floats,
     corners: Corners,

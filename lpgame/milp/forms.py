@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.milp.formulation import LEAST_COEFFICIENT, Form, Formulation, Response
+from lpgame.milp.formulation import LEAST_COEFFICIENT, Form, Formulation, ResponseProblem
 from lpgame.milp.linear_model import LinearModel
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers, Money
@@ -39,7 +39,7 @@ class _Standings:
     capacity: Integers
 
 
-def build(response: Response, form: Form, money_unit: Money, extensible: bool = False) -> Formulation:
+def build(response: ResponseProblem, form: Form, money_unit: Money, extensible: bool = False) -> Formulation:
     """Write the response as a linear model.
 
     An `extensible` model does without the shortcuts that hold only as long as nobody adds rows or changes the
@@ -62,7 +62,7 @@ def build(response: Response, form: Form, money_unit: Money, extensible: bool = 
     return Formulation(response, form, model, money_unit)
 
 
-def _add_standings(model: LinearModel, response: Response) -> _Standings:
+def _add_standings(model: LinearModel, response: ResponseProblem) -> _Standings:
     """Add the binaries, and their side of the capacity rows. The form adds the passing side."""
     level, step = np.nonzero(response.caps >= 0)
     keys = (level, step) if response.has_several_steps else (level,)
@@ -76,7 +76,7 @@ def _add_standings(model: LinearModel, response: Response) -> _Standings:
     return _Standings(level=level, step=step, keys=keys, passes=passes, capacity=capacity)
 
 
-def _ruinous_price(response: Response) -> Money:
+def _ruinous_price(response: ResponseProblem) -> Money:
     """A price at which moving more than a rounding error costs all the profit.
 
     Dearer moves are left out, as they would upset a solver.
@@ -84,7 +84,7 @@ def _ruinous_price(response: Response) -> Money:
     return response.game.money_scale / LEAST_COEFFICIENT
 
 
-def _add_arcs(model: LinearModel, response: Response, shown: Integers, extensible: bool) -> None:
+def _add_arcs(model: LinearModel, response: ResponseProblem, shown: Integers, extensible: bool) -> None:
     """Add a flow for each allowed move, with the rows that carry the bad shares to the shown ones."""
     attribute = response.attribute
     _, paid = prices(response.game, response.index)
@@ -108,7 +108,7 @@ def _add_arcs(model: LinearModel, response: Response, shown: Integers, extensibl
     model.add_terms(arrival, shown, -1.0)
 
 
-def _split_arcs(model: LinearModel, response: Response, standings: _Standings) -> None:
+def _split_arcs(model: LinearModel, response: ResponseProblem, standings: _Standings) -> None:
     """Split the flow on each arc into the part that passes and the part that is blocked."""
     staircase, flow = response.staircase, model.variables["flow"]
     source, target = flow.keys
@@ -134,7 +134,7 @@ def _split_arcs(model: LinearModel, response: Response, standings: _Standings) -
     model.add_terms(blocking[arc], standings.passes[standing], most_blocked[arc])
 
 
-def _add_rungs(model: LinearModel, response: Response, shown: Integers) -> None:
+def _add_rungs(model: LinearModel, response: ResponseProblem, shown: Integers) -> None:
     """Add flows between neighbouring levels, which is all that a cost by distance needs."""
     attribute = response.attribute
     assert attribute.rungs is not None
@@ -153,7 +153,7 @@ def _add_rungs(model: LinearModel, response: Response, shown: Integers) -> None:
     add_moves("down", down_costs, source=lower + 1, target=lower)
 
 
-def _split_levels(model: LinearModel, response: Response, standings: _Standings, extensible: bool) -> None:
+def _split_levels(model: LinearModel, response: ResponseProblem, standings: _Standings, extensible: bool) -> None:
     """Split the share that shows each level into the part that passes and the part that is blocked."""
     staircase = response.staircase
     levels = np.arange(response.attribute.size)
@@ -176,7 +176,7 @@ def _split_levels(model: LinearModel, response: Response, standings: _Standings,
     model.add_terms(blocking[standings.level], standings.passes, most_blocked[standings.level])
 
 
-def _most_worth_blocking(response: Response) -> Floats:
+def _most_worth_blocking(response: ResponseProblem) -> Floats:
     """For each level, a share beyond which a best strategy need not have objects blocked there.
 
     Nobody pays to be blocked, except to bring the level that they leave down to its cap. So a blocked level holds

@@ -6,7 +6,7 @@ The flow f_ij is the share of players who have level i and show level j, at a co
 show level j, and u_j is what each of them earns on passing. The retrained classifier passes level j as long as y_j
 keeps to its cap. Against a staircase, a level has one cap for each step.
 
-`Response` states the problem. `forms.build` turns it into a `Formulation`, which a solver can take.
+`ResponseProblem` states the problem. `forms.build` turns it into a `Formulation`, which a solver can take.
 """
 
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no
 
 
 @dataclass(frozen=True, eq=False)
-class Response:
+class ResponseProblem:
     """The problem of attribute number `index`, which faces a staircase.
 
     `others_paid` is what the other attributes' moves cost. It comes off every gain.
@@ -100,7 +100,7 @@ class Response:
 class Formulation:
     """A response as a linear model whose objective is the gain divided by `money_unit`."""
 
-    response: Response
+    response: ResponseProblem
     form: Form
     model: LinearModel
     money_unit: Money

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from lpgame.milp.best_response import CONFIRMED, quick_bound
-from lpgame.milp.formulation import Formulation, Response
+from lpgame.milp.formulation import Formulation, ResponseProblem
 from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.solvers.outcome import Outcome
 from lpgame.model.errors import SolverError
@@ -100,7 +100,7 @@ def _proven_bound(formulation: Formulation, outcome: Outcome, gain: Money) -> Mo
     return claimed if covers_gain else math.inf
 
 
-def _faint_share(response: Response) -> float:
+def _faint_share(response: ResponseProblem) -> float:
     """The share of the objects that an outside solver may overlook."""
     bad, caps = response.attribute.bad, response.caps
     faint_caps = np.where((caps > 0) & (caps < _FAINT_SHARE), caps, 0.0)

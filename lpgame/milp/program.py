@@ -20,7 +20,7 @@ from lpgame.milp.files.names import MemberNames, level_names, member_names
 from lpgame.milp.files.solutions import read_solution
 from lpgame.milp.files.writers import FORMATS
 from lpgame.milp.forms import build
-from lpgame.milp.formulation import Form, Formulation, Response
+from lpgame.milp.formulation import Form, Formulation, ResponseProblem
 from lpgame.milp.outside_solutions import checked_bound, checked_flows
 from lpgame.milp.solvers import routes
 from lpgame.milp.solvers.outcome import Outcome, Request
@@ -31,7 +31,7 @@ from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Evaluation, Result
-from lpgame.model.score_distribution import ScoreDistribution, total_with_error
+from lpgame.model.score_distribution import ScoreDistribution, sum_with_error
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, with_exact_rows
 from lpgame.runtime.deadline import Deadline
 from lpgame.runtime.output import write_whole
@@ -97,7 +97,7 @@ def formulate(
         raise LpgameError(f"Attribute {name!r} moves within a family, so it has no MILP. Use solve, which scans it.")
     if given is None:
         strategy = None
-        response = Response(game.subset([name]), 0, Staircase.single(game.threshold))
+        response = ResponseProblem(game.subset([name]), 0, Staircase.single(game.threshold))
     else:
         strategy = with_exact_rows(game, checked_strategy(game, given.flows, given.parameters))
         response = _response_to(game, strategy, game.index(name), check_whole_number("steps", steps, 1))
@@ -107,14 +107,14 @@ def formulate(
     return Program(formulation, form, strategy)
 
 
-def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> Response:
+def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> ResponseProblem:
     """The problem of attribute number `index` while the others keep their moves in `strategy`."""
     others = all_observed_shares(game, strategy)
     own = others.pop(index)
-    scores, merging_error = total_with_error(map(ScoreDistribution.of_observed, others), _MAX_SCORES)
+    scores, merging_error = sum_with_error(map(ScoreDistribution.of_observed, others), _MAX_SCORES)
     staircase = Staircase.against(game, scores, steps, current=own.log_ratio)
     staircase = replace(staircase, shortfall=staircase.shortfall + merging_error)
-    return Response(game, index, staircase, others_paid=sum(each.paid for each in others))
+    return ResponseProblem(game, index, staircase, others_paid=sum(each.paid for each in others))
 
 
 def _money_unit(game: Game) -> Money:

@@ -15,7 +15,7 @@ import numpy as np
 
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers, Money
-from lpgame.model.score_distribution import EARNINGS, FAR, PLAYERS, ScoreDistribution
+from lpgame.model.score_distribution import EARNINGS, INFINITE_LOG_RATIO, PLAYERS, ScoreDistribution
 
 # Keeps a step's ratio finite. At exp(60), about 1e26, any level that good objects really show is wide open already.
 _GREATEST_LOG_RATIO = 60.0
@@ -50,7 +50,7 @@ class Staircase:
         `current` holds the attribute's present log-ratios. The steps on which they stand are always kept, so the
         present strategy is valued in full.
         """
-        others = others.keep(others.values < FAR)  # an infinite score is blocked at any ratio
+        others = others.keep(others.values < INFINITE_LOG_RATIO)  # an infinite score is blocked at any ratio
         kept = _kept_scores(game, others, steps, current)
 
         # The greatest share of players whose scores lie in one run of dropped ones.

@@ -14,7 +14,7 @@ import logging
 import numpy as np
 
 from lpgame.milp.forms import build
-from lpgame.milp.formulation import Formulation, Response
+from lpgame.milp.formulation import Formulation, ResponseProblem
 from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.staircase import Staircase
 from lpgame.model.errors import SolverError
@@ -34,7 +34,7 @@ def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evalu
     """Strategies that gain as much as `best`, and whether they are proven to span both ranges."""
     game = best.game
     logger.info("Seeking the extremes among the strategies that gain %.9g", best.gain)
-    response = Response(game, 0, Staircase.single(game.threshold))
+    response = ResponseProblem(game, 0, Staircase.single(game.threshold))
     formulation = build(response, response.smallest_form, money_unit=game.money_scale, extensible=True)
     _hold_gain(formulation, best.gain / game.money_scale - _GAIN_SLACK)
     _block_only_over_cap(formulation)

@@ -64,7 +64,7 @@ def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
     return _flow_matrix(attribute, model, solution.values)
 
 
-def cheapest_within(attribute: Attribute, low: Floats, high: Floats) -> tuple[Floats, Money] | None:
+def cheapest_flows_within(attribute: Attribute, low: Floats, high: Floats) -> tuple[Floats, Money] | None:
     """The cheapest flows whose shown shares lie between `low` and `high`, and their cost; None if none do."""
     model = _transport_model(attribute, cost_weight=1.0)
     flow = model.variables["flow"]

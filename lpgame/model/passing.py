@@ -19,7 +19,7 @@ from functools import reduce
 import numpy as np
 
 from lpgame.model.quantities import Floats
-from lpgame.model.score_distribution import FAR, ScoreDistribution, combine
+from lpgame.model.score_distribution import INFINITE_LOG_RATIO, ScoreDistribution, combine
 
 _log = logging.getLogger(__name__)
 
@@ -43,9 +43,9 @@ _HEAVY_SUM_ATOMS = 30_000
 
 def passing(terms: Sequence[ScoreDistribution], cutoff: float, tolerance: float) -> tuple[Floats, Floats]:
     """Lower and upper bounds on the weights of the objects whose terms sum to at most `cutoff`."""
-    finite = [term.keep(np.abs(term.values) < FAR) for term in terms]
+    finite = [term.keep(np.abs(term.values) < INFINITE_LOG_RATIO) for term in terms]
     # One level that no bad object shows is enough to pass; one that no good object shows blocks.
-    certain = _weight([term.keep(term.values < FAR) for term in terms]) - _weight(finite)
+    certain = _weight([term.keep(term.values < INFINITE_LOG_RATIO) for term in terms]) - _weight(finite)
     if any(len(term) == 0 for term in finite):
         return certain, certain
     groups = _groups(finite)

@@ -23,7 +23,7 @@ EARNINGS = 1  # what that mass earns on passing
 GOOD = 2  # the mass of the good objects
 UNMOVED = 3  # the mass of the bad objects that do not play
 
-FAR = 1e6  # stands for an infinite log-ratio; no object meets both signs of it
+INFINITE_LOG_RATIO = 1e6  # stands for an infinite log-ratio; no object meets both signs of it
 _SAME = 1e-12  # sums this close differ by rounding alone
 _BLUR_ATOMS = 9  # the atoms into which blurring splits one: more are smoother, and slower to sum
 
@@ -46,7 +46,7 @@ class ScoreDistribution:
         """One attribute's distribution, from its levels' log-ratios and weights. Levels without weight are left out."""
         weights = np.array(rows)
         held = weights.any(axis=0)
-        return _merged(np.clip(log_ratio[held], -FAR, FAR), weights[:, held])
+        return _merged(np.clip(log_ratio[held], -INFINITE_LOG_RATIO, INFINITE_LOG_RATIO), weights[:, held])
 
     @classmethod
     def of_observed(cls, observed: ObservedShares, rows: int = 2) -> "ScoreDistribution":
@@ -124,7 +124,7 @@ def combine(left: Floats, right: Floats) -> Floats:
     return product
 
 
-def total(start: ScoreDistribution, terms: Iterable[ScoreDistribution], size: int) -> ScoreDistribution:
+def sum_of_scores(start: ScoreDistribution, terms: Iterable[ScoreDistribution], size: int) -> ScoreDistribution:
     """The sum of `start` and `terms`: exact while it is small, and condensed to about `size` atoms between terms."""
     for term in terms:
         start, term = _condensed_pair(start, term, size)
@@ -132,8 +132,8 @@ def total(start: ScoreDistribution, terms: Iterable[ScoreDistribution], size: in
     return start
 
 
-def total_with_error(terms: Iterable[ScoreDistribution], size: int) -> tuple[ScoreDistribution, float]:
-    """The sum as `total` gives it, and the most by which its condensing can change a player's chance to pass."""
+def sum_with_error(terms: Iterable[ScoreDistribution], size: int) -> tuple[ScoreDistribution, float]:
+    """The result of `sum_of_scores`, and the most by which its condensing can change a player's chance to pass."""
     running, error = ScoreDistribution.point(), 0.0
     for term in terms:
         condensed_running, condensed_term = _condensed_pair(running, term, size)

@@ -12,7 +12,7 @@ from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
-from lpgame.model.score_distribution import ScoreDistribution, total
+from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
 
 Move: TypeAlias = Floats | float
 Strategy: TypeAlias = Sequence[Move]
@@ -90,7 +90,7 @@ def all_observed_shares(game: Game, strategy: Strategy) -> list[ObservedShares]:
 def all_scores(game: Game, strategy: Strategy, atoms: int) -> ScoreDistribution:
     """The distribution of the classifier's score in every population, condensed where it is large."""
     terms = (ScoreDistribution.of_observed(each, rows=4) for each in all_observed_shares(game, strategy))
-    return total(ScoreDistribution.point(rows=4), terms, atoms)
+    return sum_of_scores(ScoreDistribution.point(rows=4), terms, atoms)
 
 
 def checked_strategy(game: Game, flows: Mapping[str, ArrayLike], parameters: Mapping[str, float]) -> Strategy:

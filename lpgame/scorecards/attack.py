@@ -16,7 +16,7 @@ from lpgame.scorecards.attacks.priced import PricedScore
 from lpgame.scorecards.attacks.responses import best_responses, payments
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
 from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.model_inputs import Inputs
+from lpgame.scorecards.models.encoding import Inputs
 from lpgame.scorecards.models.points import model_card
 from lpgame.scorecards.naive_bayes import naive_bayes_card
 from lpgame.tables.files.sources import Source
@@ -141,7 +141,7 @@ def frozen_attack(
         stakes = scenario.stakes(float(rows.is_bad.mean()))
         return _attack(stakes, price_on_card_bins(_POINTS_TABLE, score, rows, stakes))
     study = prepare(table, scenario, seed=0)
-    return attack(study, resolve_score(study, score, threshold, inputs, bad_label))
+    return attack(study, resolve_score(study, score, threshold, inputs, bad_label, table=table))
 
 
 def resolve_score(
@@ -151,7 +151,7 @@ def resolve_score(
     inputs: Inputs | None,
     bad_label: object | None,
     *,
-    table: Source | None = None,
+    table: Source,
 ) -> PricedScore:
     """Make a card of the score that a user gave, and price its levels. `frozen_attack` describes the arguments.
 
@@ -171,8 +171,6 @@ def resolve_score(
     _refuse_model_keywords(kind, threshold=threshold, inputs=inputs, bad_label=bad_label)
     if not _has_own_bins(given):
         return price_on_scenario_bins(kind, card, study)
-    if table is None:
-        raise LpgameError("This card has its own bins, and needs the table's raw rows. Give it to frozen_attack.")
     return price_on_card_bins(kind, card, load_rows(table, study.scenario), study.fit.game)
 
 

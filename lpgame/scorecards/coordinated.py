@@ -16,13 +16,13 @@ from lpgame.scorecards.card import least_approved, total_points
 from lpgame.scorecards.naive_bayes import naive_bayes_card
 from lpgame.tables.bins import UNSEEN, Levels
 from lpgame.validation.figures import APPROVAL_RATE, RowFigures, figures_of_risks
-from lpgame.validation.study import Fold
+from lpgame.validation.study import FittedRows
 
 _LEAST_DRAWS = 10_000  # few bad rows move several times each, so that luck adds little
 _UNDER_ONE = 1 - 1e-12  # keeps a level plus a draw from rounding up to the next level
 
 
-def on_rows(result: Evaluation, fold: Fold, seed: int, approval_rate: float = APPROVAL_RATE) -> RowFigures:
+def on_rows(result: Evaluation, fold: FittedRows, seed: int, approval_rate: float = APPROVAL_RATE) -> RowFigures:
     """The figures of the retrained classifier on the fold's rows, once the bad ones have moved."""
     game = result.game
     good_rows = np.flatnonzero(~fold.is_bad)

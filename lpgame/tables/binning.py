@@ -14,7 +14,6 @@ from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.quantities import Floats
 from lpgame.tables.bins import EMPTY_KEY, Bins, ladder_values, numbers_among
-from lpgame.tables.bins import Levels as Levels
 from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, printed
 from lpgame.tables.columns.dates import date_text, day_number
 from lpgame.tables.cuts import equal_frequency_edges

@@ -10,7 +10,8 @@ import pandas as pd
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats
-from lpgame.tables.binning import Binning, Levels, fit_binning
+from lpgame.tables.binning import Binning, fit_binning
+from lpgame.tables.bins import Levels
 from lpgame.tables.columns.reading import Column
 from lpgame.tables.files.sources import Source
 from lpgame.tables.rows import load_rows

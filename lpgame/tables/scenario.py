@@ -17,7 +17,7 @@ from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import MAX_ATTRIBUTES
 from lpgame.model.stakes import STAKE_NAMES, Pay, Stakes
-from lpgame.tables.mistakes import explain as explain
+from lpgame.tables.mistakes import explain
 
 FORMAT_VERSION = 1
 DEFAULT_BINS = 10  # deciles, as in the paper and in most scorecards

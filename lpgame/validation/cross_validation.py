@@ -16,7 +16,7 @@ from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.runtime.workers import Workers
 from lpgame.tables.build import fit_game
-from lpgame.validation.study import Fold, Study
+from lpgame.validation.study import FittedRows, Study
 
 logger = logging.getLogger(__name__)
 
@@ -24,15 +24,15 @@ Measurement = TypeVar("Measurement")
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Fold:
     """One round of a cross-validation. Both parts have the same bins and game, fitted to the training rows."""
 
-    training: Fold
-    held_out: Fold
+    training: FittedRows
+    held_out: FittedRows
 
 
-def split_rows(study: Study, folds: int) -> list[Split]:
-    """Return a split for each fold.
+def make_folds(study: Study, folds: int) -> list[Fold]:
+    """Return the folds.
 
     Each fold needs a row of each class, so a rare class lowers their number. If fewer than two remain, there are none.
     """
@@ -43,20 +43,20 @@ def split_rows(study: Study, folds: int) -> list[Split]:
     if count < 2:
         return []
     place_in_class = np.where(is_bad, is_bad.cumsum(), is_good.cumsum())
-    return [_split(study, is_held_out=place_in_class % count == fold) for fold in range(count)]
+    return [_fold(study, is_held_out=place_in_class % count == fold) for fold in range(count)]
 
 
 def cross_validate(
-    measure: Callable[[Split], Measurement], splits: Sequence[Split], workers: Workers | None = None
+    measure: Callable[[Fold], Measurement], folds: Sequence[Fold], workers: Workers | None = None
 ) -> list[Measurement]:
-    """Return what `measure` finds for each split. Work that already runs in a worker gives no `workers`."""
-    logger.info("Cross-validating on %d folds", len(splits))
+    """Return what `measure` finds for each fold. Work that already runs in a worker gives no `workers`."""
+    logger.info("Cross-validating on %d folds", len(folds))
     if workers is None:
-        return [measure(split) for split in splits]
-    return workers.map("Held-out folds", measure, splits)
+        return [measure(fold) for fold in folds]
+    return workers.map("Held-out folds", measure, folds)
 
 
-def _split(study: Study, is_held_out: Booleans) -> Split:
+def _fold(study: Study, is_held_out: Booleans) -> Fold:
     is_training = ~is_held_out
     training = {name: column.take(is_training) for name, column in study.columns.items()}
     held_out = {name: column.take(is_held_out) for name, column in study.columns.items()}
@@ -64,9 +64,9 @@ def _split(study: Study, is_held_out: Booleans) -> Split:
     scenario = study.scenario.model_copy(update={"bad_share": study.fit.game.bad_share})
     weights = _class_weights(study)[is_training] if study.is_sampled else None
     fit = fit_game(training.items(), study.is_bad[is_training], scenario, weights)
-    return Split(
-        training=Fold(fit, fit.levels(training), study.is_bad[is_training]),
-        held_out=Fold(fit, fit.levels(held_out), study.is_bad[is_held_out]),
+    return Fold(
+        training=FittedRows(fit, fit.levels(training), study.is_bad[is_training]),
+        held_out=FittedRows(fit, fit.levels(held_out), study.is_bad[is_held_out]),
     )
 
 

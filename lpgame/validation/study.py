@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lpgame.model.errors import check_whole_number
 from lpgame.model.quantities import Booleans, Integers
-from lpgame.tables.binning import Levels
+from lpgame.tables.bins import Levels
 from lpgame.tables.build import Fit, assembled, fit_column
 from lpgame.tables.columns.reading import Column
 from lpgame.tables.files.sources import Source
@@ -22,7 +22,7 @@ SAMPLE_PER_CLASS = 100_000  # bounds time and memory, and leaves a rate a standa
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class FittedRows:
     """A fitted game, and rows on which to measure it: each row's level of each attribute, and its class."""
 
     fit: Fit
@@ -63,9 +63,9 @@ class Study:
         return len(self.is_bad) < self.counts.good + self.counts.bad
 
     @cached_property
-    def training(self) -> Fold:
+    def training(self) -> FittedRows:
         """The game with the rows that it was fitted to."""
-        return Fold(self.fit, self.fit.levels(self.columns), self.is_bad)
+        return FittedRows(self.fit, self.fit.levels(self.columns), self.is_bad)
 
 
 def prepare(table: Source, scenario: Scenario, seed: int) -> Study:

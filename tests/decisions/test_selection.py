@@ -6,9 +6,9 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from decision_games import GAME, copied_columns
 
 import lpgame as lg
+from decision_games import GAME, copied_columns
 from lpgame.report.text import selection_text
 from support import loans
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from decision_games import GAME
 
 import lpgame as lg
+from decision_games import GAME
 from support import random_game
 
 

@@ -4,9 +4,9 @@ import itertools
 
 import pandas as pd
 import pytest
-from decision_games import GAME, copied_columns
 
 import lpgame as lg
+from decision_games import GAME, copied_columns
 from support import loans
 
 

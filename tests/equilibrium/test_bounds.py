@@ -10,8 +10,8 @@ from lpgame.equilibrium import joint
 from lpgame.equilibrium.bounds import share_boxes
 from lpgame.equilibrium.bounds.simple import inverse_ratio_mean, simple_bound
 from lpgame.equilibrium.bounds.staged import staged_bound
-from lpgame.milp.best_response import Answer
-from lpgame.model.score_distribution import PLAYERS, ScoreDistribution, total_with_error
+from lpgame.milp.best_response import BestResponse
+from lpgame.model.score_distribution import PLAYERS, ScoreDistribution, sum_with_error
 from lpgame.runtime.deadline import Deadline
 from support import best_by_pass_sets, enumerated, random_game
 
@@ -32,7 +32,9 @@ def test_rounding_is_forgiven():
 def test_a_wrong_bound_is_not_hidden_on_its_way_out(monkeypatch):
     game = random_game(1, [2, 3], "flat", bad_share=0.5, pay="always")
     monkeypatch.setattr(joint, "gain_bound", lambda starts, *_: starts.game.money_scale)
-    monkeypatch.setattr(share_boxes, "best_response", lambda to, *_, **__: Answer(np.diag(to.attribute.bad), 0, -1))
+    monkeypatch.setattr(
+        share_boxes, "best_response", lambda to, *_, **__: BestResponse(np.diag(to.attribute.bad), 0, -1)
+    )
     with pytest.raises(lg.SolverError, match="bug in lpgame"):
         lg.solve(game)
 
@@ -100,5 +102,5 @@ def test_the_error_of_merging_scores_is_counted():
     random = np.random.default_rng(0)
     masses = random.dirichlet(np.ones(8), size=5)
     terms = [ScoreDistribution.of(random.normal(size=8), mass, mass) for mass in masses]
-    exact, (merged, error) = sum(terms, ScoreDistribution.point()), total_with_error(terms, 50)
+    exact, (merged, error) = sum(terms, ScoreDistribution.point()), sum_with_error(terms, 50)
     assert 0 < np.abs(exact.below(exact.values) - merged.below(exact.values))[PLAYERS].max() <= error < 0.1

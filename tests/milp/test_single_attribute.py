@@ -7,7 +7,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.milp.best_response import best_response
-from lpgame.milp.formulation import Response
+from lpgame.milp.formulation import ResponseProblem
 from lpgame.milp.staircase import Staircase
 from lpgame.runtime.deadline import Deadline
 from support import assert_invariants, best_by_pass_sets, random_game, reference_games
@@ -36,7 +36,7 @@ def test_agrees_with_enumeration_of_pass_sets(seed):
 def test_the_ladder_agrees_with_the_split_flow(seed):
     game = random_game(seed, [3 + seed % 8], kind=["per_level", "per_unit"][seed % 2], pay="always")
     steps = Staircase(np.array([0.6, 1.0, 2.5]), np.array([0.9, 0.5, 0.1]), np.array([0.3, 0.2, 0.01]))
-    response = Response(game, 0, steps if seed % 3 == 0 else Staircase.single(game.threshold))
+    response = ResponseProblem(game, 0, steps if seed % 3 == 0 else Staircase.single(game.threshold))
     ladder, flow = (best_response(response, Deadline(), form) for form in ("ladder", "flow"))
     assert (ladder.gain, ladder.bound) == pytest.approx((flow.gain, flow.gain), abs=1e-6)
 

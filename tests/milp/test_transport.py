@@ -8,9 +8,9 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
-from lpgame.milp.corners import Corners, improve
+from lpgame.milp.corners import Corners, improve_by_corners
 from lpgame.milp.solvers.highs import Highs
-from lpgame.milp.transport import along_ladder, cheapest_within, mimicry
+from lpgame.milp.transport import along_ladder, cheapest_flows_within, mimicry
 
 COSTS = {
     "flat": lg.flat(0.1),
@@ -57,9 +57,9 @@ def test_whoever_can_stays_put_on_a_ladder():
 
 def test_the_cheapest_flows_into_a_box():
     attribute = lg.Attribute("x", [1, 1], [7, 3], cost=lg.flat(10))
-    flows, cost = cheapest_within(attribute, np.array([0, 0.5]), np.array([0.6, 1]))
+    flows, cost = cheapest_flows_within(attribute, np.array([0, 0.5]), np.array([0.6, 1]))
     assert flows == pytest.approx(np.array([[0.5, 0.2], [0, 0.3]])) and cost == pytest.approx(2)
-    assert cheapest_within(attribute, np.array([0.6, 0.6]), np.ones(2)) is None
+    assert cheapest_flows_within(attribute, np.array([0.6, 0.6]), np.ones(2)) is None
 
 
 def capped_worth(attribute):
@@ -94,9 +94,9 @@ def test_branching_on_corners_reaches_the_optimum(seed, cost, chance):
     corners = Corners(corners.level, corners.shown, corners.worth, chance)
     optimum = best_by_enumeration(attribute)
     search = {"tolerance": 1e-7, "max_nodes": 50}
-    flows = improve(attribute, attribute.move_costs, corners, value, to_beat=-1, **search)
+    flows = improve_by_corners(attribute, attribute.move_costs, corners, value, to_beat=-1, **search)
     assert value(flows) == pytest.approx(optimum, abs=1e-6)
-    assert improve(attribute, attribute.move_costs, corners, value, to_beat=optimum, **search) is None
+    assert improve_by_corners(attribute, attribute.move_costs, corners, value, to_beat=optimum, **search) is None
 
 
 def test_a_failure_of_highs_is_no_improvement(monkeypatch):
@@ -106,4 +106,7 @@ def test_a_failure_of_highs_is_no_improvement(monkeypatch):
     attribute = random_attribute(0, "flat")
     corners, value = capped_worth(attribute)
     monkeypatch.setattr(Highs, "solve_relaxation", failing)
-    assert improve(attribute, attribute.move_costs, corners, value, to_beat=-1, tolerance=1e-7, max_nodes=1) is None
+    assert (
+        improve_by_corners(attribute, attribute.move_costs, corners, value, to_beat=-1, tolerance=1e-7, max_nodes=1)
+        is None
+    )

@@ -6,7 +6,7 @@ from lpgame.equilibrium.annealing.cooling import nearby_parameter
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, InProfits
-from lpgame.model.score_distribution import ScoreDistribution, total
+from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
 from lpgame.model.strategy import Move, Strategy, observed_shares
 
 _ATOMS = 300  # values kept of the other attributes' score; more make the gains more exact, and slower
@@ -66,7 +66,7 @@ class Neighbourhood:
         observed = [observed_shares(self._game, index, move) for index, move in moves.items()]
         scores = [ScoreDistribution.of_observed(each) for each in observed]
         self._other_moves = moves
-        self._others = total(ScoreDistribution.point(), scores, _ATOMS)
+        self._others = sum_of_scores(ScoreDistribution.point(), scores, _ATOMS)
         self._others_paid = sum(self._objective.paid(each) for each in observed)
 
     def _nearby_move(self, index: int, move: Move, reach: float) -> Move:

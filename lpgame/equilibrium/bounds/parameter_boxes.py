@@ -23,7 +23,7 @@ from lpgame.model.family import BoundedFamily, ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, InProfits, Money
 from lpgame.model.results import CLOSED_GAP
-from lpgame.model.score_distribution import EARNINGS, FAR, ScoreDistribution, combine
+from lpgame.model.score_distribution import EARNINGS, INFINITE_LOG_RATIO, ScoreDistribution, combine
 from lpgame.model.strategy import Strategy, observed_shares
 from lpgame.runtime.deadline import Deadline
 
@@ -126,7 +126,9 @@ class _BoxSearch:
                 earnings=earnings,
                 strategic_share=game.strategic_share,
             )
-            scores = (scores[:, None] + at_least.log_ratio.clip(-FAR, FAR).T).reshape(-1, boxes)
+            scores = (scores[:, None] + at_least.log_ratio.clip(-INFINITE_LOG_RATIO, INFINITE_LOG_RATIO).T).reshape(
+                -1, boxes
+            )
             level_weights = np.array([most.T, earnings.T])
             weights = combine(weights[:, :, None], level_weights[:, None]).reshape(2, -1, boxes)
         earned = combine(weights, self._fixed_score.below(game.log_cutoff - scores))[EARNINGS]

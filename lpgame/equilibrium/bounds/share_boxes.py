@@ -25,9 +25,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lpgame.milp.best_response import best_response
-from lpgame.milp.formulation import Response
+from lpgame.milp.formulation import ResponseProblem
 from lpgame.milp.staircase import Staircase
-from lpgame.milp.transport import cheapest_within
+from lpgame.milp.transport import cheapest_flows_within
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
@@ -126,7 +126,7 @@ def _solve_box(game: Game, box: _Box, largest: int, deadline: Deadline) -> tuple
     for index, attribute in enumerate(game.attributes):
         if index in box:
             in_profits = attribute.scaled(1 / game.money_scale)  # the solver's tolerances do not scale with the money
-            cheapest = cheapest_within(in_profits, box[index].low, box[index].high)
+            cheapest = cheapest_flows_within(in_profits, box[index].low, box[index].high)
             if cheapest is None:
                 return None
             strategy[index], cost_in_profits = cheapest
@@ -137,7 +137,7 @@ def _solve_box(game: Game, box: _Box, largest: int, deadline: Deadline) -> tuple
             others += ScoreDistribution.of_observed(observed_shares(game, index, strategy[index]))
 
     staircase = Staircase.against(game, others, steps=len(others), current=np.empty(0))
-    answer = best_response(Response(game, largest, staircase), deadline, options=_MILP_OPTIONS)
+    answer = best_response(ResponseProblem(game, largest, staircase), deadline, options=_MILP_OPTIONS)
     strategy[largest] = answer.flows
     found = evaluate_strategy(game, strategy)
     bound = answer.bound - least_paid

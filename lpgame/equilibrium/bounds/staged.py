@@ -30,7 +30,7 @@ import numpy as np
 from lpgame.equilibrium.bounds.lagrangian import add_attribute
 from lpgame.equilibrium.bounds.simple import inverse_ratio_mean
 from lpgame.milp.best_response import best_response
-from lpgame.milp.formulation import Response
+from lpgame.milp.formulation import ResponseProblem
 from lpgame.milp.staircase import Staircase
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import cost_matrix
@@ -164,7 +164,7 @@ def _values_alone(thresholds: Floats, stage: _Stage, deadline: Deadline) -> Floa
         if not points:
             break
         for point in points:
-            response = Response(alone, 0, Staircase.single(thresholds[point]))
+            response = ResponseProblem(alone, 0, Staircase.single(thresholds[point]))
             proven = best_response(response, deadline, options=_MILP_OPTIONS).bound
             values[: point + 1] = values[: point + 1].clip(max=proven)
             bisect.insort(solved, point)

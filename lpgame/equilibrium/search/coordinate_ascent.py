@@ -23,7 +23,7 @@ import numpy as np
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.precision import SearchPrecision
 from lpgame.equilibrium.search.responses import better_move
-from lpgame.model.score_distribution import ScoreDistribution, total
+from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
 from lpgame.model.strategy import Move, Strategy, observed_shares
 from lpgame.runtime.deadline import Deadline
 
@@ -183,4 +183,4 @@ class CoordinateAscent:
         return self._add_scores(ScoreDistribution.point(self._objective.rows), rest)
 
     def _add_scores(self, start: ScoreDistribution, indices: Sequence[int]) -> ScoreDistribution:
-        return total(start, (self._scores[index] for index in indices), self._precision.atoms)
+        return sum_of_scores(start, (self._scores[index] for index in indices), self._precision.atoms)

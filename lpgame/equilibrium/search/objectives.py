@@ -17,7 +17,7 @@ import numpy as np
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, InProfits
-from lpgame.model.score_distribution import EARNINGS, FAR, GOOD, PLAYERS, UNMOVED, ScoreDistribution
+from lpgame.model.score_distribution import EARNINGS, GOOD, INFINITE_LOG_RATIO, PLAYERS, UNMOVED, ScoreDistribution
 
 _GREATEST_LOG_RATIO = 60.0  # keeps exp() finite; so great a ratio limits no level in practice
 
@@ -44,7 +44,7 @@ class Objective(ABC):
 
     def passing(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
         """Return F(cutoff - log_ratio) for each level, with one row for each row of the others' weights."""
-        return others.below(self.game.log_cutoff - observed.log_ratio.clip(-FAR, FAR))
+        return others.below(self.game.log_cutoff - observed.log_ratio.clip(-INFINITE_LOG_RATIO, INFINITE_LOG_RATIO))
 
     def greatest_passing_ratios(self, other_scores: Floats) -> Floats:
         """Return the greatest likelihood ratio that passes together with each of these scores."""

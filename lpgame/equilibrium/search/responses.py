@@ -16,7 +16,7 @@ import numpy as np
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.precision import EQUAL_VALUE, SearchPrecision
 from lpgame.equilibrium.search.scan import scan_peaks
-from lpgame.milp.corners import Corners, improve
+from lpgame.milp.corners import Corners, improve_by_corners
 from lpgame.model.family import ObservedShares
 from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.score_distribution import PLAYERS, ScoreDistribution
@@ -63,7 +63,7 @@ def better_move(
         )[0]
         return peak.parameter if peak.value > to_beat + precision.tolerance else None
 
-    return improve(
+    return improve_by_corners(
         attribute,
         costs=_move_costs_in_profits(objective, index),
         corners=_corners(objective, index, others, observed),

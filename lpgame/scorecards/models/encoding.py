@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ import pandas as pd
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.quantities import Integers
 from lpgame.scorecards.labels import listed
-from lpgame.scorecards.model_inputs import Inputs
 from lpgame.scorecards.models.trace import SAY_WHAT_IT_TAKES, Trace
 from lpgame.scorecards.models.wrappers import feature_names
 
+Inputs: TypeAlias = Literal["codes", "dummies"] | Callable[[pd.DataFrame], Any]  # how a user says what a model takes
 Labels: TypeAlias = Mapping[str, Sequence[str]]
 
 _TRACER_ROWS = 64  # random rows, enough to tell apart two columns that have the same labels

@@ -15,10 +15,9 @@ from lpgame.model.stakes import TIE
 from lpgame.scorecards.attacks.knapsack import row_sums
 from lpgame.scorecards.attacks.scenario_bins import check_absent
 from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.model_inputs import Inputs
 from lpgame.scorecards.models.classifier import MODEL_ROUNDING, Classifier, bad_class
 from lpgame.scorecards.models.cutoff import log_odds, own_limit
-from lpgame.scorecards.models.encoding import encoding_of, random_rows
+from lpgame.scorecards.models.encoding import Inputs, encoding_of, random_rows
 from lpgame.scorecards.models.wrappers import layers
 from lpgame.validation.study import Study
 
