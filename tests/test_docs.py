@@ -2,10 +2,10 @@
 
 import doctest
 import re
+import runpy
 
 import pytest
 
-import lpgame
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,6 +27,6 @@ def test_links_lead_somewhere():
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_api_page_has_every_public_name():
-    page = (ROOT / "docs" / "api.md").read_text()
-    assert [name for name in lpgame.__all__ if f"`{name}" not in page] == []
+def test_the_api_page_says_what_the_docstrings_do():
+    script = runpy.run_path(str(ROOT / "docs" / "update_api.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["current_page"](), "run python docs/update_api.py"

@@ -5,7 +5,6 @@ import doctest
 import functools
 import importlib
 import inspect
-import os
 import pkgutil
 
 import pytest
@@ -13,8 +12,6 @@ from numpydoc.docscrape import NumpyDocString
 
 import lpgame as lg
 from lpgame import datasets, lending
-
-PENDING = not os.environ.get("STRICT")
 
 
 def defined_in(module):
@@ -87,19 +84,16 @@ def test_a_parameter_that_is_not_described_is_found():
     assert faults(solve) == ["seed is not described", "effort is no parameter", "the return value is not described"]
 
 
-@pytest.mark.skipif(PENDING, reason="")
 @pytest.mark.parametrize("name", PUBLIC)
 def test_parameters_and_return_values_are_described(name):
     assert faults(PUBLIC[name]) == []
 
 
-@pytest.mark.skipif(PENDING, reason="")
 @pytest.mark.parametrize("name", TOP_LEVEL)
 def test_there_is_an_example(name):
     assert any(line.startswith(">>>") for line in NumpyDocString(inspect.getdoc(TOP_LEVEL[name]))["Examples"])
 
 
-@pytest.mark.skipif(PENDING, reason="")
 @pytest.mark.parametrize("name", [name for name, each in CLASSES.items() if hasattr(each, "fit")])
 def test_fitted_attributes_are_described(name):
     estimator = CLASSES[name](costs=lg.fixed(), profit=1).fit([[0], [1]] * 10, [0, 1] * 10)

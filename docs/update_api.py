@@ -1,0 +1,40 @@
+"""Writes the list of names in api.md again from their docstrings: `python docs/update_api.py`."""
+
+import inspect
+from pathlib import Path
+
+import lpgame as lg
+
+PAGE = Path(__file__).with_name("api.md")
+START = "## Names\n"
+
+# By the part of the package that defines a name: its heading, and the page that explains it.
+TOPICS = {
+    "model": ("Games and results", "model.md"),
+    "equilibrium": ("Solving the paper's game", "search.md"),
+    "milp": ("One attribute's MILP", "milp.md"),
+    "adapters": ("Continuous and Bernoulli attributes", "continuous.md"),
+    "simulation": ("Simulated games", "continuous.md"),
+    "tables": ("Tables and scenarios", "scenarios.md"),
+    "scorecards": ("Scorecards", "audit.md"),
+    "decisions": ("Decisions", "decisions.md"),
+    "auditing": ("The audit", "audit.md"),
+    "report": ("Reports and plots", "audit.md"),
+    "estimators": ("scikit-learn", "estimators.md"),
+}
+
+
+def current_page():
+    rows = {part: [] for part in TOPICS}
+    for name in sorted(lg.__all__, key=str.lower):
+        public = getattr(lg, name)
+        summary = " ".join(inspect.getdoc(public).partition("\n\n")[0].split())
+        rows[public.__module__.split(".")[1]].append(f"| `{name}` | {summary} |\n")
+    sections = [
+        f"\n| [{heading}]({page}) | |\n|---|---|\n{''.join(rows[part])}" for part, (heading, page) in TOPICS.items()
+    ]
+    return PAGE.read_text(encoding="utf-8").partition(START)[0] + START + "".join(sections)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current_page(), encoding="utf-8")
