@@ -16,7 +16,7 @@ TOPICS = {
     "adapters": ("Continuous and Bernoulli attributes", "continuous.md"),
     "simulation": ("Simulated games", "continuous.md"),
     "tables": ("Tables and scenarios", "scenarios.md"),
-    "scorecards": ("Scorecards", "audit.md"),
+    "scorecards": ("Scorecards", "scorecards.md"),
     "decisions": ("Decisions", "decisions.md"),
     "auditing": ("The audit", "audit.md"),
     "report": ("Reports and plots", "audit.md"),

@@ -28,6 +28,7 @@ from lpgame.report.progress import ProgressBar
 from lpgame.report.text import audit_text
 from lpgame.scorecards.attack import FrozenAttack, frozen_attack
 from lpgame.scorecards.card import Scorecard
+from lpgame.scorecards.fitting.hardened import fit_scorecard
 from lpgame.simulation.box_bounds import box_bounds
 from lpgame.tables.build import bin_table, build_game
 from lpgame.tables.counts import game_from_counts
@@ -88,6 +89,7 @@ __all__ = [
     "counts_sql",
     "discretize",
     "evaluate",
+    "fit_scorecard",
     "fixed",
     "flat",
     "formulate",

@@ -155,6 +155,7 @@ class AttributeSpec(CostSpec):
     missing: Aside | None = None
     special: Annotated[list[Annotated[Special, _under("value")]], BeforeValidator(_listed)] = []
     price: Amount = 0.0
+    monotone: Literal["up", "down"] | None = None
 
     @model_validator(mode="after")
     def _one_binning(self) -> Self:

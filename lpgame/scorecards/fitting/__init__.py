@@ -1,0 +1,1 @@
+"""Fits the scorecard of least attacked cost, and the simpler cards that it has to beat."""

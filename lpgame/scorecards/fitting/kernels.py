@@ -1,0 +1,193 @@
+"""The compiled inner loops of the fit. Levels are numbered through all attributes, as in `problem.py`.
+
+The main one finds the highest score that a bad row can reach for less than its profit: a multiple-choice knapsack.
+Points are whole, so dynamic programming solves it exactly. With L_k(g) the least loss at which the first k
+attributes gain at least g points,
+
+    L_k(g) = min over the options o of attribute k of  loss(o) + L_k-1(max(g - gain(o), 0)).
+
+Each attribute starts from its option of least loss, which is mostly to stay put. Gains that the profit cannot pay for
+are cut off, so the work follows what is within reach, and not the size of the card.
+"""
+
+import numpy as np
+
+from lpgame.model.quantities import Floats, Integers
+from lpgame.runtime.compiled import compiled
+
+
+@compiled
+def best_responses(
+    rows: Integers, points: Integers, starts: Integers, losses: Floats, loss_starts: Integers, budget: float
+) -> Integers:
+    """The levels of the highest score that each row can show at a total loss below `budget`.
+
+    The losses of showing each level of its attribute, for a row at level i, begin at `losses[loss_starts[i]]`.
+    """
+    targets, prices, counts = _options(points, starts, losses, loss_starts)
+    attributes = rows.shape[1]
+    least_loss = np.empty((attributes + 1, _total_range(points, starts) + 1))
+    lengths = np.empty(attributes + 1, np.intp)
+    shown = np.empty_like(rows)
+    for row in range(len(rows)):
+        left = budget
+        for at in range(attributes):
+            left -= prices[loss_starts[rows[row, at]] + counts[rows[row, at]] - 1]
+        gained = 0
+        if left > 0:
+            stages = _fill(rows[row], points, targets, prices, counts, loss_starts, left, least_loss, lengths)
+            _trace(rows[row], points, targets, prices, counts, loss_starts, least_loss, lengths, stages, shown[row])
+            for at in range(attributes):
+                gained += points[shown[row, at]] - points[rows[row, at]]
+        if gained <= 0:
+            for at in range(attributes):
+                shown[row, at] = rows[row, at]
+    return shown
+
+
+@compiled
+def _options(
+    points: Integers, starts: Integers, losses: Floats, loss_starts: Integers
+) -> tuple[Integers, Floats, Integers]:
+    """For each true level, the levels worth showing, their losses, and how many there are.
+
+    They run from the most points to the least loss, and each loses less than the one before it.
+    """
+    targets = np.empty(len(losses), np.intp)
+    prices = np.empty(len(losses))
+    counts = np.empty(len(points), np.intp)
+    for at in range(len(starts) - 1):
+        first = starts[at]
+        best_first = _descending(points[first : starts[at + 1]])
+        for true in range(first, starts[at + 1]):
+            start, count = loss_starts[true], 0
+            for position in best_first:
+                target, loss = first + position, losses[start + position]
+                # Of two equal options, staying put is the better.
+                is_stay = count > 0 and target == true and loss == prices[start + count - 1]
+                has_same_points = count > 0 and points[target] == points[targets[start + count - 1]]
+                if count == 0 or loss < prices[start + count - 1] or (is_stay and has_same_points):
+                    if not has_same_points:
+                        count += 1
+                    targets[start + count - 1], prices[start + count - 1] = target, loss
+            counts[true] = count
+    return targets, prices, counts
+
+
+@compiled
+def _descending(points: Integers) -> Integers:
+    """The positions from most to fewest points. This insertion sort compiles far sooner than numpy's argsort."""
+    order = np.empty(len(points), np.intp)
+    for position in range(len(points)):
+        place = position
+        while place > 0 and points[order[place - 1]] < points[position]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = position
+    return order
+
+
+@compiled
+def _total_range(points: Integers, starts: Integers) -> int:
+    total = 0
+    for at in range(len(starts) - 1):
+        least = most = points[starts[at]]
+        for level in range(starts[at], starts[at + 1]):
+            least, most = min(least, points[level]), max(most, points[level])
+        total += most - least
+    return total
+
+
+@compiled
+def _fill(
+    row: Integers,
+    points: Integers,
+    targets: Integers,
+    prices: Floats,
+    counts: Integers,
+    loss_starts: Integers,
+    budget: float,
+    least_loss: Floats,
+    lengths: Integers,
+) -> int:
+    """Fill in L, with a stage for each attribute that has a choice, and return the number of stages."""
+    stage = 0
+    least_loss[0, 0], lengths[0] = 0.0, 1
+    for true in row:
+        if counts[true] == 1:
+            continue
+        first, base = loss_starts[true], loss_starts[true] + counts[true] - 1
+        before, after, known = least_loss[stage], least_loss[stage + 1], lengths[stage]
+        length = known
+        for gain in range(known):
+            after[gain] = before[gain]
+        for option in range(base - 1, first - 1, -1):
+            loss, step = prices[option] - prices[base], points[targets[option]] - points[targets[base]]
+            if loss >= budget:
+                break
+            for gain in range(length, known + step):
+                after[gain] = budget
+            length = known + step
+            for gain in range(step):
+                after[gain] = min(after[gain], loss)
+            shifted = after[step:length]  # a slice lets this loop be vectorised
+            for gain in range(known):
+                shifted[gain] = min(shifted[gain], before[gain] + loss)
+        while after[length - 1] >= budget:
+            length -= 1
+        stage += 1
+        lengths[stage] = length
+    return stage
+
+
+@compiled
+def _trace(
+    row: Integers,
+    points: Integers,
+    targets: Integers,
+    prices: Floats,
+    counts: Integers,
+    loss_starts: Integers,
+    least_loss: Floats,
+    lengths: Integers,
+    stages: int,
+    shown: Integers,
+) -> None:
+    """Go back through L from the greatest gain, and write each attribute's option into `shown`."""
+    stage, wanted = stages, lengths[stages] - 1
+    for at in range(len(row) - 1, -1, -1):
+        true = row[at]
+        first, base = loss_starts[true], loss_starts[true] + counts[true] - 1
+        shown[at] = targets[base]
+        if first == base:
+            continue
+        stage -= 1
+        least, still_wanted = np.inf, wanted
+        for option in range(base, first - 1, -1):
+            rest = max(wanted - (points[targets[option]] - points[targets[base]]), 0)
+            if rest < lengths[stage] and least_loss[stage, rest] + prices[option] < least:
+                least, still_wanted = least_loss[stage, rest] + prices[option], rest
+                shown[at] = targets[option]
+        wanted = still_wanted
+
+
+@compiled
+def row_scores(rows: Integers, points: Floats) -> Floats:
+    """The sum of each row's points."""
+    scores = np.empty(len(rows))
+    for row in range(len(rows)):
+        total = 0.0
+        for at in range(rows.shape[1]):
+            total += points[rows[row, at]]
+        scores[row] = total
+    return scores
+
+
+@compiled
+def level_totals(rows: Integers, amounts: Floats, levels: int) -> Floats:
+    """For each level, the sum of the amounts of the rows that have it."""
+    totals = np.zeros(levels)
+    for row in range(len(rows)):
+        for at in range(rows.shape[1]):
+            totals[rows[row, at]] += amounts[row]
+    return totals
