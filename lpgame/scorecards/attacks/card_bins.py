@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from lpgame.model.attribute import Attribute
-from lpgame.model.costs import MatrixCost, cost_matrix
+from lpgame.model.costs import Cost, MatrixCost, cost_matrix
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
@@ -49,18 +49,24 @@ def price_on_card_bins(kind: str, card: Scorecard, rows: Rows, stakes: Stakes) -
     attributes = {}
     for (name, bins), part in zip(all_bins.items(), _parts(list(all_bins.values()), stakes), strict=True):
         size = len(bins.labels)
-        if np.ptp(part) and (bad_levels[name] >= size).any():
-            raise LpgameError(
-                f"Some bad rows have a value of {name!r} that the card has no level for, so the profit by level "
-                "does not say what they earn. Give the attribute one profit for all levels."
-            )
+        if (bad_levels[name] >= size).any():
+            check_profit_of_unseen(name, part)
         points = list(points_by_label(card, name).values()) if name in card.bins else [0.0] * size
         attributes[name] = PricedLevels(
             risks=-np.append(points, [card.unseen_points.get(name, 0.0)] * len(_UNSEEN_LABELS)),
-            move_costs=_move_costs(bins, scenario.attributes[name]),
+            move_costs=move_costs_with_unseen(bins, scenario.attributes[name].cost, scenario.attributes[name]),
             part=np.append(part, [part[0]] * len(_UNSEEN_LABELS)),
         )
     return priced_score(kind, card, attributes, good_levels=good_levels, bad_levels=bad_levels)
+
+
+def check_profit_of_unseen(name: str, part: Floats) -> None:
+    """Refuse a profit that differs by level, for an attribute in which some bad rows have no level."""
+    if np.ptp(part):
+        raise LpgameError(
+            f"Some bad rows have a value of {name!r} that the card has no level for, so the profit by level "
+            "does not say what they earn. Give the attribute one profit for all levels."
+        )
 
 
 def _ordered(bins: Bins, spec: AttributeSpec) -> Bins:
@@ -102,10 +108,9 @@ def _parts(all_bins: list[Bins], stakes: Stakes) -> tuple[Floats, ...]:
     return Game(attributes, **stakes.stake_arguments).parts
 
 
-def _move_costs(bins: Bins, spec: AttributeSpec) -> Floats:
-    """The costs by true and shown level, for the card's levels and the two further ones."""
+def move_costs_with_unseen(bins: Bins, cost: Cost, spec: AttributeSpec) -> Floats:
+    """The costs by true and shown level, for the card's levels and the two further ones. `spec` prices the asides."""
     size, further = len(bins.labels), len(_UNSEEN_LABELS)
-    cost = spec.cost
     if isinstance(cost, MatrixCost):  # as on a ladder, a move from outside costs as much as the dearest inside
         prices = np.pad(price_matrix(cost, bins), (0, further), constant_values=dearest_move(cost.prices))
         np.fill_diagonal(prices, 0.0)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lpgame.model.costs import MatrixCost
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.quantities import Floats
 from lpgame.scorecards.card import Scorecard, least_approved, total_points
@@ -34,6 +35,14 @@ class PricedScore:
     limit: float
     bad_levels: Mapping[str, Levels]
     false_alarm_rate: float
+
+    def scaled(self, factor: float) -> "PricedScore":
+        """The same score at a multiple of the costs of faking."""
+        attributes = {
+            name: replace(each, move_costs=MatrixCost(each.move_costs).scaled(factor).matrix(len(each.risks), None))
+            for name, each in self.attributes.items()
+        }
+        return replace(self, attributes=attributes)
 
 
 def check_attributes(card: Scorecard, scenario: Scenario) -> None:
