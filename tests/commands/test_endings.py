@@ -100,6 +100,8 @@ def failure(arguments, folder, stdout=subprocess.DEVNULL, largest_file=resource.
         stdout=stdout,
         stderr=subprocess.PIPE,
         text=True,
+        # Coverage could not write its own file under this limit.
+        env={name: value for name, value in os.environ.items() if not name.startswith("COVERAGE")},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file)),
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
