@@ -161,3 +161,23 @@ def test_a_solution_that_needs_a_removed_row_is_refused(home):
     model.capacity.deactivate()
     with pytest.raises(lg.SolverError, match="breaks this program's constraints"):
         home.solve(model=model)
+
+
+def nearly_alike_classes(seed):
+    """Many steps of the staircase lie close together here, which is hard on a solver's tolerances."""
+    random = np.random.default_rng(seed)
+    size = random.integers(3, 8)
+    good, bad, price = random.integers(1400, 1700, size), random.integers(70, 100, size), random.uniform(0.002, 0.05)
+    movable = lg.Attribute("a", good, bad, cost=lg.per_unit(price), values=np.sort(random.uniform(3e4, 15e4, size)))
+    size = random.integers(2, 5)
+    fixed = lg.Attribute("b", random.integers(400, 5000, size), random.integers(60, 200, size), cost=lg.fixed())
+    return lg.Game([movable, fixed], 12000)
+
+
+@pytest.mark.parametrize("solver", ["highs", "pyomo:highs", "pulp:highs"])
+@pytest.mark.parametrize("seed", [7, 29, 45, 156, 208, 262])  # at a tolerance of 1e-9, HiGHS cuts off their optima
+def test_highs_reaches_the_optimum_that_cbc_finds(seed, solver):
+    program("cbc")
+    game = nearly_alike_classes(seed)
+    response = lg.formulate(game, "a", given=lg.evaluate(game))
+    assert response.solve(solver).gain == pytest.approx(response.solve("cbc").gain, abs=0.01)

@@ -13,7 +13,10 @@ DEFAULTS = {
     # The optimum sits on the classifier's boundary, where the usual 1e-7 of slack flips a decision.
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
-    "mip_feasibility_tolerance": 1e-9,
+    # The MILP's tolerance must stay far above the value that counts as zero. With both at 1e-9, HiGHS cut off the
+    # optimum of about one best response in 70, and still called its answer optimal.
+    "mip_feasibility_tolerance": 1e-8,
+    "small_matrix_value": 1e-12,
     # Objectives are in profits, so this gap is well inside the one at which a result is called optimal.
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 2e-7,

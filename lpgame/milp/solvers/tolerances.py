@@ -11,6 +11,8 @@ The greatest objective is the most that the objective can reach. A solver that i
 from dataclasses import dataclass
 from typing import Any
 
+from lpgame.milp.solvers import highs_options
+
 # Covers relative tolerances that cannot be set, and the eight digits to which cbc prints a solution.
 _RELATIVE_SLACK = 2e-7
 _VARIABLES_ON_A_PATH = 4  # an object's share runs through a few variables, each of which may be off
@@ -89,6 +91,7 @@ def _highs_options(dual: float) -> dict[str, Any]:
         "mip_abs_gap": 0.0,
         "mip_feasibility_tolerance": dual,
         "dual_feasibility_tolerance": dual,
+        "small_matrix_value": highs_options.DEFAULTS["small_matrix_value"],
     }
 
 
