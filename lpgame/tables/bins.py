@@ -1,8 +1,9 @@
 """The levels of one column, and which of them a cell falls in. Prices are no part of this."""
 
 import contextlib
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -41,7 +42,7 @@ class Bins(ReadOnly):
     is_ordered : bool
         Whether the order of the ordinary levels means something.
     edges : ndarray
-        The edges between the bins of numbers or dates. A bin includes its lower edge.
+        The edges between the bins of numbers or dates.
     first_bin : int
         The first ordinary level.
     by_key : mapping of str to int
@@ -50,6 +51,8 @@ class Bins(ReadOnly):
         The typical value of each level on the ladder. Categories have none.
     asides : mapping of int to {"bottom", "top", None}
         The place of each level that is set aside.
+    closed : {"left", "right"}, default "left"
+        The edge that a bin includes: "left" is its lower edge, and "right" its upper one.
     """
 
     name: str
@@ -61,8 +64,10 @@ class Bins(ReadOnly):
     by_key: Mapping[str, int]
     values: Floats | None
     asides: Mapping[int, Place]
+    closed: Literal["left", "right"] = field(default="left", kw_only=True)
 
     def __post_init__(self) -> None:
+        vars(self)["labels"] = _distinct(self.labels)
         vars(self).update(edges=frozen(self.edges), by_key=ReadOnlyDict(self.by_key), asides=ReadOnlyDict(self.asides))
         if self.values is not None:
             vars(self)["values"] = frozen(self.values)
@@ -77,6 +82,14 @@ class Bins(ReadOnly):
         """The levels that are not set aside."""
         return [level for level in range(len(self.labels)) if level not in self.asides]
 
+    @property
+    def special_numbers(self) -> dict[float, int]:
+        """The level of each special code that is a number. Among dates, the code 9999 is not the 9,999th day."""
+        if self.reading.kind != "numbers":
+            return {}
+        numbers = numbers_among(self.by_key)
+        return {number: self.by_key[its_key] for number, its_key in numbers.items() if not math.isnan(number)}
+
     def placed_at(self, place: Place) -> list[int]:
         """The levels that are set aside at this place."""
         return [level for level in sorted(self.asides) if self.asides[level] == place]
@@ -85,10 +98,11 @@ class Bins(ReadOnly):
         """Each row's level, or `UNSEEN`."""
         levels: Levels = self._level_of_code(column)[column.codes]
         if self.is_numeric:
-            binned = self.edges.searchsorted(column.numbers, side="right").astype(np.int16) + np.int16(self.first_bin)
+            side: Literal["left", "right"] = "right" if self.closed == "left" else "left"
+            binned = self.edges.searchsorted(column.numbers, side=side).astype(np.int16) + np.int16(self.first_bin)
             levels = np.where(np.isnan(column.numbers), levels, binned)
-            for number, its_key in numbers_among(self.by_key).items():
-                levels[column.numbers == number] = self.by_key[its_key]
+            for number, level in self.special_numbers.items():
+                levels[column.numbers == number] = level
         return levels
 
     def totals(self, tally: Tally) -> Floats:
@@ -97,11 +111,11 @@ class Bins(ReadOnly):
         shifted_levels = self._level_of_code(tally.column) + 1
         totals = np.bincount(shifted_levels, weights=tally.by_code, minlength=len(self.labels) + 1)[1:].astype(float)
         if self.is_numeric:
-            special = numbers_among(self.by_key)
-            for number, its_key in special.items():
-                totals[self.by_key[its_key]] += tally.count_of(number)
+            special = self.special_numbers
+            for number, level in special.items():
+                totals[level] += tally.count_of(number)
             numbers, below = tally.without(list(special))
-            in_bins = np.diff(below[[0, *numbers.searchsorted(self.edges), len(numbers)]])
+            in_bins = np.diff(below[[0, *numbers.searchsorted(self.edges, side=self.closed), len(numbers)]])
             totals[self.first_bin : self.first_bin + len(in_bins)] = in_bins
         return totals
 
@@ -109,6 +123,18 @@ class Bins(ReadOnly):
         """The level of each of the column's categories, and last that of empty cells, whose code is -1."""
         keys = [*map(key, column.categories), EMPTY_KEY]
         return np.array([self.by_key.get(each, UNSEEN) for each in keys], dtype=np.int16)
+
+
+def _distinct(labels: Iterable[str]) -> tuple[str, ...]:
+    """Points go by label, so a repeated one gets a number: a category may be spelt "(empty)", or like a group."""
+    distinct: dict[str, str] = {}
+    for label in labels:
+        numbered, number = label, 1
+        while key(numbered) in distinct:
+            number += 1
+            numbered = f"{label} ({number})"
+        distinct[key(numbered)] = numbered
+    return tuple(distinct.values())
 
 
 def numbers_among(keys: Iterable[str]) -> dict[float, str]:
