@@ -1,13 +1,16 @@
 """The scorecard. Every additive score becomes one, and rows are scored here alone."""
 
 import math
+import os
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.model.stakes import TIE
@@ -28,6 +31,7 @@ from lpgame.tables.files.sources import RawTable, Source, read_table
 from lpgame.tables.scenario import FileSettings
 
 UNSEEN_LABEL = "(other)"  # how the values without a level are shown
+MAIN_REASONS = 4  # lenders customarily give a declined applicant no more
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -35,6 +39,7 @@ class Scorecard:
     """Points for each level of each attribute, and a cut-off. More points are safer.
 
     A row's score is the sum of the points of its levels. It is approved if ``score >= cutoff - tolerance``.
+    Cards are equal if their points, cut-off, bins and tolerance are.
 
     Parameters
     ----------
@@ -96,7 +101,7 @@ class Scorecard:
     ) -> None:
         cutoff = check_number("The cutoff", cutoff, "(-inf, inf)")
         if tolerance is None:
-            tolerance = TIE * max(1.0, abs(cutoff))
+            tolerance = default_tolerance(cutoff)
         checked = checked_points(points)
         if bins:
             checked = _points_on_bins(checked, bins)
@@ -108,6 +113,56 @@ class Scorecard:
             tolerance=check_number("The tolerance", tolerance),
         )
 
+    def __eq__(self, other: object) -> bool:
+        return _content(self) == _content(other) if isinstance(other, Scorecard) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((frozenset(self.points), self.cutoff))
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], cutoff: float | None = None) -> "Scorecard":
+        """Read a card from a file.
+
+        Parameters
+        ----------
+        path : str or path
+            A .json, .csv or .pmml file that `write` made, or a .csv file with the columns attribute, level and
+            points.
+        cutoff : float, optional
+            The least score that is approved, in place of the file's. A plain points table needs it.
+
+        Returns
+        -------
+        Scorecard
+            The card.
+
+        Raises
+        ------
+        LpgameError
+            If the file is missing, damaged or of a later format version, or if there is no cut-off.
+        """
+        from lpgame.scorecards.formats.files import read_card  # which imports this module
+
+        return read_card(Path(path), cutoff)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the card to a file, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix chooses the format: .json, .csv for a points table, .sql for one expression that gives the
+            score, or .pmml for a PMML Scorecard.
+
+        Raises
+        ------
+        LpgameError
+            If the suffix is unknown, the format cannot express the card, or the file cannot be written.
+        """
+        from lpgame.scorecards.formats.files import write_card  # which imports this module
+
+        write_card(self, Path(path))
+
     def table(self) -> pd.DataFrame:
         """The points, with one row for each level.
 
@@ -115,6 +170,7 @@ class Scorecard:
         -------
         DataFrame
             The columns attribute, level and points. The level "(other)" has an attribute's `unseen_points`.
+            The points are integers if all of them are whole.
 
         Raises
         ------
@@ -126,7 +182,8 @@ class Scorecard:
             entries += [(name, label, points) for label, points in points_by_label(self, name).items()]
             if name in self.unseen_points:
                 entries.append((name, UNSEEN_LABEL, self.unseen_points[name]))
-        return pd.DataFrame(entries, columns=list(TABLE_COLUMNS))
+        table = pd.DataFrame(entries, columns=list(TABLE_COLUMNS))
+        return table.astype({"points": "int64"}) if has_whole_points(self) else table
 
     def score(self, rows: Source, scenario: FileSettings | None = None) -> Floats:
         """The sum of each row's points.
@@ -150,20 +207,9 @@ class Scorecard:
             If the card lacks bins and its labels do not prove them, if a column is missing, or if a cell cannot
             be read or has no points.
         """
-        if not self.points:
-            raise LpgameError("The card has no attributes. Give it points for at least one.")
-        card = self
-        if not self.bins:
-            proved = {name: bins_of_labels(name, list(points_by_label(self, name))) for name in self.points}
-            card = replace(self, bins=proved)
-        settings = scenario or FileSettings()
-        first, *others = card.points
-        table = read_table(rows, Wanted(first, others), settings)
-        levels = {}
-        for name in card.points:
-            cells = Cells(name, table.frame[name])
-            levels[name] = card.bins[name].levels(read_cells(card, cells, table, settings))
-        return total_points(card, levels)
+        card, settings = with_bins(self), scenario or FileSettings()
+        table = read_table(rows, columns_of(card), settings)
+        return total_points(card, levels_in(card, table, settings))
 
     def approves(self, rows: Source, scenario: FileSettings | None = None) -> Booleans:
         """Whether each row's score reaches the cut-off.
@@ -186,6 +232,107 @@ class Scorecard:
             Where `score` does.
         """
         return self.score(rows, scenario) >= least_approved(self)
+
+    def reasons(self, rows: Source, scenario: FileSettings | None = None, *, most: int = MAIN_REASONS) -> pd.DataFrame:
+        """The main reasons for which each row is declined.
+
+        A reason is an attribute on which the row loses points against that attribute's best level. The largest
+        loss comes first, and equal losses are in the card's order.
+
+        Parameters
+        ----------
+        rows : DataFrame, Arrow table or path
+            Raw rows, as for `score`.
+        scenario : Scenario, optional
+            How to read a file, as for `score`.
+        most : int, default 4
+            The most reasons to give for a row.
+
+        Returns
+        -------
+        DataFrame
+            One row for each of `rows`, with their index if they have one. The columns reason_1, reason_2 and so
+            on hold names of attributes. They are empty for an approved row, and where no further attribute loses.
+
+        Raises
+        ------
+        LpgameError
+            Where `score` does.
+        """
+        most = check_whole_number("most", most, least=1)
+        card, settings = with_bins(self), scenario or FileSettings()
+        table = read_table(rows, columns_of(card), settings)
+        reasons = main_reasons(card, levels_in(card, table, settings), most)
+        return reasons.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else reasons
+
+
+def with_bins(card: Scorecard) -> Scorecard:
+    """The card with bins: its own, or those that its labels prove."""
+    if not card.points:
+        raise LpgameError("The card has no attributes. Give it points for at least one.")
+    if card.bins:
+        return card
+    return replace(card, bins={name: bins_of_labels(name, list(points_by_label(card, name))) for name in card.points})
+
+
+def columns_of(card: Scorecard) -> Wanted:
+    """The columns that the card reads."""
+    first, *others = card.points
+    return Wanted(first, others)
+
+
+def levels_in(card: Scorecard, table: RawTable, settings: FileSettings) -> dict[str, Levels]:
+    """Each row's level in each attribute of a card that has bins."""
+    levels = {}
+    for name in card.points:
+        cells = Cells(name, table.frame[name])
+        levels[name] = card.bins[name].levels(read_cells(card, cells, table, settings))
+    return levels
+
+
+def main_reasons(card: Scorecard, levels: Mapping[str, Levels], most: int) -> pd.DataFrame:
+    """The attributes on which each declined row loses the most points."""
+    is_declined = total_points(card, levels) < least_approved(card)
+    losses = np.column_stack([_points_lost(card, name)[levels[name]] for name in card.points])
+    ranking = np.argsort(-losses, axis=1, kind="stable")[:, :most]
+    is_reason = is_declined[:, None] & (np.take_along_axis(losses, ranking, axis=1) > 0)
+    names = np.array(list(card.points), dtype=object)
+    reasons = np.full((len(losses), most), None)
+    reasons[:, : ranking.shape[1]][is_reason] = names[ranking[is_reason]]
+    return pd.DataFrame(reasons, columns=[f"reason_{rank + 1}" for rank in range(most)], dtype=object)
+
+
+def _points_lost(card: Scorecard, name: str) -> Floats:
+    """What each level loses against the best one, and last what an unseen value does."""
+    by_level = list(points_by_label(card, name).values())
+    best = max(by_level)
+    losses = []
+    for points in [*by_level, card.unseen_points.get(name, best)]:
+        if points == -math.inf:  # declines the row alone, so it outranks even the loss of infinite points
+            losses.append(math.inf)
+        else:
+            losses.append(min(best - points, sys.float_info.max) if points < best else 0.0)
+    return np.array(losses)
+
+
+def has_whole_points(card: Scorecard) -> bool:
+    """Whether all points are whole numbers, and small enough for a float to hold each exactly."""
+    amounts = [points for name in card.points for points in points_by_label(card, name).values()]
+    amounts += card.unseen_points.values()
+    return all(points.is_integer() and abs(points) <= 2**sys.float_info.mant_dig for points in amounts)
+
+
+def default_tolerance(cutoff: float) -> float:
+    return TIE * max(1.0, abs(cutoff))
+
+
+def _content(card: Scorecard) -> list[object]:
+    """All that a card holds, in a form that compares by value."""
+    content: list[object] = [card.points, card.cutoff, card.unseen_points, card.tolerance]
+    for name in sorted(card.bins):
+        parts = [getattr(card.bins[name], each.name) for each in fields(Bins)]
+        content.append([part.tolist() if isinstance(part, np.ndarray) else part for part in parts])
+    return content
 
 
 def least_approved(card: Scorecard) -> float:

@@ -10,6 +10,9 @@ import pyarrow as pa
 import pytest
 
 import lpgame as lg
+from lpgame.scorecards.labels import bins_of_labels
+from lpgame.tables.columns.cells import Cells
+from lpgame.tables.tally import Tally
 
 POINTS = {
     "fico": {"700+": 30, "<660": 0, "660 to <700": 20, "code -9": 1, "code none": 2, None: 3},
@@ -128,3 +131,39 @@ def test_a_card_says_what_it_lacks(points, cells, words):
 def test_bad_points_are_refused(points, keywords, words):
     with pytest.raises(lg.LpgameError, match=words):
         lg.Scorecard(points, 0, **keywords)
+
+
+def test_reasons_rank_the_points_lost():
+    reasons = CARD.reasons(ROWS.set_axis(list("abcdefg")), most=3)
+    assert reasons.index.tolist() == list("abcdefg")
+    assert reasons.loc["a"].tolist() == ["home", "fico", None]  # 200 and 30 are lost
+    assert reasons.notna().any(axis=1).tolist() == (~CARD.approves(ROWS)).tolist()
+    assert CARD.reasons(pd.DataFrame({"fico": [700], "home": ["rent"]})).iloc[0].tolist() == ["home", None, None, None]
+
+
+def test_whole_points_are_integers():
+    assert CARD.table()["points"].dtype == np.int64
+    assert lg.Scorecard({"x": {"a": 0.5}}, 0).table()["points"].tolist() == [0.5]
+
+
+@pytest.mark.parametrize(("closed", "levels"), [("left", [0, 1, 1, 2]), ("right", [0, 0, 1, 1])])
+def test_a_bin_includes_the_edge_on_its_closed_side(closed, levels):
+    bins = dataclasses.replace(bins_of_labels("x", ["<1", "1 to <2", "2+"]), closed=closed)
+    column = bins.reading.read(Cells("x", pd.Series([0.5, 1, 1.5, 2])))
+    assert bins.levels(column).tolist() == levels
+    assert bins.totals(Tally.of(column)).tolist() == np.bincount(levels, minlength=3).tolist()
+
+
+def test_a_category_may_be_spelt_like_the_empty_level(tmp_path):
+    rows = pd.DataFrame({"x": ["(Empty)", "a", None]})
+    bins = lg.EquilibriumNB(lg.fixed()).fit(rows, [0, 1, 1]).card_.bins
+    lg.Scorecard({"x": [1, 2, 3]}, 0, bins=bins).write(tmp_path / "card.json")
+    assert lg.Scorecard.read(tmp_path / "card.json").score(rows).tolist() == [1, 2, 3]
+
+
+def test_a_special_code_is_no_day():
+    bins = bins_of_labels("x", ["<1", "1+", "code 9999"])
+    bins = dataclasses.replace(bins, reading=dataclasses.replace(bins.reading, kind="dates"))
+    column = bins.reading.read(Cells("x", pd.Series(["1997-05-18", "9999"])))  # the first is day 9,999
+    assert bins.levels(column).tolist() == [1, 2]
+    assert bins.totals(Tally.of(column)).tolist() == [0, 1, 1]

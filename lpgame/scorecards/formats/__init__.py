@@ -1,0 +1,1 @@
+"""A card as a file: JSON, a CSV points table, one SQL expression, or PMML."""
