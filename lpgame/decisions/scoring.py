@@ -36,13 +36,15 @@ SCORE_DIGITS = 7  # relative scores that agree to so many digits are equal, so t
 class ScoredTrial:
     """A variant's true `outcome` and `moves`, with its `scores` by criterion.
 
-    Neither the scores nor `gain`, the adversary's, give credit for noise or bait.
+    Neither the scores nor `gain`, the adversary's, give credit for noise or bait. Where the scores are means over
+    held-out folds, `fold_scores` has those of each fold.
     """
 
     outcome: Outcome
     moves: Mapping[str, Move]
     scores: Mapping[str, float]
     gain: Money
+    fold_scores: Sequence[Mapping[str, float]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,7 +202,7 @@ def _averaged(trial: ScoredTrial, folds: Sequence[ScoredTrial]) -> ScoredTrial:
         sd=_statistic(partial(np.std, ddof=1), equilibria),
     )
     scores = {criterion: float(np.mean([fold.scores[criterion] for fold in folds])) for criterion in CRITERIA}
-    return replace(trial, outcome=averaged, scores=scores)
+    return replace(trial, outcome=averaged, scores=scores, fold_scores=[fold.scores for fold in folds])
 
 
 def _statistic(function: Callable[[list[float]], float | np.floating], folds: Sequence[Figures]) -> Figures:

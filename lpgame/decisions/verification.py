@@ -1,40 +1,31 @@
-"""Where to spend a budget for verification.
+"""Where to spend a budget for verification. plans/ has the search, and a set's worth against each adversary."""
 
-The plan minimises score(S) over the sets S of checks with price(S) <= budget or, without a budget, score(S) +
-price(S). The worth of a check depends on the others, so this is no knapsack problem, and each set is solved as a game.
-Few sets are enumerated. Of many, those on the Pareto frontier of price and score grow by one check at a time until
-the frontier stays as it is, which is a heuristic.
-"""
-
-import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import pandas as pd
 
 from lpgame.decisions.checks import Check, CheckLike, as_checks
-from lpgame.decisions.scoring import SCORE_DIGITS, ScoredTrial, VariantEvaluator
+from lpgame.decisions.plans.coordinated import EquilibriumValuer
+from lpgame.decisions.plans.individuals import CardValuer
+from lpgame.decisions.plans.search import PlanSearch, SearchResult
+from lpgame.decisions.scoring import VariantEvaluator
 from lpgame.decisions.subjects import subject_of
-from lpgame.decisions.variants import HELD_OUT, Variant
 from lpgame.equilibrium.solve import Method, Solver
-from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Progress, Workers
+from lpgame.scorecards.card import Scorecard
+from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings, checked_cost_factors
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
+from lpgame.validation.cross_validation import Fold, make_folds
+from lpgame.validation.study import Study, prepare
 
-logger = logging.getLogger(__name__)
-
-_CheckSet: TypeAlias = tuple[int, ...]  # positions in the list of checks, in rising order
-
-MAX_ENUMERATED = 256  # all sets of eight checks; each set is a solve
-_FINALISTS = 12  # sets measured on the folds besides the frontier: more take longer, and flatter the winner more
-_BUDGET_SLACK = 1 + 1e-12  # so that 0.1 + 0.2 fits a budget of 0.3
-_LEAST_IMPROVEMENT = 1e-7  # of the score: a dearer set that saves less differs only by rounding
+Adversary: TypeAlias = Literal["coordinated", "individuals"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +39,29 @@ class Plan:
     price : float
         What they cost together, for each applicant.
     expected_cost : float
-        The expected cost at the equilibrium with these checks, without their price.
+        The expected cost with these checks, without their price: at the equilibrium or, against individuals, once
+        they have gamed the card, as a mean over the cost factors.
     error : float
-        The error at that equilibrium.
+        The error in that state.
     budget : float or None
         The budget, if there was one.
     basis : {"model", "training rows", "held-out rows"}
         Where the figures come from.
     is_exhaustive : bool
         Whether every set within the budget was tried.
+    against : {"coordinated", "individuals"}
+        The adversary that the plan assumes.
     curve : DataFrame
         A row for each `budget` at which the best set changes.
     options : DataFrame
-        A row for each set tried, the best first. Here and in `curve`, `score` is the expected cost with no credit
-        for noise or bait, before the price. The other figures are those of `select`.
+        A row for each set tried, the best first. Here and in `curve`, `score` is the expected cost before the price.
+        `fold_scores` has it for each held-out fold, and is empty for a set that was not measured on them.
+        Against a coordinated adversary, the score gives no credit for noise or bait, and the other figures are those
+        of `select`. Against individuals, `cost_by_factor` maps each cost factor to the attacked cost, and
+        `initial_expected_cost` is the card's cost while nobody games it.
+    card : Scorecard or None
+        Against individuals, the hardened card to deploy with these checks, fitted on all rows. If no card beats
+        having none, it approves everyone or declines everyone.
 
     Examples
     --------
@@ -81,8 +81,10 @@ class Plan:
     budget: Money | None
     basis: str
     is_exhaustive: bool
+    against: Adversary
     curve: pd.DataFrame = field(repr=False)
     options: pd.DataFrame = field(repr=False)
+    card: Scorecard | None = field(repr=False)
 
 
 def plan_verification(
@@ -91,6 +93,8 @@ def plan_verification(
     budget: Money | None = None,
     *,
     checks: Iterable[CheckLike] | Scenario | None = None,
+    against: Adversary = "coordinated",
+    cost_factors: Iterable[float] = COST_FACTORS,
     method: Method = "joint",
     folds: int = 5,
     seed: int = 0,
@@ -98,11 +102,10 @@ def plan_verification(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Plan:
-    """Find the checks that are best to buy against a coordinated adversary.
+    """Find the checks that are best to buy, against a coordinated adversary or against individuals.
 
-    Call it as `plan_verification(game, checks, budget)` or as `plan_verification(table, scenario)`. Sets of checks
-    have the score of `select`: the expected cost at the equilibrium, with no credit for noise or bait. For a table,
-    the best sets are ranked again on held-out folds.
+    Call it as `plan_verification(game, checks, budget)` or as `plan_verification(table, scenario)`. For a table, the
+    best sets of checks are ranked again on held-out folds.
 
     Parameters
     ----------
@@ -115,14 +118,21 @@ def plan_verification(
         best set has the least score plus price.
     checks : iterable of Check or dict, optional
         The checks to choose from, in place of the scenario's. A dict has the keys of `Check`.
+    against : {"coordinated", "individuals"}, default "coordinated"
+        Against one coordinated adversary, a set has the score of `select`: the expected cost at the equilibrium, with
+        no credit for noise or bait. Against individuals, such as applicants, its score is the attacked cost of the
+        card that `fit_scorecard` finds once the set is bought. That needs a table.
+    cost_factors : iterable of float, default (0.5, 1, 2)
+        Against individuals, factors on all costs of faking, the checks' too, as in `fit_scorecard`.
     method : {"joint", "per_attribute"}, default "joint"
-        How each game is solved, as in `solve`.
+        Against a coordinated adversary, how each game is solved, as in `solve`.
     folds : int, default 5
         The number of folds for a table, or 0 to rank on the training rows alone.
     seed : int, default 0
-        Seeds the folds and the search for each equilibrium.
+        Seeds the folds, and the search for each equilibrium or card.
     effort : float, default 1.0
-        The effort of each solve, as in `solve`.
+        Against a coordinated adversary, the effort of each solve, as in `solve`. With at least nine checks and nine
+        attributes, a fifth of it is spent.
     n_jobs : int, optional
         The number of workers, or -1 for one on each core. It does not change the result.
     progress : callable, optional
@@ -137,7 +147,7 @@ def plan_verification(
     ------
     LpgameError
         If there are no checks, two share a name, one does not fit its attribute, the budget is negative, or a table
-        lacks its scenario.
+        lacks its scenario. Also for a game against individuals, and for cost factors against a coordinated adversary.
 
     Examples
     --------
@@ -152,6 +162,7 @@ def plan_verification(
     >>> lg.plan_verification(game, checks, budget=0.01).checks
     ()
     """
+    check_choice("against", against, get_args(Adversary))
     scenario, listed = _scenario_and_checks(scenario, checks)
     if not listed:
         raise LpgameError("There are no checks to choose from. Give some, or list them under [[checks]].")
@@ -159,6 +170,16 @@ def plan_verification(
         budget = scenario.budget
     solver = Solver(method, seed=seed, effort=effort)
     workers = Workers(n_jobs, progress)
+    if against == "individuals":
+        if isinstance(source, Game) or scenario is None:
+            raise LpgameError("A plan against individuals fits cards to rows. Give a table with its Scenario.")
+        settings = FitSettings.of(scenario, cost_factors=cost_factors, seed=seed)
+        study = prepare(source, scenario, seed)
+        return best_plan_against_individuals(
+            study, make_folds(study, folds), listed, budget, settings=settings, workers=workers
+        )
+    if checked_cost_factors(cost_factors) != COST_FACTORS:
+        raise LpgameError("cost_factors is for against='individuals'. Give that too, or leave the factors out.")
     # Beside a game, a scenario gives only its checks and its budget.
     subject = subject_of(source, None if isinstance(source, Game) else scenario, folds=folds, seed=seed)
     return best_plan(VariantEvaluator(subject, solver, workers), listed, budget)
@@ -177,137 +198,38 @@ def _scenario_and_checks(*arguments: Scenario | Iterable[CheckLike] | None) -> t
 
 
 def best_plan(evaluator: VariantEvaluator, checks: Sequence[Check], budget: Money | None) -> Plan:
-    """Return the best plan for the evaluator's subject."""
-    search = _PlanSearch(evaluator, checks, budget)
-    for check in checks:
-        for name in check.attributes:
-            evaluator.game.index(name)  # an unknown name fails before the long work
-    return search.run()
+    """Return the best plan against a coordinated adversary, for the evaluator's subject."""
+    found = PlanSearch(EquilibriumValuer(evaluator, checks), checks, budget).run()
+    return _plan(found, budget, against="coordinated", card=None)
 
 
-class _Rank(NamedTuple):
-    """How good a set of checks is. Less is better, and an earlier field decides first."""
+def best_plan_against_individuals(
+    study: Study,
+    folds: Sequence[Fold],
+    checks: Sequence[Check],
+    budget: Money | None,
+    *,
+    settings: FitSettings,
+    workers: Workers,
+) -> Plan:
+    """Return the best plan against individuals. Its `fold_scores` are in the order of `folds`."""
+    valuer = CardValuer(study.training, folds, settings, workers)
+    found = PlanSearch(valuer, checks, budget).run()
+    return _plan(found, budget, against="individuals", card=valuer.card(found.best))
 
-    is_over_budget: bool
-    is_not_held_out: bool
-    relative_cost: float
-    price: Money
-    size: int
 
-
-class _PlanSearch:
-    """One search over the sets of checks."""
-
-    def __init__(self, evaluator: VariantEvaluator, checks: Sequence[Check], budget: Money | None) -> None:
-        self._evaluator = evaluator
-        self._checks = checks
-        self._budget = budget
-        self._limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]") * _BUDGET_SLACK
-        self._trials: dict[_CheckSet, ScoredTrial] = {}
-
-    def run(self) -> Plan:
-        is_exhaustive = self._enumerate()
-        if not is_exhaustive:
-            self._grow_frontier()
-        finalists = self._cross_validate_finalists()
-
-        ranked = sorted(self._trials, key=self._rank)
-        best = ranked[0]
-        logger.info("The best of %d sets of checks is %s", len(ranked), self._names(best))
-        outcome = self._trials[best].outcome
-        return Plan(
-            checks=self._names(best),
-            price=self._price(best),
-            expected_cost=outcome.equilibrium.expected_cost,
-            error=outcome.equilibrium.error,
-            budget=self._budget,
-            basis=outcome.basis,
-            is_exhaustive=is_exhaustive,
-            curve=self._table(self._frontier(finalists)).rename(columns={"price": "budget"}),
-            options=self._table(ranked),
-        )
-
-    def _enumerate(self) -> bool:
-        """Try all sets, or else all within the budget. If even those are too many, try none and return False."""
-        are_few = 2 ** len(self._checks) <= MAX_ENUMERATED
-        limit = math.inf if are_few else self._limit  # the curve goes on past the budget where that is cheap
-        sets = list(islice(self._sets_within(limit), MAX_ENUMERATED + 1))
-        if len(sets) > MAX_ENUMERATED:
-            return False
-        self._try(sets)
-        return True
-
-    def _sets_within(self, limit: Money, bought: _CheckSet = ()) -> Iterator[_CheckSet]:
-        """Yield `bought`, and each set that adds later checks to it for at most `limit`."""
-        yield bought
-        first = bought[-1] + 1 if bought else 0
-        for position in range(first, len(self._checks)):
-            price = self._checks[position].price
-            if price <= limit:
-                yield from self._sets_within(limit - price, (*bought, position))
-
-    def _grow_frontier(self) -> None:
-        untried: list[_CheckSet] = [()]
-        while untried:
-            self._try(untried)
-            larger = {
-                tuple(sorted({*bought, position}))
-                for bought in self._frontier(self._trials)
-                for position in range(len(self._checks))
-            }
-            untried = sorted(each for each in larger if each not in self._trials and self._price(each) <= self._limit)
-
-    def _cross_validate_finalists(self) -> list[_CheckSet]:
-        """Measure the frontier and the best sets on the folds, if there are any, and return those sets."""
-        best = sorted(self._trials, key=self._rank)[:_FINALISTS]
-        finalists = list(dict.fromkeys([*self._frontier(self._trials), *best]))
-        held_out = self._evaluator.held_out(self._variants(finalists), [self._trials[each] for each in finalists])
-        self._trials.update(zip(finalists, held_out, strict=True))
-        return finalists
-
-    def _frontier(self, sets: Iterable[_CheckSet]) -> list[_CheckSet]:
-        """Return the sets that score better than every cheaper one, the cheapest first."""
-        frontier = []
-        least_score = math.inf
-        for bought in sorted(sets, key=lambda each: (self._price(each), self._score(each), len(each))):
-            if self._score(bought) < least_score * (1 - _LEAST_IMPROVEMENT):
-                frontier.append(bought)
-                least_score = self._score(bought)
-        return frontier
-
-    def _try(self, sets: Sequence[_CheckSet]) -> None:
-        trials = self._evaluator.score("Sets of checks", self._variants(sets))
-        self._trials.update(zip(sets, trials, strict=True))
-
-    def _variants(self, sets: Iterable[_CheckSet]) -> list[Variant]:
-        names = self._evaluator.game.names
-        return [Variant(names, checks=tuple(self._checks[position] for position in bought)) for bought in sets]
-
-    def _names(self, bought: _CheckSet) -> tuple[str, ...]:
-        return tuple(self._checks[position].name for position in bought)
-
-    def _price(self, bought: _CheckSet) -> Money:
-        return math.fsum(self._checks[position].price for position in bought)
-
-    def _score(self, bought: _CheckSet) -> Money:
-        return self._trials[bought].scores["expected_cost"]
-
-    def _rank(self, bought: _CheckSet) -> _Rank:
-        price = self._price(bought)
-        cost = self._score(bought)
-        if self._budget is None:
-            cost += price
-        return _Rank(
-            is_over_budget=price > self._limit,
-            is_not_held_out=self._trials[bought].outcome.basis != HELD_OUT,
-            relative_cost=round(cost / self._evaluator.game.miss_weight, SCORE_DIGITS),
-            price=price,
-            size=len(bought),
-        )
-
-    def _table(self, sets: Iterable[_CheckSet]) -> pd.DataFrame:
-        rows: list[dict[str, Any]] = []
-        for bought in sets:
-            summary = {"checks": self._names(bought), "price": self._price(bought), "score": self._score(bought)}
-            rows.append(summary | self._trials[bought].outcome.columns())
-        return pd.DataFrame(rows)
+def _plan(found: SearchResult, budget: Money | None, *, against: Adversary, card: Scorecard | None) -> Plan:
+    figures = found.options.iloc[0]
+    return Plan(
+        checks=tuple(check.name for check in found.best),
+        price=math.fsum(check.price for check in found.best),
+        expected_cost=float(figures["expected_cost"]),
+        error=float(figures["error"]),
+        budget=budget,
+        basis=figures["basis"],
+        is_exhaustive=found.is_exhaustive,
+        against=against,
+        curve=found.curve,
+        options=found.options,
+        card=card,
+    )

@@ -28,6 +28,8 @@ def test_rows_overrule_the_model_in_planning():
     )
     plan = lg.plan_verification(table, scenario, budget=1, folds=3, effort=0.2)
     assert (plan.checks, plan.basis) == (("bureau",), "held-out rows")
+    best = plan.options.iloc[0]
+    assert len(best["fold_scores"]) == 3 and sum(best["fold_scores"]) / 3 == pytest.approx(best["score"])
 
 
 CHECKS = [
@@ -117,3 +119,12 @@ def test_a_check_can_fix_an_attribute_of_a_family():
     game = lg.Game([lg.bernoulli("flag", 0.1, 0.8, -1)], {"flag": 3}, pay="on_pass")
     plan = lg.plan_verification(game, [lg.Check("look", 0, {"flag": lg.fixed()})], effort=0.2)
     assert (plan.checks, plan.error) == (("look",), pytest.approx((0.1 + 0.2) / 2))
+
+
+def test_many_checks_on_many_attributes_take_few_solves():
+    attributes = [lg.Attribute(f"x{number}", good=[51, 49], bad=[49, 51]) for number in range(8)]
+    game = lg.Game([*attributes, lg.Attribute("strong", good=[90, 10], bad=[10, 90])], profit=100)
+    checks = [lg.Check(name, 0.05, {name: lg.fixed()}) for name in game.names]
+    plan = lg.plan_verification(game, checks, method="per_attribute")
+    assert (plan.checks, plan.is_exhaustive) == (("strong",), False)
+    assert len(plan.options) <= 1 + 9 + 16

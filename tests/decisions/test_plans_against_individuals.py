@@ -1,0 +1,116 @@
+"""`plan_verification(against="individuals")`, against fits and attacks by hand."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lpgame as lg
+from lpgame.decisions.plans import individuals
+from support import loans
+
+TABLE, LOANS = loans()
+COSTS = {"score": {"per_level": 100}, "income": {"per_level": 20}, "usage": {"fixed": True}, "home": {"flat": 60}}
+CHECKS = [
+    lg.Check("bureau", 0.03, {"score": {"per_level": 700}}),
+    lg.Check("payslip", 0.01, {"income": lg.fixed()}),
+    lg.Check("deed", 0.2, {"home": lg.fixed()}),
+]
+RAISED = {"bureau": {"score": {"per_level": 700}}, "payslip": {"income": {"fixed": True}}}
+RAISED["deed"] = {"home": {"fixed": True}}
+SCENARIO = LOANS.changed(attributes=COSTS, checks=CHECKS)
+FACTORS = (0.5, 2)
+
+
+def scenario_with(names, factor=1):
+    """The scenario in which these checks are bought, with all costs times the factor."""
+    costs = COSTS | {column: cost for name in names for column, cost in RAISED[name].items()}
+    scaled = {
+        column: {key: value if key == "fixed" else value * factor for key, value in cost.items()}
+        for column, cost in costs.items()
+    }
+    return LOANS.changed(attributes=scaled)
+
+
+def test_the_plan_agrees_with_fitting_and_attacking_every_set():
+    cards, costs = {}, {}
+    for count in range(4):
+        for names in itertools.combinations(RAISED, count):
+            cards[names] = lg.fit_scorecard(TABLE, scenario_with(names), cost_factors=FACTORS)
+            attacks = {
+                factor: lg.frozen_attack(TABLE, scenario_with(names, factor), cards[names]) for factor in FACTORS
+            }
+            costs[names] = {factor: attack.expected_cost for factor, attack in attacks.items()}
+    means = {names: np.mean(list(by_factor.values())) for names, by_factor in costs.items()}
+    prices = {names: sum(check.price for check in CHECKS if check.name in names) for names in costs}
+
+    plan = lg.plan_verification(TABLE, SCENARIO, against="individuals", cost_factors=FACTORS, folds=0)
+    assert len(plan.options) == 8
+    for row in plan.options.itertuples():
+        assert row.cost_by_factor == pytest.approx(costs[row.checks])
+    assert plan.checks == min(means, key=lambda names: means[names] + prices[names]) != ()
+    assert plan.expected_cost == pytest.approx(means[plan.checks])
+    assert (plan.against, plan.basis, plan.is_exhaustive) == ("individuals", "training rows", True)
+    assert (plan.card.points, plan.card.cutoff) == (cards[plan.checks].points, cards[plan.checks].cutoff)
+
+    tight = lg.plan_verification(TABLE, SCENARIO, 0.02, against="individuals", cost_factors=FACTORS, folds=0)
+    assert tight.checks == min((names for names in means if prices[names] <= 0.02), key=means.get)
+
+
+def test_each_fold_is_scored_by_a_card_that_never_saw_it():
+    """Each row has a twin of the other class, so whatever a card learns from one fold is wrong on the other."""
+    table = pd.DataFrame({"id": [f"p{row % 30}" for row in range(60)], "y": [0] * 30 + [1] * 30})
+    scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"id": {}})
+    checks = [lg.Check("look", 0, {"id": lg.fixed()})]
+    plan = lg.plan_verification(table, scenario, checks=checks, against="individuals", folds=2)
+    looked = plan.options.set_index("checks").loc[[("look",)]].iloc[0]
+    assert plan.checks == () and plan.basis == "held-out rows"
+    assert len(looked["fold_scores"]) == 2
+    assert min(looked["fold_scores"]) > 0.5
+    assert looked["score"] == pytest.approx(np.mean(looked["fold_scores"]))
+
+
+def test_a_check_can_pay_against_individuals_alone():
+    """A lie costs 60, and earns 100 only with a clean report, which 40% of the bad rows have and each knows of."""
+    cells = [("high", "clean"), ("high", "late"), ("low", "clean"), ("low", "late")] * 2
+    rows = pd.DataFrame(cells, columns=["income", "bureau"]).assign(y=[0] * 4 + [1] * 4)
+    table = rows.loc[rows.index.repeat(10 * np.array([81, 9, 9, 1, 8, 12, 32, 48]))]
+    attributes = {"income": {"flat": 60}, "bureau": {"fixed": True}}
+    checks = [lg.Check("payslip", 0.05, {"income": lg.fixed()})]
+    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes=attributes, checks=checks)
+    coordinated = lg.plan_verification(table, scenario, folds=0)
+    assert (coordinated.checks, coordinated.against, coordinated.card) == ((), "coordinated", None)
+
+    plan = lg.plan_verification(table, scenario, against="individuals", cost_factors=[1], folds=0)
+    assert plan.checks == ("payslip",)
+    # Without the check the report decides alone. With it, the card asks for a high income too.
+    assert plan.curve["score"].tolist() == pytest.approx([(0.10 + 0.40) / 2, (0.19 + 0.08) / 2])
+    assert plan.card.approves(rows[:4]).tolist() == [True, False, False, False]
+
+
+def test_sets_with_the_same_effect_share_a_fit(monkeypatch):
+    fits = []
+    fit_cards = individuals.fit_cards
+    monkeypatch.setattr(individuals, "fit_cards", lambda *arguments: fits.append(1) or fit_cards(*arguments))
+    checks = [lg.Check(f"bureau {price}", price / 100, {"score": lg.fixed()}) for price in (3, 1, 2)]
+    checks.append(lg.Check("idle", 0, {"usage": lg.flat(5)}))
+    plan = lg.plan_verification(TABLE, SCENARIO, checks=checks, against="individuals", folds=2)
+    assert (plan.checks, len(plan.options)) == (("bureau 1",), 16)
+    assert len(fits) == 2 * 3  # two effects, on all rows and on each fold
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"source": lg.build_game(TABLE, SCENARIO)}, "fits cards to rows"),
+        ({"scenario": CHECKS}, "a table with its Scenario"),
+        ({"against": "individual"}, "individuals"),
+        ({"cost_factors": []}, "no cost factors"),
+        ({"against": "coordinated", "cost_factors": [1]}, "cost_factors is for against='individuals'"),
+        ({"checks": [lg.Check("call", 1, {"scor": lg.fixed()})]}, "no attribute 'scor'"),
+    ],
+)
+def test_what_cannot_be_planned_is_refused(arguments, words):
+    with pytest.raises(lg.LpgameError, match=words):
+        lg.plan_verification(**{"source": TABLE, "scenario": SCENARIO, "against": "individuals"} | arguments)
