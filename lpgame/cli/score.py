@@ -1,13 +1,10 @@
 """The command `lpgame score`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 import typer
 from pydantic import ValidationError
 
@@ -26,9 +23,7 @@ from lpgame.scorecards.card import (
 )
 from lpgame.scorecards.formats.spreadsheet import csv_text
 from lpgame.tables.columns.cells import number_text, printed
-from lpgame.tables.files.delimited import _layout, _opened
-from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.sources import _EXCEL, _PARQUET, RawTable, read_table
+from lpgame.tables.files.sources import RawTable, read_table
 from lpgame.tables.mistakes import explain
 from lpgame.tables.scenario import FileSettings
 
@@ -59,7 +54,7 @@ def score(
         raise LpgameError(explain(error, FileSettings)) from None
     scorecard = with_bins(Scorecard.read(card, cutoff))
     wanted = columns_of(scorecard)
-    whole = _whole_table(data, wanted, settings)
+    whole = read_table(data, replace(wanted, whole=True), settings)
     table = RawTable(read_table(whole.frame, wanted, settings).frame, whole.is_comma_separated)
 
     levels = levels_in(scorecard, table, settings)
@@ -76,50 +71,6 @@ def score(
     ]
     write_whole(out, csv_text(zip(*columns, strict=True)))
     print(printable(f"Wrote {out}: {is_approved.sum():,} of {len(points):,} rows are approved."))
-
-
-@dataclass(frozen=True)
-class _EveryColumn(Wanted):
-    """Finds the header by the card's columns, and then asks for all: also those with no name, or another's."""
-
-    names: list[str] = field(default_factory=list)  # of the columns, as the reader last found them
-
-    def positions(self, header: Sequence[object]) -> dict[str, int]:
-        super().positions(header)  # which refuses a table that lacks one of the card's columns
-        self.names[:] = map(str, header)
-        return {str(at): at for at in range(len(header))}
-
-
-def _whole_table(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
-    """Every row and every column of the file, under the names that it has for them."""
-    if path.is_dir() or path.suffix.lower() in _PARQUET + _EXCEL:
-        every_column = _EveryColumn(wanted.label, wanted.others)
-        frame = read_table(path, every_column, settings).frame
-        return RawTable(frame.set_axis(every_column.names, axis=1))
-
-    # This refuses a damaged file. It also drops rows of empty cells, so the rows are then read once more.
-    checked = read_table(path, wanted, settings)
-    layout = _layout(path, wanted, settings)
-    types = {str(at): pa.string() for at in range(len(layout.header))}
-    with _opened(path) as stream:
-        try:
-            table = pyarrow.csv.read_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    skip_rows=layout.lines_above, column_names=list(types), encoding=settings.encoding
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=layout.separator,
-                    newlines_in_values=True,
-                    ignore_empty_lines=len(types) > 1,  # with one column, an empty line is an empty cell
-                    invalid_row_handler=lambda row: "skip",  # the check has let only blank ones through
-                ),
-                pyarrow.csv.ConvertOptions(column_types=types),
-            )
-        except pa.ArrowInvalid as error:
-            raise LpgameError(f"Cannot read the table {path}: {error}. If it is not UTF-8, set encoding.") from None
-    frame = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(layout.header, axis=1)
-    return RawTable(frame, checked.is_comma_separated)
 
 
 def _cell_text(cell: Any) -> str:

@@ -126,8 +126,9 @@ def _speller(tally: Tally, spec: AttributeSpec) -> Callable[[Cell], str]:
 
 def _numeric_levels(tally: Tally, spec: AttributeSpec, bins: int, aside_keys: Iterable[str]) -> _Ordinary:
     """The bins of the numbers or dates that are not set aside."""
-    values, below = tally.without(list(numbers_among(aside_keys)))
-    as_text = date_text if tally.column.reading.kind == "dates" else number_text
+    holds_dates = tally.column.reading.kind == "dates"
+    values, below = tally.without([] if holds_dates else list(numbers_among(aside_keys)))
+    as_text = date_text if holds_dates else number_text
     given = [day_number(edge) if isinstance(edge, datetime.date) else edge for edge in spec.edges or ()]
     edges = np.array(given or equal_frequency_edges(values, below, bins), dtype=float)
     finite_start, finite_stop = values.searchsorted([-sys.float_info.max, np.inf]).tolist()

@@ -115,6 +115,8 @@ def _read_rows(path: Path, wanted: Wanted, layout: Layout, encoding: str) -> Any
     # Columns that nobody wants are still read, block by block, since a stray quote in one can swallow rows.
     types = {str(at): _REPEATED_TEXT if at in positions.values() else pa.binary() for at in range(len(layout.header))}
 
+    has_empty_cells_as_lines = wanted.whole and len(layout.header) == 1
+
     def on_ragged_row(row: Any) -> str:
         return "error" if row.text.strip(layout.separator + " \t") else "skip"
 
@@ -127,13 +129,16 @@ def _read_rows(path: Path, wanted: Wanted, layout: Layout, encoding: str) -> Any
                 skip_rows=layout.lines_above, column_names=list(types), encoding=encoding, block_size=_BLOCK_BYTES
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+                delimiter=layout.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=not has_empty_cells_as_lines,
+                invalid_row_handler=on_ragged_row,
             ),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
         for block in reader:
             spanning_cells += _cells_of_several_lines(block, layout)
-            rows = _without_empty_rows(block)
+            rows = block if wanted.whole else _without_empty_rows(block)
             for name, at in positions.items():
                 blocks[name].append(rows.column(at).cast(_smallest_type([rows.column(at)])))
     table = pa.table({name: _joined(blocks.pop(name)) for name in positions})

@@ -34,18 +34,30 @@ def numbered_header(width: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns to read from a table. With `others` left as None, that is every column that has a name."""
+    """The columns to read from a table. With `others` left as None, that is every column that has a name.
+
+    With `whole`, they only serve to find the header. The table is then read as it is, to be written out again: with
+    columns that have no name or another's, and with rows of empty cells.
+    """
 
     label: str
     others: Sequence[str] | None = None
+    whole: bool = False
 
     def positions(self, header: Sequence[object]) -> dict[str, int]:
-        """Where each column is, by the name under which it was asked for."""
+        """Where each column is, by the name under which it was asked for. In a `whole` table, see `own_name`."""
         if self.others is None:
             names = [str(each).strip() for each in header if str(each).strip()]
         else:
             names = [self.label, *self.others]
-        return {name: position_of(name, header) for name in names}
+        positions = {name: position_of(name, header) for name in names}
+        if self.whole:
+            return {f"{at} {name}": at for at, name in enumerate(header)}
+        return positions
+
+    def own_name(self, name: str) -> str:
+        """The name of a column in the source. While a `whole` table is read, a number in front keeps names apart."""
+        return name.partition(" ")[2] if self.whole else name
 
     def header_among(self, rows: Sequence[Sequence[str]], path: Path, cure: str) -> int:
         """Which of these rows is the header: the first that names the label and as many other columns as any."""

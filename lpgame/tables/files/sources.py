@@ -56,9 +56,11 @@ def read_table(source: Source, wanted: Wanted, settings: FileSettings) -> RawTab
     if not path.exists():
         raise LpgameError(f"Cannot read the table {path}: there is no such file.")
     try:
-        return _from_file(path, wanted, settings)
+        table = _from_file(path, wanted, settings)
     except _DAMAGED as error:
         raise LpgameError(f"Cannot read the table {path}: {error}") from None
+    table.frame.columns = pd.Index([wanted.own_name(name) for name in table.frame.columns])
+    return table
 
 
 def _from_file(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
