@@ -4,12 +4,10 @@ import math
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.special import expit
-from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from lpgame.equilibrium.solve import Method, solve
-from lpgame.estimators.base import DEFAULT_BINS, TableEstimator
+from lpgame.estimators.base import DEFAULT_BINS
+from lpgame.estimators.card_classifier import CardClassifier
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
 from lpgame.scorecards.naive_bayes import naive_bayes_card
@@ -17,7 +15,7 @@ from lpgame.tables.build import fit_game
 from lpgame.tables.rows import load_rows
 
 
-class EquilibriumNB(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+class EquilibriumNB(CardClassifier):
     """Naive Bayes as it will be once the adversary has adapted and the defender has retrained.
 
     It assumes one coordinated adversary, who commits first for all bad rows. To see how it does against
@@ -56,6 +54,7 @@ class EquilibriumNB(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     ----------
     card_ : Scorecard
         The classifier. A level's points are the log of its good share over its bad share at the equilibrium.
+        Its cut-off gives each row the class of least expected cost, and a tie goes to the good class.
     equilibrium_ : Result
         The equilibrium, with its game and figures.
     scenario_ : Scenario
@@ -112,12 +111,6 @@ class EquilibriumNB(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self.effort = effort
         self.seed = seed
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        tags.classifier_tags.poor_score = True  # it gives up accuracy on rows that have not moved
-        return tags
-
     def fit(self, X: Any, y: Any) -> Self:
         """Bin the columns, and find the equilibrium of their game.
 
@@ -141,35 +134,11 @@ class EquilibriumNB(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         training = self._training(X, y)
         rows = load_rows(training.table, training.scenario)
         fit = fit_game(rows.columns(), rows.is_bad, training.scenario)
-        self.scenario_ = training.scenario
-        self.classes_ = training.classes
-        self.bad_index_ = training.bad_index
+        self._remember(training)
         self.binnings_ = fit.binnings
         self.equilibrium_ = solve(fit.game, self.method, seed=self.seed, effort=self.effort)
         self.card_ = naive_bayes_card(fit.game, fit.binnings, self.equilibrium_.strategy)
         return self
-
-    def predict(self, X: Any) -> Any:
-        """The class of least expected cost for each row. A tie goes to the good class.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_rows, n_columns)
-            Raw rows with the columns of the fit. A value that the fit never met is no evidence either way.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            One of `classes_` for each row.
-
-        Raises
-        ------
-        LpgameError
-            If a cell cannot be read as its column was in the fit.
-        """
-        check_is_fitted(self)
-        is_approved = self.card_.approves(self._frame(X, reset=False))
-        return self.classes_[np.where(is_approved, 1 - self.bad_index_, self.bad_index_)]
 
     def predict_proba(self, X: Any) -> Floats:
         """The chance of each class at the equilibrium.
@@ -189,14 +158,9 @@ class EquilibriumNB(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         LpgameError
             If a cell cannot be read as its column was in the fit.
         """
-        check_is_fitted(self)
-        scores = self.card_.score(self._frame(X, reset=False))
+        scores = self._scores(X)
         # An equilibrium puts many rows on the cut-off. Rounding must not rank them.
         is_tie = np.abs(scores - self.card_.cutoff) <= self.card_.tolerance
         scores[is_tie] = self.card_.cutoff
         bad_share = self.equilibrium_.game.bad_share
-        log_odds_of_good = scores + math.log((1 - bad_share) / bad_share)
-        chances = np.empty((len(scores), 2))
-        chances[:, self.bad_index_] = expit(-log_odds_of_good)
-        chances[:, 1 - self.bad_index_] = expit(log_odds_of_good)
-        return chances
+        return self._chances(scores + math.log((1 - bad_share) / bad_share))
