@@ -48,9 +48,10 @@ for name, attributes in scenarios.items():
     score = resolve_score(study, given=None, threshold=None, inputs=None, bad_label=None, table=loans)
     risks = [each.risks for each in score.attributes.values()]
     costs = [each.move_costs for each in score.attributes.values()]
-    ours, (_, paid) = timed(cheapest_moves, levels, risks, costs, score.limit, repeats=5)
+    cheapest_moves(levels, risks, costs, score.limit)  # compiles, or loads the compiled code
+    ours, moves = timed(cheapest_moves, levels, risks, costs, score.limit, repeats=5)
     theirs, checked = timed(one_milp_each, levels, risks, costs, score.limit)
-    np.testing.assert_allclose(paid, checked, atol=1e-4)
+    np.testing.assert_allclose(moves.costs, checked, atol=1e-4)
     row(
         name,
         f"{len(levels):,}",

@@ -48,6 +48,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "holdout": _holdout(audit),
         "attributes": [asdict(each) for each in audit.attributes],
         "frozen": _fields(frozen, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
+        | _fields(frozen, "is_exact", "miss_rate_bracket", "cost_gap")
         | {"columns": frozen.columns.reset_index()},
         "pass_everyone": asdict(Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)) | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},

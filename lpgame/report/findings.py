@@ -75,7 +75,26 @@ def certainty(audit: Audit) -> list[str]:
 
 def notes(audit: Audit) -> list[str]:
     """Whatever could make a reader misjudge the figures."""
-    return [*_extreme_rules(audit), *_model_against_rows(audit), *_about_columns(audit), *_about_rows(audit)]
+    about_figures = [*_extreme_rules(audit), *_model_against_rows(audit), *_capped_attack(audit)]
+    return [*about_figures, *_about_columns(audit), *_about_rows(audit)]
+
+
+def attack_basis(audit: Audit) -> str:
+    """What the figures of the score that is never retrained rest on."""
+    quality = "exact" if audit.frozen.is_exact else "the best found"
+    return f"The attack on the score that is never retrained is {quality} for these rows and costs. It is not held out."
+
+
+def _capped_attack(audit: Audit) -> Iterator[str]:
+    frozen = audit.frozen
+    if frozen.is_exact:
+        return
+    least, greatest = frozen.miss_rate_bracket
+    miss_rate = "is exact all the same" if least == greatest else f"lies between {least:.3%} and {greatest:.3%}"
+    yield (
+        f"The attack on {frozen.score} was cut short, as too many ways through cost about the same. "
+        f"A row's cost may be overstated by up to {frozen.cost_gap:.2g}. The miss rate {miss_rate}."
+    )
 
 
 def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:

@@ -2,18 +2,20 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lpgame.model.errors import LpgameError
+from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Pay, Stakes
+from lpgame.scorecards.attacks.attackers import AttackedScore, Attackers, index_of_rows, index_of_study
 from lpgame.scorecards.attacks.card_bins import price_on_card_bins
 from lpgame.scorecards.attacks.priced import PricedScore
-from lpgame.scorecards.attacks.responses import best_responses, payments
+from lpgame.scorecards.attacks.responses import best_responses, level_blocks, payments
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.models.encoding import Inputs
@@ -27,7 +29,6 @@ from lpgame.validation.study import Study, prepare
 logger = logging.getLogger(__name__)
 
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # of the cost of getting through: the median, quartiles and outer deciles
-_ROWS_AT_ONCE = 100_000  # bounds the memory that the rows' levels take
 _POINTS_TABLE = "the points table"
 _NAIVE_BAYES = "the initial Naive Bayes"
 
@@ -60,6 +61,15 @@ class FrozenAttack(Figures):
         and move to earn more.
     costs : ndarray
         Each bad row's least cost of getting through: 0 if it passes as it is, and infinite if it cannot.
+    is_exact : bool
+        Whether every row's response is proven best. The search is capped, which matters only where points are
+        not whole and cost about the same in many columns. All figures are then those of the best responses found.
+    miss_rate_bracket : tuple of float
+        The least and the greatest that the miss rate can be. The first is `miss_rate`, and mostly so is the second.
+    cost_gap : float
+        The most by which a row's cost may be overstated. It is 0 if the attack is exact.
+    rows : DataFrame
+        What each attacker shows and pays.
 
     Examples
     --------
@@ -70,6 +80,9 @@ class FrozenAttack(Figures):
     >>> attack = lg.frozen_attack(table, scenario, lg.Scorecard({"home": {"rent": 0, "own": 10}}, cutoff=10))
     >>> attack.columns.loc["home"].to_dict()
     {'faked_by': 1.0, 'share_of_attack': 1.0, 'mean_spend': 30.0}
+    >>> attack.rows["shown"]
+      home
+    0  own
     """
 
     score: str
@@ -78,6 +91,28 @@ class FrozenAttack(Figures):
     cost_quantiles: dict[float, Money]
     columns: pd.DataFrame = field(repr=False)
     costs: Floats = field(repr=False)
+    is_exact: bool
+    miss_rate_bracket: tuple[float, float]
+    cost_gap: Money
+    _attackers: Attackers = field(repr=False)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """What each attacker shows. The table is built on first use, for which a file may be read again.
+
+        Returns
+        -------
+        DataFrame
+            One row for each bad row that moves if it is strategic, under the index of the attacked DataFrame. The
+            rows of other tables are numbered from 0. `rows["true"]` and `rows["shown"]` have its level of each
+            attribute, by label, and `rows["paid"]` has what it pays for each.
+
+        Raises
+        ------
+        LpgameError
+            If the file has changed since the attack.
+        """
+        return self._attackers.table()
 
 
 def frozen_attack(
@@ -88,6 +123,7 @@ def frozen_attack(
     threshold: float | None = None,
     inputs: Inputs | None = None,
     bad_label: object | None = None,
+    cost_factor: float = 1.0,
 ) -> FrozenAttack:
     """Attack a score that is never retrained.
 
@@ -111,6 +147,8 @@ def frozen_attack(
         rows like those of `bin_table`, without the label, and returns the classifier's inputs.
     bad_label : object, optional
         Which of the classifier's `classes_` is bad. By default that is `bin_table`'s True, or the scenario's label.
+    cost_factor : float, default 1.0
+        Multiplies all costs of faking.
 
     Returns
     -------
@@ -135,13 +173,15 @@ def frozen_attack(
     >>> result.initial_miss_rate, result.miss_rate, result.costs.tolist()
     (0.5, 1.0, [30.0, 0.0])
     """
+    cost_factor = check_number("cost_factor", cost_factor)
     if _has_own_bins(score):  # the scenario's bins are not needed, and may not even suit the table
         _refuse_model_keywords(_POINTS_TABLE, threshold=threshold, inputs=inputs, bad_label=bad_label)
         rows = load_rows(table, scenario)
         stakes = scenario.stakes(float(rows.is_bad.mean()))
-        return _attack(stakes, price_on_card_bins(_POINTS_TABLE, score, rows, stakes))
+        priced = price_on_card_bins(_POINTS_TABLE, score, rows, stakes).scaled(cost_factor)
+        return _attack(stakes, AttackedScore.of(priced, index_of_rows(table, rows)))
     study = prepare(table, scenario, seed=0)
-    return attack(study, resolve_score(study, score, threshold, inputs, bad_label, table=table))
+    return attack(study, resolve_score(study, score, threshold, inputs, bad_label, table=table).scaled(cost_factor))
 
 
 def resolve_score(
@@ -152,14 +192,14 @@ def resolve_score(
     bad_label: object | None,
     *,
     table: Source,
-) -> PricedScore:
+) -> AttackedScore:
     """Make a card of the score that a user gave, and price its levels. `frozen_attack` describes the arguments.
 
     A card with its own bins needs the study's `table`, as a study keeps only the scenario's levels of most rows.
     """
     if given is not None and not isinstance(given, Scorecard):
         kind, card = model_card(given, study, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        return price_on_scenario_bins(kind, card, study)
+        return AttackedScore.of(price_on_scenario_bins(kind, card, study), index_of_study(table, study))
 
     in_scenario = study.scenario.scorecard
     if given is not None:
@@ -170,11 +210,12 @@ def resolve_score(
         kind, card = _NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
     _refuse_model_keywords(kind, threshold=threshold, inputs=inputs, bad_label=bad_label)
     if not _has_own_bins(given):
-        return price_on_scenario_bins(kind, card, study)
-    return price_on_card_bins(kind, card, load_rows(table, study.scenario), study.fit.game)
+        return AttackedScore.of(price_on_scenario_bins(kind, card, study), index_of_study(table, study))
+    rows = load_rows(table, study.scenario)
+    return AttackedScore.of(price_on_card_bins(kind, card, rows, study.fit.game), index_of_rows(table, rows))
 
 
-def attack(study: Study, score: PricedScore) -> FrozenAttack:
+def attack(study: Study, score: AttackedScore) -> FrozenAttack:
     """The attack on a score from `resolve_score`, at the study's stakes."""
     return _attack(study.fit.game, score)
 
@@ -189,23 +230,27 @@ def _refuse_model_keywords(kind: str, **keywords: object) -> None:
             raise LpgameError(f"{keyword} is for a fitted model, but the score is {kind}. Leave it out.")
 
 
-def _attack(stakes: Stakes, score: PricedScore) -> FrozenAttack:
-    bad_levels = [score.bad_levels[name] for name in score.attributes]
-    bad_rows = len(bad_levels[0])
+def _attack(stakes: Stakes, score: AttackedScore) -> FrozenAttack:
+    bad_rows = len(next(iter(score.bad_levels.values())))
     logger.info("Attacking %s with %d bad rows", score.kind, bad_rows)
     costs = np.empty(bad_rows)
     is_blocked = np.empty(bad_rows, dtype=bool)
-    got_through = 0
+    moves = np.empty(bad_rows, dtype=bool)
+    shown = []
+    level_type = np.min_scalar_type(max(len(each.labels) for each in score.attributes.values()))
+    in_doubt, cost_gap = 0, 0.0
     totals = _ColumnTotals(score, stakes.pay)
-    for start in range(0, bad_rows, _ROWS_AT_ONCE):
-        block = slice(start, start + _ROWS_AT_ONCE)
-        levels = np.column_stack([column[block] for column in bad_levels]).astype(np.intp)
+    for block, levels in level_blocks(score.bad_levels):
         responses = best_responses(levels, score, stakes.pay)
         costs[block] = responses.least_costs
         is_blocked[block] = responses.is_blocked
-        got_through += int((responses.moves & responses.is_blocked).sum())
+        moves[block] = responses.moves
+        shown.append(responses.shown[responses.moves].astype(level_type))
+        in_doubt += int((responses.is_in_doubt & responses.is_blocked).sum())
+        cost_gap = max(cost_gap, float(responses.cost_gaps.max()))
         totals.add(levels[responses.moves], responses.shown[responses.moves])
 
+    got_through = int((moves & is_blocked).sum())
     initial_miss_rate = float(1 - is_blocked.mean())
     miss_rate = initial_miss_rate + stakes.strategic_share * got_through / bad_rows
     return FrozenAttack(
@@ -216,6 +261,10 @@ def _attack(stakes: Stakes, score: PricedScore) -> FrozenAttack:
         cost_quantiles=_quantiles(costs[is_blocked & np.isfinite(costs)]),
         columns=totals.table(),
         costs=costs,
+        is_exact=cost_gap == 0,
+        miss_rate_bracket=(miss_rate, miss_rate + stakes.strategic_share * in_doubt / bad_rows),
+        cost_gap=cost_gap,
+        _attackers=Attackers(score, stakes.pay, moves, shown),
     )
 
 

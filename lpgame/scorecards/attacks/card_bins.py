@@ -53,6 +53,7 @@ def price_on_card_bins(kind: str, card: Scorecard, rows: Rows, stakes: Stakes) -
             check_profit_of_unseen(name, part)
         points = list(points_by_label(card, name).values()) if name in card.bins else [0.0] * size
         attributes[name] = PricedLevels(
+            labels=(*bins.labels, *_UNSEEN_LABELS),
             risks=-np.append(points, [card.unseen_points.get(name, 0.0)] * len(_UNSEEN_LABELS)),
             move_costs=move_costs_with_unseen(bins, scenario.attributes[name].cost, scenario.attributes[name]),
             part=np.append(part, [part[0]] * len(_UNSEEN_LABELS)),

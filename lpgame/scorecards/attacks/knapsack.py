@@ -1,91 +1,69 @@
-"""The multiple-choice knapsack of many rows at once: the cheapest moves that lower a risk by enough.
+"""The multiple-choice knapsack of many rows: the cheapest levels to show whose risks sum to at most a limit.
 
-Each row picks one option for each attribute, to minimise the sum of the costs, such that the sum of the drops in risk
-is at least the row's need. That is solved exactly, in three steps.
-
-1. Lagrangian relaxation. At a price p >= 0 for a unit of risk, p * need + the sum over the attributes of
-   min(cost - p * drop) is a lower bound, since it only subtracts p * (drops - need) >= 0 from a solution's cost.
-   Each row takes the best price on a grid.
-2. The options that are best at the prices on either side of enough, with one attribute changed, give an incumbent.
-3. Dynamic programming over the attributes keeps only the partial solutions whose lower bound is below the
-   incumbent's cost, and that no other of the same row beats in both cost and drop. Few survive.
-
-The grid and the incumbent decide only how fast that is.
+`kernels.py` searches one row at a time. Where a point costs the same in every attribute, and points are not whole,
+this is the subset-sum problem, which no method solves quickly. So the work is capped, and each answer has a bound.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.model.quantities import Floats, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers
 
-_QUANTILE_PRICES = 48  # on the grid, where the moves' own prices lie: more tighten the bounds, but take time
-_GEOMETRIC_PRICES = 24  # on the grid as well, to fill the gaps between those
-_ROWS_AT_ONCE = 4_000  # more rows share numpy's overhead, but their partial solutions take memory
-_ROUNDING = 1e-12  # of sums of costs or risks, which the steps add up in different orders
-_FINAL_ROUNDING = 10 * _ROUNDING  # the last check must accept whatever the steps before it did
+_FIRST_WORK = 50_000  # steps for each row, which prove nearly all rows of an ordinary card
+_SHARED_WORK = 500_000_000  # steps for each further pass, shared by the rows that are still open: a second or two
+_COSTS_AT_ONCE = 2_000_000  # that are copied for the search; a matrix of 2,000 levels alone has twice as many
+_ROUNDING = 1e-12  # of sums of risks, which are added up in different orders
+_FINAL_ROUNDING = 10 * _ROUNDING  # the last check must accept whatever the search did
+_GREATEST_WHOLE = 2.0**53  # beyond it, floats skip whole numbers
 
 
 @dataclass(frozen=True, eq=False)
-class _Options:
-    """The moves of one attribute that are worth considering: each drops the risk more than any cheaper one.
+class Moves:
+    """For each row: passing levels, their cost, and a lower bound on the least cost, equal to it if that is proven.
 
-    The arrays are by true level and option. A level with fewer options repeats its last at an infinite cost.
+    Where no moves will do, the cost is infinite and the levels are the row's own.
     """
 
-    target: Integers
-    cost: Floats
-    drop: Floats
+    shown: Integers
+    costs: Floats
+    bounds: Floats
 
-    @classmethod
-    def of(cls, risks: Floats, costs: Floats) -> "_Options":
-        by_level = [_undominated_targets(level, risks, own_costs) for level, own_costs in enumerate(costs)]
-        counts = np.array([len(targets) for targets in by_level])
-        width = counts.max()
-        target = np.array([np.pad(targets, (0, width - len(targets)), mode="edge") for targets in by_level])
-        is_padding = np.arange(width) >= counts[:, None]
-        cost = np.where(is_padding, np.inf, np.take_along_axis(costs, target, axis=1))
-        return cls(target, cost, drop=risks[:, None] - risks[target])
-
-    @property
-    def greatest_drop(self) -> Floats:
-        """By true level."""
-        return self.drop[:, -1]
-
-
-class _Incumbent(NamedTuple):
-    """For each row: options that suffice, their cost, and the price that gives its best lower bound."""
-
-    choices: Integers
-    cost: Floats
-    price: Floats
+    def is_in_doubt(self, budgets: Floats) -> Booleans:
+        """Whether it is open if the row can pass for less than its budget."""
+        return (self.bounds < budgets) & (budgets <= self.costs)
 
 
 def cheapest_moves(
-    levels: Integers, risks: Sequence[Floats], costs: Sequence[Floats], limit: float
-) -> tuple[Integers, Floats]:
-    """For rows of `levels`: the cheapest levels to show whose risks sum to at most `limit`, and their cost.
+    levels: Integers, risks: Sequence[Floats], costs: Sequence[Floats], limit: float, budgets: Floats | None = None
+) -> Moves:
+    """The cheapest moves of rows of `levels`. Of equally cheap ones, a row takes those of least risk that it needs.
 
-    Risks are finite. Costs are 0 or more, and staying put may have one too. Where no moves will do, the cost is
-    infinite and the levels are the row's own.
+    Risks are finite. Costs are 0 or more, and staying put may have one too. If the work runs out, more is spent on
+    the rows whose `budgets` lie between their bound and their cost.
     """
-    attributes = [_Options.of(own_risks, own_costs) for own_risks, own_costs in zip(risks, costs, strict=True)]
-    prices = _price_grid(attributes)
-    shown = levels.copy()
-    for start in range(0, len(levels), _ROWS_AT_ONCE):
-        block = levels[start : start + _ROWS_AT_ONCE]
-        need = row_sums(risks, block) - limit
-        can_pass = row_sums([options.greatest_drop for options in attributes], block) >= need
-        staying_costs = row_sums([each.diagonal() for each in costs], block) > 0
-        rows = np.flatnonzero(can_pass & ((need > 0) | staying_costs))
-        if len(rows):
-            incumbent = _incumbent(block[rows], need[rows], attributes, prices)
-            best = _best_levels(block[rows], need[rows], attributes, incumbent)
-            shown[start + rows] = _without_needless_moves(block[rows], best, risks=risks, costs=costs, limit=limit)
-    passes = row_sums(risks, shown) <= limit + _FINAL_ROUNDING * (1 + abs(limit))
-    return shown, np.where(passes, move_sums(costs, levels, shown), np.inf)
+    moves = Moves(levels.copy(), np.full(len(levels), np.inf), np.zeros(len(levels)))
+    staying_costs = row_sums([each.diagonal() for each in costs], levels)
+    moves.costs[(row_sums(risks, levels) <= limit) & (staying_costs == 0)] = 0.0
+    _search(moves, levels, risks, costs, limit, budgets=None)
+    if budgets is not None:
+        _search(moves, levels, risks, costs, limit, budgets)
+    moved = np.flatnonzero((moves.shown != levels).any(axis=1))
+    shown = _without_needless_moves(levels[moved], moves.shown[moved], risks=risks, costs=costs, limit=limit)
+    moves.shown[moved] = shown
+    moves.costs[moved] = move_sums(costs, levels[moved], shown)
+    return Moves(moves.shown, moves.costs, np.minimum(moves.bounds, moves.costs))
+
+
+def can_afford(
+    levels: Integers, risks: Sequence[Floats], costs: Sequence[Floats], limit: float, budgets: Floats
+) -> Booleans:
+    """Whether each row is found to pass for less than its budget. That is much less work than the least cost."""
+    moves = Moves(levels.copy(), np.full(len(levels), np.inf), np.zeros(len(levels)))
+    _search(moves, levels, risks, costs, limit, budgets)
+    return moves.costs < budgets
 
 
 def row_sums(tables: Sequence[Floats], levels: Integers) -> Floats:
@@ -98,116 +76,70 @@ def move_sums(matrices: Sequence[Floats], levels: Integers, shown: Integers) -> 
     return np.asarray(sum(matrix[levels[:, at], shown[:, at]] for at, matrix in enumerate(matrices)))
 
 
-def _undominated_targets(level: int, risks: Floats, costs: Floats) -> Integers:
-    """The levels worth showing from one level, cheapest first. Among equals, staying put is kept."""
-    is_move = np.arange(len(risks)) != level
-    order = np.lexsort([is_move, risks, costs])
-    order = order[np.isfinite(costs[order])]
-    least_risk_before = np.minimum.accumulate(np.append(np.inf, risks[order]))[:-1]
-    return np.asarray(order[risks[order] < least_risk_before])
+def _search(
+    moves: Moves,
+    levels: Integers,
+    risks: Sequence[Floats],
+    costs: Sequence[Floats],
+    limit: float,
+    budgets: Floats | None,
+) -> None:
+    """Improve `moves` in place, until they are proven or, with `budgets`, no longer in doubt, or the work runs out."""
+    from lpgame.scorecards.attacks.kernels import search_rows  # numba is slow to import
+
+    all_risks = np.concatenate(risks)
+    starts = np.cumsum([0, *map(len, risks)])
+    safest_first = np.concatenate([each.argsort(kind="stable") for each in risks])
+    tight_limit = _greatest_sum_within(limit, all_risks, starts)
+    slack = _ROUNDING * (1 + abs(limit))
+    work = 0
+    while True:
+        open_rows = np.flatnonzero(moves.bounds < moves.costs if budgets is None else moves.is_in_doubt(budgets))
+        if not len(open_rows) or (work and _SHARED_WORK // len(open_rows) < 2 * work):
+            return
+        work = _SHARED_WORK // len(open_rows) if work else _FIRST_WORK
+        for rows in _batches(open_rows, costs):
+            own = levels[rows]
+            own_budgets = np.full(len(rows), np.inf) if budgets is None else budgets[rows]
+            cost_starts, all_costs = _costs_end_to_end(own, costs)
+            shown, bounds = search_rows(
+                cost_starts, all_costs, all_risks, starts, safest_first, own, tight_limit, slack, own_budgets, work
+            )
+            passes = all_risks[shown + starts[:-1]].sum(axis=1) <= limit + _FINAL_ROUNDING * (1 + abs(limit))
+            paid = np.where(passes, all_costs[cost_starts + shown].sum(axis=1), np.inf)
+            is_better = passes & (paid <= moves.costs[rows])
+            moves.shown[rows[is_better]] = shown[is_better]
+            moves.costs[rows[is_better]] = paid[is_better]
+            moves.bounds[rows] = np.maximum(moves.bounds[rows], bounds)
 
 
-def _price_grid(attributes: Sequence[_Options]) -> Floats:
-    """Prices of a unit of risk: 0, some that the moves have, and one at which every move is worth it."""
-    with np.errstate(invalid="ignore"):
-        rates = np.concatenate([(np.diff(options.cost) / np.diff(options.drop)).ravel() for options in attributes])
-    rates = rates[np.isfinite(rates)]
-    if not len(rates):
-        return np.zeros(1)
-    quantiles = np.quantile(rates, np.linspace(0, 1, _QUANTILE_PRICES))
-    geometric = np.geomspace(rates.min() / 2, rates.max() * 2, _GEOMETRIC_PRICES)
-    return np.unique([0.0, *quantiles, *geometric])
+def _batches(rows: Integers, costs: Sequence[Floats]) -> list[Integers]:
+    """The rows, in groups that need few enough costs."""
+    if sum(matrix.size for matrix in costs) <= _COSTS_AT_ONCE:
+        return [rows]
+    costs_of_all_rows = len(rows) * sum(map(len, costs))
+    return np.array_split(rows, min(math.ceil(costs_of_all_rows / _COSTS_AT_ONCE), len(rows)))
 
 
-def _incumbent(levels: Integers, need: Floats, attributes: Sequence[_Options], prices: Floats) -> _Incumbent:
-    """Steps 1 and 2."""
-    picks, pick_costs, pick_drops = [], [], []  # for each attribute, by true level and price
-    for options in attributes:
-        net_costs = options.cost[:, None] - prices[:, None] * options.drop[:, None]
-        pick = net_costs.argmin(axis=2)
-        picks.append(pick)
-        pick_costs.append(np.take_along_axis(options.cost, pick, axis=1))
-        pick_drops.append(np.take_along_axis(options.drop, pick, axis=1))
-    cost = row_sums(pick_costs, levels)  # by row and price
-    drop = row_sums(pick_drops, levels)
-    lower_bounds = cost + prices * (need[:, None] - drop)
-
-    rows = np.arange(len(levels))
-    first_enough = np.count_nonzero(drop < need[:, None], axis=1).clip(max=len(prices) - 1)
-    last_too_low = np.maximum(first_enough - 1, 0)
-    best = np.empty_like(levels)
-    best_cost = np.full(len(levels), np.inf)
-    for price_at in (first_enough, last_too_low):
-        base = np.column_stack([pick[levels[:, at], price_at] for at, pick in enumerate(picks)])
-        # Change the one attribute that suffices most cheaply.
-        for at, options in enumerate(attributes):
-            level = levels[:, at]
-            cost_of_others = cost[rows, price_at] - options.cost[level, base[:, at]]
-            still_needed = need - drop[rows, price_at] + options.drop[level, base[:, at]]
-            suffices = options.drop[level] >= still_needed[:, None] - _ROUNDING
-            totals = np.where(suffices, cost_of_others[:, None] + options.cost[level], np.inf)
-            better = np.flatnonzero(totals.min(axis=1) < best_cost)
-            best[better] = base[better]
-            best[better, at] = totals[better].argmin(axis=1)
-            best_cost[better] = totals[better].min(axis=1)
-    return _Incumbent(best, best_cost, price=prices[lower_bounds.argmax(axis=1)])
+def _greatest_sum_within(limit: float, risks: Floats, starts: Integers) -> float:
+    """Sums of whole risks come in steps. A limit that is lowered to a step passes the same, and gives better bounds."""
+    if (risks != risks.round()).any() or np.abs(risks).sum() > _GREATEST_WHOLE:
+        return float(limit)
+    firsts = risks[starts[:-1]]
+    step = int(np.gcd.reduce((risks - firsts.repeat(np.diff(starts))).astype(np.int64))) or 1
+    return float(math.floor(limit) - (math.floor(limit) - int(firsts.sum())) % step)
 
 
-def _best_levels(levels: Integers, need: Floats, attributes: Sequence[_Options], incumbent: _Incumbent) -> Integers:
-    """Step 3: the levels of each row's cheapest solution, which is the incumbent unless another beats it."""
-    price = incumbent.price
-    greatest_drops, least_net_costs = [], []
-    for options, level in zip(attributes, levels.T, strict=True):
-        greatest_drops.append(options.greatest_drop[level])
-        least_net_costs.append((options.cost[level] - price[:, None] * options.drop[level]).min(axis=1))
-    later_drop = _sums_of_later(np.array(greatest_drops))
-    later_net_cost = _sums_of_later(np.array(least_net_costs))
-
-    # One entry for each partial solution: its row, its cost so far, and the drop that it still needs.
-    row = np.arange(len(levels))
-    cost = np.zeros(len(levels))
-    needed = need
-    trail = []
-    for at, options in enumerate(attributes):
-        level = levels[row, at]
-        next_cost = cost[:, None] + options.cost[level]
-        next_needed = needed[:, None] - options.drop[level]
-        lower_bound = next_cost + np.maximum(price[row, None] * next_needed + later_net_cost[at, row, None], 0.0)
-        may_win = lower_bound < incumbent.cost[row, None] * (1 - _ROUNDING)
-        slack = 0.0 if at == len(attributes) - 1 else _ROUNDING
-        may_pass = next_needed <= later_drop[at, row, None] + slack
-        parent, option = np.nonzero(may_win & may_pass)
-        if options.cost.shape[1] > 1:  # a single option cannot make one partial solution beat another
-            kept = _undominated(row[parent], next_cost[parent, option], next_needed[parent, option])
-            parent, option = parent[kept], option[kept]
-        row = row[parent]
-        cost = next_cost[parent, option]
-        needed = next_needed[parent, option]
-        trail.append((parent, option))
-
-    # Follow each row's cheapest survivor back through the attributes.
-    order = np.lexsort([cost, row])
-    improved_rows, first = np.unique(row[order], return_index=True)
-    survivor = order[first]
-    choices = incumbent.choices.copy()
-    for at, (parent, option) in reversed(list(enumerate(trail))):
-        choices[improved_rows, at] = option[survivor]
-        survivor = parent[survivor]
-    return np.column_stack([options.target[levels[:, at], choices[:, at]] for at, options in enumerate(attributes)])
-
-
-def _sums_of_later(amounts: Floats) -> Floats:
-    """By attribute and row, the sum of the amounts of the attributes after it."""
-    return np.asarray(amounts[::-1].cumsum(axis=0)[::-1] - amounts)
-
-
-def _undominated(row: Integers, cost: Floats, needed: Floats) -> Integers:
-    """The partial solutions that still need less than every cheaper one of their row."""
-    order = np.lexsort([needed, cost, row])
-    rank = np.empty(len(order), dtype=np.intp)
-    rank[needed[order].argsort(kind="stable")] = np.arange(len(order))
-    descending = rank - row[order] * len(order)  # so that a running minimum starts afresh in each row
-    return np.asarray(order[descending == np.minimum.accumulate(descending)])
+def _costs_end_to_end(levels: Integers, costs: Sequence[Floats]) -> tuple[Integers, Floats]:
+    """Where each row's costs begin for each attribute, and the costs from just those levels that some row has."""
+    cost_starts = np.empty(levels.shape, dtype=np.intp)
+    pieces, start = [], 0
+    for at, matrix in enumerate(costs):
+        is_present = np.bincount(levels[:, at], minlength=len(matrix)) > 0
+        cost_starts[:, at] = (start + (is_present.cumsum() - 1) * len(matrix))[levels[:, at]]
+        pieces.append(matrix[is_present].ravel())
+        start += len(pieces[-1])
+    return cost_starts, np.concatenate(pieces)
 
 
 def _without_needless_moves(

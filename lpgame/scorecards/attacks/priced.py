@@ -5,6 +5,7 @@ A level's risk is its points with the sign turned, so a row passes if its risks 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from lpgame.tables.scenario import Scenario
 class PricedLevels:
     """One attribute as an attacker sees it."""
 
+    labels: tuple[str, ...]
     risks: Floats
     move_costs: Floats  # money, by true and shown level
     part: Floats  # money: the attribute's part of the profit, by shown level
@@ -36,8 +38,10 @@ class PricedScore:
     bad_levels: Mapping[str, Levels]
     false_alarm_rate: float
 
-    def scaled(self, factor: float) -> "PricedScore":
+    def scaled(self, factor: float) -> Self:
         """The same score at a multiple of the costs of faking."""
+        if factor == 1:
+            return self
         attributes = {
             name: replace(each, move_costs=MatrixCost(each.move_costs).scaled(factor).matrix(len(each.risks), None))
             for name, each in self.attributes.items()

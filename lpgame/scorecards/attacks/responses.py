@@ -5,15 +5,18 @@ part[j] - payment[i, j]. Counted down from each attribute's greatest part, that 
 levels to show solve the knapsack with losses for costs. The row moves if they leave it more than staying put.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.model.stakes import Pay
-from lpgame.scorecards.attacks.knapsack import cheapest_moves, move_sums, row_sums
+from lpgame.scorecards.attacks.knapsack import Moves, can_afford, cheapest_moves, row_sums
 from lpgame.scorecards.attacks.priced import PricedLevels, PricedScore
+from lpgame.tables.bins import Levels
 
+_CELLS_AT_ONCE = 1_000_000  # rows times attributes: bounds the memory that the rows' levels take
 _INDIFFERENCE = 1e-12  # a gain below this share of the profit is rounding, and moves nobody
 
 
@@ -25,6 +28,8 @@ class Responses:
     least_costs: Floats  # money: the least that passing costs, infinite where it cannot be done
     moves: Booleans
     shown: Integers  # the levels that it shows if it moves
+    cost_gaps: Floats  # money: how far its least cost, or its loss, may be overstated; 0 unless the work ran out
+    is_in_doubt: Booleans  # it stays put, but the work ran out before that was proven best
 
 
 def best_responses(levels: Integers, score: PricedScore, pay: Pay) -> Responses:
@@ -32,20 +37,39 @@ def best_responses(levels: Integers, score: PricedScore, pay: Pay) -> Responses:
     attributes = score.attributes.values()
     risks = [each.risks for each in attributes]
     move_costs = [each.move_costs for each in attributes]
-    parts = [each.part for each in attributes]
-    paid = [payments(each, pay) for each in attributes]
-    losses = [payment + (part.max() - part) for payment, part in zip(paid, parts, strict=True)]
+    losses = [_losses(each, pay) for each in attributes]
+    is_blocked = row_sums(risks, levels) > score.limit
+    budgets = _budgets(levels, score, is_blocked)
 
-    shown, least_costs = cheapest_moves(levels, risks, move_costs, score.limit)
-    is_blocked = (shown != levels).any(axis=1) | np.isinf(least_costs)
-    cheapest_is_best = all(map(np.array_equal, losses, move_costs))
-    if not cheapest_is_best:
-        shown, _ = cheapest_moves(levels, risks, losses, score.limit)
+    best = cheapest = cheapest_moves(levels, risks, losses, score.limit, budgets)
+    if not all(map(np.array_equal, losses, move_costs)):
+        cheapest = cheapest_moves(levels, risks, move_costs, score.limit)
+    return Responses(
+        is_blocked,
+        least_costs=cheapest.costs,
+        moves=best.costs < budgets,
+        shown=best.shown,
+        cost_gaps=np.maximum(_gaps(best), _gaps(cheapest)),
+        is_in_doubt=best.is_in_doubt(budgets),
+    )
 
-    earned_by_staying = np.where(is_blocked, 0.0, row_sums(parts, levels))
-    earned_by_moving = row_sums(parts, shown) * (1 - _INDIFFERENCE)
-    gains = move_sums(paid, levels, shown) + earned_by_staying < earned_by_moving
-    return Responses(is_blocked, least_costs, moves=np.isfinite(least_costs) & gains, shown=shown)
+
+def gets_through(levels: Integers, score: PricedScore, pay: Pay) -> Booleans:
+    """Whether each of these blocked rows moves and passes. It is quicker than `best_responses`."""
+    attributes = score.attributes.values()
+    risks = [each.risks for each in attributes]
+    losses = [_losses(each, pay) for each in attributes]
+    budgets = _budgets(levels, score, is_blocked=np.ones(len(levels), dtype=bool))
+    return can_afford(levels, risks, losses, score.limit, budgets)
+
+
+def level_blocks(bad_levels: Mapping[str, Levels]) -> Iterator[tuple[slice, Integers]]:
+    """The rows, some at a time: their positions, and their levels with a column for each attribute."""
+    columns = list(bad_levels.values())
+    rows_at_once = max(_CELLS_AT_ONCE // len(columns), 1)
+    for start in range(0, len(columns[0]), rows_at_once):
+        block = slice(start, start + rows_at_once)
+        yield block, np.column_stack([column[block] for column in columns]).astype(np.intp)
 
 
 def payments(attribute: PricedLevels, pay: Pay) -> Floats:
@@ -54,3 +78,24 @@ def payments(attribute: PricedLevels, pay: Pay) -> Floats:
     if pay == "always":
         return costs
     return np.where(np.isfinite(costs), np.minimum(costs, attribute.part), np.inf)
+
+
+def _losses(attribute: PricedLevels, pay: Pay) -> Floats:
+    """What a passing row keeps less than the attribute's greatest part, by true and shown level."""
+    forgone = attribute.part.max() - attribute.part
+    paid = payments(attribute, pay)
+    return paid + forgone if forgone.any() else paid  # a matrix can be large, so it is not copied for nothing
+
+
+def _budgets(levels: Integers, score: PricedScore, is_blocked: Booleans) -> Floats:
+    """For each row, the loss below which moving leaves it more than staying put."""
+    parts = [each.part for each in score.attributes.values()]
+    greatest_profit = sum(part.max() for part in parts)
+    earned_by_staying = np.where(is_blocked, 0.0, row_sums(parts, levels))
+    return np.asarray(greatest_profit * (1 - _INDIFFERENCE) - earned_by_staying)
+
+
+def _gaps(moves: Moves) -> Floats:
+    return np.asarray(
+        np.subtract(moves.costs, moves.bounds, out=np.zeros(len(moves.costs)), where=moves.bounds < np.inf)
+    )

@@ -68,7 +68,7 @@ def _priced_levels(study: Study, name: str, risks: Floats, absent: Mapping[str, 
     game, binning = study.fit.game, study.fit.binnings[name]
     part = game.parts[game.index(name)]
     if not absent:
-        return PricedLevels(risks, game.attribute(name).move_costs, part)
+        return PricedLevels(binning.labels, risks, game.attribute(name).move_costs, part)
     check_absent(binning, absent)
     cost = study.scenario.attributes[name].cost
     profit_varies = bool(np.ptp(part))
@@ -90,7 +90,12 @@ def _priced_levels(study: Study, name: str, risks: Floats, absent: Mapping[str, 
             f"The score has points for {listed(absent)} of {name!r}, which no row has, so the profit by level does not "
             "say what showing it earns. Make it a level with order, edges or missing = {}, and give its profit."
         )
-    return PricedLevels(np.append(risks, list(absent.values())), move_costs, np.append(part, [part[0]] * len(absent)))
+    return PricedLevels(
+        labels=(*binning.labels, *absent),
+        risks=np.append(risks, list(absent.values())),
+        move_costs=move_costs,
+        part=np.append(part, [part[0]] * len(absent)),
+    )
 
 
 def _move_costs(binning: Binning, absent: list[str], cost: Cost) -> Floats:
