@@ -29,6 +29,7 @@ from lpgame.report.text import audit_text
 from lpgame.scorecards.attack import FrozenAttack, frozen_attack
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.fitting.hardened import fit_scorecard
+from lpgame.scorecards.retraining import retraining
 from lpgame.simulation.box_bounds import box_bounds
 from lpgame.tables.build import bin_table, build_game
 from lpgame.tables.counts import game_from_counts
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from lpgame.estimators.naive_bayes import EquilibriumNB
     from lpgame.estimators.selector import EquilibriumSelector
     from lpgame.report.html import write_report
-    from lpgame.report.plots import plot_flows, plot_ranks, plot_shares, plot_states, plot_thresholds
+    from lpgame.report.plots import plot_flows, plot_ranks, plot_retraining, plot_shares, plot_states, plot_thresholds
     from lpgame.simulation.gaussian import GaussianGame
     from lpgame.simulation.sampled import SampledGame
 
@@ -48,7 +49,7 @@ _ON_FIRST_USE = {
     "estimators.naive_bayes": ("EquilibriumNB",),
     "estimators.selector": ("EquilibriumSelector",),
     "report.html": ("write_report",),
-    "report.plots": ("plot_flows", "plot_ranks", "plot_shares", "plot_states", "plot_thresholds"),
+    "report.plots": ("plot_flows", "plot_ranks", "plot_retraining", "plot_shares", "plot_states", "plot_thresholds"),
     "simulation.gaussian": ("GaussianGame",),
     "simulation.sampled": ("SampledGame",),
 }
@@ -101,9 +102,11 @@ __all__ = [
     "plan_verification",
     "plot_flows",
     "plot_ranks",
+    "plot_retraining",
     "plot_shares",
     "plot_states",
     "plot_thresholds",
+    "retraining",
     "risk",
     "scaling",
     "select",

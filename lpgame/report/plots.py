@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lpgame.auditing.audit import Audit
 from lpgame.model.errors import LpgameError
@@ -99,6 +99,48 @@ def plot_ranks(audit: Audit, ax: Axes | None = None) -> Axes:
     labels = [f"{_short(each.name)}  ({each.before.rank} → {each.after.rank})" for each in attributes]
     ax.set_yticks(places, labels, parse_math=False)
     ax.set(xlabel="AUC alone; ranks in brackets", ylim=(len(attributes) - 0.5, -0.5))
+    ax.legend(frameon=False, loc="lower right")
+    return ax
+
+
+def plot_retraining(rounds: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Plot the expected cost in each round of retraining, beside that of having no classifier.
+
+    Parameters
+    ----------
+    rounds : DataFrame
+        The result of `retraining`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    LpgameError
+        If `rounds` is not a result of `retraining`.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
+    >>> lg.plot_retraining(lg.retraining(LOANS, scenario, rounds=3)).get_xlabel()
+    'Round'
+    """
+    needed = {"expected_cost", "cost_without_classifier"}
+    if not isinstance(rounds, pd.DataFrame) or rounds.empty or not needed <= set(rounds.columns):
+        raise LpgameError("Expected the result of retraining(...), with expected_cost and cost_without_classifier.")
+    ax = _axes(ax)
+    without_classifier = rounds["cost_without_classifier"].iloc[0]
+    ax.plot(rounds.index, rounds["expected_cost"], color=_ADAPTED, marker="o", label="Retrained Naive Bayes")
+    ax.axhline(without_classifier, color=_MUTED, linestyle="--", label="No classifier")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    highest = max(rounds["expected_cost"].max(), without_classifier)
+    ax.set(xlabel="Round", ylabel="Expected cost against individuals", ylim=(0, 1.1 * highest))
     ax.legend(frameon=False, loc="lower right")
     return ax
 

@@ -1,0 +1,121 @@
+"""Rounds of play in which individuals respond to Naive Bayes, and it is refitted on what they showed."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from lpgame.model.attribute import Attribute
+from lpgame.model.errors import LpgameError, check_number, check_whole_number
+from lpgame.model.quantities import Floats
+from lpgame.model.results import Figures
+from lpgame.scorecards.attacks.priced import PricedScore
+from lpgame.scorecards.attacks.responses import best_responses, level_blocks
+from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
+from lpgame.scorecards.card import Scorecard
+from lpgame.scorecards.naive_bayes import naive_bayes_card
+from lpgame.tables.files.sources import Source
+from lpgame.tables.scenario import Scenario
+from lpgame.validation.study import Study, prepare
+
+
+def retraining(
+    table: Source,
+    scenario: Scenario,
+    rounds: int = 12,
+    memory: Literal["all", "last"] = "all",
+    *,
+    cost_factor: float = 1.0,
+) -> pd.DataFrame:
+    """Play rounds in which individuals game Naive Bayes, and it is then retrained.
+
+    In each round the table's rows apply again, from their true levels, and respond to that round's classifier as in
+    `frozen_attack`. The next classifier is fitted to what they showed, with the true labels of all rows, approved or
+    not. The bins stay as they are. So the first round is the attack on the initial Naive Bayes.
+
+    Parameters
+    ----------
+    table : DataFrame, Arrow table or path
+        The labelled rows.
+    scenario : Scenario
+        The attributes, what each costs to fake, and the stakes. Its scorecard is not used.
+    rounds : int, default 12
+        How many rounds to play.
+    memory : {"all", "last"}, default "all"
+        What the classifier is refitted on: the table and all rounds so far, with equal weights, or the last round.
+    cost_factor : float, default 1.0
+        Multiplies all costs of faking.
+
+    Returns
+    -------
+    DataFrame
+        One row for each `round`, from 1. It has the `expected_cost`, `error`, `miss_rate` and `false_alarm_rate`
+        after the response, the share of the bad rows that `moved`, and the `cost_without_classifier` to compare with.
+
+    Raises
+    ------
+    LpgameError
+        If an argument is out of range, or the table does not fit the scenario.
+
+    Examples
+    --------
+    The bad rows that rent seem to own. Retrained on that, the classifier blocks the owners, and so most good rows.
+
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"home": ["rent"] * 4 + ["own"] * 5 + ["rent"], "y": [1] * 5 + [0] * 5})
+    >>> scenario = lg.Scenario(label="y", bad=[1], profit=100, attributes={"home": {"flat": 30}})
+    >>> lg.retraining(table, scenario, rounds=2, memory="last")[["miss_rate", "false_alarm_rate"]]
+           miss_rate  false_alarm_rate
+    round
+    1            1.0               0.2
+    2            1.0               0.8
+    """
+    rounds = check_whole_number("rounds", rounds, 1)
+    cost_factor = check_number("cost_factor", cost_factor)
+    if memory not in ("all", "last"):
+        raise LpgameError(f'memory is {memory!r}. Give "all" or "last".')
+    study = prepare(table, scenario, seed=0)
+    game = study.fit.game
+    true_counts = {each.name: np.bincount(study.bad_levels[each.name], minlength=each.size) for each in game.attributes}
+    remembered = {name: counts.astype(float) for name, counts in true_counts.items()}
+
+    records = []
+    for number in range(1, rounds + 1):
+        score = price_on_scenario_bins("Naive Bayes", _refitted(study, remembered), study).scaled(cost_factor)
+        figures, moved, changes = _play(study, score)
+        records.append(asdict(figures) | {"moved": moved, "cost_without_classifier": game.cost_without_classifier})
+        for name, counts in true_counts.items():
+            shown = counts + changes[name]
+            remembered[name] = shown if memory == "last" else (number * remembered[name] + shown) / (number + 1)
+    return pd.DataFrame(records, index=pd.RangeIndex(1, rounds + 1, name="round"))
+
+
+def _refitted(study: Study, bad_counts: Mapping[str, Floats]) -> Scorecard:
+    """Naive Bayes on these counts of the bad rows, each raised by one as in `build_game`. Good rows do not move."""
+    game = study.fit.game
+    attributes = [
+        Attribute(each.name, good=each.good, bad=bad_counts[each.name] + 1, levels=each.levels)
+        for each in game.attributes
+    ]
+    return naive_bayes_card(game.with_attributes(attributes), study.fit.binnings)
+
+
+def _play(study: Study, score: PricedScore) -> tuple[Figures, float, dict[str, Floats]]:
+    """One round: its figures, the share of the bad rows that move, and how that changes their counts by level."""
+    game = study.fit.game
+    share = game.strategic_share
+    changes = {each.name: np.zeros(each.size) for each in game.attributes}
+    passed = moved = 0.0
+    for _, levels in level_blocks(score.bad_levels):
+        responses = best_responses(levels, score, game.pay)
+        moves, is_blocked = responses.moves, responses.is_blocked
+        passed += (~is_blocked).sum() + share * (moves & is_blocked).sum()
+        moved += share * moves.sum()
+        for at, change in enumerate(changes.values()):
+            change += share * np.bincount(responses.shown[moves, at], minlength=len(change))
+            change -= share * np.bincount(levels[moves, at], minlength=len(change))
+    bad_rows = study.counts.bad
+    return Figures.of_rates(game, passed / bad_rows, score.false_alarm_rate), moved / bad_rows, changes
