@@ -37,6 +37,7 @@ from lpgame.tables.scenario import Scenario
 from lpgame.tables.sql import counts_sql
 
 if TYPE_CHECKING:
+    from lpgame.estimators.hardened import HardenedScorecard
     from lpgame.estimators.naive_bayes import EquilibriumNB
     from lpgame.estimators.selector import EquilibriumSelector
     from lpgame.report.html import write_report
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 
 # These rest on scikit-learn, matplotlib or scipy.stats, which are slow to import.
 _ON_FIRST_USE = {
+    "estimators.hardened": ("HardenedScorecard",),
     "estimators.naive_bayes": ("EquilibriumNB",),
     "estimators.selector": ("EquilibriumSelector",),
     "report.html": ("write_report",),
@@ -65,6 +67,7 @@ __all__ = [
     "FrozenAttack",
     "Game",
     "GaussianGame",
+    "HardenedScorecard",
     "LpgameError",
     "Plan",
     "Program",

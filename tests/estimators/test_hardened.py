@@ -9,7 +9,6 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import lpgame as lg
-from lpgame.estimators.hardened import HardenedScorecard
 from support import loans
 
 TABLE, SCENARIO = loans()
@@ -19,7 +18,7 @@ COSTS = {"score": {"per_level": 450}, "income": {"per_unit": 0.004}, "usage": lg
 
 # One check wants `predict` to give the likelier class. With two bins, no score lies between cut-off and even odds.
 @pytest.mark.filterwarnings("ignore:No card beats having none")
-@parametrize_with_checks([HardenedScorecard(lg.fixed(), bins=2, cost_factors=(1,))])
+@parametrize_with_checks([lg.HardenedScorecard(lg.fixed(), bins=2, cost_factors=(1,))])
 def test_scikit_learns_own_checks(estimator, check):
     if check.func.__name__ == "check_classifiers_classes":  # it fits text labels, and cannot know of bad_label
         with pytest.raises(lg.LpgameError, match="bad_label='one' or bad_label='two'"):
@@ -30,7 +29,7 @@ def test_scikit_learns_own_checks(estimator, check):
 
 def test_it_is_the_card_of_fit_scorecard():
     settings = {"size": 3, "keep": "home", "cost_factors": (1, 3), "seed": 4}
-    model = HardenedScorecard(COSTS, 1000, bins=4, bad_share=0.5, bad_label="Charged Off", **settings).fit(X, Y)
+    model = lg.HardenedScorecard(COSTS, 1000, bins=4, bad_share=0.5, bad_label="Charged Off", **settings).fit(X, Y)
     card = lg.fit_scorecard(TABLE, SCENARIO, **settings)
     assert (model.card_.points, model.card_.cutoff) == (card.points, card.cutoff)
     assert (model.predict(X) == np.where(card.approves(X), "Fully Paid", "Charged Off")).all()
@@ -42,7 +41,7 @@ def test_the_chances_are_the_rows_own_and_the_decision_follows_the_stakes(bad_la
     features = pd.DataFrame({"home": ["own"] * 1000 + ["rent"] * 1000})
     is_bad = np.repeat([False, True, False, True], [900, 100, 600, 400])
     labels = np.where(is_bad, bad_label, 1 - bad_label)
-    model = HardenedScorecard(lg.fixed(), bad_label=bad_label, miss_cost=4).fit(features, labels)
+    model = lg.HardenedScorecard(lg.fixed(), bad_label=bad_label, miss_cost=4).fit(features, labels)
     both = features.drop_duplicates()
     assert model.predict_proba(both)[:, bad_label] == pytest.approx([0.1, 0.4], abs=0.01)  # a point is 3.5% of the odds
     assert model.predict(both).tolist() == [1 - bad_label, bad_label]
@@ -50,5 +49,5 @@ def test_the_chances_are_the_rows_own_and_the_decision_follows_the_stakes(bad_la
 
 
 def test_numba_is_not_loaded_before_a_fit():
-    code = "import sys, lpgame.estimators.hardened as h; h.HardenedScorecard(); sys.exit('numba' in sys.modules)"
+    code = "import sys, lpgame as lg; lg.HardenedScorecard(); sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
