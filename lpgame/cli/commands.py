@@ -8,7 +8,28 @@ import typer
 
 import lpgame as lg
 from lpgame import datasets
+from lpgame.cli import cards
 from lpgame.cli.endings import clean_ending, long_run
+from lpgame.cli.options import (
+    AsJson,
+    Data,
+    Decimal,
+    Encoding,
+    Factors,
+    Folds,
+    Header,
+    Jobs,
+    Keep,
+    Method,
+    Report,
+    ScenarioFile,
+    Seed,
+    Separator,
+    Sheet,
+    Size,
+    SkipLines,
+)
+from lpgame.cli.score import score
 from lpgame.decisions.stress import COST_FACTORS
 from lpgame.milp.files.names import file_stems
 from lpgame.report.data import json_text
@@ -27,20 +48,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Data = Annotated[
-    Path, typer.Argument(help="A CSV, TSV, Parquet or Excel file. Text may be compressed.", metavar="DATA")
-]
-ScenarioFile = Annotated[
-    Path, typer.Option("--scenario", help="A TOML file; `lpgame init` starts one.", metavar="FILE")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Report = Annotated[Path | None, typer.Option(help="Also write an HTML page, with --stress.", metavar="FILE.html")]
-Folds = Annotated[int, typer.Option(help="Folds of the held-out run; 0 for none.")]
-Factors = Annotated[list[float] | None, typer.Option(help="Your own factor on the costs; repeat for more.")]
-Method = Annotated[Literal["joint", "per_attribute"], typer.Option(help="per_attribute is the paper's heuristic.")]
-Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]
-Jobs = Annotated[int, typer.Option(help="Workers; -1 for one on each core.")]
 
 
 @app.command()
@@ -61,12 +68,12 @@ def init(
         typer.Option(help="A label of good rows; by default the commonest other one.", metavar="VALUE"),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write the scenario to a new file.", metavar="FILE")] = None,
-    separator: Annotated[str | None, typer.Option(help="Between cells.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
-    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
-    header: Annotated[bool, typer.Option(help="Without one, the columns are column_1, column_2, ...")] = True,
-    sheet: Annotated[str | None, typer.Option(help="Of an Excel file.")] = None,
-    skip_lines: Annotated[int, typer.Option(help="Lines to skip before looking for the header.")] = 0,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = "utf-8",
+    header: Header = True,
+    sheet: Sheet = None,
+    skip_lines: SkipLines = 0,
 ) -> None:
     """Start a scenario for a table."""
     if out is not None:
@@ -131,11 +138,11 @@ def audit(
 def select(
     data: Data,
     scenario: ScenarioFile,
-    size: Annotated[int | None, typer.Option(help="How many attributes; by default as many as pay.")] = None,
+    size: Size = None,
     as_json: AsJson = False,
     search: Annotated[Literal["forward", "backward", "exhaustive", "ranking"], typer.Option()] = "forward",
     by: Annotated[Literal["expected_cost", "error"], typer.Option()] = "expected_cost",
-    keep: Annotated[list[str] | None, typer.Option(help="An attribute to force in; repeat for more.")] = None,
+    keep: Keep = None,
     folds: Folds = 5,
     method: Method = "joint",
     seed: Seed = 0,
@@ -187,6 +194,11 @@ def export(
     print(row_counts(study.counts.totals), *presumed_good(study.counts.presumed_good), sep="\n")
     for name, path in zip(game.names, paths, strict=True):
         print(printable(f"{path}: {name}"))
+
+
+app.command()(cards.fit)
+app.command()(cards.attack)
+app.command()(score)
 
 
 def main() -> None:

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import pandas as pd
 import typer
 from pydantic import ValidationError
 
+from lpgame.cli.options import Data, Decimal, Encoding, Header, Separator, Sheet, SkipLines
 from lpgame.model.errors import LpgameError
 from lpgame.report.wording import printable
 from lpgame.runtime.output import check_writable, write_whole
@@ -29,18 +30,16 @@ from lpgame.tables.scenario import FileSettings
 
 
 def score(
-    data: Annotated[
-        Path, typer.Argument(help="A CSV, TSV, Parquet or Excel file. Text may be compressed.", metavar="DATA")
-    ],
+    data: Data,
     card: Annotated[Path, typer.Option("--card", help="A .json, .csv or .pmml file.", metavar="CARD")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")],
     cutoff: Annotated[float | None, typer.Option(help="The least score to approve, in place of the card's.")] = None,
-    separator: Annotated[str | None, typer.Option(help="Between cells.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
-    encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8",
-    header: Annotated[bool, typer.Option(help="Without one, the columns are column_1, column_2, ...")] = True,
-    sheet: Annotated[str | None, typer.Option(help="Of an Excel file.")] = None,
-    skip_lines: Annotated[int, typer.Option(help="Lines to skip before looking for the header.")] = 0,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = "utf-8",
+    header: Header = True,
+    sheet: Sheet = None,
+    skip_lines: SkipLines = 0,
 ) -> None:
     """Give each row its points, the decision and the reasons."""
     if out.suffix.lower() != ".csv":

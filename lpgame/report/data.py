@@ -13,6 +13,7 @@ from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.report import findings
+from lpgame.scorecards.attack import FrozenAttack
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     >>> lg.audit_data(audit)["rows"]
     {'good': 9340, 'bad': 517, 'left_out': 0}
     """
-    game, result, frozen = audit.game, audit.equilibrium, audit.frozen
+    game, result = audit.game, audit.equilibrium
     plan, stress = audit.plan, audit.stress
     search = _fields(result, "gain_bound", "status", "method", "error_range", "expected_cost_range", "ties")
     data = {
@@ -47,20 +48,27 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "worst_case": _model(audit.worst_case),
         "holdout": _holdout(audit),
         "attributes": [asdict(each) for each in audit.attributes],
-        "frozen": _fields(frozen, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
-        | _fields(frozen, "is_exact", "miss_rate_bracket", "cost_gap")
-        | {"columns": frozen.columns.reset_index()},
+        "frozen": frozen_data(audit.frozen),
         "pass_everyone": asdict(Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)) | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
         "settings": _fields(game, "bad_share") | game.stake_arguments | {"approval_rate": audit.approval_rate},
         "dependent_pairs": audit.dependent_pairs,
         "plan": plan
-        and _fields(plan, "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"),
+        and _fields(
+            plan, "against", "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"
+        ),
         "stress": stress and _fields(stress, "runs", "attributes", "checks"),
         "verdict": findings.verdict(audit),
         "notes": findings.notes(audit),
     }
     return dict(plain(data))
+
+
+def frozen_data(attack: FrozenAttack) -> dict[str, Any]:
+    """An attack's figures, without its rows."""
+    figures = _fields(attack, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
+    exactness = _fields(attack, "is_exact", "miss_rate_bracket", "cost_gap")
+    return figures | exactness | {"columns": attack.columns.reset_index()}
 
 
 def _fields(source: object, *names: str) -> dict[str, Any]:

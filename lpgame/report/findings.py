@@ -9,6 +9,7 @@ from lpgame.auditing.worth import Fake
 from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import LONG_LIST, amount, labels_with_counts, listing, percent, presumed_good, printable
+from lpgame.scorecards.attack import FrozenAttack
 
 # When a figure is worth a sentence of its own.
 _NEARLY_ALL = 0.995  # of a class, passed or blocked
@@ -75,7 +76,7 @@ def certainty(audit: Audit) -> list[str]:
 
 def notes(audit: Audit) -> list[str]:
     """Whatever could make a reader misjudge the figures."""
-    about_figures = [*_extreme_rules(audit), *_model_against_rows(audit), *_capped_attack(audit)]
+    about_figures = [*_extreme_rules(audit), *_model_against_rows(audit), *capped_attack(audit.frozen)]
     return [*about_figures, *_about_columns(audit), *_about_rows(audit)]
 
 
@@ -85,8 +86,8 @@ def attack_basis(audit: Audit) -> str:
     return f"The attack on the score that is never retrained is {quality} for these rows and costs. It is not held out."
 
 
-def _capped_attack(audit: Audit) -> Iterator[str]:
-    frozen = audit.frozen
+def capped_attack(frozen: FrozenAttack) -> Iterator[str]:
+    """A note on an attack that is not exact."""
     if frozen.is_exact:
         return
     least, greatest = frozen.miss_rate_bracket

@@ -74,29 +74,26 @@ def never_retrained(data: Mapping[str, Any]) -> Table:
     return Table(f"If nobody retrains {frozen['score']}, on all rows", header, [row])
 
 
-def cost_to_pass(audit: Audit) -> Table:
-    quantiles = audit.frozen.cost_quantiles
-    row = [*map(amount, quantiles.values()), percent(audit.frozen.unreachable_share)]
-    header = [*(f"Cheapest {share:.0%}" for share in quantiles), "No way through"]
+def cost_to_pass(frozen: Mapping[str, Any]) -> Table:
+    quantiles = frozen["cost_quantiles"]
+    row = [*map(amount, quantiles.values()), percent(frozen["unreachable_share"])]
+    header = [*(f"Cheapest {float(share):.0%}" for share in quantiles), "No way through"]
     return Table("The most that getting through costs the bad rows that are blocked now", header, [row], text_columns=0)
 
 
-def attack_columns(audit: Audit) -> Table:
-    used = audit.frozen.columns[audit.frozen.columns["faked_by"] > 0]
+def attack_columns(frozen: Mapping[str, Any]) -> Table:
     rows = [
         [
-            printable(name),
-            percent(row["share_of_attack"]),
-            percent(row["faked_by"]),
-            amount(row["mean_spend"]),
+            printable(column["attribute"]),
+            percent(column["share_of_attack"]),
+            percent(column["faked_by"]),
+            amount(column["mean_spend"]),
         ]
-        for name, row in used.iterrows()
+        for column in frozen["columns"]
+        if column["faked_by"] > 0
     ]
-    return Table(
-        "The columns that carry that attack",
-        ["Attribute", "Share of score gained", "Attackers who fake it", "Mean spend"],
-        rows,
-    )
+    header = ["Attribute", "Share of score gained", "Attackers who fake it", "Mean spend"]
+    return Table("The columns that carry that attack", header, rows)
 
 
 def attributes(audit: Audit) -> Table:

@@ -50,28 +50,28 @@ def audit_text(audit: Audit) -> str:
     sections = [
         f"{row_counts(audit.rows.totals)}; {len(audit.attributes)} attributes",
         table_text(tables.on_rows(data)),
-        _bullets("Verdict", findings.verdict(audit)),
+        bullets("Verdict", findings.verdict(audit)),
         table_text(tables.by_model(data)),
-        _bullets("How sure", findings.certainty(audit)),
+        bullets("How sure", findings.certainty(audit)),
         table_text(tables.attributes(audit)),
-        _bullets(
+        bullets(
             "The largest moves at the equilibrium, as shares of the bad applicants who play",
             moves or ["None pays."],
         ),
         table_text(tables.never_retrained(data)),
-        table_text(tables.cost_to_pass(audit)),
-        table_text(tables.attack_columns(audit)),
-        _bullets("Verification", [findings.plan_in_words(audit)] if audit.plan else []),
+        table_text(tables.cost_to_pass(data["frozen"])),
+        table_text(tables.attack_columns(data["frozen"])),
+        bullets("Verification", [findings.plan_in_words(audit)] if audit.plan else []),
         table_text(tables.plan_curve(audit)),
         table_text(tables.stress_runs(audit)),
-        _bullets("Notes", [*findings.notes(audit), findings.stress_in_words(audit)]),
+        bullets("Notes", [*findings.notes(audit), findings.stress_in_words(audit)]),
     ]
     return "\n\n".join(filter(None, sections))
 
 
 def selection_text(subsets: pd.DataFrame) -> str:
     notes = findings.selection_notes(subsets)
-    sections = [row_counts(subsets.attrs["rows"]), table_text(tables.subsets(subsets)), _bullets("Notes", notes)]
+    sections = [row_counts(subsets.attrs["rows"]), table_text(tables.subsets(subsets)), bullets("Notes", notes)]
     return "\n\n".join(filter(None, sections))
 
 
@@ -88,7 +88,7 @@ def table_text(table: Table) -> str:
     return "\n".join([table.title, *(line.rstrip() for line in page.getvalue().splitlines())])
 
 
-def _bullets(title: str, sentences: Iterable[str]) -> str:
+def bullets(title: str, sentences: Iterable[str]) -> str:
     lines = [
         textwrap.fill(each, WIDTH, initial_indent=" - ", subsequent_indent="   ", break_on_hyphens=False)
         for each in sentences

@@ -1,0 +1,70 @@
+"""The commands that fit a scorecard and attack one."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lpgame as lg
+from lpgame.cli.endings import long_run
+from lpgame.cli.options import AsJson, Data, Factors, Folds, Jobs, Keep, ScenarioFile, Seed, Size
+from lpgame.model.errors import check_choice
+from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
+from lpgame.report.data import json_text
+from lpgame.report.wording import printable
+from lpgame.runtime.output import check_writable
+from lpgame.runtime.workers import Workers
+from lpgame.scorecards.comparison import compare_cards
+from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
+from lpgame.scorecards.formats.files import WRITERS
+from lpgame.tables.rows import load_rows
+from lpgame.validation.cross_validation import make_folds
+from lpgame.validation.study import prepare
+
+
+def fit(
+    data: Data,
+    scenario: ScenarioFile,
+    out: Annotated[Path | None, typer.Option(help="A .json, .csv, .sql or .pmml file.", metavar="CARD")] = None,
+    size: Size = None,
+    keep: Keep = None,
+    as_json: AsJson = False,
+    folds: Folds = 5,
+    cost_factor: Factors = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+) -> None:
+    """Fit the scorecard that costs least once applicants game it."""
+    if out is not None:
+        check_choice("kind of card file", out.suffix.lower(), WRITERS)
+        check_writable(out, inputs=(data, scenario))
+    given = lg.Scenario.read(scenario)
+    settings = FitSettings.of(given, size, keep or (), cost_factor or COST_FACTORS, seed)
+    study = prepare(data, given, seed)
+    with long_run(jobs) as running:
+        comparison = compare_cards(study, make_folds(study, folds), settings, Workers(**running))
+    summary = comparison_data(comparison, study.counts)
+    print(json_text(summary) if as_json else comparison_text(summary), flush=True)
+    if out is not None:
+        comparison.card.write(out)
+        if not as_json:
+            print("\n" + printable(f"Wrote {out}."))
+
+
+def attack(
+    data: Data,
+    scenario: ScenarioFile,
+    card: Annotated[
+        Path | None,
+        typer.Option("--card", help="By default the scenario's card, or else Naive Bayes.", metavar="CARD"),
+    ] = None,
+    cost_factor: Annotated[float, typer.Option(help="A factor on all costs of faking.")] = 1.0,
+    as_json: AsJson = False,
+) -> None:
+    """Show what becomes of a scorecard once each bad applicant games it."""
+    given = lg.Scenario.read(scenario)
+    score = None if card is None else lg.Scorecard.read(card)
+    result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
+    rows = load_rows(data, given)
+    summary = attack_data(result, given.stakes(float(rows.is_bad.mean())), rows.counts)
+    print(json_text(summary) if as_json else attack_text(summary))

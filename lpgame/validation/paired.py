@@ -1,0 +1,42 @@
+"""Whether one rule's lead over another is more than the noise of the folds.
+
+Both rules meet the same held-out rows, so their differences vary far less than their costs do. With k folds whose
+differences have the mean m and the standard deviation s, the lead is
+
+    m ± t * s * sqrt(1 / k + 1 / (k - 1)),
+
+where t is Student's quantile for k - 1 degrees of freedom. The second term allows for the training rows that the folds
+share (Nadeau and Bengio, 2003). Without it the interval would be too narrow.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Lead:
+    """How much less a rule costs than another, as a mean over the folds, and the half-width of its interval."""
+
+    mean: float
+    margin: float
+
+    @property
+    def is_beyond_noise(self) -> bool:
+        """Whether the interval leaves out 0, on either side."""
+        return abs(self.mean) > self.margin
+
+
+def paired_lead(costs: Sequence[float], rival_costs: Sequence[float]) -> Lead:
+    """The lead of the rule with these costs in each fold. One fold says nothing of the noise."""
+    differences = np.subtract(rival_costs, costs)
+    folds = len(differences)
+    if folds < 2:
+        return Lead(float(differences.mean()), math.inf)
+    standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + 1 / (folds - 1))
+    return Lead(float(differences.mean()), float(stdtrit(folds - 1, (1 + CONFIDENCE) / 2) * standard_error))
