@@ -4,14 +4,19 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
 from lpgame.scorecards.fitting.hardened import fit_scorecard
-from lpgame.scorecards.fitting.settings import COST_FACTORS
+from lpgame.scorecards.fitting.settings import BASE_ODDS, BASE_SCORE, COST_FACTORS, POINTS_PER_LOG_ODDS
 
 _HALF_A_POINT = 0.5  # scores are whole, so the boundary lies this far below the least one that is approved
+_KEEPS_THE_ORDER = (
+    1e-4  # log-odds a point: too little to matter, but rows at break-even odds still rank by their scores
+)
 
 
 class HardenedScorecard(CardClassifier):
@@ -167,10 +172,10 @@ class HardenedScorecard(CardClassifier):
         return -margin_of_good if self.bad_index_ == 1 else margin_of_good
 
     def predict_proba(self, X: Any) -> Floats:
-        """The chance of each class while nobody games the card, by its scale.
+        """The chance of each class, by the card's scale.
 
-        600 points stand for odds of 50 good to 1 bad, and 20 more double the odds. The cut-off allows for the stakes
-        and for gaming, so `predict` need not give the likelier class.
+        600 points stand for odds of 50 good to 1 bad, and 20 more double the odds. The cut-off also allows for gaming.
+        Where it overrules those odds, a row gets the odds at which approving it breaks even.
 
         Parameters
         ----------
@@ -188,7 +193,7 @@ class HardenedScorecard(CardClassifier):
             If a cell cannot be read as its column was in the fit.
         """
         scores = self._scores(X)
-        from lpgame.scorecards.fitting import scale  # loads numba, which is slow to import
-
-        points_above_base = scores - scale._BASE_SCORE
-        return self._chances(math.log(scale._BASE_ODDS) + points_above_base / scale.POINTS_PER_LOG_ODDS)
+        by_scale = math.log(BASE_ODDS) + (scores - BASE_SCORE) / POINTS_PER_LOG_ODDS
+        margins = scores - self.card_.cutoff + _HALF_A_POINT
+        break_even = math.log(self.miss_cost / self.false_alarm_cost) + _KEEPS_THE_ORDER * margins
+        return self._chances(np.where(margins > 0, np.maximum(by_scale, break_even), np.minimum(by_scale, break_even)))

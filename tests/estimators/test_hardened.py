@@ -16,9 +16,8 @@ X, Y = TABLE.drop(columns="status"), TABLE["status"]
 COSTS = {"score": {"per_level": 450}, "income": {"per_unit": 0.004}, "usage": lg.fixed(), "home": lg.flat(60)}
 
 
-# One check wants `predict` to give the likelier class. With two bins, no score lies between cut-off and even odds.
 @pytest.mark.filterwarnings("ignore:No card beats having none")
-@parametrize_with_checks([lg.HardenedScorecard(lg.fixed(), bins=2, cost_factors=(1,))])
+@parametrize_with_checks([lg.HardenedScorecard(lg.fixed(), cost_factors=(1,))])
 def test_scikit_learns_own_checks(estimator, check):
     if check.func.__name__ == "check_classifiers_classes":  # it fits text labels, and cannot know of bad_label
         with pytest.raises(lg.LpgameError, match="bad_label='one' or bad_label='two'"):

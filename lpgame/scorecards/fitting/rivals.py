@@ -11,7 +11,7 @@ from lpgame.model.attribute import Attribute
 from lpgame.model.quantities import Booleans, Floats, Money
 from lpgame.scorecards.fitting.kernels import level_totals, row_scores
 from lpgame.scorecards.fitting.problem import Candidate, Problem
-from lpgame.scorecards.fitting.scale import POINTS_PER_LOG_ODDS
+from lpgame.scorecards.fitting.settings import POINTS_PER_LOG_ODDS
 
 _MOST_PRICES = 16  # that `drop_cheap` tries, so that the work grows with the table and not with its square
 _LOSS_TOLERANCE = 1e-7  # relative; the coefficients are then right to well under a point

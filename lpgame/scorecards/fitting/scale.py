@@ -1,4 +1,4 @@
-"""The conventional scale of credit scores: 600 points at odds of 50 to 1, and 20 more to double the odds."""
+"""Puts a card on the conventional scale, by a logistic regression of the class on its score."""
 
 import math
 
@@ -9,11 +9,8 @@ from scipy.special import expit
 from lpgame.model.quantities import Floats, Integers
 from lpgame.scorecards.fitting.kernels import row_scores
 from lpgame.scorecards.fitting.problem import Problem
+from lpgame.scorecards.fitting.settings import BASE_ODDS, BASE_SCORE, POINTS_PER_LOG_ODDS
 
-POINTS_PER_LOG_ODDS = 20 / math.log(2)
-
-_BASE_SCORE = 600
-_BASE_ODDS = 50  # good to bad
 _SCORE_GROUPS = 200  # the scores are counted in so many groups, which is plenty for a fit of two numbers
 _PRIOR_SPREAD = 3.0  # of a score's log-odds. It keeps the scale finite where the score parts the classes fully
 _LEAST_SPREAD = 0.35  # in log-odds, or 10 points. A weaker score is stretched, so that rounding does not erase it
@@ -31,7 +28,7 @@ def on_scale(problem: Problem, points: Floats) -> Floats:
 def base_points(problem: Problem, points: Integers) -> int:
     """What to add to every score, so that 600 stands for odds of 50 to 1."""
     _, intercept = _calibration(problem, points / POINTS_PER_LOG_ODDS, slope=1.0)
-    return round(_BASE_SCORE + (intercept - math.log(_BASE_ODDS)) * POINTS_PER_LOG_ODDS)
+    return round(BASE_SCORE + (intercept - math.log(BASE_ODDS)) * POINTS_PER_LOG_ODDS)
 
 
 def score_spread(problem: Problem, points: Floats) -> float:

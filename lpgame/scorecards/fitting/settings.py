@@ -1,5 +1,6 @@
-"""What a user can ask of a fit."""
+"""What a user can ask of a fit, and the scale of its points."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,11 @@ from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.tables.scenario import Scenario
 
 COST_FACTORS = (0.5, 1.0, 2.0)  # a card that is fitted to one guess of the costs fails when they are a little lower
+
+# The conventional scale of credit scores: 600 points at odds of 50 good to 1 bad, and 20 more to double the odds.
+BASE_SCORE = 600
+BASE_ODDS = 50
+POINTS_PER_LOG_ODDS = 20 / math.log(2)
 
 
 @dataclass(frozen=True, eq=False)
