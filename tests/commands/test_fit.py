@@ -20,7 +20,7 @@ from support import loans
 TABLE, SCENARIO = loans(1_500)
 
 
-def evidence(table=TABLE, scenario=SCENARIO, folds=3):
+def evidence(table=TABLE, scenario=SCENARIO, folds=5):
     study = prepare(table, scenario, seed=0)
     comparison = compare_cards(study, make_folds(study, folds), FitSettings.of(scenario), Workers())
     return comparison_data(comparison, study.counts)
