@@ -1,0 +1,115 @@
+"""The hardened card against its rivals on held-out rows, and the time of a fit against scikit-learn's.
+
+The folder `scenarios` has the scenarios, and names the table and the reference figure of each.
+Row i of each table is held out in fold i % 3. Every card is measured by the public attack on raw rows.
+"""
+
+import json
+import multiprocessing
+import os
+import tempfile
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import lpgame as lg
+from lpgame import datasets
+from lpgame.scorecards.fitting.hardened import fit_cards
+from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
+from lpgame.validation.study import prepare
+from measure import header, peak_megabytes, row, timed
+from support import SHARED_DATA, loans
+
+SCENARIOS = Path(__file__).with_name("scenarios")
+REFERENCE = json.loads((SCENARIOS / "reference.json").read_text())
+FOLDS = 3
+RULES = ("logistic", "fixed_only", "drop_cheap", "hardened")
+
+
+def case(name):
+    file = datasets.LOANS if name == "bundled" else SHARED_DATA / REFERENCE[name]["table"]
+    return pd.read_csv(file), lg.Scenario.read(SCENARIOS / f"{name}.toml")
+
+
+def held_out_costs(name):
+    """By rule: today's cost and the attacked cost, as shares of that of having no classifier."""
+    table, scenario = case(name)
+    game = lg.build_game(table, scenario)
+    scenario = scenario.changed(bad_share=game.bad_share)
+    costs = {rule: [] for rule in RULES}
+    for fold in range(FOLDS):
+        is_held_out = np.arange(len(table)) % FOLDS == fold
+        cards = fit_cards(prepare(table[~is_held_out], scenario, seed=0).training, FitSettings.of(scenario))
+        for rule in RULES:
+            card = getattr(cards, rule)
+            attacks = [lg.frozen_attack(table[is_held_out], scenario, card, cost_factor=each) for each in COST_FACTORS]
+            today = game.expected_cost(attacks[0].initial_miss_rate, attacks[0].false_alarm_rate)
+            costs[rule].append([today, np.mean([attack.expected_cost for attack in attacks])])
+    return {rule: np.mean(each, axis=0) / game.cost_without_classifier for rule, each in costs.items()}
+
+
+def widened(table, scenario, columns):
+    """Copies of the attributes, each shuffled within the classes so that it adds evidence of its own."""
+    random, names = np.random.default_rng(0), list(scenario.attributes)
+    cells, attributes = {scenario.label: table[scenario.label]}, {}
+    for number in range(columns):
+        name = names[number % len(names)]
+        cells[f"{name}{number}"] = table.groupby(scenario.label)[name].transform(lambda x: random.permutation(x))
+        attributes[f"{name}{number}"] = scenario.attributes[name]
+    return pd.DataFrame(cells), scenario.changed(attributes=attributes)
+
+
+def fit_time(copies=1, columns=None):
+    table, scenario = case("loans")
+    if columns:
+        table, scenario = widened(table, scenario, columns)
+    table = pd.concat([table] * copies)
+    lg.fit_scorecard(*loans())  # loads the compiled code
+    return timed(lg.fit_scorecard, table, scenario, repeats=3)[0], peak_megabytes()
+
+
+def logistic_time():
+    from sklearn.linear_model import LogisticRegressionCV
+
+    table, scenario = case("loans")
+    binned = lg.bin_table(table, scenario)
+    is_bad = binned.pop(scenario.label)
+    warnings.simplefilter("ignore", FutureWarning)
+    return timed(LogisticRegressionCV().fit, pd.get_dummies(binned, dtype=float), is_bad, repeats=3)[0]
+
+
+def compile_time():
+    """The first fit and attack, less the second."""
+    table, scenario = loans()
+    first, second = (
+        timed(lambda: lg.frozen_attack(table, scenario, lg.fit_scorecard(table, scenario)))[0] for _ in range(2)
+    )
+    return first - second
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+if __name__ == "__main__":
+    header("Scenario", *(f"`{rule}`" for rule in RULES), "Reference method")
+    attacked = []
+    for name, reference in REFERENCE.items():
+        costs = held_out_costs(name)
+        attacked.append([*(costs[rule][1] for rule in RULES), reference["attacked"]])
+        row(name, *("{:.3f} → {:.3f}".format(*costs[rule]) for rule in RULES), f"{attacked[-1][-1]:.3f}")
+    row("Mean, attacked", *(f"{mean:.3f}" for mean in np.mean(attacked, axis=0)))
+
+    header("Table", "Fit", "Peak memory", "Ratio")
+    theirs, (ours, memory) = apart(logistic_time), apart(fit_time)
+    row("loans", f"{ours:.2f} s", f"{memory:.0f} MB", f"{ours / theirs:.2f} of scikit-learn's {theirs:.2f} s")
+    for name, arguments in {"10 times the rows": (10,), "100 columns for 12": (1, 100)}.items():
+        seconds, memory = apart(fit_time, *arguments)
+        row(name, f"{seconds:.2f} s", f"{memory:.0f} MB", f"{seconds / ours:.1f} times the first")
+    with tempfile.TemporaryDirectory() as empty_cache:
+        os.environ["NUMBA_CACHE_DIR"] = empty_cache
+        print(f"\nCompiling: {apart(compile_time):.0f} s")
