@@ -15,8 +15,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from lpgame.equilibrium.bounds import parameter_boxes, share_boxes
-from lpgame.equilibrium.bounds.simple import simple_bound
-from lpgame.equilibrium.bounds.staged import staged_bound
+from lpgame.equilibrium.bounds.least import gain_bound
 from lpgame.equilibrium.canonical import in_profits
 from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse
@@ -28,7 +27,7 @@ from lpgame.equilibrium.search.precision import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game
-from lpgame.model.quantities import InProfits, Money
+from lpgame.model.quantities import InProfits
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
 from lpgame.model.strategy import Move, Strategy, fingerprint
 from lpgame.runtime.deadline import Deadline
@@ -40,18 +39,6 @@ _CLOSE_SECOND: InProfits = 0.002  # a runner-up this close may overtake the best
 _POLISH_SWEEPS = 4  # few, because fine sweeps are slow and start near their optimum
 _SMOOTH_POLISH_SWEEPS = 2  # fewer still, as these run on all the bins of continuous attributes
 _SAME_PEAK = 1 / 30  # of a family's range: values of T that are closer would be polished to the same point
-
-
-def gain_bound(starts: Starts, effort: float, deadline: Deadline) -> Money:
-    """Return the least of the bounds that hold for any game. Below an `effort` of 1, return the simple one."""
-    game = starts.game
-    bound = simple_bound(game)
-    logger.info("The simple bound is %.6f of the profit", bound / game.money_scale)
-    if effort < 1:
-        return bound
-    staged = staged_bound(game, dearest_first=starts.active[::-1], deadline=deadline)
-    logger.info("The staged bound is %.6f of the profit", staged / game.money_scale)
-    return min(bound, staged)
 
 
 def joint_equilibrium(

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 from lpgame.equilibrium.annealing.anneal import annealed
+from lpgame.equilibrium.bounds.least import gain_bound
 from lpgame.equilibrium.canonical import in_order_of, in_profits, in_standard_order
-from lpgame.equilibrium.joint import gain_bound, joint_equilibrium
+from lpgame.equilibrium.joint import joint_equilibrium
 from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_response, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse, discretisation_error
 from lpgame.equilibrium.rivals import rivals_of
