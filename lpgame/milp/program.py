@@ -269,14 +269,16 @@ class Program:
         Parameters
         ----------
         solver : str, default "highs"
-            Any name that Pyomo or PuLP knows. A prefix picks the library, as in "pyomo:cbc" or "pulp:cbc".
+            "highs", "cbc", "glpk", "gurobi", "cplex", "scip", or any other name that Pyomo or PuLP knows. A prefix
+            picks the library, as in "pyomo:cbc" or "pulp:cbc".
         model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
             A model from `to_pyomo` or `to_pulp`. One with another objective is solved as it stands, and gets the
             bound of the program without your changes.
         time_limit : float, optional
             The most seconds that the solver may take.
         options : mapping, optional
-            The solver's options, by the names that they have in the library used.
+            The solver's options, by the names that they have in the library used. Gurobi, CPLEX and SCIP also take
+            their own names in either library, such as "MIPGap", "mip.tolerances.mipgap" and "limits/gap".
 
         Returns
         -------
@@ -287,8 +289,8 @@ class Program:
         Raises
         ------
         SolverError
-            If the solver is not installed, refuses an option, fails or finds no solution, or if its solution breaks
-            the program's constraints.
+            If the solver is not installed, refuses an option or the program's size, fails or finds no solution, or if
+            its solution breaks the program's constraints.
         LpgameError
             If the model is not of this program, or the library or the time limit is not valid.
         """
@@ -306,7 +308,8 @@ class Program:
         Parameters
         ----------
         solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
-            A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file of HiGHS, CBC or GLPK.
+            A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file of HiGHS, CBC, GLPK, Gurobi,
+            CPLEX or SCIP.
 
         Returns
         -------
@@ -322,7 +325,7 @@ class Program:
             If the file cannot be read, or the file or model is not of this program.
         """
         if isinstance(solved, str | os.PathLike):
-            outcome = read_solution(Path(solved), self._names.variables)
+            outcome = read_solution(Path(solved), self._names.variables, self._formulation.model.objective)
         else:
             outcome = routes.held_solution(self._formulation, solved)
         return self._checked_result(outcome)
