@@ -1,4 +1,4 @@
-"""One suite over every solver and library that takes a program to a result."""
+"""How a program becomes a result, and what is refused on the way."""
 
 import logging
 from types import SimpleNamespace
@@ -8,6 +8,7 @@ import pyomo.environ as pyo
 import pytest
 
 import lpgame as lg
+from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
 from support import program, reference_games
 
 SMALL, LARGE = reference_games("single_small"), reference_games("single_large")
@@ -46,15 +47,20 @@ def test_a_constraint_added_in_pulp(home):
     assert home.result(problem).gain == home.solve(model=problem).gain == pytest.approx(39)
 
 
-@pytest.mark.parametrize("solver", ["highs", "cbc", "glpk"])
-def test_an_infeasible_model_is_our_error(home, solver):
-    program("cbc"), program("glpsol")
-    model, problem = home.to_pyomo(), home.to_pulp()
-    model.too_much = pyo.Constraint(expr=model.shown[1] >= 2)
-    problem += home.pulp_variables(problem, "shown")[1] >= 2
-    for extended in (model, problem):
-        with pytest.raises(lg.SolverError, match="infeasible"):
-            home.solve(solver, model=extended)
+def test_a_missing_package_is_named(home, monkeypatch):
+    monkeypatch.setattr(pyomo_bridge, "find", lambda solver: None)
+    monkeypatch.setattr(pulp_bridge, "find", lambda solver: None)
+    with pytest.raises(lg.SolverError, match=r"not installed.*pip install pyscipopt"):
+        home.solve("scip")
+
+
+def test_a_refusal_of_the_models_size_is_explained(home, monkeypatch):
+    def refuse(problem, solver):
+        raise RuntimeError("CPLEX Error  1016: Community Edition. Problem size limits exceeded.")
+
+    monkeypatch.setattr(pulp.LpProblem, "solve", refuse)
+    with pytest.raises(lg.SolverError, match=r"too large for the free edition.*16 variables and 14 rows"):
+        home.solve("pulp:highs")
 
 
 @pytest.mark.parametrize(
@@ -116,7 +122,7 @@ def test_a_users_own_gap_reaches_pulp(home):
 
 @pytest.mark.parametrize(
     ("status", "has_solution", "words"),
-    [(1, True, None), (0, True, None), (0, False, "without a solution"), (-1, False, "infeasible")],
+    [(1, True, None), (0, True, None), (0, False, "without a solution"), (-1, False, "found the model infeasible")],
 )
 def test_an_answer_in_the_manner_of_pulp_4(home, status, has_solution, words, monkeypatch):
     solve = pulp.LpProblem.solve

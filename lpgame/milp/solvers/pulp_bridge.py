@@ -11,6 +11,7 @@ import pulp
 from lpgame.milp.files.names import MemberNames, member_names
 from lpgame.milp.formulation import Formulation
 from lpgame.milp.linear_model import Block, LinearModel
+from lpgame.milp.solvers.failures import failure
 from lpgame.milp.solvers.highs_options import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.milp.solvers.tolerances import Tolerances, for_pulp
@@ -20,6 +21,7 @@ from lpgame.model.errors import LpgameError, SolverError, suggestion
 _SOLVER_CLASSES = {
     "cbc": ("COIN_CMD", "PULP_CBC_CMD"),
     "glpk": ("GLPK_CMD",),
+    "gurobi": ("GUROBI", "GUROBI_CMD"),
     "cplex": ("CPLEX_PY", "CPLEX_CMD"),
     "scip": ("SCIP_PY", "SCIP_CMD"),
 }
@@ -82,11 +84,12 @@ def solve(formulation: Formulation, request: Request) -> Outcome:
     settings = _settings(request, tolerances)
     try:
         with own_threads(request.options):
-            answer = problem.solve(pulp.getSolver(request.solver, **settings))
+            solver = pulp.getSolver(request.solver, **settings)  # Gurobi's model lives only as long as this
+            answer = problem.solve(solver)
     except Exception as error:  # each solver's library has errors of its own
-        raise SolverError(f"{request.solver} failed: {error}") from error
+        raise failure(request, linear, str(error)) from error
 
-    status = _solution_status(problem, answer)
+    status = _solution_status(problem, answer, request.solver)
     if status not in (_OPTIMAL, _FEASIBLE):
         return Outcome(infeasible=status == _INFEASIBLE)
     slack = tolerances.slack if can_prove and status == _OPTIMAL else None
@@ -117,10 +120,22 @@ def _parameters(solver: str) -> dict[str, inspect.Parameter]:
     return {name: parameter for name, parameter in parameters.items() if name != "self"}
 
 
+def _user_arguments(request: Request) -> dict[str, Any]:
+    """The user's options as arguments of PuLP's class. SCIP's own, such as "limits/gap", go into one list."""
+    options = dict(request.options)
+    if request.solver != "SCIP_PY":
+        return options
+    arguments = {name: value for name, value in options.items() if "/" not in name}
+    for name, value in options.items():
+        if "/" in name:
+            arguments["options"] = [*arguments.get("options", []), name, value]
+    return arguments
+
+
 def _check_options(request: Request) -> None:
     """Refuse an option that is neither a parameter of PuLP's class nor handed on by it to the solver."""
     parameters = _parameters(request.solver)
-    unknown = {name: value for name, value in request.options.items() if name not in parameters}
+    unknown = {name: value for name, value in _user_arguments(request).items() if name not in parameters}
     hands_on = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     if request.solver == "HiGHS":
         check_options(unknown)
@@ -132,21 +147,33 @@ def _check_options(request: Request) -> None:
 def _settings(request: Request, tolerances: Tolerances) -> dict[str, Any]:
     """The arguments for PuLP's class: ours, overridden by the user's options."""
     settings: dict[str, Any] = {"msg": False}
-    if "gapRel" in _parameters(request.solver):
+    # Gurobi's gap is among its tolerances. In PuLP 4 a gapRel would override the user's MIPGap.
+    if "gapRel" in _parameters(request.solver) and request.solver != "GUROBI":
         settings["gapRel"] = 0.0
     if not request.options.keys() & {"gapRel", "gapAbs"}:  # ours would override these, under the solver's own names
         settings |= tolerances.options
     if request.time_limit is not None:
         takes_whole_seconds = request.solver == "GLPK_CMD"
         settings["timeLimit"] = max(1, math.ceil(request.time_limit)) if takes_whole_seconds else request.time_limit
-    return settings | dict(request.options)
+    return settings | _user_arguments(request)
 
 
-def _solution_status(problem: Any, answer: Any) -> int:
+def _solution_status(problem: Any, answer: Any, solver: str) -> int:
     """The state of the solution, from what `problem.solve` returned: a code in PuLP 3, and an object in PuLP 4."""
     if isinstance(answer, int):
         # That code says "Optimal" at a time limit too, so only its word on infeasibility is taken.
-        return _INFEASIBLE if answer == _INFEASIBLE else int(problem.sol_status)
+        if answer == _INFEASIBLE:
+            return _INFEASIBLE
+        if problem.sol_status in (_OPTIMAL, _FEASIBLE):
+            return int(problem.sol_status)
+        return _FEASIBLE if _has_unreported_solution(problem, solver) else _NO_SOLUTION
     if answer.status in (_OPTIMAL, _INFEASIBLE):
         return _OPTIMAL if answer.status == _OPTIMAL else _INFEASIBLE
     return _FEASIBLE if answer.has_solution else _NO_SOLUTION
+
+
+def _has_unreported_solution(problem: Any, solver: str) -> bool:
+    """Whether PuLP 3, which reports no solution, has loaded the best that Gurobi or CPLEX had at a limit."""
+    if solver == "GUROBI":
+        return bool(problem.solverModel.SolCount > 0)
+    return solver == "CPLEX_PY" and bool(problem.solverModel.solution.is_primal_feasible())

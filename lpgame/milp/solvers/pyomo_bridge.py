@@ -13,18 +13,25 @@ from pyomo.repn import generate_standard_repn
 
 from lpgame.milp.formulation import Formulation
 from lpgame.milp.linear_model import Block, LinearModel, Sense
+from lpgame.milp.solvers.failures import failure
 from lpgame.milp.solvers.highs_options import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.milp.solvers.tolerances import Tolerances, for_pyomo
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError
 
+# Pyomo's names for the makers' Python packages. They are tried before the plain names, which ask for a program.
+_PYTHON_INTERFACES = {"gurobi": "gurobi_direct", "cplex": "cplex_direct", "scip": "scip_direct"}
+# Pyomo's interfaces to these solvers ignore its own `timelimit`, so the solver's option is set too.
+_TIME_LIMIT_OPTIONS = {"gurobi": "TimeLimit", "cplex": "timelimit"}
 # These mention a bad option only in their log, and glpsol takes whole seconds.
 _COMMAND_LINE_SOLVERS = ("cbc", "glpk")
 
 # Pyomo's termination conditions, by what they mean here.
 _INFEASIBLE = ("infeasible", "infeasibleOrUnbounded")
 _FAILED = ("error", "solverFailure", "internalSolverError", "invalidProblem", "licensingProblems", "unbounded")
+# These raise an exception when they fail, and report an "error" at a limit that Pyomo does not know, as on nodes.
+_LIMITS_CALLED_ERRORS = ("cplex_direct", "gurobi_direct")
 _ONLY_FRACTIONAL = "intermediateNonInteger"
 _STOPPED = ("maxTimeLimit", _ONLY_FRACTIONAL)
 
@@ -54,38 +61,47 @@ def values(model: Any, linear: LinearModel) -> list[float | None]:
     return [variable.value for variable in _variables(model, linear)]
 
 
-def is_available(solver: str) -> bool:
-    """Whether Pyomo can run the solver. Pyomo's warnings about one that it cannot are silenced."""
-    with LoggingIntercept(io.StringIO(), "pyomo"):
-        try:
-            return bool(pyo.SolverFactory(solver).available(exception_flag=False))
-        except Exception:  # the plugins of missing solvers fail in many ways
-            return False
+def find(solver: str) -> str | None:
+    """Pyomo's name for the solver, or None if it is not installed."""
+    if solver in _PYTHON_INTERFACES and _is_available(_PYTHON_INTERFACES[solver]):
+        return _PYTHON_INTERFACES[solver]
+    return solver if _is_available(solver) else None
 
 
 def solve(formulation: Formulation, request: Request) -> Outcome:
-    """Run the solver, and load its solution into the model."""
+    """Run the solver, which the request names as `find` does, and load its solution into the model."""
     linear = formulation.model
     model = to_pyomo(formulation) if request.model is None else request.model
     if "highs" in request.solver:
         check_options(request.options)
     tolerances = for_pyomo(request.solver, formulation.greatest_objective)
     can_prove = _maximises_gain(model, linear) and not request.options
-    results = _run(model, request, tolerances)
+    results = _run(model, linear, request, tolerances)
 
     condition = str(results.solver.termination_condition)
     if condition in _INFEASIBLE:
         return Outcome(infeasible=True)
-    if condition in _FAILED:
+    at_unknown_limit = condition == "error" and request.solver in _LIMITS_CALLED_ERRORS
+    if condition in _FAILED and not at_unknown_limit:
         raise SolverError(
             f"{request.solver} failed, with the status {condition!r}. Check your options and constraints."
         )
-    if len(results.solution) == 0 or condition == _ONLY_FRACTIONAL:
+    has_values = len(results.solution) > 0 and len(results.solution(0).variable) > 0
+    if not has_values or condition == _ONLY_FRACTIONAL:
         return Outcome(timed_out=condition in _STOPPED and request.time_limit is not None)
-    with LoggingIntercept(io.StringIO(), "pyomo"):  # it warns of a solution that a limit cut short
-        model.solutions.load_from(results)
+    results.solver.status = pyo.SolverStatus.ok  # or Pyomo warns of a solution that a limit cut short, or refuses it
+    model.solutions.load_from(results)
     slack = tolerances.slack if can_prove and condition == "optimal" else None
     return Outcome(np.array([value or 0.0 for value in values(model, linear)]), slack)
+
+
+def _is_available(solver: str) -> bool:
+    """Whether Pyomo can run the solver. Pyomo's warnings about one that it cannot are silenced."""
+    with LoggingIntercept(io.StringIO(), "pyomo"):
+        try:
+            return bool(pyo.SolverFactory(solver).available(exception_flag=False))
+        except Exception:  # the plugins of missing solvers fail in many ways
+            return False
 
 
 def _add_data(model: Any, attribute: Attribute) -> None:
@@ -148,11 +164,23 @@ def _maximises_gain(model: Any, linear: LinearModel) -> bool:
     return bool(difference.is_linear() and not difference.constant and not any(difference.linear_coefs))
 
 
-def _run(model: Any, request: Request, tolerances: Tolerances) -> Any:
+def _options(request: Request, tolerances: Tolerances) -> dict[str, Any]:
+    """The solver's options: ours, overridden by the user's."""
+    words = request.solver.split("_")
+    options = dict(tolerances.options)
+    for solver, name in _TIME_LIMIT_OPTIONS.items():
+        if solver in words and request.time_limit is not None:
+            options[name] = request.time_limit
+    if "cplex" in words:  # Pyomo has underscores where CPLEX's own names have dots
+        return options | {name.replace(".", "_"): value for name, value in request.options.items()}
+    return options | dict(request.options)
+
+
+def _run(model: Any, linear: LinearModel, request: Request, tolerances: Tolerances) -> Any:
     """Run the solver silently and return Pyomo's results, unless it fails or complains of an option."""
     solver = request.solver
     is_command_line = solver in _COMMAND_LINE_SOLVERS
-    settings: dict[str, Any] = {"options": {**tolerances.options, **request.options}, "load_solutions": False}
+    settings: dict[str, Any] = {"options": _options(request, tolerances), "load_solutions": False}
     if request.time_limit is not None:
         settings["timelimit"] = max(1, math.ceil(request.time_limit)) if is_command_line else request.time_limit
 
@@ -165,7 +193,7 @@ def _run(model: Any, request: Request, tolerances: Tolerances) -> Any:
             with own_threads(request.options):
                 results = pyo.SolverFactory(solver).solve(model, **settings)
         except Exception as error:  # each solver's plugin has errors of its own
-            raise SolverError(f"{solver} failed: {_complaint(pyomo_log.getvalue()) or error}") from error
+            raise failure(request, linear, _complaint(pyomo_log.getvalue()) or str(error)) from error
         complaint = _complaint(solver_log.read_text(errors="replace")) if solver_log.exists() else None
     if complaint:
         raise SolverError(f"{solver} refused an option: {complaint}")

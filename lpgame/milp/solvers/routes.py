@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 _LIBRARIES = ("pyomo", "pulp")  # in the order in which they are tried
 _COMMON_SOLVERS = ("highs", "cbc", "glpk", "gurobi", "cplex", "scip")  # suggested in an error, where installed
+_PACKAGES = {"gurobi": "gurobipy", "cplex": "cplex", "scip": "pyscipopt"}  # the makers' own
 
 
 def solve_outside(formulation: Formulation, request: Request, deadline: Deadline) -> Outcome:
@@ -30,8 +31,12 @@ def solve_outside(formulation: Formulation, request: Request, deadline: Deadline
     timed_out = outcome.timed_out or deadline.passed()
     if outcome.infeasible and not timed_out:
         raise SolverError(f"{request.solver} found the model infeasible. Relax the constraints that you added.")
-    may_stay_put = timed_out and request.model is None
-    if outcome.values is None and not may_stay_put:
+    if outcome.values is None and not timed_out:  # PuLP does not hand on "infeasible or unbounded"
+        raise SolverError(
+            f"{request.solver} stopped without a solution. "
+            "The model may be infeasible, or a limit in your options too low."
+        )
+    if outcome.values is None and request.model is not None:
         raise SolverError(f"{request.solver} stopped without a solution. Give it more time, or relax your constraints.")
     return replace(outcome, timed_out=timed_out)
 
@@ -63,9 +68,10 @@ def _run(formulation: Formulation, request: Request) -> Outcome:
     if request.model is not None:
         libraries = [library for library in libraries if library == _library_of(request.model)]
 
-    if "pyomo" in libraries and pyomo_bridge.is_available(name):
-        logger.info("Running %s through Pyomo", name)
-        return pyomo_bridge.solve(formulation, replace(request, solver=name))
+    pyomo_name = pyomo_bridge.find(name) if "pyomo" in libraries else None
+    if pyomo_name is not None:
+        logger.info("Running %s through Pyomo", pyomo_name)
+        return pyomo_bridge.solve(formulation, replace(request, solver=pyomo_name))
     pulp_name = pulp_bridge.find(name) if "pulp" in libraries else None
     if pulp_name is not None:
         logger.info("Running %s through PuLP", pulp_name)
@@ -73,9 +79,10 @@ def _run(formulation: Formulation, request: Request) -> Outcome:
 
     tried = " and ".join(libraries) or "the model"
     installed = [solver for solver in _COMMON_SOLVERS if pulp_bridge.find(solver)]
-    raise SolverError(
-        f"The solver {request.solver!r} is not installed, or {tried} cannot use it. {suggestion(name, installed)}"
-    )
+    advice = suggestion(name, installed)
+    if name in _PACKAGES and name not in installed:
+        advice = f"Run: pip install {_PACKAGES[name]}"
+    raise SolverError(f"The solver {request.solver!r} is not installed, or {tried} cannot use it. {advice}")
 
 
 def _library_of(model: object) -> str:
