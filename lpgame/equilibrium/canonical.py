@@ -4,15 +4,16 @@ A local search takes another path when its input changes in the last digit. Sear
 depend on neither the order nor the unit.
 """
 
+from collections import Counter
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from lpgame.model.attribute import Attribute
-from lpgame.model.costs import cost_matrix
+from lpgame.model.attribute import MANY_LEVELS, Attribute
+from lpgame.model.costs import Cost, FlatCost, LadderCost, cost_matrix
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Evaluation, Result
 
 Scored = TypeVar("Scored", bound=Evaluation)
@@ -26,15 +27,17 @@ def in_standard_order(game: Game) -> Game:
     Free attributes come first. The one with the rarest good level leads, as it can sacrifice objects most cheaply.
     """
 
+    shares = [(_sortable(each.good), _sortable(each.bad)) for each in game.attributes]
+    repeats = Counter(shares)
+
     def sort_key(index: int) -> tuple[object, ...]:
         attribute = game.attributes[index]
-        good = _rounded(attribute.good).tolist()
-        bad = _rounded(attribute.bad).tolist()
-        part_in_profits = _rounded(game.parts[index] / game.money_scale).tolist()
-        costs_in_profits = []
-        if attribute.family is None:
-            costs_in_profits = _rounded(attribute.move_costs / game.money_scale).ravel().tolist()
-        return not attribute.is_free, min(good), good, bad, costs_in_profits, part_in_profits, attribute.name
+        rarest_good = _rounded(attribute.good).min()
+        costs = b""  # they are many, and matter only between attributes with the same shares
+        if attribute.family is None and repeats[shares[index]] > 1:
+            costs = _sortable(attribute.move_costs / game.money_scale)
+        part = _sortable(game.parts[index] / game.money_scale)
+        return not attribute.is_free, rarest_good, shares[index], costs, part, attribute.name
 
     order = sorted(range(len(game.attributes)), key=sort_key)
     return game.with_attributes(game.attributes[index] for index in order)
@@ -58,11 +61,27 @@ def in_profits(game: Game) -> Game:
         return game
     scale = game.money_scale
     attributes = [
-        Attribute(each.name, each.good, each.bad, cost=cost_matrix(_rounded(each.move_costs / scale)))
+        Attribute(each.name, each.good, each.bad, cost=_cost_in_profits(each, scale), values=each.values)
         for each in game.attributes
     ]
     profit = {name: _rounded(part / scale) for name, part in zip(game.names, game.parts, strict=True)}
     return replace(game, attributes=attributes, profit=profit)
+
+
+def _cost_in_profits(attribute: Attribute, scale: Money) -> Cost:
+    """Return the cost as a share of `scale`. With many levels it keeps its kind, which saves passes over its matrix."""
+    cost = attribute.cost
+    if attribute.size > MANY_LEVELS and isinstance(cost, FlatCost):
+        return FlatCost(float(_rounded(np.array(cost.price / scale))))
+    if attribute.size > MANY_LEVELS and isinstance(cost, LadderCost):
+        up, down = _rounded(np.array([cost.up, cost.down]) / scale).tolist()
+        return replace(cost, up=up, down=down)
+    return cost_matrix(_rounded(attribute.move_costs / scale))
+
+
+def _sortable(numbers: Floats) -> bytes:
+    """Return bytes that sort as the list of the rounded numbers does. None of them may be negative."""
+    return np.abs(_rounded(numbers)).astype(">f8").tobytes()
 
 
 def _rounded(numbers: Floats) -> Floats:

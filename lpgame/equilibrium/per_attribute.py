@@ -16,6 +16,7 @@ from lpgame.equilibrium.search.scan import scan_peaks
 from lpgame.milp.best_response import best_response
 from lpgame.milp.formulation import ResponseProblem
 from lpgame.milp.staircase import Staircase
+from lpgame.model.costs import MatrixCost
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits
 from lpgame.model.score_distribution import ScoreDistribution
@@ -60,7 +61,11 @@ def heuristic_strategy(game: Game, coarse_game: Game, deadline: Deadline, solved
 def _problem_key(game: Game, index: int, staircase: Staircase) -> Hashable:
     """Return everything that the attribute's move depends on."""
     attribute = game.attributes[index]
-    moves = attribute.family or attribute.move_costs.tobytes()
+    moves: Hashable = attribute.family
+    if isinstance(attribute.cost, MatrixCost) and attribute.family is None:
+        moves = attribute.move_costs.tobytes()
+    elif attribute.family is None:  # spares a copy of the matrix
+        moves = (attribute.cost, None if attribute.values is None else attribute.values.tobytes())
     arrays = (attribute.good, attribute.bad, game.parts[index], staircase.ratios, staircase.earnings)
     return (moves, *(array.tobytes() for array in arrays), game.pay, game.strategic_share, game.money_scale)
 

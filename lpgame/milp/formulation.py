@@ -22,7 +22,7 @@ from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
 from lpgame.model.stakes import TIE
-from lpgame.model.strategy import prices, rebalanced
+from lpgame.model.strategy import observed_shares, rebalanced
 
 Form: TypeAlias = Literal["flow", "ladder"]
 
@@ -82,8 +82,8 @@ class ResponseProblem:
         """What these flows earn on the staircase, by the classifier's own rule."""
         attribute, staircase = self.attribute, self.staircase
         share = self.game.strategic_share
-        shown = flows.sum(axis=0)
-        observed = share * shown + (1 - share) * attribute.bad
+        moved = observed_shares(self.game, self.index, flows)
+        observed = share * moved.shown + (1 - share) * attribute.bad
 
         # A level stands on the first step whose ratio it does not exceed. Past the last step it earns nothing.
         exceeds = observed[:, None] > np.outer(attribute.good, staircase.ratios * (1 + TIE))
@@ -91,9 +91,8 @@ class ResponseProblem:
         chances = np.append(staircase.chances, 0.0)[steps]
         others_earnings = np.append(staircase.earnings, 0.0)[steps]
 
-        earned, paid = prices(self.game, self.index)
-        earnings = chances @ (flows * earned).sum(axis=0) + others_earnings @ shown
-        return float(earnings - (flows * paid).sum()) - self.others_paid
+        earnings = chances @ moved.earnings + others_earnings @ moved.shown
+        return float(earnings - moved.paid) - self.others_paid
 
 
 @dataclass(frozen=True, eq=False)

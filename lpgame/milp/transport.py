@@ -17,6 +17,7 @@ from lpgame.model.strategy import rebalanced
 
 _SHARE_ROUNDING = 1e-15  # a smaller difference of cumulative shares is rounding, and no flow
 _PRICE_OF_MOVING = 1e-9  # added to each move, so that the least movement wins among equally cheap flows
+_MOST_MOVES = 40_000  # a linear program with more takes seconds
 
 
 def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
@@ -27,19 +28,26 @@ def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
 
     # Lay the leavers end to end on a line, and the places to fill too. A flow is the overlap of two stretches.
     leaving_ends, entering_ends = leaving.cumsum(), entering.cumsum()
-    overlap_ends = np.minimum.outer(leaving_ends, entering_ends)
-    overlap_starts = np.maximum.outer(leaving_ends - leaving, entering_ends - entering)
-    moves = overlap_ends - overlap_starts
-    moves[(moves < _SHARE_ROUNDING) | np.isinf(attribute.move_costs)] = 0.0
+    stretch_ends = np.union1d(leaving_ends, entering_ends)
+    stretch_ends = stretch_ends[stretch_ends <= min(leaving_ends[-1], entering_ends[-1])]
+    source, target = leaving_ends.searchsorted(stretch_ends), entering_ends.searchsorted(stretch_ends)
+    overlap_starts = np.maximum((leaving_ends - leaving)[source], (entering_ends - entering)[target])
+    moved = stretch_ends - overlap_starts
+    moved[(moved < _SHARE_ROUNDING) | np.isinf(attribute.move_costs[source, target])] = 0.0
+    flows = np.zeros((attribute.size, attribute.size))
+    flows[source, target] = moved
 
-    staying = bad - moves.sum(axis=1)
+    staying = bad - flows.sum(axis=1)
     is_occupied = (shown > 0) | (staying > _SHARE_ROUNDING)
-    staying = np.where(is_occupied, np.maximum(staying, 0.0), 0.0)
-    return np.asarray(moves + np.diag(staying))
+    np.fill_diagonal(flows, np.where(is_occupied, np.maximum(staying, 0.0), 0.0))
+    return flows
 
 
 def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
-    """The cheapest flows that bring the bad class as close to the good one as the allowed moves can."""
+    """The cheapest flows that bring the bad class as close to the good one as the allowed moves can.
+
+    Where the moves are too many for a linear program, the levels are matched in their order, which may fall short.
+    """
     wanted = np.maximum(attribute.good - (1 - strategic_share) * attribute.bad, 0.0)
     wanted /= wanted.sum()
     allowed = np.isfinite(attribute.move_costs)
@@ -47,6 +55,8 @@ def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
         return along_ladder(attribute, wanted)
     if not attribute.can_move:
         return np.diag(attribute.bad)
+    if allowed.sum() > _MOST_MOVES:
+        return along_ladder(attribute, wanted)
 
     dearest_move = attribute.move_costs[allowed].max() or 1.0
     model = _transport_model(attribute, cost_weight=1 / dearest_move)

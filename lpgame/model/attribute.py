@@ -9,13 +9,14 @@ from operator import methodcaller
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lpgame.model.costs import Cost, fixed, free
+from lpgame.model.costs import Cost, LadderCost, fixed, free
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import Family
 from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
 MAX_LEVELS = 2_000  # costs and flows are square in the levels: 32 MB a matrix at this limit
+MANY_LEVELS = 100  # with more, a pass over a whole matrix is slow enough to be worth avoiding
 _STEP_SUM_ROUNDING = 1e-9  # relative: a cost this close to the sum of its steps differs by rounding alone
 _SHARE_SUM_ROUNDING = 1e-14  # numbers that sum to 1 this closely are shares already
 
@@ -122,7 +123,7 @@ class Attribute(ReadOnly):
         """Whether any bad object may show another level than its own."""
         if self.family is not None:
             return self.family.low < self.family.high or self.family.low != self.family.stay
-        choices = np.isfinite(self.move_costs[self.bad > 0]).sum(axis=1)  # staying put is one of them
+        choices = np.isfinite(self.move_costs)[self.bad > 0].sum(axis=1)  # staying put is one of them
         return bool((choices > 1).any())
 
     @cached_property
@@ -140,9 +141,16 @@ class Attribute(ReadOnly):
     def rungs(self) -> tuple[Floats, Floats] | None:
         """The costs of each step up and of each step down, or None unless every move costs the sum of its steps."""
         costs = self.move_costs
-        if _upward_moves_add_up(costs) and _upward_moves_add_up(costs.T):
+        if self._is_plain_ladder or (_upward_moves_add_up(costs) and _upward_moves_add_up(costs.T)):
             return costs.diagonal(1), costs.diagonal(-1)
         return None
+
+    @property
+    def _is_plain_ladder(self) -> bool:
+        """Whether the kind of cost shows that it is a ladder, without a look at every move."""
+        if not isinstance(self.cost, LadderCost):
+            return self.cost in (free(), fixed())
+        return not self.cost.by_value or (self.values is not None and bool((np.diff(self.values) >= 0).all()))
 
     def with_cost(self, cost: Cost) -> "Attribute":
         """Give the same attribute at another cost.
@@ -208,6 +216,8 @@ def _rebinned(
 def _upward_moves_add_up(costs: Floats) -> bool:
     """Whether each move to a later level costs the sum of the single steps on its way."""
     size = len(costs)
+    if not np.allclose(costs[0, 1:], costs.diagonal(1).cumsum(), rtol=_STEP_SUM_ROUNDING, atol=0):
+        return False  # the first row settles it for most costs
     step_is_ahead = np.triu(np.ones((size, size - 1), dtype=bool))  # by starting level and step
     sums = np.where(step_is_ahead, costs.diagonal(1), 0.0).cumsum(axis=1)
     return np.allclose(costs[:, 1:][step_is_ahead], sums[step_is_ahead], rtol=_STEP_SUM_ROUNDING, atol=0)

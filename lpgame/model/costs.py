@@ -111,9 +111,16 @@ class LadderCost(Cost):
         positions = values if self.by_value else order
         if positions is None:
             raise LpgameError("per_unit needs each level's typical value. Give values=[...], or use per_level.")
-        prices = np.where(order[:, None] < order, self.up, self.down)
-        np.fill_diagonal(prices, 0.0)
-        return _times(prices, np.abs(positions[:, None] - positions))
+        costs: Floats = np.subtract.outer(positions.astype(float), positions)
+        np.abs(costs, out=costs)  # in place, as the matrix may be large
+        is_up = order[:, None] < order
+        for direction, price in ((is_up, self.up), (~is_up, self.down)):
+            if price == math.inf:
+                costs[direction] = math.inf
+            else:
+                np.multiply(costs, price, out=costs, where=direction)
+        np.fill_diagonal(costs, 0.0)
+        return costs
 
     def scaled(self, factor: float) -> Cost:
         return replace(self, up=float(_times(self.up, factor)), down=float(_times(self.down, factor)))

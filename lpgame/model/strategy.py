@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lpgame.model.attribute import Attribute
+from lpgame.model.attribute import MANY_LEVELS, Attribute
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, Integers
 from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
 
 Move: TypeAlias = Floats | float
@@ -52,12 +52,23 @@ def moved_share(attribute: Attribute, move: Move) -> float:
 
 def fingerprint(strategy: Strategy) -> bytes:
     """A key that is equal for strategies that are the same but for rounding."""
-    return b"".join(np.round(move, _FINGERPRINT_DIGITS).tobytes() for move in strategy)
+    return b"".join(_move_fingerprint(np.asarray(move)) for move in strategy)
+
+
+def _move_fingerprint(move: Floats) -> bytes:
+    if move.size <= MANY_LEVELS**2:
+        return np.round(move, _FINGERPRINT_DIGITS).tobytes()
+    cells = np.flatnonzero(move != 0)
+    rounded: Floats = np.round(move.flat[cells], _FINGERPRINT_DIGITS)
+    return cells[rounded != 0].tobytes() + rounded[rounded != 0].tobytes()
 
 
 def prices(game: Game, index: int) -> Prices:
     """What each move of the attribute at `index` earns and costs, under the game's way to pay."""
-    costs, part = game.attributes[index].move_costs, game.parts[index]
+    return _prices_of(game, game.attributes[index].move_costs, game.parts[index])
+
+
+def _prices_of(game: Game, costs: Floats, part: Floats) -> Prices:
     if game.pay == "on_pass":
         return Prices(earned=np.maximum(part - costs, 0.0), paid=np.zeros_like(costs))
     allowed = np.isfinite(costs)
@@ -71,15 +82,28 @@ def observed_shares(game: Game, index: int, move: Move) -> ObservedShares:
         part = float(game.parts[index][0])
         return attribute.family.observed_shares(np.array([move], dtype=float), part, game.strategic_share).row(0)
     flows = np.asarray(move)
-    earned, paid = prices(game, index)
+    if attribute.size <= MANY_LEVELS:
+        earned, paid = prices(game, index)
+        shown, earnings, spent = flows.sum(axis=0), (flows * earned).sum(axis=0), (flows * paid).sum()
+    else:  # few of the moves are used, so price only those
+        source, target = _used_moves(flows)
+        moved = flows[source, target]
+        earned, paid = _prices_of(game, attribute.move_costs[source, target], game.parts[index][target])
+        shown = np.bincount(target, moved, attribute.size)
+        earnings, spent = np.bincount(target, moved * earned, attribute.size), moved @ paid
     return ObservedShares(
         good=attribute.good,
         unmoved=attribute.bad,
-        shown=flows.sum(axis=0),
-        earnings=(flows * earned).sum(axis=0),
+        shown=shown,
+        earnings=earnings,
         strategic_share=game.strategic_share,
-        paid=float((flows * paid).sum()),
+        paid=float(spent),
     )
+
+
+def _used_moves(flows: Floats) -> tuple[Integers, Integers]:
+    """The sources and the targets of the flows that are not 0."""
+    return np.divmod(np.flatnonzero(flows != 0), len(flows))
 
 
 def all_observed_shares(game: Game, strategy: Strategy) -> list[ObservedShares]:
