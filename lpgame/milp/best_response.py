@@ -1,4 +1,4 @@
-"""The best flows of one attribute, found by HiGHS, with an upper bound on what any flows gain.
+"""The best flows of one attribute, with an upper bound on what any flows gain.
 
 The optimum sits exactly on the classifier's boundary, where a solver's slack flips a decision. So no objective value
 is taken for a gain. Each attempt gives flows, which the classifier's own rule scores, and a bound:
@@ -9,6 +9,8 @@ is taken for a gain. Each attempt gives flows, which the classifier's own rule s
 
 The bound stays valid, because it is the greater of the bound on the patterns that remain and the true optima of those
 that were excluded. The model's objective and its bounds are in profits.
+
+Where the levels are so many that the MILP may stall, the methods in `large` make the first attempts.
 """
 
 import logging
@@ -20,6 +22,7 @@ import numpy as np
 
 from lpgame.milp.forms import build
 from lpgame.milp.formulation import Form, Formulation, ResponseProblem
+from lpgame.milp.large.rounding import rounded_attempts
 from lpgame.milp.solvers.highs import Highs
 from lpgame.milp.solvers.highs_options import keeps_proof
 from lpgame.model.errors import SolverError
@@ -38,6 +41,13 @@ _MAX_PATTERNS = 20  # each costs a whole MILP solve; after these, the gap is lef
 _QUICK_BOUND_NODES = 500  # more would tighten the bound of a solution that the user is already waiting for
 _INTEGRALITY = 1e-6  # a relaxed binary this close to 1 counts as 1, as is usual among solvers
 
+# Up to these sizes HiGHS proves an answer in moments. Past them its time grows steeply.
+_ORDINARY_LADDER = 100  # levels
+_ORDINARY_MOVES = 2_500
+_MOST_MOVES = 10_000  # with more, even the first node of the MILP can take many seconds
+_LARGE_NODE_WORK = 500_000  # nodes times moves, for a MILP that only follows up on another method
+_DEAREST_RUNG: InProfits = 1e4  # steeper lines would bring rounding into the dynamic program's bound
+
 
 @dataclass(frozen=True, eq=False)
 class BestResponse:
@@ -51,7 +61,10 @@ class BestResponse:
 def best_response(
     response: ResponseProblem, deadline: Deadline, form: Form | None = None, options: Mapping[str, Any] | None = None
 ) -> BestResponse:
-    """Solve the response, by default in its smallest form. `options` are those of HiGHS."""
+    """Solve the response, by default in the way that suits its size.
+
+    A `form`, or `options` of HiGHS, ask for the MILP at any size.
+    """
     options = options or {}
     scale = response.game.money_scale
     best_flows = np.diag(response.attribute.bad)
@@ -59,13 +72,12 @@ def best_response(
     if not response.attribute.can_move and not options:  # options still go to HiGHS, which checks them
         return BestResponse(best_flows, best_gain, bound=best_gain)
 
-    formulation = build(response, form or response.smallest_form, money_unit=scale)
-    _charge_for_moving(formulation)
-    max_nodes = _NODE_WORK // len(formulation.model.objective)
-    highs = Highs(formulation.model, {"mip_max_nodes": max_nodes, **options})
-
+    if form or options:
+        attempts = _milp_attempts(response, form or response.smallest_form, options, deadline)
+    else:
+        attempts = _attempts_by_size(response, deadline)
     bound = scale - response.others_paid
-    for flows, bound_in_profits in _attempts(formulation, highs, deadline):
+    for flows, bound_in_profits in attempts:
         bound = min(bound, (bound_in_profits + _PRICE_OF_MOVING) * scale)
         gain = response.gain(flows)
         if gain > best_gain + EQUAL_GAIN * scale:
@@ -80,7 +92,47 @@ def best_response(
 
 def quick_bound(response: ResponseProblem, deadline: Deadline) -> Money:
     """A bound from a short solve of our own, for a solution that comes without a proof."""
-    return best_response(response, deadline, options={"mip_max_nodes": _QUICK_BOUND_NODES}).bound
+    options = None if is_large(response) else {"mip_max_nodes": _QUICK_BOUND_NODES}
+    return best_response(response, deadline, options=options).bound
+
+
+def is_large(response: ResponseProblem) -> bool:
+    """Whether the MILP may stall, so that another method goes first."""
+    if response.has_ladder:
+        return response.attribute.size > _ORDINARY_LADDER
+    return len(response.staircase) == 1 and _count_moves(response) > _ORDINARY_MOVES
+
+
+def _count_moves(response: ResponseProblem) -> int:
+    return int(np.isfinite(response.attribute.move_costs)[response.attribute.bad > 0].sum())
+
+
+def _attempts_by_size(response: ResponseProblem, deadline: Deadline) -> Iterator[tuple[Floats, InProfits]]:
+    """Yield the attempts of each method that suits the response, the quickest method first."""
+    if deadline.passed():
+        return
+    if not is_large(response):
+        yield from _milp_attempts(response, response.smallest_form, {}, deadline)
+        return
+
+    if response.has_ladder and _has_moderate_rungs(response):
+        from lpgame.milp.large.ladder import best_on_ladder  # compiled, and so slow to import
+
+        found = best_on_ladder(response, _PRICE_OF_MOVING, deadline)
+        if found is not None:
+            yield found
+    if len(response.staircase) == 1 and not deadline.passed():
+        yield from rounded_attempts(response, deadline)
+    moves = response.attribute.size if response.has_ladder else _count_moves(response)
+    if moves <= _MOST_MOVES and not deadline.passed():
+        options = {"mip_max_nodes": _LARGE_NODE_WORK // moves}
+        yield from _milp_attempts(response, response.smallest_form, options, deadline)
+
+
+def _has_moderate_rungs(response: ResponseProblem) -> bool:
+    assert response.attribute.rungs is not None
+    costs = np.concatenate(response.attribute.rungs)
+    return bool((costs[np.isfinite(costs)] <= _DEAREST_RUNG * response.game.money_scale).all())
 
 
 def _charge_for_moving(formulation: Formulation) -> None:
@@ -91,8 +143,15 @@ def _charge_for_moving(formulation: Formulation) -> None:
     formulation.model.objective -= prices
 
 
-def _attempts(formulation: Formulation, highs: Highs, deadline: Deadline) -> Iterator[tuple[Floats, InProfits]]:
+def _milp_attempts(
+    response: ResponseProblem, form: Form, options: Mapping[str, Any], deadline: Deadline
+) -> Iterator[tuple[Floats, InProfits]]:
     """Yield flows, each with an upper bound on the objective, until the caller is content or nothing is left to try."""
+    formulation = build(response, form, money_unit=response.game.money_scale)
+    _charge_for_moving(formulation)
+    max_nodes = _NODE_WORK // len(formulation.model.objective)
+    highs = Highs(formulation.model, {"mip_max_nodes": max_nodes, **options})
+
     relaxed = highs.solve_relaxation(deadline)
     if relaxed is None:
         return

@@ -28,6 +28,10 @@ logger = logging.getLogger(__name__)
 _OVER_CAP = 1e-7  # how far above its cap a level must be to count as blocked: clear of a tie and of HiGHS's slack
 _GAIN_SLACK: InProfits = 1e-9  # keeps the best strategy itself feasible in spite of rounding
 _MAX_NODES = 20_000  # limits the effort without the clock; a range that needs more is reported as not proven
+_NODE_WORK = 2_000_000  # nodes times variables, since the nodes of a larger program are slower
+# Past these sizes even the first nodes are slow, and no ties are sought.
+_LONGEST_LADDER = 200  # levels
+_MOST_MOVES = 2_500
 
 
 def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evaluation], bool]:
@@ -35,10 +39,12 @@ def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evalu
     game = best.game
     logger.info("Seeking the extremes among the strategies that gain %.9g", best.gain)
     response = ResponseProblem(game, 0, Staircase.single(game.threshold))
+    if not _is_within_reach(response):
+        return [], False
     formulation = build(response, response.smallest_form, money_unit=game.money_scale, extensible=True)
     _hold_gain(formulation, best.gain / game.money_scale - _GAIN_SLACK)
     _block_only_over_cap(formulation)
-    highs = Highs(formulation.model, {"mip_max_nodes": _MAX_NODES})
+    highs = Highs(formulation.model, {"mip_max_nodes": min(_MAX_NODES, _NODE_WORK // len(formulation.model.objective))})
 
     weight_for_error = game.bad_share
     weight_for_cost = game.miss_weight / (game.miss_weight + game.false_alarm_weight)
@@ -58,6 +64,12 @@ def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evalu
             reached = direction * (miss_weight * tied.miss_rate - (1 - miss_weight) * (1 - tied.false_alarm_rate))
             proven = proven and reached >= bound - CLOSED_GAP
     return found, proven
+
+
+def _is_within_reach(response: ResponseProblem) -> bool:
+    if response.has_ladder:
+        return response.attribute.size <= _LONGEST_LADDER
+    return bool(np.isfinite(response.attribute.move_costs).sum() <= _MOST_MOVES)
 
 
 def _maximise(formulation: Formulation, highs: Highs, deadline: Deadline) -> tuple[Evaluation | None, float]:

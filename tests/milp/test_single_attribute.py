@@ -63,7 +63,7 @@ def test_extreme_prices_and_tails_do_no_harm():
 
 def test_a_time_limit_returns_the_best_so_far_and_says_so():
     game, gain = LARGE["200-levels-quantiles-heavy"]
-    result = lg.solve(game, time_limit=0.01)
+    result = lg.solve(game, time_limit=0)
     assert result.status == "time_limit"
     assert lg.evaluate(game).gain <= result.gain <= gain + 0.1 <= result.gain_bound
     assert_invariants(result)

@@ -1,0 +1,1 @@
+"""Best responses of attributes with so many levels that the MILP would stall."""
