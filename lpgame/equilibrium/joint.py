@@ -1,10 +1,10 @@
 """The equilibrium of the whole game: the strategy of greatest gain against a classifier that retrains.
 
-1. Bound the gain, so that the search can stop if it gets there.
+1. Bound the gain simply, so that the search can stop if it gets there.
 2. Search from many starts, on a copy of the game in profits and at coarse bins.
 3. Polish the best strategies at a fine precision.
 4. Let the evaluator score them on the game itself, and choose.
-5. Where the game is small enough, close the gap to the bound by branch and bound.
+5. Tighten the bound. Where the game is small enough, close the gap by branch and bound.
 
 The gain is the evaluator's and the bound is proven, so a weak search can widen the gap but cannot falsify either.
 """
@@ -16,10 +16,11 @@ import numpy as np
 
 from lpgame.equilibrium.bounds import parameter_boxes, share_boxes
 from lpgame.equilibrium.bounds.least import gain_bound
+from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.canonical import in_profits
 from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_strategy
 from lpgame.equilibrium.resolution import coarse
-from lpgame.equilibrium.rivals import extreme_strategies, is_near_best, rivals_of
+from lpgame.equilibrium.rivals import rivals_of, scored_extremes
 from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
 from lpgame.equilibrium.search.multistart import MultistartSearch
 from lpgame.equilibrium.search.objectives import Gain
@@ -54,7 +55,7 @@ def joint_equilibrium(
         return _smooth_equilibrium(game, starts, deadline, solved)
 
     heuristic = heuristic_strategy(rescaled, starts.game, deadline, solved)
-    bound_in_profits = gain_bound(starts, effort, deadline) / rescaled.money_scale
+    bound_in_profits = simple_bound(starts.game) / rescaled.money_scale
     search = MultistartSearch(starts, deadline, seed=seed, target=bound_in_profits - CLOSED_GAP)
     known = [heuristic, *_hinted_strategies(starts, hint)]
     if parameter_boxes.applies(game):
@@ -70,8 +71,13 @@ def joint_equilibrium(
         finalists = [each.strategy for each in optima[:2] if each.value >= optima[0].value - _CLOSE_SECOND]
 
     polished = _best_polished(rescaled, finalists, starts.movable, deadline)
-    scored = _score_distinct(game, _contenders(starts, polished, heuristic, optima))
+    scored = _score_distinct(game, _contenders(starts, polished, heuristic))
+    scored += scored_extremes(game, starts.game, optima, best_of(scored), deadline)
     best = best_of(scored)
+    reached = best.gain / game.money_scale
+    if effort >= 1 and bound_in_profits - reached > CLOSED_GAP:
+        tighter = gain_bound(starts, effort, deadline, reached=reached) / rescaled.money_scale
+        bound_in_profits = min(bound_in_profits, tighter)
     bound = bound_in_profits * game.money_scale
     if share_boxes.applies(game, effort) and bound - best.gain > CLOSED_GAP * game.money_scale:
         best, proven = share_boxes.branch_and_bound(best, effort, deadline)
@@ -100,10 +106,8 @@ def _best_polished(game: Game, finalists: list[Strategy], movable: list[int], de
     return best
 
 
-def _contenders(
-    starts: Starts, polished: CoordinateAscent, heuristic: Strategy, optima: list[CoordinateAscent]
-) -> list[Strategy]:
-    """Return the strategies that the evaluator should score: the polished one, close plain ones, and rivals.
+def _contenders(starts: Starts, polished: CoordinateAscent, heuristic: Strategy) -> list[Strategy]:
+    """Return the strategies that the evaluator should score: the polished one, and plain ones that come close.
 
     The search sees only estimates. Scoring the plain strategies too ensures that the answer is no worse than they are.
     """
@@ -112,8 +116,7 @@ def _contenders(
         estimate = CoordinateAscent(Gain(starts.game), plain, ROUGH, Deadline()).value
         if estimate >= polished.value - _ESTIMATE_ERROR:
             contenders.append(plain)
-    near_best: list[Strategy] = [each.strategy for each in optima if is_near_best(each.value, polished.value)]
-    return contenders + extreme_strategies(starts.game, near_best)
+    return contenders
 
 
 def _score_distinct(game: Game, strategies: Sequence[Strategy]) -> list[Evaluation]:

@@ -1,15 +1,21 @@
 """A result's rivals: the strategies that gain nearly as much as the best. Its ranges of error and cost cover them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from lpgame.equilibrium.search.coordinate_ascent import CoordinateAscent
 from lpgame.equilibrium.search.precision import ROUGH
+from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game
-from lpgame.model.results import Evaluation
-from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
-from lpgame.model.strategy import Strategy, all_scores
+from lpgame.model.quantities import InProfits
+from lpgame.model.results import Evaluation, Figures
+from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED, ScoreDistribution
+from lpgame.model.strategy import Strategy, all_observed_shares
+from lpgame.runtime.deadline import Deadline
 
+_ESTIMATE_ERROR: InProfits = 5e-4  # a strategy whose estimate falls this far short may be a rival all the same
+_MAX_SCORED = 4  # for each end of a range; more are needed only where estimates keep flattering their strategies
 _NEAR_BEST = 0.01  # as a share of the best gain; `Ties.FOUND` promises this figure to users
 
 
@@ -23,20 +29,38 @@ def rivals_of(best: Evaluation, scored: Iterable[Evaluation]) -> list[Evaluation
     return [each for each in scored if is_near_best(each.gain, best.gain)]
 
 
-def extreme_strategies(game: Game, strategies: list[Strategy]) -> list[Strategy]:
-    """Return the strategies with the least and the greatest estimates of error and of expected cost.
+def scored_extremes(
+    game: Game, searched_game: Game, optima: Sequence[CoordinateAscent], best: Evaluation, deadline: Deadline
+) -> list[Evaluation]:
+    """Score those of the `optima` near the best gain that have the least and the greatest error and expected cost.
 
-    Only those can end a range, so the evaluator need not score the others.
+    Only those can end a range, so the evaluator need not score the others. If it finds that one gains too little after
+    all, the next in line takes its place. `searched_game` is the copy of `game` on which the optima were found.
     """
-    if len(strategies) <= 2:
-        return strategies
+    estimates: dict[CoordinateAscent, Figures] = {}
+    for optimum in optima:
+        if is_near_best(optimum.value + _ESTIMATE_ERROR, best.gain / game.money_scale) and not deadline.passed():
+            estimates[optimum] = _estimated_figures(searched_game, optimum.strategy)
+    by_error = sorted(estimates, key=lambda optimum: estimates[optimum].error)
+    by_cost = sorted(estimates, key=lambda optimum: estimates[optimum].expected_cost)
+
+    scored: dict[CoordinateAscent, Evaluation] = {}
+    for line in (by_error, by_error[::-1], by_cost, by_cost[::-1]):
+        for optimum in line[:_MAX_SCORED]:
+            if optimum not in scored:
+                if deadline.passed():
+                    break
+                scored[optimum] = evaluate_strategy(game, optimum.strategy)
+            if is_near_best(scored[optimum].gain, best.gain):
+                break
+    return list(scored.values())
+
+
+def _estimated_figures(game: Game, strategy: Strategy) -> Figures:
+    from lpgame.equilibrium.search.sums import quick_sum  # slow to import, as it is compiled
+
+    terms = (ScoreDistribution.of_observed(each, rows=4) for each in all_observed_shares(game, strategy))
+    passing = quick_sum(ScoreDistribution.point(rows=4), terms, ROUGH.atoms).below(np.array(game.log_cutoff))
     share = game.strategic_share
-    errors, costs = [], []
-    for strategy in strategies:
-        passing = all_scores(game, strategy, ROUGH.atoms).below(np.array(game.log_cutoff))
-        miss_rate = share * passing[PLAYERS] + (1 - share) * passing[UNMOVED]
-        false_alarm_rate = 1 - passing[GOOD]
-        errors.append(game.error(miss_rate, false_alarm_rate))
-        costs.append(game.expected_cost(miss_rate, false_alarm_rate))
-    extremes = {np.argmin(errors), np.argmax(errors), np.argmin(costs), np.argmax(costs)}
-    return [strategies[index] for index in sorted(extremes)]
+    miss_rate = share * passing[PLAYERS] + (1 - share) * passing[UNMOVED]
+    return Figures.of_rates(game, miss_rate=miss_rate, false_alarm_rate=1 - passing[GOOD])

@@ -28,14 +28,15 @@ from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.quantities import Floats, Integers
 from lpgame.model.strategy import rebalanced
+from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
 
-_PRICE_OF_MOVING = 1e-8  # settles ties for the least movement
+PRICE_OF_MOVING = 1e-8  # settles ties for the least movement
 _BANDS = 3  # more bands price a move more exactly where only passing objects pay, but each adds a copy of the arcs
 _BAND_ROUNDING = 1e-9  # keeps a chance at the very top of a band from slipping into the next
 _USED_WEIGHT = 1e-9  # a corner with less weight is within HiGHS's tolerances of being unused
-_WORTH_BRANCHING = 0.25  # of the tolerance: smaller overstatements are not worth two more linear programs
+WORTH_BRANCHING = 0.25  # of the tolerance: smaller overstatements are not worth two more linear programs
 # Less than these is the simplex method's rounding. Left in, it could put objects on a level whose cap is 0.
 _WEIGHT_ROUNDING = 1e-13
 _FLOW_ROUNDING = 1e-14
@@ -71,6 +72,7 @@ def improve_by_corners(
     to_beat: float,
     tolerance: float,
     max_nodes: int,
+    deadline: Deadline | None = None,
 ) -> Floats | None:
     """Flows whose true `value` beats `to_beat` by more than `tolerance`, or None if none were found.
 
@@ -81,7 +83,7 @@ def improve_by_corners(
     worthwhile = to_beat + tolerance  # a branch is followed only if it promises more
     pending = [_Branch(negated_bound=-np.inf, number=0, max_weights=np.ones(len(corners.level)))]
     for node in range(max_nodes):
-        if not pending or -pending[0].negated_bound <= worthwhile:
+        if not pending or -pending[0].negated_bound <= worthwhile or (deadline is not None and deadline.passed()):
             break
         branch = heapq.heappop(pending)
         solution = program.solve(branch.max_weights)
@@ -111,7 +113,7 @@ def _split(corners: Corners, weights: Floats, tolerance: float) -> list[slice]:
     used = np.flatnonzero(weights > _USED_WEIGHT)
     same_level = np.diff(corners.level[used]) == 0
     skips_corners = np.diff(used) > 1
-    most_overstated = tolerance * _WORTH_BRANCHING
+    most_overstated = tolerance * WORTH_BRANCHING
     branches = []
     for pair in np.flatnonzero(same_level & skips_corners):
         left, right = used[pair], used[pair + 1]
@@ -142,7 +144,7 @@ class _CornerProgram:
         change = corners.shown - attribute.bad[level]
 
         model = LinearModel()
-        self.weights = model.add_variables("weight", level, gain=corners.worth - _PRICE_OF_MOVING * np.abs(change))
+        self.weights = model.add_variables("weight", level, gain=corners.worth - PRICE_OF_MOVING * np.abs(change))
         mixture = model.add_rows("mixture", np.arange(size), sense="=", limit=1.0)
         model.add_terms(mixture[level], self.weights)
 
@@ -161,7 +163,7 @@ class _CornerProgram:
         """Let objects leave a level while others take their place, which can pay without the triangle inequality."""
         size, corners = self._attribute.size, self._corners
         entrances = np.arange(size, self._network.nodes)
-        swaps = model.add_variables("swap", entrances, gain=-_PRICE_OF_MOVING)
+        swaps = model.add_variables("swap", entrances, gain=-PRICE_OF_MOVING)
         model.add_terms(balance[entrances % size], swaps)
         model.add_terms(balance[entrances], swaps, -1.0)
 

@@ -24,12 +24,12 @@ GOOD = 2  # the mass of the good objects
 UNMOVED = 3  # the mass of the bad objects that do not play
 
 INFINITE_LOG_RATIO = 1e6  # stands for an infinite log-ratio; no object meets both signs of it
-_SAME = 1e-12  # sums this close differ by rounding alone
+SAME_SCORE = 1e-12  # sums this close differ by rounding alone
 _BLUR_ATOMS = 9  # the atoms into which blurring splits one: more are smoother, and slower to sum
 
 # Condensing to a given size:
-_WIDEST_BIN = 0.25  # keeps sparse tails apart. It holds near a log-ratio of 0, and grows in proportion further out
-_HEAVY_SHARE = 0.5  # an atom with this share of a bin's mass stays exact, as a tie on it would matter
+WIDEST_BIN = 0.25  # keeps sparse tails apart. It holds near a log-ratio of 0, and grows in proportion further out
+HEAVY_SHARE = 0.5  # an atom with this share of a bin's mass stays exact, as a tie on it would matter
 _TERM_SIZE_DIVISOR = 5  # a term gets so many times fewer atoms than the running sum, as a sum costs their product
 _FEWEST_TERM_ATOMS = 32  # but no fewer than these, so that an attribute of few levels stays exact
 
@@ -104,8 +104,8 @@ class ScoreDistribution:
             return self
         mass = self.mass
         # A new bin starts after each 1 / size of the mass, and wherever the last one would grow too wide.
-        bins = np.floor(mass.cumsum() * size) + np.floor(np.arcsinh(self.values) / _WIDEST_BIN)
-        heavy = mass * size >= _HEAVY_SHARE
+        bins = np.floor(mass.cumsum() * size) + np.floor(np.arcsinh(self.values) / WIDEST_BIN)
+        heavy = mass * size >= HEAVY_SHARE
         splits = (bins[1:] != bins[:-1]) | heavy[1:] | heavy[:-1]
         starts = np.flatnonzero(np.concatenate([[True], splits]))
         # Means are taken of offsets from each bin's first atom, so that a lone atom keeps its value exactly.
@@ -142,13 +142,18 @@ def sum_with_error(terms: Iterable[ScoreDistribution], size: int) -> tuple[Score
     return running, error
 
 
+def term_size(size: int) -> int:
+    """How many atoms a term keeps when it is added to a running sum of `size` atoms."""
+    return max(_FEWEST_TERM_ATOMS, size // _TERM_SIZE_DIVISOR)
+
+
 def _condensed_pair(
     running: ScoreDistribution, term: ScoreDistribution, size: int
 ) -> tuple[ScoreDistribution, ScoreDistribution]:
     """Condense a running sum and its next term, unless one is a single atom and so adds no atoms to the other."""
     if min(len(running), len(term)) <= 1:
         return running, term
-    return running.condensed(size), term.condensed(max(_FEWEST_TERM_ATOMS, size // _TERM_SIZE_DIVISOR))
+    return running.condensed(size), term.condensed(term_size(size))
 
 
 def _distance(one: ScoreDistribution, other: ScoreDistribution) -> float:
@@ -161,7 +166,7 @@ def _merged(values: Floats, weights: Floats) -> ScoreDistribution:
     """Sort atoms by value, and merge those that are equal but for rounding."""
     order = values.argsort(kind="stable")
     values, weights = values[order], weights.take(order, axis=1)
-    distinct = values[1:] - values[:-1] > _SAME
+    distinct = values[1:] - values[:-1] > SAME_SCORE
     if distinct.all():
         return ScoreDistribution(values, weights)
     starts = np.flatnonzero(np.concatenate([[True], distinct]))

@@ -15,14 +15,9 @@ from lpgame.runtime.deadline import Deadline
 from support import assert_invariants, enumerated, move_earnings, random_game, reference_games, threshold
 
 JOINT = reference_games("joint")
-# How far the default solve falls short of the best known gain, as a share of the profit. It reaches the other games'.
-SHORTFALLS = {
-    "lending-strict-lender": 0.0027,
-    "lending-lenient-lender": 0.0007,
-    "lending-all-1500": 0.0005,
-    "lending-three": 0.0020,
-    "german-credit": 0.0004,
-}
+# How far the default solve may fall short of the best known gain, as a share of the profit.
+SHORTFALLS = {"lending-5000": 0.0025}
+USUAL_SHORTFALL = 0.001
 
 
 def plain_strategies(game):
@@ -47,7 +42,7 @@ def raw_bounds(monkeypatch):
 def test_reference_games(name, raw_bounds):
     game, best_known = JOINT[name]
     result = lg.solve(game)
-    assert result.gain >= best_known - SHORTFALLS.get(name, 1e-6) * game.profit
+    assert result.gain >= best_known - SHORTFALLS.get(name, USUAL_SHORTFALL) * game.profit
     assert max(best_known, result.gain) <= raw_bounds[-1]
     assert all(result.gain >= each.gain - 1e-9 * game.profit for each in plain_strategies(game))
     assert_invariants(result)

@@ -16,16 +16,18 @@ import copy
 import itertools
 import logging
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.precision import SearchPrecision
-from lpgame.equilibrium.search.responses import better_move
-from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
-from lpgame.model.strategy import Move, Strategy, observed_shares
+from lpgame.model.score_distribution import ScoreDistribution
+from lpgame.model.strategy import Move, Strategy
 from lpgame.runtime.deadline import Deadline
+
+if TYPE_CHECKING:
+    from lpgame.equilibrium.search.responses import Stance
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +39,7 @@ class _Offer(NamedTuple):
     """An attribute's response to a shifted cutoff, and by how much the two together change the objective."""
 
     attribute: int
-    move: Move
+    stance: "Stance"
     change: float
 
 
@@ -47,18 +49,44 @@ class CoordinateAscent:
     def __init__(
         self, objective: Objective, strategy: Strategy, precision: SearchPrecision, deadline: Deadline
     ) -> None:
+        from lpgame.equilibrium.search.responses import responder_for  # slow to import, as it is compiled
+
         self._objective = objective
         self._precision = precision
         self._deadline = deadline
-        self.responses = 0  # how many best responses were computed: the search's measure of work
-
-        # One entry for each attribute. Only `_set_move` changes them, which keeps them in step.
-        self.strategy = list(strategy)
-        self._observed = [observed_shares(objective.game, index, move) for index, move in enumerate(strategy)]
-        self._scores = [ScoreDistribution.of_observed(each, objective.rows) for each in self._observed]
+        self._responders = [responder_for(objective, index) for index in range(len(strategy))]
+        self.stances = self.stances_of(strategy)
+        self._work = [0.0]  # in a list, so that all restarts of this ascent add to one count
 
         self._settled: set[int] = set()  # attributes with no better response to the others as they stand
         self._value: float | None = None
+
+    def stance_of(self, index: int, move: Move) -> "Stance":
+        """Return the stance of any move of attribute `index`, under this ascent's objective."""
+        return self._responders[index].stance(move)
+
+    def stances_of(self, strategy: Strategy) -> list["Stance"]:
+        """Return the stances of any strategy, under this ascent's objective."""
+        return [self.stance_of(index, move) for index, move in enumerate(strategy)]
+
+    def restarted(self, stances: Sequence["Stance"], precision: SearchPrecision) -> Self:
+        """Return a new ascent from these stances. That is much quicker than to make one from a strategy."""
+        twin = copy.copy(self)
+        twin.stances = list(stances)
+        twin._precision = precision
+        twin._settled = set()
+        twin._value = None
+        return twin
+
+    @property
+    def work(self) -> float:
+        """The best responses of this ascent and of all restarts that it is one of, each counted by its usual time."""
+        return self._work[0]
+
+    @property
+    def strategy(self) -> list[Move]:
+        """The present strategy."""
+        return [stance.make_move() for stance in self.stances]
 
     @property
     def value(self) -> float:
@@ -89,6 +117,12 @@ class CoordinateAscent:
         self._settled.clear()
         self._value = None
 
+    def respond_shifted(self, index: int, shift: float) -> None:
+        """Let one attribute respond as if the others' score were higher by `shift`. The true value may fall."""
+        offer = self._offer(index, self._score_without([index]), shift)
+        if offer is not None:
+            self._take(index, offer.stance)
+
     def exchange(self, order: Sequence[int], *, room: float) -> Self | None:
         """Return a better copy in which one attribute gives up `room` under the cutoff to another, or else None.
 
@@ -107,9 +141,9 @@ class CoordinateAscent:
 
         best = self
         for giver, taker in pairs[:_EXCHANGES_TRIED]:
-            trial = self._copy()
-            trial._set_move(giver.attribute, giver.move)
-            trial._set_move(taker.attribute, taker.move)
+            trial = self.restarted(self.stances, self._precision)
+            trial._take(giver.attribute, giver.stance)
+            trial._take(taker.attribute, taker.stance)
             trial.ascend([giver.attribute, taker.attribute], sweeps=1)
             if trial.value > best.value + self._precision.tolerance:
                 best = trial
@@ -118,21 +152,24 @@ class CoordinateAscent:
     def _offer(self, index: int, others: ScoreDistribution, shift: float) -> _Offer | None:
         """Return the attribute's response if the others' score rose by `shift`, or None if it would keep its move."""
         shifted = ScoreDistribution(others.values + shift, others.weights)
-        move = self._better_move(index, shifted)
-        if move is None:
+        stance = self._better_stance(index, shifted)
+        if stance is None:
             return None
-        before = self._objective.value(self._observed[index], others)
-        after = self._objective.value(observed_shares(self._objective.game, index, move), shifted)
-        return _Offer(index, move, change=float(after - before))
+        responder = self._responders[index]
+        change = responder.value(stance, shifted) - responder.value(self.stances[index], others)
+        return _Offer(index, stance, change)
 
     def _sweep(self, order: Sequence[int], outside: ScoreDistribution) -> None:
         """Let each attribute in `order` respond once. `outside` is the score of those that are not in it."""
+        latest = None
         for index, others in self._each_with_others(order, outside):
-            move = self._better_move(index, others)
-            if move is not None:
-                self._set_move(index, move)
+            stance = self._better_stance(index, others)
+            if stance is not None:
+                self._take(index, stance)
             self._settled.add(index)
-            self._value = self._estimate(index, others)
+            latest = index, others
+        if latest is not None:
+            self._value = self._estimate(*latest)
 
     def _each_with_others(
         self, order: Sequence[int], outside: ScoreDistribution
@@ -149,38 +186,30 @@ class CoordinateAscent:
         middle = len(order) // 2
         first, second = order[:middle], order[middle:]
         for responding, waiting in ((first, second), (second, first)):
-            if not self._settled.issuperset(responding):
+            if not self._settled.issuperset(responding) and not self._deadline.passed():
                 yield from self._each_with_others(responding, self._add_scores(outside, waiting))
 
-    def _better_move(self, index: int, others: ScoreDistribution) -> Move | None:
-        self.responses += 1
-        move, observed = self.strategy[index], self._observed[index]
-        return better_move(self._objective, index, others, move=move, observed=observed, precision=self._precision)
+    def _better_stance(self, index: int, others: ScoreDistribution) -> "Stance | None":
+        responder = self._responders[index]
+        self._work[0] += responder.work
+        return responder.better(self.stances[index], others, self._precision, self._deadline)
 
-    def _set_move(self, index: int, move: Move) -> None:
-        self.strategy[index] = move
-        self._observed[index] = observed_shares(self._objective.game, index, move)
-        self._scores[index] = ScoreDistribution.of_observed(self._observed[index], self._objective.rows)
+    def _take(self, index: int, stance: "Stance") -> None:
+        self.stances[index] = stance
         self._settled.clear()
         self._value = None
 
-    def _copy(self) -> Self:
-        """Return a copy whose moves can change without changing these."""
-        twin = copy.copy(self)
-        twin.strategy = list(self.strategy)
-        twin._observed = list(self._observed)
-        twin._scores = list(self._scores)
-        twin._settled = set(self._settled)
-        return twin
-
     def _estimate(self, index: int, others: ScoreDistribution) -> float:
         """Return the whole objective, given the score of all attributes but `index`."""
-        paid = sum(self._objective.paid(each) for each in self._observed)
-        return float(self._objective.by_level(self._observed[index], others).sum()) - paid
+        own = self.stances[index]
+        paid_by_others = sum(stance.paid for stance in self.stances) - own.paid
+        return self._responders[index].value(own, others) - paid_by_others
 
     def _score_without(self, left_out: Sequence[int]) -> ScoreDistribution:
-        rest = sorted(set(range(len(self.strategy))) - set(left_out))
+        rest = sorted(set(range(len(self.stances))) - set(left_out))
         return self._add_scores(ScoreDistribution.point(self._objective.rows), rest)
 
     def _add_scores(self, start: ScoreDistribution, indices: Sequence[int]) -> ScoreDistribution:
-        return sum_of_scores(start, (self._scores[index] for index in indices), self._precision.atoms)
+        from lpgame.equilibrium.search.sums import quick_sum  # slow to import, as it is compiled
+
+        return quick_sum(start, (self.stances[index].scores for index in indices), self._precision.atoms)

@@ -19,7 +19,7 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.score_distribution import EARNINGS, GOOD, INFINITE_LOG_RATIO, PLAYERS, UNMOVED, ScoreDistribution
 
-_GREATEST_LOG_RATIO = 60.0  # keeps exp() finite; so great a ratio limits no level in practice
+GREATEST_LOG_RATIO = 60.0  # keeps exp() finite; so great a ratio limits no level in practice
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,10 @@ class Objective(ABC):
     @abstractmethod
     def by_level(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
         """Return each level's term of the objective, before any costs that are paid in advance."""
+
+    @abstractmethod
+    def coefficients(self, index: int) -> tuple[Floats, Floats]:
+        """Return `by_level` for compiled code: the slopes and intercepts that `worth.Levels` describes."""
 
     def value(self, observed: ObservedShares, others: ScoreDistribution) -> Floats:
         """Return the objective, leaving out what the other attributes pay for their moves."""
@@ -48,7 +52,7 @@ class Objective(ABC):
 
     def greatest_passing_ratios(self, other_scores: Floats) -> Floats:
         """Return the greatest likelihood ratio that passes together with each of these scores."""
-        return np.asarray(self.game.threshold * np.exp(np.minimum(-other_scores, _GREATEST_LOG_RATIO)))
+        return np.asarray(self.game.threshold * np.exp(np.minimum(-other_scores, GREATEST_LOG_RATIO)))
 
 
 class Gain(Objective):
@@ -63,9 +67,15 @@ class Gain(Objective):
         earned_elsewhere = observed.shown * passing[EARNINGS]
         return np.asarray((earned_here + earned_elsewhere) / self.game.money_scale)
 
+    def coefficients(self, index: int) -> tuple[Floats, Floats]:
+        slopes, intercepts = np.zeros((2, self.rows, self.game.attributes[index].size))
+        slopes[PLAYERS] = self.game.parts[index] / self.game.money_scale
+        slopes[EARNINGS] = 1 / self.game.money_scale
+        return slopes, intercepts
+
 
 class DefenderCost(Objective):
-    """The defender's expected cost, as a share of the cost without a classifier."""
+    """The defender's expected cost less that of blocking everyone, as a share of the cost without a classifier."""
 
     rows = 4
     counts_costs = False
@@ -75,5 +85,14 @@ class DefenderCost(Objective):
         share = game.strategic_share
         passing = self.passing(observed, others)
         misses = share * observed.shown * passing[PLAYERS] + (1 - share) * observed.unmoved * passing[UNMOVED]
-        cost = game.miss_weight * misses + game.false_alarm_weight * observed.good * (1 - passing[GOOD])
+        cost = game.miss_weight * misses - game.false_alarm_weight * observed.good * passing[GOOD]
         return np.asarray(cost / game.cost_without_classifier)
+
+    def coefficients(self, index: int) -> tuple[Floats, Floats]:
+        game = self.game
+        attribute = game.attributes[index]
+        slopes, intercepts = np.zeros((2, self.rows, attribute.size))
+        slopes[PLAYERS] = game.miss_weight * game.strategic_share
+        intercepts[UNMOVED] = game.miss_weight * (1 - game.strategic_share) * attribute.bad
+        intercepts[GOOD] = -game.false_alarm_weight * attribute.good
+        return slopes / game.cost_without_classifier, intercepts / game.cost_without_classifier

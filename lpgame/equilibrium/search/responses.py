@@ -4,74 +4,206 @@ The response maximises
 
     sum_j worth_j(y[j])  -  cost(flows),    y being the shares that the flows show.
 
-A level's worth drops each time that its likelihood ratio rises past a step of the others' score distribution, and it
-is linear between the steps. So the shares worth trying are the corners of that staircase. This module picks them, and
-`milp.corners` solves the transport problem over them. An attribute with a family scans its parameter T instead.
+`worth` picks the shares that each level may show, and a transport problem chooses among them. Under a ladder or a flat
+cost, `ladder` solves that directly. Other costs go to HiGHS, through `milp.corners`. A family scans its T instead.
 
 Only some corners are tried, so the best move may be missed. A move is returned only if the objective confirms it.
+This module loads the compiler, so import it only when a search begins.
 """
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
+from lpgame.equilibrium.search.ladder import Ladder, better_shares
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.precision import EQUAL_VALUE, SearchPrecision
 from lpgame.equilibrium.search.scan import scan_peaks
+from lpgame.equilibrium.search.worth import Levels, corners_of, own_scores, running_totals, total_worth
 from lpgame.milp.corners import Corners, improve_by_corners
-from lpgame.model.family import ObservedShares
+from lpgame.milp.transport import along_ladder
 from lpgame.model.quantities import Floats, InProfits
-from lpgame.model.score_distribution import PLAYERS, ScoreDistribution
+from lpgame.model.score_distribution import ScoreDistribution
 from lpgame.model.strategy import Move, moved_share, observed_shares, resting_move
+from lpgame.runtime.deadline import Deadline
 
-# Which steps become corners. Each further one makes a response more exact, and its program larger.
-_QUANTILES = np.linspace(0, 1, 17)[1:]  # chances to pass that cover the whole staircase evenly
-_NEARBY_CHANCES = np.array([-0.03, -0.01, 0.0, 0.01, 0.03])  # around a level's present chance, for small corrections
-_HEAVY_MASS = 0.01  # a step this high matters enough to be met exactly
-_MAX_HEAVY_STEPS = 10  # only the highest of those are taken
-
-_PAST_A_STEP = 1e-6  # relative; well beyond the slack of a tie, so that the level falls off the step
-_QUANTILE_ROUNDING = 1e-9  # a sum of masses that is this far under a quantile has reached it
-_SHARE_ROUNDING = 1e-12  # chances and moved shares this close differ by rounding alone
-_SAME_CORNER = 1e-13  # corners this close would be the same column of the program
+_SHARE_ROUNDING = 1e-12  # moved shares this close differ by rounding alone
 _PRICELESS: InProfits = 1e9  # a solver cannot take dearer moves, and nobody would make them
+_DEAREST_RUNG: InProfits = 1e6  # at a higher price, the rounding of a flow would cost more than a trifle
+
+# Work is counted in compiled responses of an attribute of ordinary size. These say about how long others take.
+_ORDINARY_SIZE = 20  # levels
+_WORK_IN_HIGHS = 12
+_WORK_OF_A_SCAN = 12
+# A relaxation takes up to size ** 2 steps. Long ladders get fewer, so that a response stays within about 0.1 s.
+_MAX_LADDER_STEPS = 10**7
 
 
-def better_move(
-    objective: Objective,
-    index: int,
-    others: ScoreDistribution,
-    *,
-    move: Move,
-    observed: ObservedShares,
-    precision: SearchPrecision,
-) -> Move | None:
-    """Return a better move for attribute `index` than `move`, which shows `observed`, or None if none is found."""
-    attribute = objective.game.attributes[index]
+@dataclass(frozen=True, eq=False)
+class Stance:
+    """An attribute's move, with all that the search needs to know of it."""
 
-    def value_of(candidate: Move) -> float:
-        return float(objective.value(observed_shares(objective.game, index, candidate), others))
+    shown: Floats
+    scores: ScoreDistribution
+    paid: InProfits
+    make_move: Callable[[], Move]  # flows are made only on demand, as few of the stances visited ever need them
 
-    to_beat = float(objective.value(observed, others))
-    if precision.is_polish:
-        resting = resting_move(attribute)
-        has_moved = moved_share(attribute, move) > moved_share(attribute, resting) + _SHARE_ROUNDING
-        if has_moved and value_of(resting) >= to_beat - EQUAL_VALUE:
-            return resting
 
-    if attribute.family is not None:
+class Responder(ABC):
+    """Finds the best responses of the attribute at `index`. `work` is what one of them counts for."""
+
+    work: float
+
+    def __init__(self, objective: Objective, index: int) -> None:
+        self._objective = objective
+        self._index = index
+        self._attribute = objective.game.attributes[index]
+
+    def stance(self, move: Move) -> Stance:
+        """Return the stance of a move."""
+        observed = observed_shares(self._objective.game, self._index, move)
+        scores = ScoreDistribution.of_observed(observed, self._objective.rows)
+        return Stance(np.array(observed.shown), scores, self._objective.paid(observed), lambda: move)
+
+    def value(self, stance: Stance, others: ScoreDistribution) -> float:
+        """Return the objective, leaving out what the other attributes pay for their moves."""
+        return self._value_of_move(stance.make_move(), others)
+
+    def better(
+        self, stance: Stance, others: ScoreDistribution, precision: SearchPrecision, deadline: Deadline
+    ) -> Stance | None:
+        """Return a better stance than the present one, or None if none is found."""
+        if precision.is_polish and self.value(self._resting, others) >= self.value(stance, others) - EQUAL_VALUE:
+            least_moved = moved_share(self._attribute, self._resting.make_move())
+            if moved_share(self._attribute, stance.make_move()) > least_moved + _SHARE_ROUNDING:
+                return self._resting
+        return self._search(stance, others, precision, deadline)
+
+    @abstractmethod
+    def _search(
+        self, stance: Stance, others: ScoreDistribution, precision: SearchPrecision, deadline: Deadline
+    ) -> Stance | None:
+        """Return a stance that is better by more than the tolerance, or None."""
+
+    @cached_property
+    def _resting(self) -> Stance:
+        return self.stance(resting_move(self._attribute))
+
+    def _value_of_move(self, move: Move, others: ScoreDistribution) -> float:
+        return float(self._objective.value(observed_shares(self._objective.game, self._index, move), others))
+
+
+def responder_for(objective: Objective, index: int) -> Responder:
+    """Return the quickest responder that can take the attribute's costs."""
+    if objective.game.attributes[index].family is not None:
+        return FamilyResponder(objective, index)
+    ladder = ladder_of(objective, index)
+    if ladder is None:
+        return HighsResponder(objective, index)
+    return LadderResponder(objective, index, ladder)
+
+
+class FamilyResponder(Responder):
+    """Scans the parameter T."""
+
+    work = _WORK_OF_A_SCAN
+
+    def _search(
+        self, stance: Stance, others: ScoreDistribution, precision: SearchPrecision, deadline: Deadline
+    ) -> Stance | None:
+        known = [float(stance.make_move())]
         peak = scan_peaks(
-            objective, index, others, tolerance=precision.tolerance, known=[float(move)], local=precision.is_polish
+            self._objective, self._index, others, tolerance=precision.tolerance, known=known, local=precision.is_polish
         )[0]
-        return peak.parameter if peak.value > to_beat + precision.tolerance else None
+        if peak.value > self.value(stance, others) + precision.tolerance:
+            return self.stance(peak.parameter)
+        return None
 
-    return improve_by_corners(
-        attribute,
-        costs=_move_costs_in_profits(objective, index),
-        corners=_corners(objective, index, others, observed),
-        value=value_of,
-        to_beat=to_beat,
-        tolerance=precision.tolerance,
-        max_nodes=precision.nodes,
-    )
+
+class HighsResponder(Responder):
+    """Solves linear programs over the corners. It takes any costs, and either way to pay."""
+
+    def __init__(self, objective: Objective, index: int) -> None:
+        super().__init__(objective, index)
+        self._levels = levels_of(objective, index)
+        self.work = _WORK_IN_HIGHS * max(1.0, self._attribute.size / _ORDINARY_SIZE) ** 2
+
+    def _search(
+        self, stance: Stance, others: ScoreDistribution, precision: SearchPrecision, deadline: Deadline
+    ) -> Stance | None:
+        starts, shown, worth, chance = corners_of(
+            self._levels, stance.shown, others.values, others.weights, others.cumulative
+        )
+        level = np.repeat(np.arange(self._attribute.size), np.diff(starts))
+        is_paid_on_passing = _is_paid_on_passing(self._objective, self._index)
+        flows = improve_by_corners(
+            self._attribute,
+            costs=_in_profits(self._objective, self._index, self._attribute.move_costs),
+            corners=Corners(level, shown, worth, chance if is_paid_on_passing else None),
+            value=partial(self._value_of_move, others=others),
+            to_beat=self.value(stance, others),
+            tolerance=precision.tolerance,
+            max_nodes=precision.nodes,
+            deadline=deadline,
+        )
+        return None if flows is None else self.stance(flows)
+
+
+class LadderResponder(Responder):
+    """Works on the shown shares alone, in compiled code."""
+
+    def __init__(self, objective: Objective, index: int, ladder: Ladder) -> None:
+        super().__init__(objective, index)
+        self._levels = levels_of(objective, index)
+        self._ladder = ladder
+        self._max_nodes = max(1, _MAX_LADDER_STEPS // self._attribute.size**2)
+        self.work = max(1.0, self._attribute.size / _ORDINARY_SIZE) ** 1.5
+
+    def value(self, stance: Stance, others: ScoreDistribution) -> float:
+        return total_worth(self._levels, stance.shown, others.values, running_totals(others.weights)) - stance.paid
+
+    def _search(
+        self, stance: Stance, others: ScoreDistribution, precision: SearchPrecision, deadline: Deadline
+    ) -> Stance | None:
+        nodes = min(precision.nodes, self._max_nodes)
+        levels = self._levels
+        shown, paid = better_shares(
+            levels, self._ladder, stance.shown, stance.paid, others.values, others.weights, precision.tolerance, nodes
+        )
+        if len(shown) == 0:
+            return None
+        scores = ScoreDistribution(*own_scores(levels, shown))
+        return Stance(shown, scores, paid, partial(along_ladder, self._attribute, shown))
+
+
+def levels_of(objective: Objective, index: int) -> Levels:
+    """Return the attribute's levels for compiled code. The arrays are copies, as read-only ones compile separately."""
+    game = objective.game
+    attribute = game.attributes[index]
+    slopes, intercepts = objective.coefficients(index)
+    good, bad, parts = np.array([attribute.good, attribute.bad, game.parts[index]])
+    return Levels(good, bad, parts, slopes, intercepts, float(game.strategic_share), game.log_cutoff)
+
+
+def ladder_of(objective: Objective, index: int) -> Ladder | None:
+    """Return the attribute's costs as a ladder or a flat price, or None if the compiled response cannot take them."""
+    attribute = objective.game.attributes[index]
+    if _is_paid_on_passing(objective, index):
+        return None
+    if attribute.size > 1 and attribute.is_flat and math.isfinite(attribute.move_costs[0, 1]):
+        flat = float(_in_profits(objective, index, attribute.move_costs[0, 1]))
+        up = down = np.zeros(attribute.size - 1)
+    elif attribute.rungs is not None:
+        flat = 0.0
+        up, down = (_in_profits(objective, index, prices) for prices in attribute.rungs)
+    else:
+        return None
+    prices = np.concatenate([up, down, [flat]])
+    return Ladder(up, down, flat) if prices[np.isfinite(prices)].max() <= _DEAREST_RUNG else None
 
 
 def _is_paid_on_passing(objective: Objective, index: int) -> bool:
@@ -80,10 +212,9 @@ def _is_paid_on_passing(objective: Objective, index: int) -> bool:
     return objective.counts_costs and game.pay == "on_pass" and not game.attributes[index].is_free
 
 
-def _move_costs_in_profits(objective: Objective, index: int) -> Floats:
-    """Return what the objective charges for each move, and infinity where the move is forbidden."""
+def _in_profits(objective: Objective, index: int, costs: Floats) -> Floats:
+    """Return what the objective charges for moves of these costs, and infinity where a move is forbidden."""
     game = objective.game
-    costs = game.attributes[index].move_costs
     if not objective.counts_costs:
         charged = np.zeros_like(costs)
     elif _is_paid_on_passing(objective, index):
@@ -91,54 +222,3 @@ def _move_costs_in_profits(objective: Objective, index: int) -> Floats:
     else:
         charged = np.minimum(costs, _PRICELESS * game.money_scale)
     return np.where(np.isfinite(costs), charged / game.money_scale, np.inf)
-
-
-def _corners(objective: Objective, index: int, others: ScoreDistribution, observed: ObservedShares) -> Corners:
-    """Return the shares that each level may show, with the level's worth at each of them."""
-    game = objective.game
-    attribute, share = game.attributes[index], game.strategic_share
-
-    # One row for each candidate, and one column for each level.
-    seen = _candidate_ratios(objective, others, observed) * attribute.good
-    on_steps = (seen - (1 - share) * attribute.bad) / share
-    nobody, everybody = np.zeros(attribute.size), np.ones(attribute.size)
-    shown = np.vstack([on_steps, nobody, everybody, attribute.bad, observed.shown])
-    shown = np.sort(shown.clip(0, 1), axis=0)
-    candidates = ObservedShares(
-        good=attribute.good,
-        unmoved=attribute.bad,
-        shown=shown,
-        earnings=shown * game.parts[index],
-        strategic_share=share,
-    )
-
-    # Transposed, so that the corners come out level by level.
-    distinct = (np.diff(shown, axis=0, prepend=-1.0) > _SAME_CORNER).T
-    chance = None
-    if _is_paid_on_passing(objective, index):
-        chance = objective.passing(candidates, others)[PLAYERS].T[distinct]
-    worth = objective.by_level(candidates, others).T[distinct]
-    return Corners(level=np.nonzero(distinct)[0], shown=shown.T[distinct], worth=worth, chance=chance)
-
-
-def _candidate_ratios(objective: Objective, others: ScoreDistribution, observed: ObservedShares) -> Floats:
-    """Return likelihood ratios by candidate and level: at the main steps, past the heavy ones, and near the present."""
-    mass = others.mass
-    cumulative = mass.cumsum()
-    last_step = len(others) - 1
-
-    heavy = np.flatnonzero(mass >= _HEAVY_MASS)
-    heavy = heavy[np.argsort(-mass[heavy], kind="stable")[:_MAX_HEAVY_STEPS]]
-    quantiles = cumulative.searchsorted(_QUANTILES - _QUANTILE_ROUNDING).clip(0, last_step)
-    main = np.unique(np.concatenate([[0], heavy, quantiles]))
-
-    steps_passed = others.values.searchsorted(objective.game.log_cutoff - observed.log_ratio, side="right")
-    present_chances = np.append(0.0, cumulative)[steps_passed]
-    nearby = cumulative.searchsorted(present_chances + _NEARBY_CHANCES[:, None] - _SHARE_ROUNDING).clip(0, last_step)
-
-    at_mimicry = [1.0]
-    at_main = objective.greatest_passing_ratios(others.values[main])
-    past_heavy = objective.greatest_passing_ratios(others.values[heavy]) * (1 + _PAST_A_STEP)
-    for_all_levels = np.concatenate([at_mimicry, at_main, past_heavy])
-    at_nearby = objective.greatest_passing_ratios(others.values[nearby])
-    return np.vstack([for_all_levels[:, None].repeat(len(present_chances), axis=1), at_nearby])

@@ -18,10 +18,11 @@ from lpgame.milp.transport import along_ladder, mimicry
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits
-from lpgame.model.strategy import Move, Strategy, observed_shares, resting_move
+from lpgame.model.strategy import Move, Strategy, observed_shares, rebalanced, resting_move
 
 _SACRIFICES = (0.15, 0.4)  # a mild and a bold one: by how much the log-ratio of the other levels is lowered
 _ACTIVE_FREE_ATTRIBUTES = 2  # further free attributes seldom do better than mimicry, and would use up the budget
+_SACRIFICERS = 2  # a sacrifice moves many objects, so it seldom pays in dearer attributes
 _COSTLESS: InProfits = 1e-9  # mimicry that costs this little is free, but for rounding
 _CHEAP: InProfits = 0.05  # mimicry that costs this little is likely to pay
 _COST_DIGITS = 9  # costs are ranked at this many decimals, so that rounding does not decide the order
@@ -70,6 +71,13 @@ class Starts:
         active = [index for index in self.movable if index not in self.idle]
         return sorted(active, key=lambda index: round(self._mimicry_costs[index], _COST_DIGITS))
 
+    @cached_property
+    def sacrificers(self) -> list[int]:
+        """The cheapest few of the active attributes that may show any shares, as a sacrifice needs."""
+        attributes = self.game.attributes
+        with_flows = [index for index in self.active if attributes[index].family is None]
+        return [index for index in with_flows if np.isfinite(attributes[index].move_costs).all()][:_SACRIFICERS]
+
     @property
     def is_smooth(self) -> bool:
         """Whether only continuous families move."""
@@ -106,12 +114,24 @@ class Starts:
         yield Start(self.mimicry, dearest_first)
         yield Start(self.mimicking(costless), dearest_first)
 
-        cheapest = self.game.attributes[cheapest_first[0]]
-        if cheapest.family is None and np.isfinite(cheapest.move_costs).all():
-            for sacrifice in _SACRIFICES:
+        if cheapest_first[0] in self.sacrificers:
+            for depth in _SACRIFICES:
                 strategy = self.mimicking(cheap)
-                strategy[cheapest_first[0]] = self._sacrificing_move(cheapest, sacrifice)
+                strategy[cheapest_first[0]] = self.sacrifice(cheapest_first[0], depth)
                 yield Start(strategy, dearest_first)
+
+    def at_random(self, random: np.random.Generator) -> Strategy:
+        """Return a strategy in which each attribute makes a random allowed move."""
+        strategy = list(self.resting)
+        for index in self.movable:
+            attribute = self.game.attributes[index]
+            if attribute.family is not None:
+                strategy[index] = random.uniform(attribute.family.low, attribute.family.high)
+            else:
+                # Squared, so that some levels come out nearly empty and others crowded.
+                appeal = random.exponential(size=attribute.size) ** 2
+                strategy[index] = rebalanced(np.isfinite(attribute.move_costs) * appeal, attribute.bad)
+        return strategy
 
     @cached_property
     def _mimicry_costs(self) -> list[InProfits]:
@@ -124,10 +144,10 @@ class Starts:
             costs.append(float(lost / self.game.money_scale))
         return costs
 
-    def _sacrificing_move(self, attribute: Attribute, sacrifice: float) -> Move:
+    def sacrifice(self, index: int, depth: float) -> Move:
         """Return flows that lower the log-ratio of all levels but the rarest good one, which takes the surplus."""
-        share = self.game.strategic_share
-        ratio = min(self.game.threshold, 1.0) * np.exp(-sacrifice)
+        attribute, share = self.game.attributes[index], self.game.strategic_share
+        ratio = min(self.game.threshold, 1.0) * np.exp(-depth)
         shown = np.maximum(ratio * attribute.good - (1 - share) * attribute.bad, 0.0) / share
         shown[attribute.good.argmin()] += 1 - shown.sum()
         return along_ladder(attribute, shown if shown.min() >= 0 else attribute.good)
