@@ -27,6 +27,8 @@ from lpgame.runtime.deadline import Deadline
 logger = logging.getLogger(__name__)
 
 _POLISH_SWEEPS = 3  # few, because fine sweeps are slow and start near their optimum
+_RANDOM_STARTS = 24  # mimicry and the equilibrium alone often end at a local optimum
+_WORK_OF_RANDOM_STARTS = 600  # in quick best responses; large games get fewer starts
 _RATIO_ROUNDING = 1e-10  # relative; under the slack of a tie, so that the classifier sees no difference
 _SHARE_ROUNDING = 1e-15  # what arithmetic leaves on a level that should be empty
 
@@ -96,12 +98,19 @@ def _mimicry_is_worst(starts: Starts) -> bool:
 
 
 def _costliest_found(game: Game, starts: Starts, equilibrium: Strategy) -> Strategy:
-    """Ascend on the defender's cost from mimicry and from the equilibrium, and polish the costlier end."""
+    """Ascend on the defender's cost from mimicry, the equilibrium and random starts, and polish the costliest end."""
     no_deadline = Deadline()
-    ends = []
-    for start in (starts.mimicry, equilibrium):
-        ascent = CoordinateAscent(DefenderCost(starts.game), start, ROUGH, no_deadline)
-        ends.append(ascent.ascend(starts.movable, sweeps=ROUGH_SWEEPS))
+    objective = DefenderCost(starts.game)
+
+    def ascended(start: Strategy) -> CoordinateAscent:
+        return CoordinateAscent(objective, start, ROUGH, no_deadline).ascend(starts.movable, sweeps=ROUGH_SWEEPS)
+
+    ends = [ascended(starts.mimicry), ascended(equilibrium)]
+    random = np.random.default_rng(0)
+    for _ in range(_RANDOM_STARTS):
+        if sum(end.work for end in ends) >= _WORK_OF_RANDOM_STARTS:
+            break
+        ends.append(ascended(starts.at_random(random)))
     costliest = max(ends, key=lambda ascent: ascent.value)
     polish = CoordinateAscent(DefenderCost(game), costliest.strategy, FINE, no_deadline)
     return polish.ascend(starts.movable, sweeps=_POLISH_SWEEPS).strategy

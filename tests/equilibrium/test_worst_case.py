@@ -44,10 +44,7 @@ def test_the_worst_case_against_a_grid(seed):
     assert worst.expected_cost == pytest.approx(expected_cost(game, misses, false_alarms))
 
 
-LOCAL_OPTIMUM = pytest.mark.xfail(strict=True, reason="the search ends at a local optimum")
-
-
-@pytest.mark.parametrize("seed", [9, 18, pytest.param(14, marks=LOCAL_OPTIMUM), pytest.param(20, marks=LOCAL_OPTIMUM)])
+@pytest.mark.parametrize("seed", [9, 14, 18, 20])
 def test_the_worst_case_against_a_grid_when_only_some_play(seed):
     game = random_game(seed, [2, 2])
     assert game.strategic_share < 1
