@@ -58,9 +58,9 @@ def fingerprint(strategy: Strategy) -> bytes:
 def _move_fingerprint(move: Floats) -> bytes:
     if move.size <= MANY_LEVELS**2:
         return np.round(move, _FINGERPRINT_DIGITS).tobytes()
-    cells = np.flatnonzero(move != 0)
+    cells: Integers = np.flatnonzero(move != 0)
     rounded: Floats = np.round(move.flat[cells], _FINGERPRINT_DIGITS)
-    return cells[rounded != 0].tobytes() + rounded[rounded != 0].tobytes()
+    return b"".join(each[rounded != 0].tobytes() for each in (cells, rounded))
 
 
 def prices(game: Game, index: int) -> Prices:
