@@ -57,7 +57,7 @@ def solve(
     seed : int, default 0
         Fixes the random starts.
     effort : float, default 1.0
-        Multiplies the work of the joint search. Below 1, the staged bound is left out too, which can widen the gap.
+        Multiplies the work of the joint search. Below 1, the priced bound is left out too, which can widen the gap.
     ties : bool, default False
         With one attribute, also find the ranges of error and expected cost over all equilibria.
     check : bool, default False

@@ -9,11 +9,9 @@ import lpgame as lg
 from lpgame.equilibrium import joint
 from lpgame.equilibrium.bounds import share_boxes
 from lpgame.equilibrium.bounds.simple import inverse_ratio_mean, simple_bound
-from lpgame.equilibrium.bounds.staged import staged_bound
 from lpgame.milp.best_response import BestResponse
 from lpgame.model.score_distribution import PLAYERS, ScoreDistribution, sum_with_error
-from lpgame.runtime.deadline import Deadline
-from support import best_by_pass_sets, enumerated, random_game
+from support import best_by_pass_sets, random_game
 
 HOME = lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100)
 
@@ -31,7 +29,7 @@ def test_rounding_is_forgiven():
 
 def test_a_wrong_bound_is_not_hidden_on_its_way_out(monkeypatch):
     game = random_game(1, [2, 3], "flat", bad_share=0.5, pay="always")
-    monkeypatch.setattr(joint, "gain_bound", lambda starts, *_: starts.game.money_scale)
+    monkeypatch.setattr(joint, "gain_bound", lambda starts, *_, **__: starts.game.money_scale)
     monkeypatch.setattr(
         share_boxes, "best_response", lambda to, *_, **__: BestResponse(np.diag(to.attribute.bad), 0, -1)
     )
@@ -48,31 +46,9 @@ def test_every_routes_bound_covers_every_routes_gain(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_bounds_of_one_attribute_cover_its_exact_gain(seed):
+def test_the_simple_bound_of_one_attribute_covers_its_exact_gain(seed):
     game = random_game(seed, [4])
-    assert min(simple_bound(game), staged_bound(game, [0], Deadline())) >= best_by_pass_sets(game) - 1e-7
-
-
-def test_the_staged_bound_of_fixed_attributes_is_their_gain():
-    game = random_game(3, [4, 3, 5], "fixed", profit=1.0)
-    assert staged_bound(game, [], Deadline()) == pytest.approx(enumerated(game, {})[0])
-
-
-def test_rounding_many_fixed_scores_keeps_the_staged_bound_above_the_gain():
-    game = random_game(4, [9] * 6, "fixed", profit=1.0)
-    gain = lg.evaluate(game).gain
-    assert gain <= staged_bound(game, [], Deadline()) <= gain + 0.01
-
-
-def test_the_staged_bound_holds_for_an_attribute_too_large_for_its_milp():
-    levels = np.arange(1, 31)
-    game = lg.Game([lg.Attribute("x", levels, levels[::-1], cost=lg.per_level(0.05))], profit=1)
-    assert lg.solve(game).gain <= staged_bound(game, [0], Deadline()) < 1
-
-
-def test_the_staged_bound_holds_at_a_threshold_beyond_its_grid():
-    game = lg.Game(HOME.attributes, 100, false_alarm_cost=1e12)  # all pass
-    assert staged_bound(game, [0], Deadline()) == 100
+    assert simple_bound(game) >= best_by_pass_sets(game) - 1e-7
 
 
 @pytest.mark.parametrize("share", [0.2, 0.5, 0.9])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import lpgame as lg
-from lpgame.equilibrium.bounds.simple import simple_bound
-from lpgame.equilibrium.bounds.staged import staged_bound
+from lpgame.equilibrium.bounds.least import gain_bound
+from lpgame.equilibrium.search.starts import Starts
 from lpgame.equilibrium.solve import Solver
 from lpgame.milp.transport import mimicry
 from lpgame.runtime.deadline import Deadline
@@ -96,7 +96,7 @@ def test_search_and_bound_against_a_grid(seed, raw_bounds):
     game = random_game(seed, [2, 2])
     result, grid = lg.solve(game), best_on_grid(game)
     assert result.gain >= grid - 1e-4
-    assert min(raw_bounds[-1], simple_bound(game), staged_bound(game, [0, 1], Deadline())) >= grid - 1e-9
+    assert min(raw_bounds[-1], gain_bound(Starts(game), 1, Deadline())) >= grid - 1e-9
     assert_invariants(result)
 
 
@@ -107,8 +107,7 @@ def test_invariants_on_every_kind_of_game(seed, raw_bounds):
     assert result.gain <= raw_bounds[-1] + 1e-7
     assert all(result.gain >= each.gain - 1e-9 for each in plain_strategies(game))
     # Results raise their bound to their gain, so check the bounds as they come.
-    movable = [index for index, each in enumerate(game.attributes) if each.can_move]
-    assert min(simple_bound(game), staged_bound(game, movable, Deadline())) >= result.gain - 1e-7
+    assert gain_bound(Starts(game), 1, Deadline()) >= result.gain - 1e-7
     assert_invariants(result)
 
 

@@ -29,7 +29,7 @@ def test_stages_are_logged_at_info_and_steps_at_debug(caplog):
     assert result.gain == unlogged.gain
     stages = [record.getMessage() for record in caplog.records if record.levelno == logging.INFO]
     steps = [record.getMessage() for record in caplog.records if record.levelno == logging.DEBUG]
-    for stage in ("simple bound", "staged bound", "planned starts", "random restarts", "exchanges", "polish"):
+    for stage in ("simple bound", "priced bound", "planned starts", "random restarts", "exchanges", "polish"):
         assert sum(stage in message for message in stages) == 1
     assert f"{result.gain:.8g}" in stages[-1]
     assert any(message.startswith("Sweep") for message in steps)

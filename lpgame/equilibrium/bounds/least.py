@@ -4,9 +4,9 @@ import logging
 import math
 
 from lpgame.equilibrium.bounds.simple import simple_bound
-from lpgame.equilibrium.bounds.staged import staged_bound
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.quantities import InProfits, Money
+from lpgame.model.results import CLOSED_GAP
 from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
@@ -20,8 +20,11 @@ def gain_bound(starts: Starts, effort: float, deadline: Deadline, *, reached: In
     game = starts.game
     bound = simple_bound(game)
     logger.info("The simple bound is %.6f of the profit", bound / game.money_scale)
-    if effort < 1 or bound / game.money_scale <= reached:
+    if effort < 1 or bound / game.money_scale <= reached + CLOSED_GAP or deadline.passed():
         return bound
-    staged = staged_bound(game, dearest_first=starts.active[::-1], deadline=deadline)
-    logger.info("The staged bound is %.6f of the profit", staged / game.money_scale)
-    return min(bound, staged)
+
+    from lpgame.equilibrium.bounds.priced.bound import priced_bound  # numba is slow to import
+
+    priced = priced_bound(starts, effort, deadline, reached=reached)
+    logger.info("The priced bound is %.6f of the profit", priced)
+    return min(bound, priced * game.money_scale)

@@ -1,0 +1,128 @@
+"""Branch and bound on the shown shares, with the priced bound in each box.
+
+The boxes always cover all strategies, so the greatest of their bounds is a bound. That box is worked on next.
+"""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lpgame.equilibrium.bounds.priced.fit import Fit, Schedule
+from lpgame.equilibrium.bounds.priced.grid import KNOTS
+from lpgame.equilibrium.bounds.priced.relaxation import Relaxation
+from lpgame.equilibrium.bounds.priced.supply import Box
+from lpgame.equilibrium.bounds.priced.work import Work
+from lpgame.model.quantities import InProfits
+
+logger = logging.getLogger(__name__)
+
+_SUM_ROUNDING = 1e-9  # a box is empty only if its shares miss a sum of 1 by more
+_NARROWEST_PART = 1e-6  # a cut leaves at least this range of shares on each side
+
+# Each of these trades time against tightness. The bound is valid at any value.
+_REFITTING = Schedule(passes=30, steps=(0.007, 0.0008), softness=(0.003, 0.0006))
+_SMALL_GAP: InProfits = 0.002  # not worth more work, as certificates are seldom that exact
+_LOOSE_CERTIFICATE: InProfits = 0.004  # so far above its estimate, a box is fitted again on the fine grid
+_LOOSE_SHARE = 0.3  # but only if that is also this share of the gap
+_WIDE_GAP: InProfits = 0.1  # a wider gap counts as this there
+_PATIENCE = 30  # the work stops if so many steps in a row
+_LEAST_PROGRESS: InProfits = 0.0005  # lower the bound by less than this together
+_SPREAD_WEIGHT = 0.025  # of a share's whole spread, beside the part of it that a cut would remove
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """A box, with its prices and its proven bound."""
+
+    box: Box
+    fit: Fit
+    bound: InProfits
+    was_refined: bool = False
+
+
+class _Cut(NamedTuple):
+    """A share at which to split a level's range, and how much that promises."""
+
+    promise: float
+    level: int
+    share: float
+
+
+def branch_and_bound(work: Work, root: Branch) -> InProfits:
+    """Split the root's box while work is left and the bound falls, and return the bound."""
+    branches, history = [root], []
+    while True:
+        highest = max(branches, key=lambda branch: branch.bound)
+        history.append(highest.bound)
+        logger.debug("With %d boxes, the bound is %.6f of the profit", len(branches), highest.bound)
+        has_stalled = len(history) > _PATIENCE and history[-1 - _PATIENCE] - highest.bound < _LEAST_PROGRESS
+        if has_stalled or highest.bound - work.reached <= _SMALL_GAP:
+            return highest.bound
+        successors = _successors(work, highest)
+        if not successors:
+            return highest.bound
+        branches.remove(highest)
+        branches += successors
+
+
+def _successors(work: Work, branch: Branch) -> list[Branch]:
+    """Return branches that cover the same strategies more tightly, or none if that cannot be done."""
+    prices = branch.fit.prices
+    orders = len(prices.orders)
+    gap = min(branch.bound - work.reached, _WIDE_GAP)
+    is_loose = branch.bound - branch.fit.estimate > max(_LOOSE_CERTIFICATE, _LOOSE_SHARE * gap)
+    if is_loose and not branch.was_refined and work.can_refine(orders) and not work.deadline.passed():
+        return [replace(branch, bound=min(branch.bound, work.refined_bound(branch.box, prices)), was_refined=True)]
+
+    if not work.can_fit(_REFITTING.passes, 2 * orders) or work.deadline.passed():
+        return []
+    successors = []
+    for box in _halves(work.relaxation, branch):
+        fit = work.fitted(box, prices, _REFITTING)
+        successors.append(Branch(box, fit, bound=min(branch.bound, work.bound(box, fit.prices))))
+    return successors
+
+
+def _halves(relaxation: Relaxation, branch: Branch) -> list[Box]:
+    """Cut the box where that promises most, and return the parts that hold any strategy."""
+    cuts = [cut for index in range(len(relaxation.stages)) for cut in _cuts(relaxation, branch, index)]
+    if not cuts:
+        return []
+    cut = max(cuts)
+    lower = Box(branch.box.low, branch.box.high.copy())
+    upper = Box(branch.box.low.copy(), branch.box.high)
+    lower.high[cut.level] = upper.low[cut.level] = cut.share
+    return [box for box in (lower, upper) if _can_sum_to_one(relaxation, box)]
+
+
+def _cuts(relaxation: Relaxation, branch: Branch, index: int) -> list[_Cut]:
+    """Return a cut for each level of a stage, at the knot nearest to the mean of the shares that its paths show.
+
+    A real strategy shows one share. So a cut promises more, the further the paths spread to both sides of it.
+    """
+    stage, levels, prices = relaxation.stages[index], relaxation.levels[index], branch.fit.prices
+    is_last = [order[-1] == index for order in prices.orders]
+    foresight = 1 + float(prices.order_weights @ is_last)  # the last stage has the most
+    cuts = []
+    for level, scale, shift in zip(range(levels.start, levels.stop), stage.scale, stage.shift, strict=True):
+        low, high = branch.box.low[level], branch.box.high[level]
+        shares = np.clip(scale * KNOTS - shift, low, high)
+        inner = shares[(low + _NARROWEST_PART < shares) & (shares < high - _NARROWEST_PART)]
+        if len(inner) == 0:
+            continue
+        chances = branch.fit.knot_use[level] / branch.fit.knot_use[level].sum()
+        mean = chances @ shares
+        share = inner[np.abs(inner - mean).argmin()]
+        both_sides = min(chances @ np.maximum(shares - share, 0.0), chances @ np.maximum(share - shares, 0.0))
+        spread = chances @ np.abs(shares - mean)
+        cuts.append(_Cut(foresight * (both_sides + _SPREAD_WEIGHT * spread), level, share))
+    return cuts
+
+
+def _can_sum_to_one(relaxation: Relaxation, box: Box) -> bool:
+    return all(
+        box.low[levels].sum() - _SUM_ROUNDING <= 1 <= box.high[levels].sum() + _SUM_ROUNDING
+        for levels in relaxation.levels
+    )
