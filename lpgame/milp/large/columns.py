@@ -24,7 +24,7 @@ from lpgame.runtime.deadline import Deadline
 # The work on one program. Pricing a round takes a look at every move.
 _MAX_ROUNDS = 150
 _MAX_LOOKS = 60_000_000
-_MAX_PIVOTS = 40_000
+_PIVOT_WORK = 80_000_000  # pivots times levels, since a pivot is slower in a larger program
 _CLOSED: InProfits = 1e-8  # a smaller gap to the bound is not worth another round
 _JITTER: InProfits = 1e-9  # spreads the choice among moves that pay the same, or all levels would pick the same one
 _PRIMAL_SIMPLEX = 4  # HiGHS's number for it. New columns leave the last solution feasible, which suits that method
@@ -107,7 +107,7 @@ class _Program:
 
     def __init__(self, supply: Floats, caps: Floats) -> None:
         self._size = len(supply)
-        self._pivots = 0
+        self._pivots_left = _PIVOT_WORK // self._size
         self._highs = highspy.Highs()
         set_options(self._highs, DEFAULTS)
         lower = np.append(supply, np.full(self._size, -np.inf))
@@ -127,9 +127,9 @@ class _Program:
         if deadline.passed():
             return False
         seconds = deadline.remaining + self._highs.getRunTime()  # the clock of a linear program includes earlier runs
-        set_options(self._highs, {"time_limit": seconds, "simplex_iteration_limit": max(0, _MAX_PIVOTS - self._pivots)})
+        set_options(self._highs, {"time_limit": seconds, "simplex_iteration_limit": max(0, self._pivots_left)})
         self._highs.run()
-        self._pivots += self._highs.getInfo().simplex_iteration_count
+        self._pivots_left -= self._highs.getInfo().simplex_iteration_count
         status = self._highs.getModelStatus()
         if status == highspy.HighsModelStatus.kTimeLimit:
             deadline.was_hit = True

@@ -46,10 +46,16 @@ def best_on_ladder(
     true_shares = attribute.bad.cumsum()
     everyone = true_shares[-1]
 
-    functions = [np.array([[0.0, 0.0, -np.inf, 0.0]])]  # before the first level, only Y = 0 is in reach
+    # A first run must compile. Were that charged, a short time limit would pay for the wait and get nothing for it.
+    seconds = deadline.remaining
+    first = np.array([[0.0, 0.0, -np.inf, 0.0]])  # before the first level, only Y = 0 is in reach
+    piecewise.less_distance(_with_level(first, np.ones(1), np.ones(1), 1.0), 1.0, 0.0, 0.0)
+    once_compiled = Deadline(seconds)
+
+    functions = [first]
     pieces = 0
     for level in range(attribute.size):
-        if pieces > MAX_PIECES or deadline.passed():
+        if pieces > MAX_PIECES or once_compiled.passed():
             return None
         filled = _with_level(functions[-1], caps[level], earnings[level], everyone)
         functions.append(piecewise.less_distance(filled, true_shares[level], up_costs[level], down_costs[level]))
