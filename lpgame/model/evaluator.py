@@ -21,6 +21,7 @@ from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.results import Evaluation, Figures
 from lpgame.model.score_distribution import EARNINGS, PLAYERS, ScoreDistribution
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy
+from lpgame.runtime.deadline import Deadline
 
 EQUAL_GAIN: InProfits = 1e-9  # gains this close differ by rounding alone
 
@@ -75,15 +76,15 @@ def evaluate(
     return evaluate_strategy(game, checked_strategy(game, flows or {}, parameters or {}))
 
 
-def evaluate_strategy(game: Game, strategy: Strategy) -> Evaluation:
-    """`evaluate` for a strategy that is known to be allowed."""
+def evaluate_strategy(game: Game, strategy: Strategy, deadline: Deadline | None = None) -> Evaluation:
+    """`evaluate` for a strategy that is known to be allowed. Near the `deadline`, its brackets may be wider."""
     observed = all_observed_shares(game, strategy)
     tolerance = _TOLERANCE if len(observed) <= _MANY_ATTRIBUTES else _LOOSE_TOLERANCE
 
     def passing_bracket(weights: Sequence[tuple[Floats, ...]]) -> Floats:
         """How much passes of a population with these weights on each attribute: a lower and an upper row."""
         terms = [ScoreDistribution.of(each.log_ratio, *rows) for each, rows in zip(observed, weights, strict=True)]
-        return np.clip(passing(terms, game.log_cutoff, tolerance), 0.0, 1.0)
+        return np.clip(passing(terms, game.log_cutoff, tolerance, deadline or Deadline()), 0.0, 1.0)
 
     # From here on, each array is a bracket: its lower end, and then its upper end.
     players = passing_bracket([(each.shown, each.earnings / game.money_scale) for each in observed])
