@@ -177,7 +177,7 @@ def audit(
     check : bool, default False
         Whether to cross-check the equilibrium by annealing, as in `solve`.
     time_limit : float, optional
-        The limit for each solve, in seconds.
+        The limit for each solve and for each worst case, in seconds.
     seed : int, default 0
         Seeds the folds, the moves of the rows and the searches.
     n_jobs : int, optional
@@ -231,7 +231,7 @@ def audit(
     full_solver = replace(solver, ties=True, check=check)
     (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
     initial = evaluate(game)
-    worst = worst_case(game, equilibrium)
+    worst = worst_case(game, equilibrium, time_limit=time_limit)
     training = {
         state: on_rows(strategy, study.training, seed, approval_rate)
         for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)

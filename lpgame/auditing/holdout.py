@@ -59,7 +59,7 @@ def _measure_states(fold: Fold, *, solver: Solver, approval_rate: float) -> dict
     equilibrium = solver.solve(game)
     # The model's worst case need not be the worst on rows. A choice on the held-out rows would bias their figure.
     costliest = max(
-        (worst_case(game, equilibrium), equilibrium, initial),
+        (worst_case(game, equilibrium, time_limit=solver.time_limit), equilibrium, initial),
         key=lambda strategy: on_rows(strategy, fold.training, solver.seed).expected_cost,
     )
     return {

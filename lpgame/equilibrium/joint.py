@@ -11,6 +11,7 @@ The gain is the evaluator's and the bound is proven, so a weak search can widen 
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -39,6 +40,7 @@ _ESTIMATE_ERROR: InProfits = 0.01  # well above the error that condensing a scor
 _CLOSE_SECOND: InProfits = 0.002  # a runner-up this close may overtake the best in the polish
 _POLISH_SWEEPS = 4  # few, because fine sweeps are slow and start near their optimum
 _SMOOTH_POLISH_SWEEPS = 2  # fewer still, as these run on all the bins of continuous attributes
+_HEURISTIC_SHARE = 0.5  # of a time limit: the heuristic is only a start, and must leave time for the search
 _SAME_PEAK = 1 / 30  # of a family's range: values of T that are closer would be polished to the same point
 
 
@@ -49,12 +51,14 @@ def joint_equilibrium(
     rescaled = in_profits(game)
     starts = Starts(coarse(rescaled))
     if not starts.movable:
-        only = evaluate_strategy(game, starts.resting)
-        return Result.of(only, only.gain_bracket[0], "joint")
+        only = evaluate_strategy(game, starts.resting, deadline)
+        bound = only.gain_bracket[1] if deadline.was_hit else only.gain_bracket[0]
+        return Result.of(only, bound, "joint", out_of_time=deadline.was_hit)
     if starts.is_smooth:
         return _smooth_equilibrium(game, starts, deadline, solved)
 
-    heuristic = heuristic_strategy(rescaled, starts.game, deadline, solved)
+    heuristic_deadline = Deadline(deadline.remaining * _HEURISTIC_SHARE)
+    heuristic = heuristic_strategy(rescaled, starts.game, heuristic_deadline, solved)
     bound_in_profits = simple_bound(starts.game) / rescaled.money_scale
     search = MultistartSearch(starts, deadline, seed=seed, target=bound_in_profits - CLOSED_GAP)
     known = [heuristic, *_hinted_strategies(starts, hint)]
@@ -70,19 +74,25 @@ def joint_equilibrium(
         optima = search.local_optima(known, effort)
         finalists = [each.strategy for each in optima[:2] if each.value >= optima[0].value - _CLOSE_SECOND]
 
-    polished = _best_polished(rescaled, finalists, starts.movable, deadline)
-    scored = _score_distinct(game, _contenders(starts, polished, heuristic))
+    if not deadline.passed():
+        polished = _best_polished(rescaled, finalists, starts.movable, deadline)
+        contenders = _contenders(starts, polished, heuristic)
+    else:  # scoring is slow in a large game, so score only one
+        plain = [starts.resting, heuristic, starts.mimicry]
+        contenders = [max([finalists[0], *plain], key=partial(_estimated_gain, starts))]
+    scored = _score_distinct(game, contenders, deadline)
     scored += scored_extremes(game, starts.game, optima, best_of(scored), deadline)
     best = best_of(scored)
     reached = best.gain / game.money_scale
-    if effort >= 1 and bound_in_profits - reached > CLOSED_GAP:
+    if effort >= 1 and bound_in_profits - reached > CLOSED_GAP and not deadline.passed():
         tighter = gain_bound(starts, effort, deadline, reached=reached) / rescaled.money_scale
         bound_in_profits = min(bound_in_profits, tighter)
     bound = bound_in_profits * game.money_scale
     if share_boxes.applies(game, effort) and bound - best.gain > CLOSED_GAP * game.money_scale:
         best, proven = share_boxes.branch_and_bound(best, effort, deadline)
         bound = min(bound, proven)
-    return Result.of(best, bound, "joint", out_of_time=deadline.was_hit, rivals=rivals_of(best, scored))
+    out_of_time = deadline.was_hit or heuristic_deadline.was_hit
+    return Result.of(best, bound, "joint", out_of_time=out_of_time, rivals=rivals_of(best, scored))
 
 
 def _hinted_strategies(starts: Starts, hint: Mapping[str, Move]) -> list[Strategy]:
@@ -113,15 +123,18 @@ def _contenders(starts: Starts, polished: CoordinateAscent, heuristic: Strategy)
     """
     contenders: list[Strategy] = [polished.strategy]
     for plain in (starts.resting, heuristic, starts.mimicry):
-        estimate = CoordinateAscent(Gain(starts.game), plain, ROUGH, Deadline()).value
-        if estimate >= polished.value - _ESTIMATE_ERROR:
+        if _estimated_gain(starts, plain) >= polished.value - _ESTIMATE_ERROR:
             contenders.append(plain)
     return contenders
 
 
-def _score_distinct(game: Game, strategies: Sequence[Strategy]) -> list[Evaluation]:
+def _estimated_gain(starts: Starts, strategy: Strategy) -> InProfits:
+    return CoordinateAscent(Gain(starts.game), strategy, ROUGH, Deadline()).value
+
+
+def _score_distinct(game: Game, strategies: Sequence[Strategy], deadline: Deadline) -> list[Evaluation]:
     distinct = {fingerprint(strategy): strategy for strategy in strategies}
-    return [evaluate_strategy(game, strategy) for strategy in distinct.values()]
+    return [evaluate_strategy(game, strategy, deadline) for strategy in distinct.values()]
 
 
 def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, solved: SolvedMoves) -> Result:
@@ -133,7 +146,7 @@ def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, solved: 
         for finalist in _smooth_finalists(starts, deadline):
             ascent = CoordinateAscent(Gain(game), finalist, FINE, deadline)
             strategies.append(ascent.ascend(starts.movable, sweeps=_SMOOTH_POLISH_SWEEPS).strategy)
-    scored = [evaluate_strategy(game, strategy) for strategy in strategies]
+    scored = [evaluate_strategy(game, strategy, deadline) for strategy in strategies]
     best = best_of(scored)
     bound = gain_bound(starts, effort=0, deadline=deadline)
     return Result.of(best, bound, "joint", out_of_time=deadline.was_hit, rivals=rivals_of(best, scored))

@@ -20,7 +20,7 @@ from lpgame.model.costs import MatrixCost
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits
 from lpgame.model.score_distribution import ScoreDistribution
-from lpgame.model.strategy import Move, Strategy
+from lpgame.model.strategy import Move, Strategy, stay
 from lpgame.runtime.deadline import Deadline
 
 # The moves found so far, by all that they depend on. Subsets of one game share many of them.
@@ -44,9 +44,15 @@ def heuristic_response(game: Game, index: int) -> ResponseProblem:
 
 
 def heuristic_strategy(game: Game, coarse_game: Game, deadline: Deadline, solved: SolvedMoves) -> Strategy:
-    """Return each attribute's best move alone, taking it from `solved` or adding it there."""
-    strategy = []
+    """Return each attribute's best move alone, taking it from `solved` or adding it there.
+
+    Past the deadline, the attributes that remain stay put.
+    """
+    strategy: list[Move] = []
     for index, attribute in enumerate(game.attributes):
+        if attribute.family is None and deadline.passed():
+            strategy.append(stay(attribute))
+            continue
         response = heuristic_response(game, index)
         key = _problem_key(game, index, response.staircase)
         if key not in solved:

@@ -14,6 +14,7 @@ from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_response, he
 from lpgame.equilibrium.resolution import coarse, discretisation_error
 from lpgame.equilibrium.rivals import rivals_of
 from lpgame.equilibrium.search.starts import Starts
+from lpgame.equilibrium.time_limits import search_deadline
 from lpgame.milp.best_response import best_response
 from lpgame.milp.ties import extreme_equilibria
 from lpgame.model.errors import check_choice, check_number, check_whole_number
@@ -42,7 +43,8 @@ def solve(
 
     The gain is what the passing objects earn, less the cost of the moves. An object passes when the product of
     ``seen[j] / good[j]`` over its levels j is at most ``game.threshold``, where ``seen`` holds the bad class's shares
-    after the moves. One attribute is solved exactly. Several are searched, and the gain is bounded from above.
+    after the moves. One attribute is solved exactly, unless it has very many moves that form no ladder. Several are
+    searched, and the gain is bounded from above.
 
     Parameters
     ----------
@@ -52,8 +54,8 @@ def solve(
         "joint" searches all attributes together. "per_attribute" is the paper's heuristic, which solves each alone
         and is often far from the equilibrium.
     time_limit : float, optional
-        Seconds after which the best strategy so far is scored and returned. Without it, the answer does not depend
-        on the clock.
+        Seconds for the whole call, after which the best strategy so far is returned with its bound. Without it, the
+        answer does not depend on the clock.
     seed : int, default 0
         Fixes the random starts.
     effort : float, default 1.0
@@ -115,7 +117,7 @@ class Solver:
     def solve(self, game: Game, hint: Mapping[str, Move] | None = None) -> Result:
         """Solve the game. The joint search also starts from `hint`, which holds allowed moves of some attributes."""
         logger.info("Solving a game of %d attributes by the method %r", len(game.attributes), self.method)
-        deadline = Deadline(self.time_limit)
+        deadline = search_deadline(game, self.time_limit)
         solved = self._solved if self.time_limit is None else {}  # a move that was cut short must not be used again
         is_single = len(game.attributes) == 1
         if is_single and game.attributes[0].family is None:
@@ -151,7 +153,7 @@ class Solver:
         """Solve each attribute alone, and score the moves together in the whole game."""
         rescaled = in_profits(game)
         coarse_game = coarse(rescaled)
-        best = evaluate_strategy(game, heuristic_strategy(rescaled, coarse_game, deadline, solved))
+        best = evaluate_strategy(game, heuristic_strategy(rescaled, coarse_game, deadline, solved), deadline)
         bound_in_profits = gain_bound(Starts(coarse_game), self.effort, deadline) / rescaled.money_scale
         return Result.of(best, bound_in_profits * game.money_scale, self.method, out_of_time=deadline.was_hit)
 

@@ -17,9 +17,10 @@ from lpgame.equilibrium.search.objectives import DefenderCost
 from lpgame.equilibrium.search.precision import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.equilibrium.solve import solve
+from lpgame.equilibrium.time_limits import search_deadline
 from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate_strategy
-from lpgame.model.game import Game
+from lpgame.model.game import Game, checked_game
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import Strategy, all_observed_shares
 from lpgame.runtime.deadline import Deadline
@@ -29,11 +30,12 @@ logger = logging.getLogger(__name__)
 _POLISH_SWEEPS = 3  # few, because fine sweeps are slow and start near their optimum
 _RANDOM_STARTS = 24  # mimicry and the equilibrium alone often end at a local optimum
 _WORK_OF_RANDOM_STARTS = 600  # in quick best responses; large games get fewer starts
+_SOLVING_SHARE = 0.5  # of a time limit goes to the equilibrium, if that is not given
 _RATIO_ROUNDING = 1e-10  # relative; under the slack of a tie, so that the classifier sees no difference
 _SHARE_ROUNDING = 1e-15  # what arithmetic leaves on a level that should be empty
 
 
-def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:
+def worst_case(game: Game, equilibrium: Evaluation | None = None, *, time_limit: float | None = None) -> Evaluation:
     """Find the allowed strategy that costs the defender most, against a classifier that retrains.
 
     The adversary ignores what its moves cost, but makes no forbidden one. The search is local, so a worse strategy
@@ -45,6 +47,9 @@ def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:
         The game.
     equilibrium : Evaluation, optional
         The result of ``solve(game)``. It is solved for if it is not given.
+    time_limit : float, optional
+        Seconds for the whole call, after which the costliest strategy so far is returned. Without it, the answer
+        does not depend on the clock.
 
     Returns
     -------
@@ -54,7 +59,7 @@ def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:
     Raises
     ------
     LpgameError
-        If `equilibrium` is a result of another game.
+        If `equilibrium` is a result of another game, or `time_limit` is not a number of 0 or more.
 
     Examples
     --------
@@ -66,20 +71,28 @@ def worst_case(game: Game, equilibrium: Evaluation | None = None) -> Evaluation:
     >>> round(lg.solve(game).error, 6), round(lg.worst_case(game).error, 6)
     (0.25, 0.5)
     """
-    if equilibrium is None:
-        equilibrium = solve(game)
-    if equilibrium.game is not game:
+    deadline = search_deadline(checked_game(game), time_limit)
+    if equilibrium is not None and equilibrium.game is not game:
         raise LpgameError("The equilibrium is of another game. Give the result of solve(game).")
     ordered = in_standard_order(game)
     starts = Starts(coarse(ordered))
-    if _mimicry_is_worst(starts):
+    mimicry_is_worst = _mimicry_is_worst(starts)
+    is_proven = mimicry_is_worst and starts.game is ordered  # coarse bins prove nothing for the game itself
+    if equilibrium is None and not is_proven:
+        equilibrium = solve(game, time_limit=None if time_limit is None else deadline.remaining * _SOLVING_SHARE)
+
+    if mimicry_is_worst:
         candidates = [starts.mimicry]
     elif not starts.movable:
         candidates = [starts.resting]
     else:
-        candidates = [_costliest_found(ordered, starts, in_order_of(ordered, equilibrium).strategy), starts.resting]
-    scored = [in_order_of(game, evaluate_strategy(ordered, strategy)) for strategy in candidates]
-    worst = max(*scored, equilibrium.as_evaluation(), key=lambda each: each.expected_cost)
+        assert equilibrium is not None
+        found = _costliest_found(ordered, starts, in_order_of(ordered, equilibrium).strategy, deadline)
+        candidates = [found, starts.resting]
+    scored = [in_order_of(game, evaluate_strategy(ordered, strategy, deadline)) for strategy in candidates]
+    if equilibrium is not None:
+        scored.append(equilibrium.as_evaluation())
+    worst = max(scored, key=lambda each: each.expected_cost)
     logger.info("The worst case found has an expected cost of %.8g", worst.expected_cost)
     return worst
 
@@ -97,20 +110,23 @@ def _mimicry_is_worst(starts: Starts) -> bool:
     )
 
 
-def _costliest_found(game: Game, starts: Starts, equilibrium: Strategy) -> Strategy:
+def _costliest_found(game: Game, starts: Starts, equilibrium: Strategy, deadline: Deadline) -> Strategy:
     """Ascend on the defender's cost from mimicry, the equilibrium and random starts, and polish the costliest end."""
-    no_deadline = Deadline()
+    if deadline.passed():
+        return starts.mimicry
     objective = DefenderCost(starts.game)
 
     def ascended(start: Strategy) -> CoordinateAscent:
-        return CoordinateAscent(objective, start, ROUGH, no_deadline).ascend(starts.movable, sweeps=ROUGH_SWEEPS)
+        return CoordinateAscent(objective, start, ROUGH, deadline).ascend(starts.movable, sweeps=ROUGH_SWEEPS)
 
     ends = [ascended(starts.mimicry), ascended(equilibrium)]
     random = np.random.default_rng(0)
     for _ in range(_RANDOM_STARTS):
-        if sum(end.work for end in ends) >= _WORK_OF_RANDOM_STARTS:
+        if sum(end.work for end in ends) >= _WORK_OF_RANDOM_STARTS or deadline.passed():
             break
         ends.append(ascended(starts.at_random(random)))
     costliest = max(ends, key=lambda ascent: ascent.value)
-    polish = CoordinateAscent(DefenderCost(game), costliest.strategy, FINE, no_deadline)
+    if deadline.passed():
+        return costliest.strategy
+    polish = CoordinateAscent(DefenderCost(game), costliest.strategy, FINE, deadline)
     return polish.ascend(starts.movable, sweeps=_POLISH_SWEEPS).strategy
