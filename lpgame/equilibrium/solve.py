@@ -63,7 +63,8 @@ def solve(
     ties : bool, default False
         With one attribute, also find the ranges of error and expected cost over all equilibria.
     check : bool, default False
-        Also run simulated annealing, and adopt its strategy if that is better.
+        Also run simulated annealing, and adopt its strategy if that is better. If the time limit leaves no time for it,
+        ``result.check`` is None.
 
     Returns
     -------
@@ -131,7 +132,7 @@ class Solver:
         else:
             result = self._by_heuristic(game, deadline, solved)
 
-        if self.check:
+        if self.check and not deadline.passed():
             result = self._cross_checked(result, deadline)
         if any(attribute.rebin for attribute in game.attributes):
             plain_solver = replace(self, ties=False, check=False)
