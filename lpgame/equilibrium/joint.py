@@ -27,6 +27,7 @@ from lpgame.equilibrium.search.multistart import MultistartSearch
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.equilibrium.search.precision import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
+from lpgame.equilibrium.searchable import SearchableStarts
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits
@@ -49,19 +50,56 @@ def joint_equilibrium(
 ) -> Result:
     """Return the best strategy found for a game in standard order. `hint` holds moves to start from, by attribute."""
     rescaled = in_profits(game)
-    starts = Starts(coarse(rescaled))
-    if not starts.movable:
+    starts = SearchableStarts(coarse(rescaled))
+    # The bounds must cover every move, even those that the search cannot afford.
+    every_move = Starts(starts.game)
+    if every_move.movable == starts.movable:
+        every_move = starts  # which saves working out the same starts twice
+    if not every_move.movable:
         only = evaluate_strategy(game, starts.resting, deadline)
         bound = only.gain_bracket[1] if deadline.was_hit else only.gain_bracket[0]
         return Result.of(only, bound, "joint", out_of_time=deadline.was_hit)
-    if starts.is_smooth:
+    if every_move.is_smooth:
         return _smooth_equilibrium(game, starts, deadline, solved)
 
     heuristic_deadline = Deadline(deadline.remaining * _HEURISTIC_SHARE)
     heuristic = heuristic_strategy(rescaled, starts.game, heuristic_deadline, solved)
     bound_in_profits = simple_bound(starts.game) / rescaled.money_scale
-    search = MultistartSearch(starts, deadline, seed=seed, target=bound_in_profits - CLOSED_GAP)
-    known = [heuristic, *_hinted_strategies(starts, hint)]
+    if starts.movable:
+        known = [heuristic, *_hinted_strategies(starts, hint)]
+        search = MultistartSearch(starts, deadline, seed=seed, target=bound_in_profits - CLOSED_GAP)
+        scored, proven_in_profits = _searched(game, rescaled, starts, search, known, effort=effort, deadline=deadline)
+        bound_in_profits = min(bound_in_profits, proven_in_profits)
+    else:
+        scored = _score_distinct(game, [starts.resting, heuristic, starts.mimicry], deadline)
+    best = best_of(scored)
+    reached = best.gain / game.money_scale
+    if effort >= 1 and bound_in_profits - reached > CLOSED_GAP and not deadline.passed():
+        tighter = gain_bound(every_move, effort, deadline, reached=reached) / rescaled.money_scale
+        bound_in_profits = min(bound_in_profits, tighter)
+    bound = bound_in_profits * game.money_scale
+    if share_boxes.applies(game, effort) and bound - best.gain > CLOSED_GAP * game.money_scale:
+        best, proven = share_boxes.branch_and_bound(best, effort, deadline)
+        bound = min(bound, proven)
+    out_of_time = deadline.was_hit or heuristic_deadline.was_hit
+    return Result.of(best, bound, "joint", out_of_time=out_of_time, rivals=rivals_of(best, scored))
+
+
+def _searched(
+    game: Game,
+    rescaled: Game,
+    starts: Starts,
+    search: MultistartSearch,
+    known: list[Strategy],
+    *,
+    effort: float,
+    deadline: Deadline,
+) -> tuple[list[Evaluation], InProfits]:
+    """Search, polish and score. Return what was scored, and any bound that was proven on the way.
+
+    The first of the `known` strategies is the heuristic's.
+    """
+    heuristic, bound_in_profits = known[0], np.inf
     if parameter_boxes.applies(game):
         # Branch and bound covers every T, so it needs a first strategy from the search but no restarts.
         optima = search.local_optima(known, effort=0)
@@ -69,7 +107,7 @@ def joint_equilibrium(
             game, optima[0].strategy, optima[0].value, effort=effort, deadline=deadline
         )
         finalists = [strategy]
-        bound_in_profits = min(bound_in_profits, proven / game.money_scale)
+        bound_in_profits = proven / game.money_scale
     else:
         optima = search.local_optima(known, effort)
         finalists = [each.strategy for each in optima[:2] if each.value >= optima[0].value - _CLOSE_SECOND]
@@ -82,17 +120,7 @@ def joint_equilibrium(
         contenders = [max([finalists[0], *plain], key=partial(_estimated_gain, starts))]
     scored = _score_distinct(game, contenders, deadline)
     scored += scored_extremes(game, starts.game, optima, best_of(scored), deadline)
-    best = best_of(scored)
-    reached = best.gain / game.money_scale
-    if effort >= 1 and bound_in_profits - reached > CLOSED_GAP and not deadline.passed():
-        tighter = gain_bound(starts, effort, deadline, reached=reached) / rescaled.money_scale
-        bound_in_profits = min(bound_in_profits, tighter)
-    bound = bound_in_profits * game.money_scale
-    if share_boxes.applies(game, effort) and bound - best.gain > CLOSED_GAP * game.money_scale:
-        best, proven = share_boxes.branch_and_bound(best, effort, deadline)
-        bound = min(bound, proven)
-    out_of_time = deadline.was_hit or heuristic_deadline.was_hit
-    return Result.of(best, bound, "joint", out_of_time=out_of_time, rivals=rivals_of(best, scored))
+    return scored, bound_in_profits
 
 
 def _hinted_strategies(starts: Starts, hint: Mapping[str, Move]) -> list[Strategy]:

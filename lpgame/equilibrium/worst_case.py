@@ -16,6 +16,7 @@ from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, Coordinate
 from lpgame.equilibrium.search.objectives import DefenderCost
 from lpgame.equilibrium.search.precision import FINE, ROUGH
 from lpgame.equilibrium.search.starts import Starts
+from lpgame.equilibrium.searchable import SearchableStarts
 from lpgame.equilibrium.solve import solve
 from lpgame.equilibrium.time_limits import search_deadline
 from lpgame.model.errors import LpgameError
@@ -81,13 +82,14 @@ def worst_case(game: Game, equilibrium: Evaluation | None = None, *, time_limit:
     if equilibrium is None and not is_proven:
         equilibrium = solve(game, time_limit=None if time_limit is None else deadline.remaining * _SOLVING_SHARE)
 
+    searchable = SearchableStarts(starts.game, counts_costs=False)
     if mimicry_is_worst:
         candidates = [starts.mimicry]
-    elif not starts.movable:
-        candidates = [starts.resting]
+    elif not searchable.movable:
+        candidates = [starts.resting, starts.mimicry]
     else:
         assert equilibrium is not None
-        found = _costliest_found(ordered, starts, in_order_of(ordered, equilibrium).strategy, deadline)
+        found = _costliest_found(ordered, searchable, in_order_of(ordered, equilibrium).strategy, deadline)
         candidates = [found, starts.resting]
     scored = [in_order_of(game, evaluate_strategy(ordered, strategy, deadline)) for strategy in candidates]
     if equilibrium is not None:

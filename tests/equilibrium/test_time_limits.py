@@ -7,6 +7,7 @@ from scipy.stats import binom
 import lpgame as lg
 from lpgame.auditing import holdout
 from lpgame.equilibrium import joint
+from lpgame.equilibrium.search import responses
 from lpgame.equilibrium.search.coordinate_ascent import CoordinateAscent
 from lpgame.equilibrium.time_limits import search_deadline
 from lpgame.model.evaluator import evaluate_strategy
@@ -78,3 +79,15 @@ def test_the_limit_of_an_audit_reaches_the_worst_cases_of_its_folds(monkeypatch)
     monkeypatch.setattr(holdout, "worst_case", worst_case)
     lg.audit(*loans(200), folds=2, time_limit=0)
     assert limits == [0, 0]
+
+
+@pytest.mark.parametrize("others", [[], [lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(0.05))]])
+def test_the_search_leaves_out_an_attribute_with_too_many_moves(others, monkeypatch):
+    random = np.random.default_rng(0)
+    cost = lg.cost_matrix(random.uniform(0.1, 1, (201, 201)) * (1 - np.eye(201)))
+    dense = [lg.Attribute(name, *random.uniform(1, 3, (2, 201)), cost=cost) for name in "ab"]
+    game = lg.Game(dense + others, 1, margin=0.1)
+    monkeypatch.setattr(responses, "improve_by_corners", lambda *_, **__: pytest.fail("it solved a dense program"))
+    result = lg.solve(game, effort=0.1)
+    assert lg.solve(game, "per_attribute", effort=0.1).gain - 1e-4 <= result.gain < result.gain_bound
+    assert lg.worst_case(game, result).expected_cost >= result.expected_cost
