@@ -15,10 +15,10 @@ from lpgame.runtime.deadline import Deadline
 _GREATEST_LOG_CUTOFF = 20  # with a more extreme one the states lose their precision, and the bound is not tried
 
 # Each of these trades time against tightness. The bound is valid at any value.
-_PASSES = 290  # at an effort of 1
+_PASSES = 280  # at an effort of 1
 _PASSES_IF_FEW_PLAY = 180  # the fit then settles sooner, and free attributes are stages that make each pass longer
 _STEPS_IF_FEW_PLAY = 0.15  # shared among the stages: with longer steps, the fit of many stages then diverges
-_FULL_SIZE = 180  # a game of a greater `_size` gets fewer passes, in proportion
+_FULL_SIZE = 185  # a game of a greater `_size` gets fewer passes, in proportion
 _FEWEST_PASSES = 70  # but no fewer than these, which a useful fit needs
 _SOURCES_AS_SLOW = 25  # buying from so many sources takes about as long as the rest of a level's choice
 
@@ -26,9 +26,9 @@ _TRIAL = Schedule(passes=33, steps=(0.03, 0.004), softness=(0.008, 0.002))
 _FINISH = Schedule(passes=90, steps=(0.018, 0.0006), softness=(0.004, 0.0006))
 _FEWEST_FINISHING_PASSES = 50  # without room for these, only the first order is tried
 _TIED = Schedule(passes=200, steps=(0.03, 0.0007), softness=(0.008, 0.0006))
-_TIED_SHARE = 0.8  # of the gap: tied orders make branching slower, so they must leave no more than this
+_TIED_SHARE = 0.85  # of the gap: tied orders make branching slower, so they must leave no more than this
 _WIDE_GAP: InProfits = 0.1  # a wider gap counts as this there
-_NARROW_GAP: InProfits = 0.05  # branching on one order does better on a narrower gap
+_NARROW_GAP: InProfits = 0.06  # branching on one order does better on a narrower gap
 
 
 def priced_bound(starts: Starts, effort: float, deadline: Deadline, *, reached: InProfits = -math.inf) -> InProfits:
@@ -44,13 +44,13 @@ def priced_bound(starts: Starts, effort: float, deadline: Deadline, *, reached: 
     work = Work(relaxation, reached, effort * passes_for_size, deadline, greatest_step)
     box, orders = relaxation.whole_box(), _orders(len(relaxation.stages))
     if not relaxation.stages:
-        return work.bound(box, Prices.first(relaxation, work.grid, orders))
+        return work.bound(box, Prices.first(relaxation, work.grid(), orders))
 
     fit = _fit_of_best_order(work, box, orders)
     root = Branch(box, fit, work.bound(box, fit.prices))
     gap = min(root.bound - reached, _WIDE_GAP)
     if len(orders) > 1 and gap > _NARROW_GAP and work.can_fit(_TIED.passes, len(orders)):
-        fit = work.fitted(box, Prices.first(relaxation, work.grid, orders), _TIED)
+        fit = work.fitted(box, Prices.first(relaxation, work.grid(), orders), _TIED)
         bound = work.bound(box, fit.prices)
         if bound < root.bound - (1 - _TIED_SHARE) * gap:
             root = Branch(box, fit, bound)
@@ -75,6 +75,6 @@ def _fit_of_best_order(work: Work, box: Box, orders: list[Order]) -> Fit:
     """Try each order briefly, and finish the fit of the most promising."""
     if not work.can_fit(len(orders) * _TRIAL.passes + _FEWEST_FINISHING_PASSES, orders=1):
         orders = orders[:1]
-    trials = [work.fitted(box, Prices.first(work.relaxation, work.grid, [order]), _TRIAL) for order in orders]
+    trials = [work.fitted(box, Prices.first(work.relaxation, work.grid(), [order]), _TRIAL) for order in orders]
     best = min(trials, key=lambda trial: trial.estimate)
     return work.fitted(box, best.prices, _FINISH._replace(passes=min(_FINISH.passes, int(work.passes_left))))

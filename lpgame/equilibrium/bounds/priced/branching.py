@@ -4,7 +4,7 @@ The boxes always cover all strategies, so the greatest of their bounds is a boun
 """
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from lpgame.equilibrium.bounds.priced.fit import Fit, Schedule
 from lpgame.equilibrium.bounds.priced.grid import KNOTS
 from lpgame.equilibrium.bounds.priced.relaxation import Relaxation
 from lpgame.equilibrium.bounds.priced.supply import Box
-from lpgame.equilibrium.bounds.priced.work import Work
+from lpgame.equilibrium.bounds.priced.work import FINEST_PARTS, Work
 from lpgame.model.quantities import InProfits
 
 logger = logging.getLogger(__name__)
@@ -23,9 +23,10 @@ _NARROWEST_PART = 1e-6  # a cut leaves at least this range of shares on each sid
 
 # Each of these trades time against tightness. The bound is valid at any value.
 _REFITTING = Schedule(passes=30, steps=(0.007, 0.0008), softness=(0.003, 0.0006))
+_REFINING = Schedule(passes=17, steps=(0.005, 0.0005), softness=(0.002, 0.0006))
 _SMALL_GAP: InProfits = 0.002  # not worth more work, as certificates are seldom that exact
-_LOOSE_CERTIFICATE: InProfits = 0.004  # so far above its estimate, a box is fitted again on the fine grid
-_LOOSE_SHARE = 0.3  # but only if that is also this share of the gap
+_LOOSE_CERTIFICATE: InProfits = 0.004  # so far above its estimate, a box is fitted again on a finer grid
+_LOOSE_SHARE = 0.3  # but it is split instead, while that is less than this share of the gap
 _WIDE_GAP: InProfits = 0.1  # a wider gap counts as this there
 _PATIENCE = 30  # the work stops if so many steps in a row
 _LEAST_PROGRESS: InProfits = 0.0005  # lower the bound by less than this together
@@ -39,7 +40,6 @@ class Branch:
     box: Box
     fit: Fit
     bound: InProfits
-    was_refined: bool = False
 
 
 class _Cut(NamedTuple):
@@ -58,7 +58,7 @@ def branch_and_bound(work: Work, root: Branch) -> InProfits:
         history.append(highest.bound)
         logger.debug("With %d boxes, the bound is %.6f of the profit", len(branches), highest.bound)
         has_stalled = len(history) > _PATIENCE and history[-1 - _PATIENCE] - highest.bound < _LEAST_PROGRESS
-        if has_stalled or highest.bound - work.reached <= _SMALL_GAP:
+        if has_stalled or highest.bound - work.reached <= _SMALL_GAP or work.deadline.passed():
             return highest.bound
         successors = _successors(work, highest)
         if not successors:
@@ -70,17 +70,22 @@ def branch_and_bound(work: Work, root: Branch) -> InProfits:
 def _successors(work: Work, branch: Branch) -> list[Branch]:
     """Return branches that cover the same strategies more tightly, or none if that cannot be done."""
     prices = branch.fit.prices
-    orders = len(prices.orders)
+    orders, parts = len(prices.orders), prices.grid.parts
     gap = min(branch.bound - work.reached, _WIDE_GAP)
-    is_loose = branch.bound - branch.fit.estimate > max(_LOOSE_CERTIFICATE, _LOOSE_SHARE * gap)
-    if is_loose and not branch.was_refined and work.can_refine(orders) and not work.deadline.passed():
-        return [replace(branch, bound=min(branch.bound, work.refined_bound(branch.box, prices)), was_refined=True)]
-
-    if not work.can_fit(_REFITTING.passes, 2 * orders) or work.deadline.passed():
+    can_split = work.can_fit(_REFITTING.passes, 2 * orders, parts)
+    tolerated = max(_LOOSE_CERTIFICATE, _LOOSE_SHARE * gap) if can_split else _LOOSE_CERTIFICATE
+    is_loose = branch.bound - branch.fit.estimate > tolerated
+    if is_loose and parts < FINEST_PARTS and work.can_fit(_REFINING.passes, orders, 2 * parts):
+        # H has jumps that the fit's grid misses.
+        boxes, prices, schedule = [branch.box], prices.on(work.grid(2 * parts)), _REFINING
+    elif can_split:
+        boxes, schedule = _halves(work.relaxation, branch), _REFITTING
+    else:
         return []
+
     successors = []
-    for box in _halves(work.relaxation, branch):
-        fit = work.fitted(box, prices, _REFITTING)
+    for box in boxes:
+        fit = work.fitted(box, prices, schedule)
         successors.append(Branch(box, fit, bound=min(branch.bound, work.bound(box, fit.prices))))
     return successors
 

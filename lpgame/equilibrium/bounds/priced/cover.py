@@ -31,7 +31,7 @@ from lpgame.runtime.compiled import compiled
 
 # Across a jump, a lifted chord rises above the top of the jump, and the stage before would aim for that peak. A level
 # line is taken instead if it lowers the peak by this share of what it adds at the other end. Either is valid.
-_LEVEL_LINE_GAIN = 1 / 6
+_LEVEL_LINE_GAIN = 1 / 3
 
 # The columns of a curve, which has a row for each corner of R.
 _RATIO, _VALUE, _SLOPE = 0, 1, 2

@@ -27,6 +27,8 @@ KNOTS = np.concatenate([[0.0], np.exp(_KNOT_OFFSETS), [_ENDLESS_RATIO]])
 _SHARP_OFFSETS = _both_ways(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 24, 29, 36, 45, 57, 80, 120, 180)
 _BLURRED_OFFSETS = _both_ways(2, 4, 6, 8, 10, 12, 14, 17, 20, 24, 28, 32, 36, 41, 47, 55, 65, 80, 100, 130, 180)
 _HEAVY_ATOM = 0.04  # a value of the fixed score with this mass makes a jump in H, which gets a state on each side
+_DOMINANT_ATOM = 0.3  # one with this mass gets more states around it
+_INNER_KNOT_OFFSETS = _KNOT_OFFSETS[8:-8]  # at these offsets: the knots that are in most use
 _BEFORE_JUMP = 1e-12  # of log-ratio: keeps the first on the side that passes, despite rounding
 _AFTER_JUMP = 2e-5  # the second lies close by
 _CLOSEST_STATES = 1e-5  # closer ones would make the lines between them too steep to compute
@@ -55,6 +57,7 @@ class Grid(NamedTuple):
     shown: Floats
     root: int  # the state with equal masses, from which the first stage starts
     choices: Choices
+    parts: int  # into which it cuts each cell of the usual grid
 
 
 def grid_for(relaxation: Relaxation, parts: int = 1) -> Grid:
@@ -64,13 +67,16 @@ def grid_for(relaxation: Relaxation, parts: int = 1) -> Grid:
     is_jump = (score.mass >= _HEAVY_ATOM) & (np.abs(score.values) < offsets[-1])
     jumps = cutoff - score.values[is_jump]
     usual = subdivided(cutoff + offsets, parts)
+    if is_jump.any() and score.mass[is_jump].max() >= _DOMINANT_ATOM and len(score) > 1:
+        # H has corners at the states from which a knot leads to the greatest jump.
+        usual = np.append(usual, jumps[score.mass[is_jump].argmax()] + _INNER_KNOT_OFFSETS)
     log_ratios = np.sort(np.concatenate([usual, jumps - _BEFORE_JUMP, jumps + _AFTER_JUMP, [0.0]]))
     log_ratios = log_ratios[np.diff(log_ratios, append=np.inf) > _CLOSEST_STATES]
 
     good = np.concatenate([[1.0], 1 / (1 + np.exp(log_ratios)), [0.0]])
     shown = np.concatenate([[0.0], 1 / (1 + np.exp(-log_ratios)), [1.0]])
     root = 1 + int(np.abs(log_ratios).argmin())
-    return Grid(log_ratios, good, shown, root, _choices(log_ratios, good, shown))
+    return Grid(log_ratios, good, shown, root, _choices(log_ratios, good, shown), parts)
 
 
 def subdivided(points: Floats, parts: int) -> Floats:

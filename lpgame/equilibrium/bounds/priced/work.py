@@ -1,7 +1,7 @@
 """Fitting and certifying, with the work counted in passes: one pass estimates one order on the usual grid."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lpgame.equilibrium.bounds.priced.certificate import certified_bound
 from lpgame.equilibrium.bounds.priced.fit import Fit, Schedule, fit
@@ -13,14 +13,20 @@ from lpgame.model.quantities import InProfits
 from lpgame.runtime.deadline import Deadline
 
 # Each of these trades time against tightness. The bound is valid at any value.
-_FINE_PARTS = 2  # into which the fine grid cuts each cell of the usual one
-_CERTIFIED_PARTS = 4  # likewise for a certificate
-_REFINING = Schedule(passes=20, steps=(0.004, 0.0005), softness=(0.002, 0.0006))
 _OVERSHOOT: InProfits = 0.005  # a fit stops this far below the known gain, as a certificate is above the estimate
 
-# About what other work takes, in passes.
-_FINE_PASS = 3
-_CERTIFICATE = 12
+
+class _Fineness(NamedTuple):
+    """How a grid is certified, and about how many passes its work counts for."""
+
+    certified_parts: int  # into which a certificate cuts each of its cells
+    one_pass: int
+    certificate: int
+
+
+# By the parts into which a grid cuts each cell of the usual one.
+_FINENESS = {1: _Fineness(4, 1, 12), 2: _Fineness(3, 3, 25), 4: _Fineness(2, 7, 45)}
+FINEST_PARTS = max(_FINENESS)
 
 
 @dataclass(eq=False)
@@ -32,40 +38,28 @@ class Work:
     passes_left: float
     deadline: Deadline
     greatest_step: float  # longer steps of a schedule are cut to this
+    _grids: dict[int, Grid] = field(default_factory=dict)
 
-    @cached_property
-    def grid(self) -> Grid:
-        """The usual grid."""
-        return grid_for(self.relaxation)
+    def grid(self, parts: int = 1) -> Grid:
+        """Return the usual grid, with each cell cut into `parts`."""
+        if parts not in self._grids:
+            self._grids[parts] = grid_for(self.relaxation, parts)
+        return self._grids[parts]
 
-    @cached_property
-    def _fine_grid(self) -> Grid:
-        return grid_for(self.relaxation, _FINE_PARTS)
-
-    def can_fit(self, passes: int, orders: int) -> bool:
-        """Whether enough work is left to fit so many orders for so many passes, and to certify them."""
-        return self.passes_left >= orders * (passes + _CERTIFICATE)
-
-    def can_refine(self, orders: int) -> bool:
-        """Whether enough work is left for `refined_bound` with so many orders."""
-        return self.can_fit(_FINE_PASS * _REFINING.passes, orders)
+    def can_fit(self, passes: int, orders: int, parts: int = 1) -> bool:
+        """Whether enough work is left to fit so many orders for so many passes on a grid, and to certify them."""
+        fineness = _FINENESS[parts]
+        return self.passes_left >= orders * (passes * fineness.one_pass + fineness.certificate)
 
     def fitted(self, box: Box, prices: Prices, schedule: Schedule) -> Fit:
-        """Fit prices on the usual grid."""
-        self.passes_left -= len(prices.orders) * schedule.passes
+        """Fit prices for the strategies in a box."""
+        self.passes_left -= len(prices.orders) * schedule.passes * _FINENESS[prices.grid.parts].one_pass
         first_step, last_step = schedule.steps
         schedule = schedule._replace(steps=(min(first_step, self.greatest_step), last_step))
         return fit(self.relaxation, box, prices, schedule, self.deadline, enough=self.reached - _OVERSHOOT)
 
     def bound(self, box: Box, prices: Prices) -> InProfits:
-        """Return the bound that prices on the usual grid prove."""
-        self.passes_left -= len(prices.orders) * _CERTIFICATE
-        return certified_bound(self.relaxation, box, prices, self.deadline, parts=_CERTIFIED_PARTS)
-
-    def refined_bound(self, box: Box, prices: Prices) -> InProfits:
-        """Fit on the fine grid, which sees jumps of H that the usual one misses, and return the bound."""
-        self.passes_left -= len(prices.orders) * (_FINE_PASS * _REFINING.passes + _CERTIFICATE)
-        fine = fit(
-            self.relaxation, box, prices.on(self._fine_grid), _REFINING, self.deadline, enough=self.reached - _OVERSHOOT
-        )
-        return certified_bound(self.relaxation, box, fine.prices, self.deadline, parts=_CERTIFIED_PARTS // _FINE_PARTS)
+        """Return the bound that prices prove for the strategies in a box."""
+        fineness = _FINENESS[prices.grid.parts]
+        self.passes_left -= len(prices.orders) * fineness.certificate
+        return certified_bound(self.relaxation, box, prices, self.deadline, parts=fineness.certified_parts)
