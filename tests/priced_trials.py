@@ -60,7 +60,7 @@ def box_around(known, relaxation, random):
 def briefly_fitted_bound(known, seed):
     """The certificate of a short fit: in random orders, tied or not, on all strategies or a box, at any fineness."""
     random = np.random.default_rng([seed, 2])
-    relaxation = relax(Starts(known.game))
+    relaxation = relax(Starts(known.game), Deadline())
     box = box_around(known, relaxation, random) if random.random() < 0.5 else relaxation.whole_box()
     count = 2 if random.random() < 0.2 else 1
     orders = [tuple(random.permutation(len(relaxation.stages))) for _ in range(count)]

@@ -47,7 +47,7 @@ def test_the_whole_bound_of_one_attribute_covers_its_exact_gain(seed):
 def test_a_stages_lines_are_above_every_choice_between_the_nodes(seed, share):
     """Random prices and a jagged next stage, against a dense grid of paths and shares."""
     random = np.random.default_rng(seed)
-    relaxation = relax(Starts(random_game(seed, [3], "matrix", pay="always", strategic_share=share)))
+    relaxation = relax(Starts(random_game(seed, [3], "matrix", pay="always", strategic_share=share)), Deadline())
     stage, box = relaxation.stages[0]._replace(own_first=False), relaxation.whole_box()
     nodes = np.geomspace(8, 1 / 8, 9)
     following = cover.Cover.of(nodes, *random.uniform(0, 1, (2, 8)), cutoff=8, refund=0.0)
@@ -155,7 +155,7 @@ def test_the_bound_holds_for_an_attribute_of_many_levels():
 
 
 def test_only_so_many_levels_are_stages():
-    relaxation = relax(Starts(random_game(0, [150, *[20] * 30], "flat", pay="always")))
+    relaxation = relax(Starts(random_game(0, [150, *[20] * 30], "flat", pay="always")), Deadline())
     assert relaxation.has_free and 0 not in relaxation.indices
     assert 0 < relaxation.size <= 400
 
@@ -165,3 +165,8 @@ def test_no_bound_is_claimed_at_an_extreme_threshold_or_without_time():
     assert bound_of(replace(game, false_alarm_cost=1e15)) == math.inf
     deadline = Deadline(0)
     assert priced_bound(Starts(game), 1, deadline) == math.inf and deadline.was_hit
+
+
+def test_fixed_attributes_that_there_is_no_time_for_count_as_free():
+    game = random_game(3, [4, 3, 5], "fixed", profit=1.0)
+    assert priced_bound(Starts(game), 1, Deadline(0)) >= enumerated(game, {})[0] + 0.01

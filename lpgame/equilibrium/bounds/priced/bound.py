@@ -18,7 +18,7 @@ _GREATEST_LOG_CUTOFF = 20  # with a more extreme one the states lose their preci
 _PASSES = 280  # at an effort of 1
 _PASSES_IF_FEW_PLAY = 180  # the fit then settles sooner, and free attributes are stages that make each pass longer
 _STEPS_IF_FEW_PLAY = 0.15  # shared among the stages: with longer steps, the fit of many stages then diverges
-_FULL_SIZE = 185  # a game of a greater `_size` gets fewer passes, in proportion
+_FULL_SIZE = 100  # a game of a greater `_size` gets fewer passes, in proportion
 _FEWEST_PASSES = 70  # but no fewer than these, which a useful fit needs
 _SOURCES_AS_SLOW = 25  # buying from so many sources takes about as long as the rest of a level's choice
 
@@ -33,7 +33,7 @@ _NARROW_GAP: InProfits = 0.06  # branching on one order does better on a narrowe
 
 def priced_bound(starts: Starts, effort: float, deadline: Deadline, *, reached: InProfits = -math.inf) -> InProfits:
     """Return a gain that no strategy exceeds, or infinity. Work stops once it is near the known gain `reached`."""
-    relaxation = relax(starts)
+    relaxation = relax(starts, deadline)
     if abs(relaxation.log_cutoff) > _GREATEST_LOG_CUTOFF:
         return math.inf
     passes, greatest_step = _PASSES, math.inf

@@ -13,6 +13,7 @@ from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.score_distribution import PLAYERS, ScoreDistribution
+from lpgame.runtime.deadline import Deadline
 
 # Each of these is rounded in the adversary's favour.
 _CUTOFF_ROUNDING = 1e-9  # covers the rounding of a sum of log-ratios
@@ -65,7 +66,7 @@ class Relaxation:
         return np.asarray(self.fixed_score.below(self.log_cutoff - log_ratios)[PLAYERS])
 
 
-def relax(starts: Starts) -> Relaxation:
+def relax(starts: Starts, deadline: Deadline) -> Relaxation:
     """Sort the attributes of a game into stages, fixed ones and free ones."""
     game = starts.game
     share = game.strategic_share
@@ -75,12 +76,12 @@ def relax(starts: Starts) -> Relaxation:
         attribute = game.attributes[index]
         means[index] += attribute.size * _LEAST_GOOD_SHARE / share
         stages.append(_stage(attribute, _sure_costs(game, attribute), share, means[index]))
-    fixed = _fixed_attributes(game)
+    fixed_score, fixed_count = _score_of_fixed(_fixed_attributes(game), deadline)
     return Relaxation(
         stages=stages,
         indices=indices,
-        fixed_score=_score_of_fixed(fixed),
-        has_free=len(stages) + len(fixed) < len(game.attributes),
+        fixed_score=fixed_score,
+        has_free=len(stages) + fixed_count < len(game.attributes),
         log_cutoff=game.log_cutoff + sum(math.log(mean) for mean in means) + _CUTOFF_ROUNDING,
     )
 
@@ -154,16 +155,18 @@ def _stage(attribute: Attribute, costs: Floats, share: float, mean: float) -> St
     )
 
 
-def _score_of_fixed(fixed: list[Attribute]) -> ScoreDistribution:
-    """Return the bad objects' score from the fixed attributes, rounded down."""
+def _score_of_fixed(fixed: list[Attribute], deadline: Deadline) -> tuple[ScoreDistribution, int]:
+    """Return the bad objects' score from the fixed attributes, rounded down, and how many there was time for."""
     levels = sum(attribute.size for attribute in fixed)
     atoms = int(np.clip(_FIXED_PAIRS / max(levels, 1), _FEWEST_FIXED_ATOMS, _FIXED_ATOMS))
     score = ScoreDistribution.point(rows=1)
-    for attribute in fixed:
+    for count, attribute in enumerate(fixed):
+        if deadline.passed():
+            return score, count
         with np.errstate(divide="ignore", invalid="ignore"):
             term = ScoreDistribution.of(np.log(attribute.bad / attribute.good), attribute.bad)
         score = _rounded_down(score + _rounded_down(term, atoms), atoms)
-    return score
+    return score, len(fixed)
 
 
 def _rounded_down(score: ScoreDistribution, atoms: int) -> ScoreDistribution:
