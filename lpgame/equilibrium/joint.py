@@ -42,6 +42,7 @@ _CLOSE_SECOND: InProfits = 0.002  # a runner-up this close may overtake the best
 _POLISH_SWEEPS = 4  # few, because fine sweeps are slow and start near their optimum
 _SMOOTH_POLISH_SWEEPS = 2  # fewer still, as these run on all the bins of continuous attributes
 _HEURISTIC_SHARE = 0.5  # of a time limit: the heuristic is only a start, and must leave time for the search
+_WIDE_GAME = 100  # active attributes; the search's work grows with them up to here, or it would take many minutes
 _SAME_PEAK = 1 / 30  # of a family's range: values of T that are closer would be polished to the same point
 
 
@@ -109,7 +110,7 @@ def _searched(
         finalists = [strategy]
         bound_in_profits = proven / game.money_scale
     else:
-        optima = search.local_optima(known, effort)
+        optima = search.local_optima(known, effort * min(1.0, _WIDE_GAME / len(starts.active)))
         finalists = [each.strategy for each in optima[:2] if each.value >= optima[0].value - _CLOSE_SECOND]
 
     if not deadline.passed():
