@@ -27,7 +27,7 @@ from lpgame.model.strategy import Move, Strategy
 from lpgame.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
-    from lpgame.equilibrium.search.responses import Stance
+    from lpgame.equilibrium.search.responses import Responder, Stance
 
 logger = logging.getLogger(__name__)
 
@@ -49,25 +49,36 @@ class CoordinateAscent:
     def __init__(
         self, objective: Objective, strategy: Strategy, precision: SearchPrecision, deadline: Deadline
     ) -> None:
-        from lpgame.equilibrium.search.responses import responder_for  # slow to import, as it is compiled
-
         self._objective = objective
         self._precision = precision
         self._deadline = deadline
-        self._responders = [responder_for(objective, index) for index in range(len(strategy))]
-        self.stances = self.stances_of(strategy)
-        self._work = [0.0]  # in a list, so that all restarts of this ascent add to one count
 
+        # All restarts of this ascent share these.
+        self._responders: dict[int, Responder] = {}
+        self._given: dict[tuple[int, int], Stance] = {}  # by attribute and the id of a move, which the stance keeps
+        self._work = [0.0]
+
+        self.stances = self.stances_of(strategy)
         self._settled: set[int] = set()  # attributes with no better response to the others as they stand
         self._value: float | None = None
 
-    def stance_of(self, index: int, move: Move) -> "Stance":
-        """Return the stance of any move of attribute `index`, under this ascent's objective."""
-        return self._responders[index].stance(move)
+    def responder(self, index: int) -> "Responder":
+        """Return what finds the best responses of attribute `index`."""
+        if index not in self._responders:
+            from lpgame.equilibrium.search.responses import responder_for  # slow to import, as it is compiled
+
+            self._responders[index] = responder_for(self._objective, index)
+        return self._responders[index]
 
     def stances_of(self, strategy: Strategy) -> list["Stance"]:
         """Return the stances of any strategy, under this ascent's objective."""
-        return [self.stance_of(index, move) for index, move in enumerate(strategy)]
+        from lpgame.equilibrium.search.responses import Stance  # slow to import, as it is compiled
+
+        moves = list(enumerate(strategy))
+        for index, move in moves:
+            if (index, id(move)) not in self._given:
+                self._given[index, id(move)] = Stance.of(self._objective, index, move)
+        return [self._given[index, id(move)] for index, move in moves]
 
     def restarted(self, stances: Sequence["Stance"], precision: SearchPrecision) -> Self:
         """Return a new ascent from these stances. That is much quicker than to make one from a strategy."""
@@ -155,7 +166,7 @@ class CoordinateAscent:
         stance = self._better_stance(index, shifted)
         if stance is None:
             return None
-        responder = self._responders[index]
+        responder = self.responder(index)
         change = responder.value(stance, shifted) - responder.value(self.stances[index], others)
         return _Offer(index, stance, change)
 
@@ -190,7 +201,7 @@ class CoordinateAscent:
                 yield from self._each_with_others(responding, self._add_scores(outside, waiting))
 
     def _better_stance(self, index: int, others: ScoreDistribution) -> "Stance | None":
-        responder = self._responders[index]
+        responder = self.responder(index)
         self._work[0] += responder.work
         return responder.better(self.stances[index], others, self._precision, self._deadline)
 
@@ -203,7 +214,7 @@ class CoordinateAscent:
         """Return the whole objective, given the score of all attributes but `index`."""
         own = self.stances[index]
         paid_by_others = sum(stance.paid for stance in self.stances) - own.paid
-        return self._responders[index].value(own, others) - paid_by_others
+        return self.responder(index).value(own, others) - paid_by_others
 
     def _score_without(self, left_out: Sequence[int]) -> ScoreDistribution:
         rest = sorted(set(range(len(self.stances))) - set(left_out))

@@ -79,9 +79,7 @@ def better_shares(
         if bound <= worthwhile:
             continue
 
-        cost = _rung_costs(ladder, bad, shares)
-        for level in range(len(bad)):
-            cost += ladder.flat * max(shares[level] - bad[level], 0.0)
+        cost = cost_of_showing(ladder, bad, shares)
         reached = total_worth(levels, shares, scores, totals) - cost
         if reached > needed:  # the first improvement must clear the tolerance; after it, any is welcome
             best, best_cost = shares, cost
@@ -237,6 +235,15 @@ def _best_shares(
             reach += segments[segment, _LENGTH]
             segments[segment, _SLOPE] += price_up if segment < split else -price_down
     return shares
+
+
+@compiled
+def cost_of_showing(ladder: Ladder, bad: Floats, shares: Floats) -> float:
+    """Return the cost of the cheapest flows to these shares, which must be allowed."""
+    entering = 0.0
+    for level in range(len(bad)):
+        entering += max(shares[level] - bad[level], 0.0)
+    return ladder.flat * entering + _rung_costs(ladder, bad, shares)
 
 
 @compiled

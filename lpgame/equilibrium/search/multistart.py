@@ -1,9 +1,10 @@
 """Multistart local search for the strategy of greatest gain.
 
 1. Sweep once from each planned start, and ascend from the best few to a local optimum.
-2. Ascend from fresh, random starts.
-3. Walk from the best few optima, by iterated local search: perturb, ascend, and go on from there unless that lost much.
-4. Let pairs of attributes exchange room under the cutoff, starting from the best.
+2. Let pairs of attributes exchange room under the cutoff, starting from the best.
+3. Ascend from fresh, random starts.
+4. Walk from the best few optima, by iterated local search: perturb, ascend, and go on from there unless that lost much.
+   Each walk ends with exchanges from its best.
 
 Every strategy that it visits is allowed, but nothing says that it visits the best one: that is for the bounds to prove.
 Work is counted in best responses, so that a seed always gives the same answer. All values are gains in profits.
@@ -28,8 +29,9 @@ logger = logging.getLogger(__name__)
 
 # The work at an effort of 1. Each number trades time against the chance of a better optimum.
 _PLANNED_ASCENTS = 3  # how many planned starts go on after their first sweep; below an effort of 1, only the best
-_WORK = 1200  # the random stages end after this many quick best responses ...
-_WORK_PER_ATTRIBUTE = 400  # ... and this many more for each active attribute
+_WORK_PER_ATTRIBUTE = 600  # the random stages end after this many quick best responses for each active attribute ...
+_FULLY_PAID_ATTRIBUTES = 7  # ... up to so many. Each response takes longer among more, ...
+_WORK_PER_FURTHER_ATTRIBUTE = 40  # ... so that further ones add only this
 _FRESH_SHARE = 0.15  # of that work goes to fresh starts
 _WALKS = ((3, 0.45), (1, 0.4))  # for each round: from how many of the best optima it walks, and its share of the work
 _EXCHANGE_ROUNDS = 4
@@ -43,6 +45,18 @@ _FIRST_ROOM = 0.1  # in log-ratio; an exchange starts with a long stride ...
 _ROOM_DIVISOR = 2.5  # ... and shortens it each time that no pair gains
 
 
+def _budget(attributes: int, effort: float) -> float:
+    """Return the work for the random stages. An effort below 1 is for solving many games in haste, so it is squared."""
+    fully_paid = min(attributes, _FULLY_PAID_ATTRIBUTES)
+    work = _WORK_PER_ATTRIBUTE * fully_paid + _WORK_PER_FURTHER_ATTRIBUTE * (attributes - fully_paid)
+    return work * effort * min(effort, 1.0)
+
+
+def _shown_shares(ascent: CoordinateAscent) -> bytes:
+    """Return a key that is equal for ascents that show the same shares."""
+    return fingerprint([np.concatenate([stance.shown for stance in ascent.stances])])
+
+
 class MultistartSearch:
     """One run of the search. It ends early at the deadline, or once a strategy gains `target`."""
 
@@ -53,32 +67,38 @@ class MultistartSearch:
         self._random = np.random.default_rng(seed)
         self._origin = CoordinateAscent(Gain(starts.game), starts.mimicking([]), ROUGH, deadline)
         self._ascents: list[CoordinateAscent] = []
+        self._exchanged: set[CoordinateAscent] = set()  # the ends of exchanges, which need no more of them
         self._best = self._origin
 
     def local_optima(self, known: list[Strategy], effort: float) -> list[CoordinateAscent]:
-        """Return the ends of all ascents, the best first.
+        """Return the ends of all ascents, the best first. Those that only tie with an earlier one come last.
 
         The `known` strategies are added to the planned starts. An `effort` of 0 stops after those.
         """
         self._ascend_from_planned(known, effort)
         self._log_stage("planned starts")
         if len(self._starts.active) > 1 and effort > 0:
+            self._exchange_room(self._best, effort)
+            self._log_stage("exchanges")
             if not self._is_finished():
                 self._restart_at_random(effort)
+            self._exchange_room(self._best, effort)
             self._log_stage("random restarts")
-            self._exchange_room(effort)
-            self._log_stage("exchanges")
-        return self._ranked()
+        distinct = {_shown_shares(ascent): ascent for ascent in self._ascents}
+        ranked = self._ranked()
+        for ascent in ranked:
+            distinct.pop(_shown_shares(ascent), None)
+        return [*ranked, *distinct.values()]
 
     def _ascend_from_planned(self, known: list[Strategy], effort: float) -> None:
         tried = set()
         for strategy, order in self._starts.planned(known):
             if self._is_finished():
                 break
-            key = (fingerprint(strategy), *order)
+            ascent = self._origin.restarted(self._origin.stances_of(strategy), ROUGH)
+            key = (_shown_shares(ascent), *order)
             if key not in tried:
                 tried.add(key)
-                ascent = self._origin.restarted(self._origin.stances_of(strategy), ROUGH)
                 self._keep(ascent.ascend(order, sweeps=1))
         count = _PLANNED_ASCENTS if effort >= 1 else 1
         for ascent in self._ranked()[:count]:
@@ -88,7 +108,7 @@ class MultistartSearch:
 
     def _restart_at_random(self, effort: float) -> None:
         perturbations = Perturbations(self._starts, self._origin, self._random)
-        work = effort * (_WORK + _WORK_PER_ATTRIBUTE * len(self._starts.active))
+        work = _budget(len(self._starts.active), effort)
         limit = _FRESH_SHARE * work
         while self._origin.work < limit and not self._is_finished():
             self._ascend_after(perturbations.afresh, self._best)
@@ -96,10 +116,12 @@ class MultistartSearch:
             leaders = self._ranked()[:count]
             for leader in leaders:
                 limit += share * work / len(leaders)
-                self._walk(leader, perturbations, limit)
+                if self._origin.work < limit:
+                    self._exchange_room(self._walk(leader, perturbations, limit), effort)
 
-    def _walk(self, present: CoordinateAscent, perturbations: Perturbations, limit: float) -> None:
-        """Go from optimum to optimum, until the work of the whole search reaches `limit`."""
+    def _walk(self, present: CoordinateAscent, perturbations: Perturbations, limit: float) -> CoordinateAscent:
+        """Go from optimum to optimum until the work of the whole search reaches `limit`, and return the best."""
+        best = present
         kinds = itertools.cycle(
             (
                 perturbations.partly_reset,
@@ -114,6 +136,9 @@ class MultistartSearch:
             reached = self._ascend_after(next(kinds), present)
             if self._random.random() < math.exp(min(0.0, reached.value - present.value) / _TEMPERATURE):
                 present = reached
+            if reached.value > best.value:
+                best = reached
+        return best
 
     def _ascend_after(self, perturb: Perturbation, present: CoordinateAscent) -> CoordinateAscent:
         """Perturb a strategy, and ascend in a random order. An ascent that falls far behind is given up."""
@@ -125,16 +150,20 @@ class MultistartSearch:
         logger.debug("Start %d ended at %.6f of the profit", len(self._ascents), ascent.value)
         return ascent
 
-    def _exchange_room(self, effort: float) -> None:
+    def _exchange_room(self, ascent: CoordinateAscent, effort: float) -> None:
+        if ascent in self._exchanged:
+            return
         room = _FIRST_ROOM
-        for _ in range(max(_MIN_EXCHANGE_ROUNDS, round(_EXCHANGE_ROUNDS * effort))):
+        for _ in range(max(_MIN_EXCHANGE_ROUNDS, round(_EXCHANGE_ROUNDS * min(effort, 1.0)))):
             if self._is_finished():
                 return
-            improved = self._best.exchange(self._starts.active, room=room)
+            improved = ascent.exchange(self._starts.active, room=room)
             if improved is None:
                 room /= _ROOM_DIVISOR
             else:
-                self._keep(improved)
+                ascent = improved
+                self._keep(ascent)
+        self._exchanged.add(ascent)
 
     def _keep(self, ascent: CoordinateAscent) -> None:
         if not self._ascents or ascent.value > self._best.value:

@@ -67,7 +67,8 @@ class Perturbations:
         order.remove(index)
         order.append(index)
         stances = list(ascent.stances)
-        stances[index] = ascent.stance_of(index, self._starts.sacrifice(index, self._size_within(_SACRIFICES)))
+        shown = self._starts.sacrifice(index, depth=self._size_within(_SACRIFICES))
+        stances[index] = ascent.responder(index).showing(shown)
         return ascent.restarted(stances, ROUGH)
 
     def _reset(self, ascent: CoordinateAscent, indices: list[int]) -> CoordinateAscent:

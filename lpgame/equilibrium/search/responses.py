@@ -19,7 +19,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lpgame.equilibrium.search.ladder import Ladder, better_shares
+from lpgame.equilibrium.search.ladder import Ladder, better_shares, cost_of_showing
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.precision import EQUAL_VALUE, SearchPrecision
 from lpgame.equilibrium.search.scan import scan_peaks
@@ -47,10 +47,20 @@ _MAX_LADDER_STEPS = 10**7
 class Stance:
     """An attribute's move, with all that the search needs to know of it."""
 
+    good: Floats
+    unmoved: Floats
     shown: Floats
     scores: ScoreDistribution
     paid: InProfits
     make_move: Callable[[], Move]  # flows are made only on demand, as few of the stances visited ever need them
+
+    @classmethod
+    def of(cls, objective: Objective, index: int, move: Move) -> "Stance":
+        """Return the stance of a move of the attribute at `index`."""
+        observed = observed_shares(objective.game, index, move)
+        scores = ScoreDistribution.of_observed(observed, objective.rows)
+        shown = np.array(observed.shown)
+        return cls(observed.good, observed.unmoved, shown, scores, objective.paid(observed), make_move=lambda: move)
 
 
 class Responder(ABC):
@@ -63,11 +73,9 @@ class Responder(ABC):
         self._index = index
         self._attribute = objective.game.attributes[index]
 
-    def stance(self, move: Move) -> Stance:
-        """Return the stance of a move."""
-        observed = observed_shares(self._objective.game, self._index, move)
-        scores = ScoreDistribution.of_observed(observed, self._objective.rows)
-        return Stance(np.array(observed.shown), scores, self._objective.paid(observed), lambda: move)
+    def showing(self, shown: Floats) -> Stance:
+        """Return a stance that shows these shares. The attribute must have flows, and allow every move."""
+        return self._stance(along_ladder(self._attribute, shown))
 
     def value(self, stance: Stance, others: ScoreDistribution) -> float:
         """Return the objective, leaving out what the other attributes pay for their moves."""
@@ -91,7 +99,10 @@ class Responder(ABC):
 
     @cached_property
     def _resting(self) -> Stance:
-        return self.stance(resting_move(self._attribute))
+        return self._stance(resting_move(self._attribute))
+
+    def _stance(self, move: Move) -> Stance:
+        return Stance.of(self._objective, self._index, move)
 
     def _value_of_move(self, move: Move, others: ScoreDistribution) -> float:
         return float(self._objective.value(observed_shares(self._objective.game, self._index, move), others))
@@ -120,7 +131,7 @@ class FamilyResponder(Responder):
             self._objective, self._index, others, tolerance=precision.tolerance, known=known, local=precision.is_polish
         )[0]
         if peak.value > self.value(stance, others) + precision.tolerance:
-            return self.stance(peak.parameter)
+            return self._stance(peak.parameter)
         return None
 
 
@@ -150,7 +161,7 @@ class HighsResponder(Responder):
             max_nodes=precision.nodes,
             deadline=deadline,
         )
-        return None if flows is None else self.stance(flows)
+        return None if flows is None else self._stance(flows)
 
 
 class LadderResponder(Responder):
@@ -163,6 +174,9 @@ class LadderResponder(Responder):
         self._max_nodes = max(1, _MAX_LADDER_STEPS // self._attribute.size**2)
         self.work = max(1.0, self._attribute.size / _ORDINARY_SIZE) ** 1.5
 
+    def showing(self, shown: Floats) -> Stance:
+        return self._stance_at(shown, cost_of_showing(self._ladder, self._levels.bad, shown))
+
     def value(self, stance: Stance, others: ScoreDistribution) -> float:
         return total_worth(self._levels, stance.shown, others.values, running_totals(others.weights)) - stance.paid
 
@@ -174,10 +188,12 @@ class LadderResponder(Responder):
         shown, paid = better_shares(
             levels, self._ladder, stance.shown, stance.paid, others.values, others.weights, precision.tolerance, nodes
         )
-        if len(shown) == 0:
-            return None
-        scores = ScoreDistribution(*own_scores(levels, shown))
-        return Stance(shown, scores, paid, partial(along_ladder, self._attribute, shown))
+        return self._stance_at(shown, paid) if len(shown) else None
+
+    def _stance_at(self, shown: Floats, paid: InProfits) -> Stance:
+        attribute = self._attribute
+        scores = ScoreDistribution(*own_scores(self._levels, shown))
+        return Stance(attribute.good, attribute.bad, shown, scores, paid, partial(along_ladder, attribute, shown))
 
 
 def levels_of(objective: Objective, index: int) -> Levels:

@@ -17,7 +17,7 @@ import numpy as np
 from lpgame.milp.transport import along_ladder, mimicry
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
-from lpgame.model.quantities import InProfits
+from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.strategy import Move, Strategy, observed_shares, rebalanced, resting_move
 
 _SACRIFICES = (0.15, 0.4)  # a mild and a bold one: by how much the log-ratio of the other levels is lowered
@@ -114,10 +114,11 @@ class Starts:
         yield Start(self.mimicry, dearest_first)
         yield Start(self.mimicking(costless), dearest_first)
 
-        if cheapest_first[0] in self.sacrificers:
+        cheapest = cheapest_first[0]
+        if cheapest in self.sacrificers:
             for depth in _SACRIFICES:
                 strategy = self.mimicking(cheap)
-                strategy[cheapest_first[0]] = self.sacrifice(cheapest_first[0], depth)
+                strategy[cheapest] = along_ladder(self.game.attributes[cheapest], self.sacrifice(cheapest, depth))
                 yield Start(strategy, dearest_first)
 
     def at_random(self, random: np.random.Generator) -> Strategy:
@@ -144,10 +145,10 @@ class Starts:
             costs.append(float(lost / self.game.money_scale))
         return costs
 
-    def sacrifice(self, index: int, depth: float) -> Move:
-        """Return flows that lower the log-ratio of all levels but the rarest good one, which takes the surplus."""
+    def sacrifice(self, index: int, depth: float) -> Floats:
+        """Return shares that lower the log-ratio of all levels but the rarest good one, which takes the surplus."""
         attribute, share = self.game.attributes[index], self.game.strategic_share
         ratio = min(self.game.threshold, 1.0) * np.exp(-depth)
         shown = np.maximum(ratio * attribute.good - (1 - share) * attribute.bad, 0.0) / share
         shown[attribute.good.argmin()] += 1 - shown.sum()
-        return along_ladder(attribute, shown if shown.min() >= 0 else attribute.good)
+        return np.array(shown if shown.min() >= 0 else attribute.good)
