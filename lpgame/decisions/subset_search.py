@@ -25,9 +25,9 @@ Subset: TypeAlias = tuple[str, ...]
 
 MAX_SUBSETS = 20_000  # each subset is a solve, so a larger search is refused before it starts
 _FINALISTS = 10  # subsets measured again on the folds: more take longer, and flatter the winner more
-_RECHECKS = 4  # once so many subsets were solved again in full, no more are: each costs several hasty solves
+_RECHECKS = 4  # once so many subsets were solved again, no more are: each costs several hasty solves
 _RECHECKED_TOGETHER = 2  # the runner-up goes with the leader: it is next in line, and a second worker would sit idle
-_FULL_EFFORT = 1.0  # that of `solve`
+_RECHECK_EFFORT = 0.5  # a careful search, but without the tight bound, which changes no ranking
 _GAIN_DIGITS = 2  # gains are compared in hundredths of the profit: erasing a chance pattern costs less than that
 _WORTHWHILE = 0.005  # of the score without a classifier: with no size given, an attribute must save this much
 
@@ -169,9 +169,9 @@ class SubsetSearch:
         self._trials.update(zip(finalists, held_out, strict=True))
 
     def _recheck_leaders(self) -> None:
-        """Solve the leading subsets again with full effort, as a hasty search for the equilibrium can flatter one."""
+        """Solve the leading subsets again with more effort, as a hasty search for the equilibrium can flatter one."""
         solver = self._evaluator.solver
-        if solver.method != "joint" or solver.effort >= _FULL_EFFORT:
+        if solver.method != "joint" or solver.effort >= _RECHECK_EFFORT:
             return
         rechecked: set[Subset] = set()
         while len(rechecked) < _RECHECKS:
@@ -183,7 +183,7 @@ class SubsetSearch:
             batch = unsure[:_RECHECKED_TOGETHER]
             rechecked.update(batch)
             variants = [Variant(subset, hint=self._trials[subset].moves) for subset in batch]
-            trials = self._evaluator.score("The best subsets", variants, effort=_FULL_EFFORT)
+            trials = self._evaluator.score("The best subsets", variants, effort=_RECHECK_EFFORT)
             self._trials.update(zip(batch, trials, strict=True))
 
     def _try(self, subsets: Iterable[Iterable[str]], parent: Subset = ()) -> list[Subset]:
