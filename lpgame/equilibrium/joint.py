@@ -120,7 +120,7 @@ def _searched(
         plain = [starts.resting, heuristic, starts.mimicry]
         contenders = [max([finalists[0], *plain], key=partial(_estimated_gain, starts))]
     scored = _score_distinct(game, contenders, deadline)
-    scored += scored_extremes(game, starts.game, optima, best_of(scored), deadline)
+    scored += scored_extremes(game, optima, best_of(scored), deadline)
     return scored, bound_in_profits
 
 

@@ -48,6 +48,14 @@ def test_reference_games(name, raw_bounds):
     assert_invariants(result)
 
 
+def test_other_seeds_reach_the_best_known_gain_and_agree_on_a_range_of_errors():
+    game, best_known = JOINT["lending-5000"]
+    results = [lg.solve(game, seed=seed) for seed in (1, 2, 3)]
+    assert min(each.gain for each in results) >= best_known - 0.005 * game.profit
+    least_errors, greatest_errors = zip(*(each.error_range for each in results), strict=True)
+    assert max(least_errors) < min(greatest_errors)
+
+
 def test_the_ranges_are_those_of_strategies_that_gain_nearly_as_much():
     game = JOINT["lending-three"][0]
     result = lg.solve(game)

@@ -15,14 +15,15 @@ figures are ever reported.
 import copy
 import itertools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from lpgame.equilibrium.search.objectives import Objective
 from lpgame.equilibrium.search.precision import SearchPrecision
-from lpgame.model.score_distribution import ScoreDistribution
+from lpgame.model.results import Figures
+from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED, ScoreDistribution
 from lpgame.model.strategy import Move, Strategy
 from lpgame.runtime.deadline import Deadline
 
@@ -61,6 +62,7 @@ class CoordinateAscent:
         self.stances = self.stances_of(strategy)
         self._settled: set[int] = set()  # attributes with no better response to the others as they stand
         self._value: float | None = None
+        self._figures: Figures | None = None
 
     def responder(self, index: int) -> "Responder":
         """Return what finds the best responses of attribute `index`."""
@@ -86,7 +88,7 @@ class CoordinateAscent:
         twin.stances = list(stances)
         twin._precision = precision
         twin._settled = set()
-        twin._value = None
+        twin._value = twin._figures = None
         return twin
 
     @property
@@ -105,6 +107,17 @@ class CoordinateAscent:
         if self._value is None:
             self._value = self._estimate(0, self._score_without([0]))
         return self._value
+
+    @property
+    def figures(self) -> Figures:
+        """The estimates of the defender's figures at the present strategy."""
+        if self._figures is None:
+            game = self._objective.game
+            scores = self._sum(ScoreDistribution.point(rows=4), (stance.scores_of_all for stance in self.stances))
+            passing = scores.below(np.array(game.log_cutoff))
+            miss_rate = game.strategic_share * passing[PLAYERS] + (1 - game.strategic_share) * passing[UNMOVED]
+            self._figures = Figures.of_rates(game, miss_rate=miss_rate, false_alarm_rate=1 - passing[GOOD])
+        return self._figures
 
     def ascend(self, order: Sequence[int], *, sweeps: int) -> Self:
         """Sweep the attributes in `order`, and no others, until that stops paying or `sweeps` are done."""
@@ -208,7 +221,7 @@ class CoordinateAscent:
     def _take(self, index: int, stance: "Stance") -> None:
         self.stances[index] = stance
         self._settled.clear()
-        self._value = None
+        self._value = self._figures = None
 
     def _estimate(self, index: int, others: ScoreDistribution) -> float:
         """Return the whole objective, given the score of all attributes but `index`."""
@@ -221,6 +234,9 @@ class CoordinateAscent:
         return self._add_scores(ScoreDistribution.point(self._objective.rows), rest)
 
     def _add_scores(self, start: ScoreDistribution, indices: Sequence[int]) -> ScoreDistribution:
+        return self._sum(start, (self.stances[index].scores for index in indices))
+
+    def _sum(self, start: ScoreDistribution, terms: Iterable[ScoreDistribution]) -> ScoreDistribution:
         from lpgame.equilibrium.search.sums import quick_sum  # slow to import, as it is compiled
 
-        return quick_sum(start, (self.stances[index].scores for index in indices), self._precision.atoms)
+        return quick_sum(start, terms, self._precision.atoms)

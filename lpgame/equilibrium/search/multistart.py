@@ -5,6 +5,7 @@
 3. Ascend from fresh, random starts.
 4. Walk from the best few optima, by iterated local search: perturb, ascend, and go on from there unless that lost much.
    Each walk ends with exchanges from its best.
+5. Among the strategies that gain nearly as much as the best, walk towards the greatest error and towards the least.
 
 Every strategy that it visits is allowed, but nothing says that it visits the best one: that is for the bounds to prove.
 Work is counted in best responses, so that a seed always gives the same answer. All values are gains in profits.
@@ -19,7 +20,7 @@ import numpy as np
 from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.equilibrium.search.perturbations import Perturbation, Perturbations
-from lpgame.equilibrium.search.precision import ROUGH
+from lpgame.equilibrium.search.precision import ROUGH, is_near_best
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.quantities import InProfits
 from lpgame.model.strategy import Strategy, fingerprint
@@ -29,11 +30,12 @@ logger = logging.getLogger(__name__)
 
 # The work at an effort of 1. Each number trades time against the chance of a better optimum.
 _PLANNED_ASCENTS = 3  # how many planned starts go on after their first sweep; below an effort of 1, only the best
-_WORK_PER_ATTRIBUTE = 600  # the random stages end after this many quick best responses for each active attribute ...
+_WORK_PER_ATTRIBUTE = 540  # the random stages end after this many quick best responses for each active attribute ...
 _FULLY_PAID_ATTRIBUTES = 7  # ... up to so many. Each response takes longer among more, ...
 _WORK_PER_FURTHER_ATTRIBUTE = 40  # ... so that further ones add only this
 _FRESH_SHARE = 0.15  # of that work goes to fresh starts
 _WALKS = ((3, 0.45), (1, 0.4))  # for each round: from how many of the best optima it walks, and its share of the work
+_SPREAD_SHARE = 0.12  # of that work is added for each end of the range of errors
 _EXCHANGE_ROUNDS = 4
 _MIN_EXCHANGE_ROUNDS = 2  # at any effort, so that a second size of room can be tried
 
@@ -80,9 +82,7 @@ class MultistartSearch:
         if len(self._starts.active) > 1 and effort > 0:
             self._exchange_room(self._best, effort)
             self._log_stage("exchanges")
-            if not self._is_finished():
-                self._restart_at_random(effort)
-            self._exchange_room(self._best, effort)
+            self._search_at_random(effort)
             self._log_stage("random restarts")
         distinct = {_shown_shares(ascent): ascent for ascent in self._ascents}
         ranked = self._ranked()
@@ -106,7 +106,9 @@ class MultistartSearch:
                 ascent.ascend(self._starts.active, sweeps=ROUGH_SWEEPS)
                 self._best = self._ranked()[0]
 
-    def _restart_at_random(self, effort: float) -> None:
+    def _search_at_random(self, effort: float) -> None:
+        if self._is_finished():
+            return
         perturbations = Perturbations(self._starts, self._origin, self._random)
         work = _budget(len(self._starts.active), effort)
         limit = _FRESH_SHARE * work
@@ -118,6 +120,10 @@ class MultistartSearch:
                 limit += share * work / len(leaders)
                 if self._origin.work < limit:
                     self._exchange_room(self._walk(leader, perturbations, limit), effort)
+        self._exchange_room(self._best, effort)
+        if effort >= 1:
+            for direction in (1, -1):
+                self._spread(direction, perturbations, limit=self._origin.work + _SPREAD_SHARE * work)
 
     def _walk(self, present: CoordinateAscent, perturbations: Perturbations, limit: float) -> CoordinateAscent:
         """Go from optimum to optimum until the work of the whole search reaches `limit`, and return the best."""
@@ -139,6 +145,16 @@ class MultistartSearch:
             if reached.value > best.value:
                 best = reached
         return best
+
+    def _spread(self, direction: int, perturbations: Perturbations, limit: float) -> None:
+        """Find the rival whose error lies furthest in `direction`, and keep perturbing it to find a further one."""
+        unseen = list(self._ascents)
+        kinds = itertools.cycle((perturbations.sacrificed, perturbations.shifted, perturbations.partly_reset))
+        furthest = self._best
+        while self._origin.work < limit and not self._is_finished():
+            candidate = unseen.pop() if unseen else self._ascend_after(next(kinds), furthest)
+            if is_near_best(candidate.value, self._best.value):
+                furthest = max(furthest, candidate, key=lambda each: direction * each.figures.error)
 
     def _ascend_after(self, perturb: Perturbation, present: CoordinateAscent) -> CoordinateAscent:
         """Perturb a strategy, and ascend in a random order. An ascent that falls far behind is given up."""

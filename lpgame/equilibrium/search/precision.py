@@ -5,6 +5,12 @@ from dataclasses import dataclass
 from lpgame.model.quantities import InProfits
 
 EQUAL_VALUE = 1e-12  # values of an objective this close differ by rounding alone
+_NEAR_BEST = 0.01  # as a share of the best gain; `Ties.FOUND` promises this figure to users
+
+
+def is_near_best(gain: float, best_gain: float) -> bool:
+    """Say whether `gain` makes a strategy a rival of the best. Both gains must be in the same unit."""
+    return gain >= best_gain - _NEAR_BEST * abs(best_gain)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from lpgame.equilibrium.search.scan import scan_peaks
 from lpgame.equilibrium.search.worth import Levels, corners_of, own_scores, running_totals, total_worth
 from lpgame.milp.corners import Corners, improve_by_corners
 from lpgame.milp.transport import along_ladder
+from lpgame.model.family import ObservedShares
 from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.score_distribution import ScoreDistribution
 from lpgame.model.strategy import Move, moved_share, observed_shares, resting_move
@@ -49,6 +50,7 @@ class Stance:
 
     good: Floats
     unmoved: Floats
+    strategic_share: float
     shown: Floats
     scores: ScoreDistribution
     paid: InProfits
@@ -59,8 +61,15 @@ class Stance:
         """Return the stance of a move of the attribute at `index`."""
         observed = observed_shares(objective.game, index, move)
         scores = ScoreDistribution.of_observed(observed, objective.rows)
-        shown = np.array(observed.shown)
-        return cls(observed.good, observed.unmoved, shown, scores, objective.paid(observed), make_move=lambda: move)
+        shown, paid = np.array(observed.shown), objective.paid(observed)
+        return cls(observed.good, observed.unmoved, observed.strategic_share, shown, scores, paid, lambda: move)
+
+    @cached_property
+    def scores_of_all(self) -> ScoreDistribution:
+        """The attribute's score in every population, without earnings."""
+        earnings = np.zeros_like(self.shown)
+        observed = ObservedShares(self.good, self.unmoved, self.shown, earnings, self.strategic_share)
+        return ScoreDistribution.of_observed(observed, rows=4)
 
 
 class Responder(ABC):
@@ -191,9 +200,10 @@ class LadderResponder(Responder):
         return self._stance_at(shown, paid) if len(shown) else None
 
     def _stance_at(self, shown: Floats, paid: InProfits) -> Stance:
-        attribute = self._attribute
-        scores = ScoreDistribution(*own_scores(self._levels, shown))
-        return Stance(attribute.good, attribute.bad, shown, scores, paid, partial(along_ladder, attribute, shown))
+        levels = self._levels
+        scores = ScoreDistribution(*own_scores(levels, shown))
+        make_flows = partial(along_ladder, self._attribute, shown)
+        return Stance(levels.good, levels.bad, levels.strategic_share, shown, scores, paid, make_flows)
 
 
 def levels_of(objective: Objective, index: int) -> Levels:
