@@ -1,19 +1,54 @@
-"""The whole game: gain, bound and time, against the textbook model and annealing, and up to 150 attributes."""
+"""The whole game: gap and CPU time by default and at a higher effort, and how much the seed matters."""
+
+import argparse
+from pathlib import Path
 
 import numpy as np
 
 import lpgame as lg
-from lpgame.equilibrium.bounds.simple import simple_bound
 from measure import geometric_mean, header, peak_megabytes, row, timed
+from other_checkout import cpu_timed, in_checkout, solved
 from support import reference_games
-from textbook import solve_with_pyomo
 
 GAMES = reference_games("joint")
+SEEDS = range(8)
+HIGH_EFFORT = 10
 ANNEALING_TIME = 30  # as a multiple of ours
+
+
+def gaps_and_seeds(checkout):
+    """Gains and gaps are shares of the profit. The shortfall is that of the worst seed, from the best known gain."""
+    beside = ("Other's gap", "Other's time") if checkout else ()
+    higher = (f"Gap at effort {HIGH_EFFORT}", "Its time")
+    header("Game", "Best known", "Gain", "Worst shortfall", "Gap", "Time", *higher, *beside)
+    gaps, high_gaps, shortfalls, ratios, high_ratios = [], [], [], [], []
+    for name, (game, best_known) in GAMES.items():
+        times, results = zip(*(cpu_timed(lg.solve, game, seed=seed) for seed in SEEDS), strict=True)
+        seconds, default = np.median(times), results[0]
+        high_seconds, high = cpu_timed(lg.solve, game, effort=HIGH_EFFORT)
+        gaps.append((default.gain_bound - default.gain) / game.profit)
+        high_gaps.append((high.gain_bound - high.gain) / game.profit)
+        shortfalls.append((best_known - min(each.gain for each in results)) / game.profit)
+        cells = [f"{best_known / game.profit:.3f}", f"{default.gain / game.profit:.3f}", f"{shortfalls[-1]:.4f}"]
+        cells += [f"{gaps[-1]:.3f}", f"{seconds:.2f} s", f"{high_gaps[-1]:.3f}", f"{high_seconds:.1f} s"]
+        if checkout:
+            theirs = in_checkout(checkout, solved, game)
+            ratios.append(seconds / theirs["seconds"])
+            high_ratios.append(high_seconds / theirs["seconds"])
+            cells += [f"{(theirs['gain_bound'] - theirs['gain']) / game.profit:.3f}", f"{theirs['seconds']:.2f} s"]
+        row(name, *cells)
+
+    print(f"\nMedian gap {np.median(gaps):.3f}, and {np.median(high_gaps):.3f} at effort {HIGH_EFFORT}")
+    print(f"Worst shortfall of seeds {SEEDS[0]} to {SEEDS[-1]}: {max(shortfalls):.4f}")
+    if checkout:
+        for label, each in (("by default", ratios), (f"at effort {HIGH_EFFORT}", high_ratios)):
+            print(f"Time over the other's, {label}: {geometric_mean(each):.2f}, and at most {max(each):.2f}")
 
 
 def one_by_one(game):
     """Solve each attribute alone by the textbook model."""
+    from textbook import solve_with_pyomo  # needs Pyomo and cbc
+
     for attribute in game.attributes:
         solve_with_pyomo(attribute, game.profit, game.threshold ** (1 / len(game.names)), 10)
 
@@ -24,47 +59,60 @@ def annealed_for(game, seconds):
     return timed(lg.anneal, game, schedule=lg.Schedule(steps=int(100 * seconds / trial)))
 
 
-warm_up = GAMES["lending-500"][0]
-lg.evaluate(warm_up)
-one_by_one(warm_up.subset(warm_up.names[:1]))
+def against_textbook_and_annealing():
+    warm_up = GAMES["lending-500"][0]
+    one_by_one(warm_up.subset(warm_up.names[:1]))
 
-header("Game", "Best known", "Heuristic", "Gain", "Bound", "Simple bound", "Time", "Textbook", "Annealing", "Its time")
-ratios, gaps, simple_gaps, leads = [], [], [], []
-for name, (game, best_known) in GAMES.items():
-    # The textbook is timed before and after our solve, so that a change in the machine's load evens out.
-    textbook_before, _ = timed(one_by_one, game)
-    seconds, result = timed(lg.solve, game)
-    textbook_after, _ = timed(one_by_one, game)
-    textbook = (textbook_before + textbook_after) / 2
-    annealing_time, annealed = annealed_for(game, ANNEALING_TIME * seconds)
-    heuristic = lg.solve(game, "per_attribute", effort=0.5)
-    simple = simple_bound(game)
+    header("Game", "Heuristic", "Gain", "Time", "Textbook", "Annealing", "Its time")
+    ratios, leads = [], []
+    for name, (game, _) in GAMES.items():
+        # The textbook is timed before and after our solve, so that a change in the machine's load evens out.
+        textbook_before, _ = timed(one_by_one, game)
+        seconds, result = timed(lg.solve, game)
+        textbook_after, _ = timed(one_by_one, game)
+        textbook = (textbook_before + textbook_after) / 2
+        annealing_time, annealed = annealed_for(game, ANNEALING_TIME * seconds)
+        heuristic = lg.solve(game, "per_attribute", effort=0.5)
 
-    if len(game.names) == 15:
-        ratios.append(seconds / textbook)
-    gaps.append((result.gain_bound - result.gain) / game.profit)
-    simple_gaps.append((simple - result.gain) / game.profit)
-    leads.append((annealed.gain - result.gain) / game.profit)
-    amounts = (best_known, heuristic.gain, result.gain, result.gain_bound, simple)
-    row(
-        name,
-        *(f"{amount / game.profit:.3f}" for amount in amounts),
-        f"{seconds:.2f} s",
-        f"{textbook:.2f} s",
-        f"{annealed.gain / game.profit:.3f}",
-        f"{annealing_time / seconds:.0f} ×",
-    )
-print(f"\nTime over the textbook's, on the games of 15 attributes: {geometric_mean(ratios):.2f}")
-print(f"Median gap {np.median(gaps):.3f}; with the simple bound {np.median(simple_gaps):.3f}")
-print(f"Annealing's greatest lead: {max(leads):.4f} of the profit")
+        if len(game.names) == 15:
+            ratios.append(seconds / textbook)
+        leads.append((annealed.gain - result.gain) / game.profit)
+        row(
+            name,
+            f"{heuristic.gain / game.profit:.3f}",
+            f"{result.gain / game.profit:.3f}",
+            f"{seconds:.2f} s",
+            f"{textbook:.2f} s",
+            f"{annealed.gain / game.profit:.3f}",
+            f"{annealing_time / seconds:.0f} ×",
+        )
+    print(f"\nTime over the textbook's, on the games of 15 attributes: {geometric_mean(ratios):.2f}")
+    print(f"Annealing's greatest lead: {max(leads):.4f} of the profit")
 
-header("Attributes", "Time", "For each attribute", "Peak memory")
-base, random = GAMES["lending-2000"][0], np.random.default_rng(0)
-for copies in (1, 2, 5, 10):
-    attributes = [
-        lg.Attribute(f"{each.name}{copy}", each.good, each.bad * random.uniform(0.95, 1.05, each.size), cost=each.cost)
-        for copy in range(copies)
-        for each in base.attributes
-    ]
-    seconds, _ = timed(lg.solve, lg.Game(attributes, base.profit))
-    row(len(attributes), f"{seconds:.1f} s", f"{seconds / len(attributes):.2f} s", f"{peak_megabytes():.0f} MB")
+
+def many_attributes():
+    header("Attributes", "Time", "For each attribute", "Peak memory")
+    base, random = GAMES["lending-2000"][0], np.random.default_rng(0)
+    for copies in (1, 2, 5, 10):
+        attributes = []
+        for copy in range(copies):
+            for each in base.attributes:
+                bad = each.bad * random.uniform(0.95, 1.05, each.size)
+                attributes.append(lg.Attribute(f"{each.name}{copy}", each.good, bad, cost=each.cost))
+        seconds, _ = timed(lg.solve, lg.Game(attributes, base.profit))
+        row(len(attributes), f"{seconds:.1f} s", f"{seconds / len(attributes):.2f} s", f"{peak_megabytes():.0f} MB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkout", nargs="?", type=Path, help="a folder with another lpgame, to time in the same run")
+    parser.add_argument("--annealing", action="store_true", help="also run annealing and the textbook model (slow)")
+    parser.add_argument("--many-attributes", action="store_true", help="also solve games of up to 150 attributes")
+    options = parser.parse_args()
+
+    lg.solve(GAMES["lending-2000"][0])  # loads what is imported or compiled on first use
+    gaps_and_seeds(options.checkout)
+    if options.annealing:
+        against_textbook_and_annealing()
+    if options.many_attributes:
+        many_attributes()

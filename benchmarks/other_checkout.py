@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import lpgame as lg
 
@@ -52,7 +53,7 @@ def in_checkout(checkout, task, game):
 
 
 if __name__ == "__main__":
-    if not os.path.samefile(os.path.dirname(os.path.dirname(lg.__file__)), os.environ["PYTHONPATH"]):
+    if not Path(lg.__file__).parents[1].samefile(os.environ["PYTHONPATH"]):
         sys.exit(f"There is no lpgame in {os.environ['PYTHONPATH']}.")
     arguments = json.load(sys.stdin)
     attributes = [
