@@ -153,7 +153,7 @@ def run_trial(variant: Variant, *, testbed: Testbed, solver: Solver, cost_factor
 
     # The model's worst case need not be the worst on rows, nor worse than every equilibrium that ties.
     costliest = max(
-        ([worst_case(game, result)], equilibria, [initial]),
+        ([worst_case(game, result, time_limit=solver.time_limit)], equilibria, [initial]),
         key=lambda strategies: max(on_training(each).expected_cost for each in strategies),
     )
     outcome = Outcome(
