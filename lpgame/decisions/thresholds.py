@@ -8,7 +8,7 @@ since what passes does not depend on the costs. The best gain is the maximum of 
 piecewise linear. The method of Eisner and Severance finds its pieces: solve where two known lines cross. If nothing
 gains more there, convexity makes that point a breakpoint. Otherwise the solution is a new line between the two.
 
-Other games are only solved at a list of factors.
+Other games, and attributes of very many levels, are only solved at a list of factors.
 """
 
 import logging
@@ -22,6 +22,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.equilibrium.solve import Solver
+from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_choice, check_number
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import InProfits, Money
@@ -33,6 +34,9 @@ logger = logging.getLogger(__name__)
 
 _DEFAULT_FACTORS = (0.0, *np.geomspace(0.01, 100, 17).tolist())  # free, and then four to each power of ten
 _ON_THE_LINE: InProfits = 2e-8  # a gain that beats a line by less is the solver's rounding, and no new piece
+# There is about a piece for each level, and each takes two solves. With more levels, the factors are swept.
+_MOST_LEVELS = 50
+_MOST_LADDER_LEVELS = 300
 
 
 def cost_thresholds(
@@ -48,7 +52,8 @@ def cost_thresholds(
     """Trace the equilibrium as a factor on the costs of faking one attribute grows (paper, 4).
 
     For an attribute alone under `pay="always"`, the gain is convex and piecewise linear in the factor, and every
-    breakpoint is found. Otherwise, or if `factors` are given, the game is solved at a list of factors: a sweep.
+    breakpoint is found. Otherwise the game is solved at a list of factors: a sweep. That is also done if `factors`
+    are given, and for an attribute of more than 50 levels, or a ladder of more than 300.
 
     Parameters
     ----------
@@ -97,7 +102,8 @@ def cost_thresholds(
     if scope == "attribute":
         game = game.subset([name])
 
-    if len(game.attributes) == 1 and game.pay == "always" and factors is None:
+    is_linear = len(game.attributes) == 1 and game.pay == "always"
+    if is_linear and _has_few_pieces(attribute) and factors is None:
         pieces = _linear_pieces(game, name)
         rows = [_row(start, line.gain_at(start), line.result) | {"spend": line.spend} for start, line in pieces]
         is_exact = all(piece.line.result.status == Status.OPTIMAL for piece in pieces)
@@ -111,6 +117,12 @@ def cost_thresholds(
     table.insert(1, "to_factor", table["from_factor"].shift(-1, fill_value=math.inf))
     table.insert(2, "from_price", table["from_factor"] * price if is_scalable else price)
     return table.assign(kind="exact" if is_exact else "sweep")
+
+
+def _has_few_pieces(attribute: Attribute) -> bool:
+    if attribute.family is not None or attribute.size <= _MOST_LEVELS:
+        return True
+    return attribute.rungs is not None and attribute.size <= _MOST_LADDER_LEVELS
 
 
 def _sweep(game: Game, name: str, factors: Iterable[float], solver: Solver, workers: Workers) -> list[dict[str, Any]]:

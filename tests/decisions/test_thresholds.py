@@ -43,3 +43,12 @@ def test_a_sweep_says_that_it_is_one():
 def test_a_sweep_needs_factors():
     with pytest.raises(lg.LpgameError, match="no factors"):
         lg.cost_thresholds(GAME, "dear", factors=[])
+
+
+def test_a_long_ladder_is_swept():
+    good = np.linspace(1, 2, 301)
+    game = lg.Game([lg.Attribute("x", good, good[::-1], cost=lg.per_level(1))], profit=100)
+    table = lg.cost_thresholds(game, "x")
+    assert set(table["kind"]) == {"sweep"}
+    assert table["gain"].iloc[0] == pytest.approx(100)  # faking is free, so all get through
+    assert (np.diff(table["gain"]) <= 1e-6).all()
