@@ -12,8 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 import lpgame as lg
 from lpgame import datasets, lending
 from lpgame.scorecards.coordinated import on_rows
-from lpgame.tables.rows import load_rows
-from lpgame.validation.study import FittedRows, prepare
+from lpgame.validation.study import prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA
 
@@ -38,9 +37,7 @@ def by_initial_cost(fold):
 
 
 def one_fold(training, test, scenario):
-    study = prepare(training, scenario, seed=0)
-    rows = load_rows(test, scenario)
-    unseen = FittedRows(study.fit, study.fit.levels(dict(rows.columns())), rows.is_bad)
+    study = prepare(training, scenario, seed=0, test=test)
     game = study.fit.game
     choices = [
         lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],
@@ -49,7 +46,8 @@ def one_fold(training, test, scenario):
     ]
     states = [(lg.evaluate(subset), lg.solve(subset)) for subset in map(game.subset, choices)]
     return [
-        [on_rows(state, unseen, 0).expected_cost / game.cost_without_classifier for state in pair] for pair in states
+        [on_rows(state, study.test, 0).expected_cost / game.cost_without_classifier for state in pair]
+        for pair in states
     ]
 
 

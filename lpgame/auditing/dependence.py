@@ -33,21 +33,22 @@ def dependent_pairs(rows: FittedRows) -> list[DependentPair]:
     """Return the strong pairs, the strongest first."""
     is_bad = rows.is_bad[:_MOST_ROWS]
     codes = {name: np.unique(levels[:_MOST_ROWS], return_inverse=True)[1] for name, levels in rows.levels.items()}
+    weights = rows.book.take(slice(_MOST_ROWS)).weights
     pairs = []
     for first, second in itertools.combinations(codes, 2):
-        strength = _strength_within_classes(codes[first], codes[second], is_bad)
+        strength = _strength_within_classes(codes[first], codes[second], is_bad, weights)
         if strength >= STRONG:
             pairs.append(DependentPair(first, second, strength))
     return sorted(pairs, key=lambda pair: -pair.strength)
 
 
-def _strength_within_classes(first: Integers, second: Integers, is_bad: Booleans) -> float:
+def _strength_within_classes(first: Integers, second: Integers, is_bad: Booleans, weights: Floats | None) -> float:
     """Return the mean of the two classes' strengths, weighted by their rows. Levels are numbered from 0."""
     shape = (2, first.max() + 1, second.max() + 1)
     cells = np.ravel_multi_index((is_bad, first, second), shape)
-    tables = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+    tables = np.bincount(cells, weights, minlength=np.prod(shape)).reshape(shape)
     weighted = sum(_strength(table.astype(float)) * table.sum() for table in tables if table.any())
-    return float(weighted / len(is_bad))
+    return float(weighted / tables.sum())
 
 
 def _strength(counts: Floats) -> float:

@@ -65,6 +65,5 @@ def attack(
     given = lg.Scenario.read(scenario)
     score = None if card is None else lg.Scorecard.read(card)
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
-    rows = load_rows(data, given)
-    summary = attack_data(result, given.stakes(float(rows.is_bad.mean())), rows.counts)
+    summary = attack_data(result, load_rows(data, given).counts)
     print(json_text(summary) if as_json else attack_text(summary))

@@ -11,7 +11,7 @@ from lpgame.estimators.card_classifier import CardClassifier
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
 from lpgame.scorecards.naive_bayes import naive_bayes_card
-from lpgame.tables.build import fit_game
+from lpgame.tables.build import assembled, fit_column
 from lpgame.tables.rows import load_rows
 
 
@@ -133,7 +133,8 @@ class EquilibriumNB(CardClassifier):
         """
         training = self._training(X, y)
         rows = load_rows(training.table, training.scenario)
-        fit = fit_game(rows.columns(), rows.is_bad, training.scenario)
+        fitted = (fit_column(name, column, rows.is_bad, training.scenario) for name, column in rows.columns())
+        fit = assembled(fitted, rows.stakes)
         self._remember(training)
         self.binnings_ = fit.binnings
         self.equilibrium_ = solve(fit.game, self.method, seed=self.seed, effort=self.effort)

@@ -153,14 +153,12 @@ def _price_of_hardening(hardened: Mapping[str, Any], logistic: Mapping[str, Any]
     )
 
 
-def attack_data(attack: FrozenAttack, stakes: Stakes, counts: RowCounts) -> dict[str, Any]:
+def attack_data(attack: FrozenAttack, counts: RowCounts) -> dict[str, Any]:
     """What `lpgame attack --json` prints."""
     data = {
         "against": _ADVERSARY,
         "rows": counts.totals,
         **frozen_data(attack),
-        "expected_cost_today": stakes.expected_cost(attack.initial_miss_rate, attack.false_alarm_rate),
-        "cost_without_classifier": stakes.cost_without_classifier,
         "notes": [*capped_attack(attack), *presumed_good(counts.presumed_good)],
     }
     return dict(plain(data))

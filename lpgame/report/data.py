@@ -68,7 +68,9 @@ def frozen_data(attack: FrozenAttack) -> dict[str, Any]:
     """An attack's figures, without its rows."""
     figures = _fields(attack, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
     exactness = _fields(attack, "is_exact", "miss_rate_bracket", "cost_gap")
-    return figures | exactness | {"columns": attack.columns.reset_index()}
+    baselines = _fields(attack, "expected_cost_today", "initial_false_alarm_rate", "cost_without_classifier")
+    good_rows = _fields(attack, "good_moved_share", "good_spend")
+    return figures | exactness | baselines | good_rows | {"columns": attack.columns.reset_index()}
 
 
 def _fields(source: object, *names: str) -> dict[str, Any]:

@@ -12,19 +12,20 @@ from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Pay, Stakes
-from lpgame.scorecards.attacks.attackers import AttackedScore, Attackers, index_of_rows, index_of_study
+from lpgame.scorecards.attacks.attackers import Attackers
 from lpgame.scorecards.attacks.card_bins import price_on_card_bins
 from lpgame.scorecards.attacks.priced import PricedScore
-from lpgame.scorecards.attacks.responses import best_responses, level_blocks, payments
+from lpgame.scorecards.attacks.responses import best_responses, good_responses, level_blocks, payments
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.models.encoding import Inputs
 from lpgame.scorecards.models.points import model_card
 from lpgame.scorecards.naive_bayes import naive_bayes_card
+from lpgame.tables.columns.book import or_ones
 from lpgame.tables.files.sources import Source
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.study import Study, prepare
+from lpgame.validation.study import Study, index_of_bad_rows, prepare
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +52,15 @@ class FrozenAttack(Figures):
         What was attacked, such as "the points table".
     initial_miss_rate : float
         The share of bad rows that pass as they are.
+    initial_false_alarm_rate : float
+        The share of good rows that are declined while nobody games the score.
+    expected_cost_today : float
+        The expected cost while nobody games it.
+    cost_without_classifier : float
+        The expected cost of approving everyone or declining everyone, whichever is less.
+    good_moved_share, good_spend : float
+        The share of the good applicants that fake their way through, and what a good applicant pays for that on
+        average. Both are 0 without a `good_strategic_share`.
     unreachable_share : float
         Of the bad rows that are blocked at first, the share that cannot get through at any price.
     cost_quantiles : dict of float to float
@@ -87,6 +97,11 @@ class FrozenAttack(Figures):
 
     score: str
     initial_miss_rate: float
+    initial_false_alarm_rate: float
+    expected_cost_today: Money
+    cost_without_classifier: Money
+    good_moved_share: float
+    good_spend: Money
     unreachable_share: float
     cost_quantiles: dict[float, Money]
     columns: pd.DataFrame = field(repr=False)
@@ -98,7 +113,7 @@ class FrozenAttack(Figures):
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """What each attacker shows. The table is built on first use, for which a file may be read again.
+        """What each attacker shows. The table is built on first use.
 
         Returns
         -------
@@ -106,11 +121,6 @@ class FrozenAttack(Figures):
             One row for each bad row that moves if it is strategic, under the index of the attacked DataFrame. The
             rows of other tables are numbered from 0. `rows["true"]` and `rows["shown"]` have its level of each
             attribute, by label, and `rows["paid"]` has what it pays for each.
-
-        Raises
-        ------
-        LpgameError
-            If the file has changed since the attack.
         """
         return self._attackers.table()
 
@@ -128,7 +138,8 @@ def frozen_attack(
     """Attack a score that is never retrained.
 
     Each strategic bad row shows the passing combination of levels that leaves it most, by the scenario's
-    `profit` and `pay`, if that is more than staying put leaves it. Good rows stay put.
+    `profit` and `pay`, if that is more than staying put leaves it. Good rows stay put, unless the
+    scenario has a `good_strategic_share`.
 
     Parameters
     ----------
@@ -177,9 +188,8 @@ def frozen_attack(
     if _has_own_bins(score):  # the scenario's bins are not needed, and may not even suit the table
         _refuse_model_keywords(_POINTS_TABLE, threshold=threshold, inputs=inputs, bad_label=bad_label)
         rows = load_rows(table, scenario)
-        stakes = scenario.stakes(float(rows.is_bad.mean()))
-        priced = price_on_card_bins(_POINTS_TABLE, score, rows, stakes).scaled(cost_factor)
-        return _attack(stakes, AttackedScore.of(priced, index_of_rows(table, rows)))
+        priced = price_on_card_bins(_POINTS_TABLE, score, rows, rows.stakes).scaled(cost_factor)
+        return _attack(rows.stakes, priced, index_of_bad_rows(table, rows))
     study = prepare(table, scenario, seed=0)
     return attack(study, resolve_score(study, score, threshold, inputs, bad_label, table=table).scaled(cost_factor))
 
@@ -192,14 +202,14 @@ def resolve_score(
     bad_label: object | None,
     *,
     table: Source,
-) -> AttackedScore:
+) -> PricedScore:
     """Make a card of the score that a user gave, and price its levels. `frozen_attack` describes the arguments.
 
     A card with its own bins needs the study's `table`, as a study keeps only the scenario's levels of most rows.
     """
     if given is not None and not isinstance(given, Scorecard):
         kind, card = model_card(given, study, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        return AttackedScore.of(price_on_scenario_bins(kind, card, study), index_of_study(table, study))
+        return price_on_scenario_bins(kind, card, study)
 
     in_scenario = study.scenario.scorecard
     if given is not None:
@@ -210,14 +220,14 @@ def resolve_score(
         kind, card = _NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
     _refuse_model_keywords(kind, threshold=threshold, inputs=inputs, bad_label=bad_label)
     if not _has_own_bins(given):
-        return AttackedScore.of(price_on_scenario_bins(kind, card, study), index_of_study(table, study))
+        return price_on_scenario_bins(kind, card, study)
     rows = load_rows(table, study.scenario)
-    return AttackedScore.of(price_on_card_bins(kind, card, rows, study.fit.game), index_of_rows(table, rows))
+    return price_on_card_bins(kind, card, rows, study.fit.game)
 
 
-def attack(study: Study, score: AttackedScore) -> FrozenAttack:
+def attack(study: Study, score: PricedScore) -> FrozenAttack:
     """The attack on a score from `resolve_score`, at the study's stakes."""
-    return _attack(study.fit.game, score)
+    return _attack(study.fit.game, score, study.bad_index)
 
 
 def _has_own_bins(score: object) -> bool:
@@ -230,7 +240,7 @@ def _refuse_model_keywords(kind: str, **keywords: object) -> None:
             raise LpgameError(f"{keyword} is for a fitted model, but the score is {kind}. Leave it out.")
 
 
-def _attack(stakes: Stakes, score: AttackedScore) -> FrozenAttack:
+def _attack(stakes: Stakes, score: PricedScore, bad_index: "pd.Index[Any]") -> FrozenAttack:
     bad_rows = len(next(iter(score.bad_levels.values())))
     logger.info("Attacking %s with %d bad rows", score.kind, bad_rows)
     costs = np.empty(bad_rows)
@@ -238,40 +248,52 @@ def _attack(stakes: Stakes, score: AttackedScore) -> FrozenAttack:
     moves = np.empty(bad_rows, dtype=bool)
     shown = []
     level_type = np.min_scalar_type(max(len(each.labels) for each in score.attributes.values()))
-    in_doubt, cost_gap = 0, 0.0
+    is_in_doubt = np.empty(bad_rows, dtype=bool)
+    cost_gap = 0.0
+    book = score.bad_book
+    weights = or_ones(book.weights, bad_rows)
     totals = _ColumnTotals(score, stakes.pay)
     for block, levels in level_blocks(score.bad_levels):
-        responses = best_responses(levels, score, stakes.pay)
+        responses = best_responses(levels, score, stakes.pay, book.take(block).profit_factors)
         costs[block] = responses.least_costs
         is_blocked[block] = responses.is_blocked
         moves[block] = responses.moves
         shown.append(responses.shown[responses.moves].astype(level_type))
-        in_doubt += int((responses.is_in_doubt & responses.is_blocked).sum())
+        is_in_doubt[block] = responses.is_in_doubt & responses.is_blocked
         cost_gap = max(cost_gap, float(responses.cost_gaps.max()))
-        totals.add(levels[responses.moves], responses.shown[responses.moves])
+        totals.add(levels[responses.moves], responses.shown[responses.moves], weights[block][responses.moves])
 
-    got_through = int((moves & is_blocked).sum())
-    initial_miss_rate = float(1 - is_blocked.mean())
-    miss_rate = initial_miss_rate + stakes.strategic_share * got_through / bad_rows
+    good = good_responses(score, stakes.pay)
+    today = score.figures(stakes, declined=score.is_declined, approved=~is_blocked)
+    approved = np.where(is_blocked, stakes.strategic_share * moves, 1.0)
+    attacked = score.figures(stakes, declined=good.declined, approved=approved)
+    can_pass = is_blocked & np.isfinite(costs)
     return FrozenAttack(
-        **vars(Figures.of_rates(stakes, miss_rate, score.false_alarm_rate)),
+        **vars(attacked),
         score=score.kind,
-        initial_miss_rate=initial_miss_rate,
-        unreachable_share=float(np.isinf(costs).sum() / max(is_blocked.sum(), 1)),
-        cost_quantiles=_quantiles(costs[is_blocked & np.isfinite(costs)]),
+        initial_miss_rate=today.miss_rate,
+        initial_false_alarm_rate=today.false_alarm_rate,
+        expected_cost_today=today.expected_cost,
+        cost_without_classifier=stakes.cost_without_classifier,
+        good_moved_share=good.moved_share,
+        good_spend=good.spend,
+        unreachable_share=book.mean(np.isinf(costs)) / (book.mean(is_blocked) or 1.0),
+        cost_quantiles=_quantiles(costs[can_pass], weights[can_pass]),
         columns=totals.table(),
         costs=costs,
         is_exact=cost_gap == 0,
-        miss_rate_bracket=(miss_rate, miss_rate + stakes.strategic_share * in_doubt / bad_rows),
+        miss_rate_bracket=(attacked.miss_rate, attacked.miss_rate + stakes.strategic_share * book.mean(is_in_doubt)),
         cost_gap=cost_gap,
-        _attackers=Attackers(score, stakes.pay, moves, shown),
+        _attackers=Attackers(score, bad_index, stakes.pay, moves, shown),
     )
 
 
-def _quantiles(costs: Floats) -> dict[float, Money]:
+def _quantiles(costs: Floats, weights: Floats) -> dict[float, Money]:
     if not len(costs):
         return {}
-    return dict(zip(_QUANTILES, np.quantile(costs, _QUANTILES, method="inverted_cdf").tolist(), strict=True))
+    return dict(
+        zip(_QUANTILES, np.quantile(costs, _QUANTILES, method="inverted_cdf", weights=weights).tolist(), strict=True)
+    )
 
 
 class _ColumnTotals:
@@ -280,18 +302,19 @@ class _ColumnTotals:
     def __init__(self, score: PricedScore, pay: Pay) -> None:
         self.attributes = score.attributes
         self.pay = pay
-        self.attackers = 0
+        self.attackers = 0.0
         self.fakes = np.zeros(len(score.attributes))
         self.points_gained = np.zeros(len(score.attributes))
         self.spent = np.zeros(len(score.attributes))
 
-    def add(self, true_levels: Integers, shown_levels: Integers) -> None:
+    def add(self, true_levels: Integers, shown_levels: Integers, weights: Floats) -> None:
         """Count some attackers."""
-        self.attackers += len(true_levels)
+        self.attackers += weights.sum()
         for at, attribute in enumerate(self.attributes.values()):
             # Summed by move, so that the order of the rows cannot change the rounding.
             size = len(attribute.risks)
-            moves, counts = np.unique(true_levels[:, at] * size + shown_levels[:, at], return_counts=True)
+            moves, move_of_row = np.unique(true_levels[:, at] * size + shown_levels[:, at], return_inverse=True)
+            counts = np.bincount(move_of_row, weights)
             true, shown = np.divmod(moves, size)
             self.fakes[at] += counts[true != shown].sum()
             self.points_gained[at] += counts @ np.maximum(attribute.risks[true] - attribute.risks[shown], 0.0)
@@ -300,9 +323,9 @@ class _ColumnTotals:
     def table(self) -> pd.DataFrame:
         """The `columns` of a `FrozenAttack`, with the one that carries most of the attack first."""
         columns = {
-            "faked_by": self.fakes / max(self.attackers, 1),
+            "faked_by": self.fakes / (self.attackers or 1.0),
             "share_of_attack": self.points_gained / (self.points_gained.sum() or 1.0),
-            "mean_spend": self.spent / max(self.attackers, 1),
+            "mean_spend": self.spent / (self.attackers or 1.0),
         }
         table = pd.DataFrame(columns, index=pd.Index(list(self.attributes), name="attribute"))
         return table.sort_values("share_of_attack", ascending=False, kind="stable")

@@ -24,8 +24,8 @@ from lpgame.scorecards.points_table import (
     matched_points,
 )
 from lpgame.tables.bins import UNSEEN, Bins, Levels
-from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, matching
-from lpgame.tables.columns.reading import Column
+from lpgame.tables.columns.cells import EMPTY_LABEL, Cells
+from lpgame.tables.columns.reading import Column, read_as
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import RawTable, Source, read_table
 from lpgame.tables.scenario import FileSettings
@@ -370,10 +370,7 @@ def total_points(card: Scorecard, levels: Mapping[str, Levels]) -> Floats:
 def read_cells(card: Scorecard, cells: Cells, table: RawTable, settings: FileSettings) -> Column:
     """Read one column of the table as the card does, and refuse a value that it has no points for."""
     bins = card.bins[cells.name]
-    decimal = settings.decimal or bins.reading.decimal
-    if decimal is None and table.is_comma_separated and not matching(cells.texts, ".*,.*").any():
-        decimal = "."
-    column = replace(bins.reading, decimal=decimal).read(cells)
+    column = read_as(bins.reading, cells, settings.decimal, table.is_comma_separated)
     if cells.name not in card.unseen_points:
         is_unseen = bins.levels(column) == UNSEEN
         if cells.weights is not None:  # rows that are left out need no points

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 
 from lpgame.model.quantities import Money
-from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack
+from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack, figures_without_classifier
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.fitting.hardened import fit_cards
 from lpgame.scorecards.fitting.settings import FitSettings
@@ -66,15 +65,6 @@ def compare_cards(study: Study, folds: Sequence[Fold], settings: FitSettings, wo
     )
 
 
-def without_classifier(stakes: Stakes, cost_factors: Sequence[float]) -> CardFigures:
-    """Approving everyone or declining everyone, whichever costs less. No attack changes that."""
-    if stakes.miss_weight <= stakes.false_alarm_weight:
-        figures = Figures.of_rates(stakes, miss_rate=1.0, false_alarm_rate=0.0)
-    else:
-        figures = Figures.of_rates(stakes, miss_rate=0.0, false_alarm_rate=1.0)
-    return CardFigures(today=figures, attacked=dict.fromkeys(cost_factors, figures))
-
-
 def _measure(settings: FitSettings, fold: Fold) -> dict[str, CardFigures]:
     cards = fit_cards(fold.training, settings)
     fitted = {
@@ -84,4 +74,4 @@ def _measure(settings: FitSettings, fold: Fold) -> dict[str, CardFigures]:
         "logistic": cards.logistic,
     }
     measured = {rule: figures_under_attack(card, fold.held_out, settings.cost_factors) for rule, card in fitted.items()}
-    return measured | {NO_CLASSIFIER: without_classifier(fold.training.fit.game, settings.cost_factors)}
+    return measured | {NO_CLASSIFIER: figures_without_classifier(fold.held_out, settings.cost_factors)}

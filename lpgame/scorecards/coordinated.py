@@ -15,7 +15,7 @@ from lpgame.model.results import Evaluation
 from lpgame.scorecards.card import least_approved, total_points
 from lpgame.scorecards.naive_bayes import naive_bayes_card
 from lpgame.tables.bins import UNSEEN, Levels
-from lpgame.validation.figures import APPROVAL_RATE, RowFigures, figures_of_risks
+from lpgame.validation.figures import APPROVAL_RATE, RowFigures, ScoredRows, figures_of_risks
 from lpgame.validation.study import FittedRows
 
 _LEAST_DRAWS = 10_000  # few bad rows move several times each, so that luck adds little
@@ -39,9 +39,9 @@ def on_rows(result: Evaluation, fold: FittedRows, seed: int, approval_rate: floa
         good_levels[name] = fold.levels[name].take(good_rows)
 
     card = naive_bayes_card(game, fold.fit.binnings, result.strategy)
-    good_risks = -total_points(card, good_levels)
-    bad_risks = -total_points(card, shown_levels)
-    return figures_of_risks(game, good_risks, bad_risks, -least_approved(card), approval_rate)
+    good = ScoredRows(-total_points(card, good_levels), fold.book.take(good_rows))
+    bad = ScoredRows(-total_points(card, shown_levels), fold.book.take(drawn_rows))
+    return figures_of_risks(game, good, bad, -least_approved(card), approval_rate)
 
 
 def _moved(levels: Levels, flows: Floats, draws: Floats) -> Levels:

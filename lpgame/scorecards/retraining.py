@@ -9,16 +9,19 @@ import pandas as pd
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Floats, Integers
 from lpgame.model.results import Figures
 from lpgame.scorecards.attacks.priced import PricedScore
-from lpgame.scorecards.attacks.responses import best_responses, level_blocks
+from lpgame.scorecards.attacks.responses import best_responses, good_responses, level_blocks
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.naive_bayes import naive_bayes_card
+from lpgame.tables.columns.book import Book, or_ones
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.study import Study, prepare
+
+_GOOD, _BAD = 0, 1  # the rows of an attribute's sample
 
 
 def retraining(
@@ -79,43 +82,59 @@ def retraining(
         raise LpgameError(f'memory is {memory!r}. Give "all" or "last".')
     study = prepare(table, scenario, seed=0)
     game = study.fit.game
-    true_counts = {each.name: np.bincount(study.bad_levels[each.name], minlength=each.size) for each in game.attributes}
-    remembered = {name: counts.astype(float) for name, counts in true_counts.items()}
-
+    true_counts = {each.name: np.asarray(each.sample) for each in game.attributes}
+    remembered = dict(true_counts)
     records = []
     for number in range(1, rounds + 1):
         score = price_on_scenario_bins("Naive Bayes", _refitted(study, remembered), study).scaled(cost_factor)
         figures, moved, changes = _play(study, score)
         records.append(asdict(figures) | {"moved": moved, "cost_without_classifier": game.cost_without_classifier})
         for name, counts in true_counts.items():
-            shown = counts + changes[name]
+            # A sample of the good rows can overstate how many leave a level.
+            shown = np.maximum(counts + changes[name] * counts.sum(axis=1, keepdims=True), 0.0)
             remembered[name] = shown if memory == "last" else (number * remembered[name] + shown) / (number + 1)
     return pd.DataFrame(records, index=pd.RangeIndex(1, rounds + 1, name="round"))
 
 
-def _refitted(study: Study, bad_counts: Mapping[str, Floats]) -> Scorecard:
-    """Naive Bayes on these counts of the bad rows, each raised by one as in `build_game`. Good rows do not move."""
+def _refitted(study: Study, counts: Mapping[str, Floats]) -> Scorecard:
+    """Naive Bayes on these counts of the good and the bad rows, each raised by one as in `build_game`."""
     game = study.fit.game
     attributes = [
-        Attribute(each.name, good=each.good, bad=bad_counts[each.name] + 1, levels=each.levels)
+        Attribute(each.name, good=counts[each.name][_GOOD] + 1, bad=counts[each.name][_BAD] + 1, levels=each.levels)
         for each in game.attributes
     ]
     return naive_bayes_card(game.with_attributes(attributes), study.fit.binnings)
 
 
 def _play(study: Study, score: PricedScore) -> tuple[Figures, float, dict[str, Floats]]:
-    """One round: its figures, the share of the bad rows that move, and how that changes their counts by level."""
+    """One round: its figures, the share of the bad rows that move, and how each class's shares by level change."""
     game = study.fit.game
-    share = game.strategic_share
-    changes = {each.name: np.zeros(each.size) for each in game.attributes}
-    passed = moved = 0.0
-    for _, levels in level_blocks(score.bad_levels):
-        responses = best_responses(levels, score, game.pay)
-        moves, is_blocked = responses.moves, responses.is_blocked
-        passed += (~is_blocked).sum() + share * (moves & is_blocked).sum()
-        moved += share * moves.sum()
+    changes = {each.name: np.zeros((2, each.size)) for each in game.attributes}
+
+    def count(in_class: int, true: Integers, shown: Integers, shares: Floats) -> None:
         for at, change in enumerate(changes.values()):
-            change += share * np.bincount(responses.shown[moves, at], minlength=len(change))
-            change -= share * np.bincount(levels[moves, at], minlength=len(change))
-    bad_rows = study.counts.bad
-    return Figures.of_rates(game, passed / bad_rows, score.false_alarm_rate), moved / bad_rows, changes
+            size = change.shape[1]
+            change[in_class] += np.bincount(shown[:, at], shares, size) - np.bincount(true[:, at], shares, size)
+
+    book = score.bad_book
+    approved, moved = np.zeros((2, study.counts.bad))
+    bad_shares = _shares(book, study.counts.bad) * game.strategic_share
+    for block, levels in level_blocks(score.bad_levels):
+        responses = best_responses(levels, score, game.pay, book.take(block).profit_factors)
+        moves = responses.moves
+        moved[block] = game.strategic_share * moves
+        approved[block] = np.where(responses.is_blocked, moved[block], 1.0)
+        count(_BAD, levels[moves], responses.shown[moves], bad_shares[block][moves])
+
+    good = good_responses(score, game.pay)
+    if good.moved_share:
+        good_shares = _shares(score.good_book, len(score.is_declined)) * score.good_book.good_strategic_share
+        true = np.column_stack(list(score.declined_levels.values())).astype(np.intp)
+        count(_GOOD, true, good.shown, good_shares[score.is_declined])
+    return score.figures(game, declined=good.declined, approved=approved), book.mean(moved), changes
+
+
+def _shares(book: Book, rows: int) -> Floats:
+    """Each row's share of its class."""
+    weights = or_ones(book.weights, rows)
+    return np.asarray(weights / weights.sum())

@@ -10,6 +10,7 @@ import pandas as pd
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.stakes import Stakes
 from lpgame.tables.binning import Binning, fit_binning
 from lpgame.tables.bins import Levels
 from lpgame.tables.columns.reading import Column
@@ -69,8 +70,10 @@ def build_game(table: Source, scenario: Scenario) -> Game:
     """
     rows = load_rows(table, scenario)
     with ThreadPoolExecutor(_THREADS) as pool:
-        fitted = pool.map(lambda name: fit_column(name, rows.column(name), rows.is_bad, scenario), scenario.attributes)
-        return assembled(fitted, float(rows.is_bad.mean()), scenario).game
+        fitted = pool.map(
+            lambda name: fit_column(name, rows.column(name), rows.is_bad, scenario, rows.weights), scenario.attributes
+        )
+        return assembled(fitted, rows.stakes).game
 
 
 def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
@@ -107,32 +110,32 @@ def bin_table(table: Source, scenario: Scenario) -> pd.DataFrame:
     rows = load_rows(table, scenario)
     binned: dict[str, object] = {}
     for name, column in rows.columns():
-        binning = fit_binning(name, Tally.of(column), scenario.attributes[name], scenario.bins)
+        binning = fit_binning(name, Tally.of(column, rows.weights), scenario.attributes[name], scenario.bins)
         binned[name] = pd.Categorical.from_codes(binning.levels(column), pd.Index(binning.labels))
     index = table.index if isinstance(table, pd.DataFrame) else rows.table.frame.index
     return pd.DataFrame(binned | {scenario.label: rows.is_bad}, index=index[rows.kept])
 
 
-def fit_game(
-    columns: Iterable[tuple[str, Column]], is_bad: Booleans, scenario: Scenario, weights: Floats | None = None
-) -> Fit:
-    """Fit the bins and the game to columns that have been read.
-
-    `weights` are row weights that restore the class sizes of a sample, so that bin edges match the full table's.
-    """
-    fitted = (fit_column(name, column, is_bad, scenario, weights) for name, column in columns)
-    return assembled(fitted, float(is_bad.mean()), scenario)
-
-
 def fit_column(
-    name: str, column: Column, is_bad: Booleans, scenario: Scenario, weights: Floats | None = None
+    name: str,
+    column: Column,
+    is_bad: Booleans,
+    scenario: Scenario,
+    weights: Floats | None = None,
+    bin_weights: Floats | None = None,
 ) -> tuple[Binning, Attribute]:
-    """Fit one column's bins, and count the classes on them."""
-    everyone = Tally.of(column)
-    weighted = everyone if weights is None else Tally.of(column, weights)
-    binning = fit_binning(name, weighted, scenario.attributes[name], scenario.bins)
-    bad = binning.totals(Tally.of(column.take(np.flatnonzero(is_bad))))
-    return binning, smoothed(binning, binning.totals(everyone) - bad, bad, scenario)
+    """Fit one column's bins, and count the classes on them, each row by its weight.
+
+    `bin_weights` take the place of the weights for the edges alone. They restore the class sizes of a sample, so that
+    its edges match the full table's.
+    """
+    everyone = Tally.of(column, weights)
+    for_edges = everyone if bin_weights is None else Tally.of(column, bin_weights)
+    binning = fit_binning(name, for_edges, scenario.attributes[name], scenario.bins)
+    bad_rows = np.flatnonzero(is_bad)
+    bad = binning.totals(Tally.of(column.take(bad_rows), None if weights is None else weights[bad_rows]))
+    good = np.maximum(binning.totals(everyone) - bad, 0.0)  # weights can leave a rounding error below 0
+    return binning, smoothed(binning, good, bad, scenario)
 
 
 def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) -> Attribute:
@@ -144,8 +147,8 @@ def smoothed(binning: Binning, good: Floats, bad: Floats, scenario: Scenario) ->
     return Attribute(binning.name, good + 1, bad + 1, binning.labels, cost, values, sample=[good, bad])
 
 
-def assembled(fitted: Iterable[tuple[Binning, Attribute]], observed_bad_share: float, scenario: Scenario) -> Fit:
-    """The game of these attributes at the scenario's stakes."""
+def assembled(fitted: Iterable[tuple[Binning, Attribute]], stakes: Stakes) -> Fit:
+    """The game of these attributes at these stakes."""
     binnings, attributes = zip(*fitted, strict=True)
-    game = Game(attributes, **scenario.stakes(observed_bad_share).stake_arguments)
+    game = Game(attributes, **stakes.stake_arguments)
     return Fit(game, dict(zip(game.names, binnings, strict=True)))

@@ -14,20 +14,20 @@ from lpgame.tables.binning import fit_binning
 from lpgame.tables.build import assembled, smoothed
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.numerals import Numerals
-from lpgame.tables.columns.reading import DecimalClues, read_column
+from lpgame.tables.columns.reading import DecimalClues, read_column, read_numbers
 from lpgame.tables.files.header import Wanted, folded, position_of
 from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.labels import MAX_NOTE_ROWS, sort_labels
 from lpgame.tables.rows import (
     AS_CATEGORIES,
-    checked_scenario,
     count_labels,
     is_filled,
     label_repeats_its_name,
     repeats_its_name,
     table_mark,
 )
-from lpgame.tables.scenario import AttributeSpec, Scenario
+from lpgame.tables.scenario import Scenario, stakes_of
+from lpgame.tables.sql import countable
 from lpgame.tables.tally import Tally
 
 
@@ -60,7 +60,7 @@ def game_from_counts(counts: Source, scenario: Scenario) -> Game:
     >>> lg.game_from_counts(counts, scenario).attribute("home").bad  # each count gets one added
     array([0.3, 0.7])
     """
-    with_header = checked_scenario(scenario).model_copy(update={"header": True})
+    with_header = countable(scenario).model_copy(update={"header": True})
     table = _Counts.of(read_table(counts, Wanted("attribute"), with_header).frame, scenario)
     good, bad = table.by_class()
     levels = {}
@@ -84,7 +84,9 @@ def game_from_counts(counts: Source, scenario: Scenario) -> Game:
         bad_totals = binning.totals(Tally.of(column, bad_rows))
         fitted.append((binning, smoothed(binning, good_totals, bad_totals, scenario)))
     first = table.first_entries
-    return assembled(fitted, float(bad[first].sum() / (good + bad)[first].sum()), scenario).game
+    return assembled(
+        fitted, stakes_of(scenario, float(bad[first].sum() / (good + bad)[first].sum()), class_means={})
+    ).game
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +151,7 @@ class _Counts:
 
     def _numbers(self, name: str) -> Floats:
         cells = Cells(name, self.frame.iloc[:, position_of(name, list(self.frame.columns))])
-        numbers = read_column(cells, AttributeSpec(edges=[0]), DecimalClues(self.scenario.decimal, lambda: ".")).numbers
+        numbers = read_numbers(cells, DecimalClues(self.scenario.decimal, lambda: "."))
         if (wrong := np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0)))).size:
             attribute = self.frame["attribute"].iloc[wrong[0]]
             raise LpgameError(f"Data row {wrong[0] + 1} of the counts, for {attribute!r}, needs counts of 0 or more.")

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from lpgame.model.errors import suggestion
 
 _MOST_FINDINGS = 5  # the first few are enough to start on, and often cause the rest
-_TYPE_NAMES = ("bool", "int", "float", "str", "date")
+_TYPE_NAMES = ("bool", "int", "float", "str", "date", "one number", "by row", "by attribute")
 _TYPE_PREFIXES = ("constrained-", "dict[", "list[", "function-")
 
 
@@ -18,9 +18,7 @@ def explain(error: ValidationError, root: type[BaseModel]) -> str:
     lines: dict[str, str] = {}
     for finding in sorted(error.errors(), key=_urgency):
         path = _path_of(finding)
-        # The profit may have several shapes, and pydantic complains once for each.
-        subject = "profit" if path[:1] == ["profit"] else ".".join(path)
-        lines.setdefault(subject, _in_words(finding, path, root))
+        lines.setdefault(".".join(path), _in_words(finding, path, root))
     return "\n".join(list(lines.values())[:_MOST_FINDINGS])
 
 

@@ -1,42 +1,65 @@
 """A table's rows as a scenario sees them: good, bad or left out, with a column for each attribute."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats, Money
+from lpgame.model.stakes import Stakes
+from lpgame.tables.columns.book import Book, book_of, class_means, normalised_weights, read_amounts
 from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, key, matching
 from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.columns.reading import Column, DecimalClues, Reading, mark_shown_by, read_column
 from lpgame.tables.files.header import Wanted, folded
 from lpgame.tables.files.sources import RawTable, Source, read_table
 from lpgame.tables.labels import MAX_NOTE_ROWS, RowCounts, sort_labels
-from lpgame.tables.scenario import Scenario
+from lpgame.tables.scenario import Scenario, stakes_of
 
 AS_CATEGORIES = Reading("categories")
+_NO_WEIGHT = "(weight 0)"
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`kept` marks the good and the bad rows of the table, and `is_bad` has an entry for each of those."""
+    """`kept` marks the good and the bad rows of the table, and `is_bad` has an entry for each of those.
+
+    So have `weights`, and the scenario's money columns in `money`.
+    """
 
     scenario: Scenario
     table: RawTable
     kept: Booleans
     is_bad: Booleans
     counts: RowCounts
+    weights: Floats | None = None
+    money: Mapping[str, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def money_means(self) -> dict[str, Money]:
+        return class_means(self.money, self.is_bad, self.weights)
+
+    @cached_property
+    def stakes(self) -> Stakes:
+        return stakes_of(self.scenario, Book(self.weights).mean(self.is_bad), self.money_means)
+
+    @cached_property
+    def book(self) -> Book:
+        return book_of(self.scenario, self.is_bad, self.weights, self.money, self.money_means)
+
+    @property
+    def clues(self) -> DecimalClues:
+        return DecimalClues(self.scenario.decimal, lambda: self._mark_shown, self.table.is_comma_separated)
 
     def cells(self, name: str) -> Cells:
         """A column's cells in all rows, so that errors name the right row. Those left out have no weight."""
         return Cells(name, self.table.frame[name], self.kept if self.counts.left_out else None)
 
     def column(self, name: str) -> Column:
-        clues = DecimalClues(self.scenario.decimal, lambda: self._mark_shown, self.table.is_comma_separated)
-        column = read_column(self.cells(name), self.scenario.attributes[name], clues)
+        column = read_column(self.cells(name), self.scenario.attributes[name], self.clues)
         return column.take(self.kept) if self.counts.left_out else column
 
     def columns(self) -> Iterator[tuple[str, Column]]:
@@ -64,7 +87,7 @@ def checked_scenario(scenario: object) -> Scenario:
 
 
 def load_rows(source: Source, scenario: Scenario) -> Rows:
-    wanted = Wanted(checked_scenario(scenario).label, list(scenario.attributes))
+    wanted = Wanted(checked_scenario(scenario).label, scenario.columns)
     return sorted_rows(read_table(source, wanted, scenario), scenario)
 
 
@@ -82,7 +105,32 @@ def sorted_rows(table: RawTable, scenario: Scenario) -> Rows:
     counts = sort_labels(scenario, rows_by_label, notes, no_label)
     is_good, is_bad = counts.classes(labels)
     kept = (is_good | is_bad) & ~is_header
-    return Rows(scenario, table, kept, is_bad[kept], counts)
+    rows = Rows(scenario, table, kept, is_bad[kept], counts)
+    if scenario.weight is not None:
+        rows = _weighted(rows, labels, read_amounts(table.frame, scenario.weight, kept, rows.clues, "weight"))
+    money = {
+        name: amount.times * read_amounts(table.frame, amount.column, rows.kept, rows.clues, name)[rows.kept]
+        for name, amount in scenario.money_columns.items()
+    }
+    return replace(rows, money=money)
+
+
+def _weighted(rows: Rows, labels: Column, weights: Floats) -> Rows:
+    """The rows with their weights. Those of weight 0 are left out, and counted."""
+    is_void = rows.kept & (weights == 0)
+    kept, is_bad = rows.kept & ~is_void, rows.is_bad[~is_void[rows.kept]]
+    if is_bad.all() or not is_bad.any():
+        raise LpgameError(f"Column {rows.scenario.weight!r} gives a whole class the weight 0. Check it.")
+    counts = rows.counts
+    if is_void.any():
+        rows_by_label, _ = count_labels(labels.take(kept), np.zeros(len(is_bad), dtype=bool), rows.scenario)
+        counts = replace(
+            counts,
+            good_by_label={name: count for name, count in rows_by_label.items() if name in counts.good_by_label},
+            bad_by_label={name: count for name, count in rows_by_label.items() if name in counts.bad_by_label},
+            left_out_by_label={**counts.left_out_by_label, _NO_WEIGHT: int(is_void.sum())},
+        )
+    return replace(rows, kept=kept, is_bad=is_bad, counts=counts, weights=normalised_weights(weights[kept]))
 
 
 def label_repeats_its_name(labels: Column, scenario: Scenario) -> Booleans:

@@ -10,7 +10,17 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from lpgame.model import costs
 from lpgame.model.attribute import MAX_LEVELS
@@ -23,6 +33,10 @@ FORMAT_VERSION = 1
 DEFAULT_BINS = 10  # deciles, as in the paper and in most scorecards
 _MOST_SKIPPED_LINES = 10**9  # pyarrow counts them in 32 bits
 
+MONEY_OF_BAD_ROWS = ("profit", "miss_cost")
+MONEY_OF_GOOD_ROWS = ("good_profit", "false_alarm_cost")
+
+_MONEY_FORMS = 'Give a number, or a column as in { column = "amount", times = 0.8 }'
 _SAVE_AS_UTF8 = "Save it as UTF-8. A redirect in Windows PowerShell writes UTF-16, so use lpgame init --out FILE."
 
 
@@ -184,6 +198,28 @@ class AttributeSpec(CostSpec):
         return any(each is not None for each in (self.bins, self.edges, self.per_level, self.per_unit))
 
 
+class MoneyColumn(_Section):
+    """An amount that differs by row: a column times a factor."""
+
+    column: str
+    times: Annotated[Finite, Field(gt=0)] = 1.0
+
+
+def _shape_of_money(given: object) -> str:
+    """Tells pydantic which form is meant, so that a mistake is explained for that form alone."""
+    if isinstance(given, MoneyColumn) or (isinstance(given, dict) and isinstance(given.get("column"), str)):
+        return "by row"
+    return "by attribute" if isinstance(given, dict) else "one number"
+
+
+_ByRow: TypeAlias = Annotated[MoneyColumn, Tag("by row")]
+_ByAttribute: TypeAlias = Annotated[dict[str, Amount | list[Amount]], Tag("by attribute")]
+_MONEY = Discriminator(_shape_of_money, custom_error_type="money", custom_error_message=_MONEY_FORMS)
+Profit: TypeAlias = Annotated[Annotated[Amount, Tag("one number")] | _ByRow | _ByAttribute, _MONEY]
+GoodProfit: TypeAlias = Annotated[Annotated[Amount, Tag("one number")] | _ByRow, _MONEY]
+Loss: TypeAlias = Annotated[Annotated[Finite, Field(gt=0), Tag("one number")] | _ByRow, _MONEY]
+
+
 class CheckSpec(_Section):
     """An entry under [[checks]]."""
 
@@ -236,10 +272,13 @@ class Scenario(FileSettings):
         For each column that counts, its cost and its levels, as in ``{"per_level": 500, "edges": [660, 700]}``.
         A `Cost` may stand for the keys, and ``{}`` is free to fake. docs/scenarios.md lists the keys.
     profit : float or dict
-        What a bad object earns by passing, or each attribute's part of that.
+        What a bad object earns by passing, or each attribute's part of that. Like the three amounts below, it may
+        also be a column times a factor, as in ``{"column": "loan_amnt", "times": 0.8}``.
+    weight : str, optional
+        The column that says how many applicants each row stands for.
     bad_share : float, optional
         The share of bad among all who apply. By default it is the table's.
-    miss_cost, false_alarm_cost : float, default 1
+    miss_cost, false_alarm_cost : float or dict, default 1
         What passing a bad object, and blocking a good one, cost the defender.
     margin : float, default 0
         Lowers the classifier's threshold by this share, so that ties are blocked.
@@ -247,6 +286,10 @@ class Scenario(FileSettings):
         The share of the bad objects that fake where it pays.
     pay : {"always", "on_pass"}, default "always"
         Whether every move is paid for, or its cost comes off the profit of an object that passes.
+    good_strategic_share : float, default 0
+        The share of the good applicants that game a card where it pays. In the paper's game they stay put.
+    good_profit : float or dict, optional
+        What approval is worth to a good applicant.
     bins : int, default 10
         The number of bins for a column of numbers or dates that gives none of its own.
     checks : list of Check or dict, optional
@@ -287,13 +330,16 @@ class Scenario(FileSettings):
     label: str
     bad: Cells
     good: Cells | None = None
-    profit: Amount | dict[str, Amount | list[Amount]]
+    weight: str | None = None
+    profit: Profit
     bad_share: Annotated[float, Field(gt=0, lt=1)] | None = None
-    miss_cost: Annotated[Finite, Field(gt=0)] = Stakes.miss_cost
-    false_alarm_cost: Annotated[Finite, Field(gt=0)] = Stakes.false_alarm_cost
+    miss_cost: Loss = Stakes.miss_cost
+    false_alarm_cost: Loss = Stakes.false_alarm_cost
     margin: Annotated[float, Field(ge=0, lt=1)] = Stakes.margin
     strategic_share: Annotated[float, Field(gt=0, le=1)] = Stakes.strategic_share
     pay: Pay = Stakes.pay
+    good_strategic_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    good_profit: GoodProfit | None = None
     bins: Bins = DEFAULT_BINS
     attributes: Annotated[dict[str, AttributeSpec], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
     checks: list[CheckSpec] = []
@@ -310,6 +356,8 @@ class Scenario(FileSettings):
             super().__init__(**_built_in(settings))
         except ValidationError as error:
             raise LpgameError(explain(error, Scenario)) from None
+        if self.good_strategic_share and self.good_profit is None:
+            raise LpgameError("good_strategic_share needs good_profit: what approval is worth to a good applicant.")
         if isinstance(self.profit, dict):
             self._check_names("profit", self.profit)
         for check in self.checks:
@@ -376,19 +424,23 @@ class Scenario(FileSettings):
         """The labels under `bad` and under `good`."""
         return [*self.bad, *(self.good or [])]
 
-    def stakes(self, observed_bad_share: float) -> Stakes:
-        """Give the stakes of a game on a table.
+    @property
+    def money_columns(self) -> dict[str, MoneyColumn]:
+        """The amounts that differ by row, by their keys."""
+        amounts = {name: getattr(self, name) for name in (*MONEY_OF_BAD_ROWS, *MONEY_OF_GOOD_ROWS)}
+        return {name: amount for name, amount in amounts.items() if isinstance(amount, MoneyColumn)}
 
-        Parameters
-        ----------
-        observed_bad_share : float
-            The table's share of bad rows. It stands in for a `bad_share` that the scenario does not give.
+    @property
+    def columns(self) -> list[str]:
+        """The columns that a table must have besides the label."""
+        names = [*self.attributes, *(amount.column for amount in self.money_columns.values())]
+        if self.weight is not None:
+            names.append(self.weight)
+        return list(dict.fromkeys(names))
 
-        Returns
-        -------
-        Stakes
-            All of a game but its attributes.
-        """
-        given = {name: getattr(self, name) for name in STAKE_NAMES}
-        given["bad_share"] = self.bad_share or observed_bad_share
-        return Stakes(**given)
+
+def stakes_of(scenario: Scenario, observed_bad_share: float, class_means: Mapping[str, float]) -> Stakes:
+    """The stakes of a game on a table, which gives the means of its money columns and, if needed, the bad share."""
+    given: dict[str, Any] = {name: class_means.get(name, getattr(scenario, name)) for name in STAKE_NAMES}
+    given["bad_share"] = scenario.bad_share or observed_bad_share
+    return Stakes(**given)

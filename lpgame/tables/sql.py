@@ -52,7 +52,7 @@ def counts_sql(scenario: Scenario, table: str | Iterable[str], dialect: str = _A
     from sqlglot import Dialects, exp  # slow to import
 
     check_choice("dialect", dialect, [each.value or _ANSI for each in Dialects])
-    source, label = _source(table), exp.column(checked_scenario(scenario).label, "t")
+    source, label = _source(table), exp.column(countable(scenario).label, "t")
     levels: dict[str, exp.Expression] = {}
     for name, spec in scenario.attributes.items():
         column = exp.column(name, "t")
@@ -73,6 +73,16 @@ def counts_sql(scenario: Scenario, table: str | Iterable[str], dialect: str = _A
         selects.append(select(name, exp.Count(this=exp.Star()), cells).group_by(label, level))
     written = (each.sql("" if dialect == _ANSI else dialect, identify=True) for each in selects)
     return "\nUNION ALL\n".join(written)
+
+
+def countable(scenario: Scenario) -> Scenario:
+    """Refuse a scenario that needs more of the rows than their counts."""
+    keys = list(checked_scenario(scenario).money_columns)
+    if scenario.weight is not None:
+        keys.append("weight")
+    if keys:
+        raise LpgameError(f"Counts cannot give {keys[0]} from a column. Give one number for all rows, or the rows.")
+    return scenario
 
 
 def _source(table: str | Iterable[str]) -> "exp.Table":

@@ -13,9 +13,10 @@ from typing import TypeVar
 import numpy as np
 
 from lpgame.model.errors import LpgameError, check_whole_number
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans
 from lpgame.runtime.workers import Workers
-from lpgame.tables.build import fit_game
+from lpgame.tables.build import assembled, fit_column
+from lpgame.tables.columns.book import Book
 from lpgame.validation.study import FittedRows, Study
 
 logger = logging.getLogger(__name__)
@@ -35,9 +36,12 @@ def make_folds(study: Study, folds: int) -> list[Fold]:
     """Return the folds.
 
     Each fold needs a row of each class, so a rare class lowers their number. If fewer than two remain, there are none.
+    A study with test rows has a single fold, in which those are held out.
     """
     if check_whole_number("folds", folds, 0) == 1:
         raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
+    if study.test is not None:
+        return [Fold(study.training, study.test)]
     is_bad, is_good = study.is_bad, ~study.is_bad
     count = min(folds, int(is_bad.sum()), int(is_good.sum()))
     if count < 2:
@@ -60,18 +64,14 @@ def _fold(study: Study, is_held_out: Booleans) -> Fold:
     is_training = ~is_held_out
     training = {name: column.take(is_training) for name, column in study.columns.items()}
     held_out = {name: column.take(is_held_out) for name, column in study.columns.items()}
-    # All folds have the stakes of the whole table, so that their costs can be averaged.
-    scenario = study.scenario.model_copy(update={"bad_share": study.fit.game.bad_share})
-    weights = _class_weights(study)[is_training] if study.is_sampled else None
-    fit = fit_game(training.items(), study.is_bad[is_training], scenario, weights)
-    return Fold(
-        training=FittedRows(fit, fit.levels(training), study.is_bad[is_training]),
-        held_out=FittedRows(fit, fit.levels(held_out), study.is_bad[is_held_out]),
+    is_bad, book = study.is_bad[is_training], study.book.take(is_training)
+    bin_weights = Book(study.restoring_weights).take(is_training).weights if study.is_sampled else None
+    fitted = (
+        fit_column(name, column, is_bad, study.scenario, book.weights, bin_weights) for name, column in training.items()
     )
-
-
-def _class_weights(study: Study) -> Floats:
-    """Return row weights that restore the class sizes of a sampled table, so that bin edges match the full table's."""
-    bad_weight = study.counts.bad / int(study.is_bad.sum())
-    good_weight = study.counts.good / int((~study.is_bad).sum())
-    return np.where(study.is_bad, bad_weight, good_weight)
+    # All folds have the stakes of the whole table, so that their costs can be averaged.
+    fit = assembled(fitted, study.fit.game)
+    return Fold(
+        training=FittedRows(fit, fit.levels(training), is_bad, book),
+        held_out=FittedRows(fit, fit.levels(held_out), study.is_bad[is_held_out], study.book.take(is_held_out)),
+    )

@@ -1,13 +1,19 @@
 """A classifier's figures on rows, and their spread over folds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.results import Figures
 from lpgame.model.stakes import TIE, Stakes
+from lpgame.tables.columns.book import Book
+
+Chances: TypeAlias = Floats | Booleans
 
 APPROVAL_RATE = 0.7  # lenders compare scores by the bad rate at one rate of approval; this one serves if none is given
 
@@ -53,41 +59,71 @@ class Spread:
 
 
 def spread_over(folds: Sequence[RowFigures]) -> Spread:
-    """Return the mean and the standard deviation of the figures of two or more folds."""
-    table = np.array([astuple(figures) for figures in folds])
-    mean = RowFigures(*table.mean(axis=0).tolist())
-    sd = RowFigures(*table.std(axis=0, ddof=1).tolist())
-    return Spread(mean, sd)
+    """Return the mean and the standard deviation of the folds' figures."""
+    by_figure = np.array([astuple(figures) for figures in folds]).T
+    return Spread(RowFigures(*by_figure.mean(axis=1).tolist()), RowFigures(*map(standard_deviation, by_figure)))
 
 
-def figures_of_risks(stakes: Stakes, good: Floats, bad: Floats, limit: float, approval_rate: float) -> RowFigures:
-    """Measure the rule that passes a row if its risk is at most `limit`. `good` and `bad` hold the rows' risks."""
-    good, bad = np.sort(good), np.sort(bad)
-    miss_rate = float((bad <= limit).mean())
-    false_alarm_rate = float((good > limit).mean())
-    return RowFigures(
-        **vars(Figures.of_rates(stakes, miss_rate, false_alarm_rate)),
-        auc=_auc(good, bad),
-        bad_rate_approved=_bad_rate_approved(good, bad, stakes.bad_share, approval_rate),
+def standard_deviation(values: Sequence[float] | Floats) -> float:
+    """The sample standard deviation over the folds. A single one, as in a test on later rows, gives NaN."""
+    return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+
+
+def figures_of_mistakes(
+    stakes: Stakes, *, declined: Chances, good_book: Book, approved: Chances, bad_book: Book
+) -> Figures:
+    """Sum up, row by row, each good row's chance of being `declined` and each bad row's of being `approved`."""
+    miss_rate, false_alarm_rate = bad_book.mean(approved), good_book.mean(declined)
+    return Figures(
+        expected_cost=stakes.expected_cost(bad_book.mean_loss(approved), good_book.mean_loss(declined)),
+        error=stakes.error(miss_rate, false_alarm_rate),
+        miss_rate=miss_rate,
+        false_alarm_rate=false_alarm_rate,
     )
 
 
-def _auc(good: Floats, bad: Floats) -> float:
-    """Return the Mann-Whitney estimate of the AUC from sorted risks."""
-    safer = good.searchsorted(bad - TIE)
-    safer_or_tied = good.searchsorted(bad + TIE, side="right")
-    return float((safer + safer_or_tied).mean() / (2 * len(good)))
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """The rows of one class, each with its risk."""
+
+    risks: Floats
+    book: Book
+
+    @cached_property
+    def _ranked(self) -> tuple[Floats, Floats]:
+        """The risks in rising order, and the share of the class before each one, with 1 at the end."""
+        if self.book.weights is None:
+            return np.sort(self.risks), np.arange(len(self.risks) + 1) / len(self.risks)
+        order = self.risks.argsort()
+        running = np.append(0.0, self.book.weights[order].cumsum())
+        return self.risks[order], running / running[-1]
+
+    def share_up_to(self, limits: Floats) -> Floats:
+        """The share of the class whose risk is at most each limit."""
+        risks, shares = self._ranked
+        return shares[risks.searchsorted(limits, side="right")]
 
 
-def _bad_rate_approved(good: Floats, bad: Floats, bad_share: float, approval_rate: float) -> float:
-    """Return the bad rate among the approved, from sorted risks.
+def figures_of_risks(
+    stakes: Stakes, good: ScoredRows, bad: ScoredRows, limit: float, approval_rate: float
+) -> RowFigures:
+    """Measure the rule that passes a row if its risk is at most `limit`."""
+    figures = figures_of_mistakes(
+        stakes, declined=good.risks > limit, good_book=good.book, approved=bad.risks <= limit, bad_book=bad.book
+    )
+    good_approved, bad_approved = approval_curve(good, bad)
+    # The area under the curve counts a tie half, as Mann and Whitney do.
+    auc = float(np.trapezoid(good_approved, bad_approved))
+    # Applicants who tie at the cut-off are approved by lot, which is a linear interpolation between two cut-offs.
+    bad_among_all = stakes.bad_share * bad_approved
+    approved = bad_among_all + (1 - stakes.bad_share) * good_approved
+    bad_rate = float(np.interp(approval_rate, approved, bad_among_all) / approval_rate)
+    return RowFigures(**vars(figures), auc=auc, bad_rate_approved=bad_rate)
 
-    Applicants who tie at the cut-off are approved by lot, which is a linear interpolation between two cut-offs.
-    """
-    risks = np.unique(np.concatenate([good, bad]))
+
+def approval_curve(good: ScoredRows, bad: ScoredRows) -> tuple[Floats, Floats]:
+    """The shares of the good and of the bad that each cut-off approves, from nobody to everyone."""
+    risks = np.unique(np.concatenate([good.risks, bad.risks]))
     ends_a_tie = np.append(risks[1:] > risks[:-1] + TIE, True)
     cutoffs = risks[ends_a_tie]
-    # As shares of all applicants. The leading 0 is the cut-off that approves nobody.
-    bad_approved = bad_share * np.append(0, bad.searchsorted(cutoffs, side="right")) / len(bad)
-    good_approved = (1 - bad_share) * np.append(0, good.searchsorted(cutoffs, side="right")) / len(good)
-    return float(np.interp(approval_rate, bad_approved + good_approved, bad_approved) / approval_rate)
+    return np.append(0.0, good.share_up_to(cutoffs)), np.append(0.0, bad.share_up_to(cutoffs))

@@ -59,7 +59,7 @@ def test_the_attack_equals_enumeration_through_approves(seed):
         assert row["paid"].tolist() == paid(row["true"], row["shown"])
 
 
-def test_other_tables_have_positions_and_a_changed_file_is_refused(tmp_path):
+def test_other_tables_have_positions_and_a_file_is_not_read_again(tmp_path):
     table, scenario, card, _ = random_case(0)
     expected = lg.frozen_attack(table.reset_index(drop=True), scenario, card).rows
     assert len(expected)
@@ -70,8 +70,7 @@ def test_other_tables_have_positions_and_a_changed_file_is_refused(tmp_path):
         pd.testing.assert_frame_equal(attack.rows, expected)
     attack = lg.frozen_attack(path, scenario, card)
     table[::-1].to_csv(path, index=False)
-    with pytest.raises(lg.LpgameError, match="has changed"):
-        _ = attack.rows
+    pd.testing.assert_frame_equal(attack.rows, expected)
 
 
 def equal_prices(columns, bins, whole=False):

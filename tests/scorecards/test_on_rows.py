@@ -7,9 +7,7 @@ import pytest
 import lpgame as lg
 from lpgame.scorecards.attacks.on_rows import figures_under_attack
 from lpgame.scorecards.naive_bayes import naive_bayes_card
-from lpgame.tables.build import fit_game
-from lpgame.tables.rows import load_rows
-from lpgame.validation.study import FittedRows
+from lpgame.validation.study import prepare
 
 
 def applicants(seed, homes):
@@ -29,13 +27,10 @@ def test_held_out_figures_are_those_of_the_frozen_attack(pay, special):
             label="y", bad=1, bad_share=0.5, profit=100, strategic_share=0.8, pay=pay, attributes=attributes
         )
 
-    training = load_rows(applicants(0, ["rent", "own", "boat"]), scenario_at(1))
-    fit = fit_game(training.columns(), training.is_bad, scenario_at(1))
-    card = naive_bayes_card(fit.game, fit.binnings)
     later = applicants(1, ["rent", "boat", "tent"])
     later.loc[::7, "fico"] = np.nan
-    held_out = load_rows(later, scenario_at(1))
-    rows = FittedRows(fit, fit.levels(dict(held_out.columns())), held_out.is_bad)
+    rows = prepare(applicants(0, ["rent", "own", "boat"]), scenario_at(1), seed=0, test=later).test
+    card = naive_bayes_card(rows.fit.game, rows.fit.binnings)
 
     figures = figures_under_attack(card, rows, (0.5, 1, 2))
     attacks = {factor: lg.frozen_attack(later, scenario_at(factor), card) for factor in (0.5, 1, 2)}

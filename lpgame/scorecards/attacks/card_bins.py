@@ -42,7 +42,7 @@ def price_on_card_bins(kind: str, card: Scorecard, rows: Rows, stakes: Stakes) -
             all_bins[name] = card.bins[name]
         else:  # it has no points, but it does have a part of the profit
             column = rows.column(name)
-            all_bins[name] = fit_binning(name, Tally.of(column), spec, scenario.bins)
+            all_bins[name] = fit_binning(name, Tally.of(column, rows.weights), spec, scenario.bins)
         good_levels[name] = all_bins[name].levels(column.take(~rows.is_bad))
         bad_levels[name] = _levels_with_unseen(all_bins[name], column.take(rows.is_bad))
 
@@ -58,7 +58,15 @@ def price_on_card_bins(kind: str, card: Scorecard, rows: Rows, stakes: Stakes) -
             move_costs=move_costs_with_unseen(bins, scenario.attributes[name].cost, scenario.attributes[name]),
             part=np.append(part, [part[0]] * len(_UNSEEN_LABELS)),
         )
-    return priced_score(kind, card, attributes, good_levels=good_levels, bad_levels=bad_levels)
+    return priced_score(
+        kind,
+        card,
+        attributes,
+        good_levels=good_levels,
+        good_book=rows.book.take(~rows.is_bad),
+        bad_levels=bad_levels,
+        bad_book=rows.book.take(rows.is_bad),
+    )
 
 
 def check_profit_of_unseen(name: str, part: Floats) -> None:

@@ -12,21 +12,26 @@ from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Figures
 from lpgame.scorecards.attacks.card_bins import check_profit_of_unseen, move_costs_with_unseen
 from lpgame.scorecards.attacks.priced import PricedLevels, PricedScore, priced_score
-from lpgame.scorecards.attacks.responses import gets_through, level_blocks
+from lpgame.scorecards.attacks.responses import gets_through, good_responses, level_blocks
 from lpgame.scorecards.card import UNSEEN_LABEL, Scorecard, least_approved, points_by_label, total_points
 from lpgame.tables.binning import Binning
 from lpgame.tables.bins import UNSEEN
 from lpgame.tables.move_costs import dearest_move
 from lpgame.tables.scenario import AttributeSpec
+from lpgame.validation.figures import figures_of_mistakes
 from lpgame.validation.study import FittedRows
 
 
 @dataclass(frozen=True)
 class CardFigures:
-    """How a card does while nobody games it, and under attack at each cost factor."""
+    """How a card does while nobody games it, and under attack at each cost factor.
+
+    `good_spend` is what a good applicant then pays to get through, on average.
+    """
 
     today: Figures
     attacked: Mapping[float, Figures]
+    good_spend: Mapping[float, Money]
 
     @property
     def attacked_cost(self) -> Money:
@@ -40,23 +45,40 @@ def figures_under_attack(card: Scorecard, rows: FittedRows, cost_factors: Sequen
     The miss rate is that of `frozen_attack`: a row gets through if a way is found.
     """
     game = rows.fit.game
-    is_approved = total_points(card, rows.levels) >= least_approved(card)
-    false_alarm_rate = float(np.mean(~is_approved[~rows.is_bad]))
-    miss_rate = float(np.mean(is_approved[rows.is_bad]))
     score = price_on_fitted_rows(card, rows)
-    is_blocked = ~is_approved[rows.is_bad]
+    is_blocked = total_points(card, rows.levels)[rows.is_bad] < least_approved(card)
     blocked = {name: levels[is_blocked] for name, levels in score.bad_levels.items()}
-    attacked = {}
+    blocked_book = score.bad_book.take(is_blocked)
+    attacked, good_spend = {}, {}
     for factor in cost_factors:
         scaled = score.scaled(factor)
-        count = sum(int(gets_through(levels, scaled, game.pay).sum()) for _, levels in level_blocks(blocked))
-        got_through = count / len(is_blocked)
-        attacked[factor] = Figures.of_rates(game, miss_rate + game.strategic_share * got_through, false_alarm_rate)
-    return CardFigures(Figures.of_rates(game, miss_rate, false_alarm_rate), attacked)
+        got_through = np.zeros(int(is_blocked.sum()), dtype=bool)
+        for block, levels in level_blocks(blocked):
+            got_through[block] = gets_through(levels, scaled, game.pay, blocked_book.take(block).profit_factors)
+        approved = (~is_blocked).astype(float)
+        approved[is_blocked] = game.strategic_share * got_through
+        good = good_responses(scaled, game.pay)
+        attacked[factor] = score.figures(game, declined=good.declined, approved=approved)
+        good_spend[factor] = good.spend
+    return CardFigures(score.figures(game, declined=score.is_declined, approved=~is_blocked), attacked, good_spend)
+
+
+def figures_without_classifier(rows: FittedRows, cost_factors: Sequence[float]) -> CardFigures:
+    """Approving everyone or declining everyone, whichever the stakes favour. No attack changes that."""
+    game = rows.fit.game
+    approves = game.miss_weight <= game.false_alarm_weight
+    figures = figures_of_mistakes(
+        game,
+        declined=np.full(int((~rows.is_bad).sum()), not approves),
+        good_book=rows.book.take(~rows.is_bad),
+        approved=np.full(int(rows.is_bad.sum()), approves),
+        bad_book=rows.book.take(rows.is_bad),
+    )
+    return CardFigures(figures, dict.fromkeys(cost_factors, figures), dict.fromkeys(cost_factors, 0.0))
 
 
 def price_on_fitted_rows(card: Scorecard, rows: FittedRows) -> PricedScore:
-    """Price the card's levels by the game. Where bad rows have unseen values, those get one further level."""
+    """Price the card's levels by the game. Where rows have unseen values, those get one further level."""
     game = rows.fit.game
     attributes, good_levels, bad_levels = {}, {}, {}
     for attribute, part in zip(game.attributes, game.parts, strict=True):
@@ -66,6 +88,7 @@ def price_on_fitted_rows(card: Scorecard, rows: FittedRows) -> PricedScore:
         levels = rows.levels[name][rows.is_bad]
         if (levels == UNSEEN).any():
             check_profit_of_unseen(name, part)
+        if (rows.levels[name] == UNSEEN).any():
             levels = np.where(levels == UNSEEN, size, levels)
             labels = (*labels, UNSEEN_LABEL)
             points.append(card.unseen_points.get(name, 0.0))
@@ -74,7 +97,15 @@ def price_on_fitted_rows(card: Scorecard, rows: FittedRows) -> PricedScore:
             part = np.append(part, part[0])
         attributes[name] = PricedLevels(labels, -np.array(points), move_costs, part)
         good_levels[name], bad_levels[name] = rows.levels[name][~rows.is_bad], levels
-    return priced_score("the card", card, attributes, good_levels=good_levels, bad_levels=bad_levels)
+    return priced_score(
+        "the card",
+        card,
+        attributes,
+        good_levels=good_levels,
+        good_book=rows.book.take(~rows.is_bad),
+        bad_levels=bad_levels,
+        bad_book=rows.book.take(rows.is_bad),
+    )
 
 
 def _costs_from_unseen(attribute: Attribute, binning: Binning) -> Floats:

@@ -11,11 +11,15 @@ import numpy as np
 
 from lpgame.model.costs import MatrixCost
 from lpgame.model.errors import LpgameError, suggestion
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.results import Figures
+from lpgame.model.stakes import Stakes
 from lpgame.scorecards.card import Scorecard, least_approved, total_points
 from lpgame.scorecards.labels import listed
-from lpgame.tables.bins import Levels
+from lpgame.tables.bins import UNSEEN, Levels
+from lpgame.tables.columns.book import Book
 from lpgame.tables.scenario import Scenario
+from lpgame.validation.figures import Chances, figures_of_mistakes
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +34,31 @@ class PricedLevels:
 
 @dataclass(frozen=True, eq=False)
 class PricedScore:
-    """A score with the scenario's prices, and the rows that meet it. Its risks are finite, and no level is UNSEEN."""
+    """A score with the scenario's prices, and the rows that meet it. Its risks are finite, and no level is UNSEEN.
+
+    `is_declined` has an entry for each good row, and `declined_levels` one for each that is declined.
+    """
 
     kind: str
     attributes: Mapping[str, PricedLevels]
     limit: float
     bad_levels: Mapping[str, Levels]
-    false_alarm_rate: float
+    bad_book: Book
+    is_declined: Booleans
+    declined_levels: Mapping[str, Levels]
+    good_book: Book
+
+    def figures(self, stakes: Stakes, *, declined: Chances, approved: Chances) -> Figures:
+        """The figures for these chances of each good row being declined, and of each bad row being approved."""
+        return figures_of_mistakes(
+            stakes, declined=declined, good_book=self.good_book, approved=approved, bad_book=self.bad_book
+        )
+
+    def for_good_rows(self) -> Self:
+        """The same score with the profit of a good applicant, split equally among the attributes."""
+        part = self.good_book.good_profit / len(self.attributes)
+        attributes = {name: replace(each, part=np.full(len(each.part), part)) for name, each in self.attributes.items()}
+        return replace(self, attributes=attributes)
 
     def scaled(self, factor: float) -> Self:
         """The same score at a multiple of the costs of faking."""
@@ -64,17 +86,30 @@ def priced_score(
     attributes: Mapping[str, PricedLevels],
     *,
     good_levels: Mapping[str, Levels],
+    good_book: Book,
     bad_levels: Mapping[str, Levels],
+    bad_book: Book,
 ) -> PricedScore:
-    """Put the parts together. The good rows' levels are those of the card's bins."""
+    """Put the parts together. The good rows' levels are those of the card's bins.
+
+    An attribute in which some good rows are UNSEEN must have a last level for them.
+    """
     limit = -least_approved(card)
     finite = _with_finite_risks(list(attributes.values()), limit)
+    is_declined = total_points(card, good_levels) < least_approved(card)
+    declined_levels = {}
+    for name, attribute in attributes.items():
+        levels = good_levels[name][is_declined]
+        declined_levels[name] = np.where(levels == UNSEEN, len(attribute.labels) - 1, levels).astype(levels.dtype)
     return PricedScore(
         kind=kind,
         attributes=dict(zip(attributes, finite, strict=True)),
         limit=limit,
         bad_levels=bad_levels,
-        false_alarm_rate=float(np.mean(total_points(card, good_levels) < least_approved(card))),
+        bad_book=bad_book,
+        is_declined=is_declined,
+        declined_levels=declined_levels,
+        good_book=good_book,
     )
 
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.model.stakes import Pay
-from lpgame.scorecards.attacks.knapsack import Moves, can_afford, cheapest_moves, row_sums
+from lpgame.scorecards.attacks.knapsack import Moves, can_afford, cheapest_moves, move_sums, row_sums
 from lpgame.scorecards.attacks.priced import PricedLevels, PricedScore
 from lpgame.tables.bins import Levels
+from lpgame.tables.columns.book import or_ones
 
 _CELLS_AT_ONCE = 1_000_000  # rows times attributes: bounds the memory that the rows' levels take
 _INDIFFERENCE = 1e-12  # a gain below this share of the profit is rounding, and moves nobody
@@ -32,14 +33,24 @@ class Responses:
     is_in_doubt: Booleans  # it stays put, but the work ran out before that was proven best
 
 
-def best_responses(levels: Integers, score: PricedScore, pay: Pay) -> Responses:
+@dataclass(frozen=True, eq=False)
+class GoodResponses:
+    """What the good rows do. Only those that are declined have a reason to move."""
+
+    declined: Floats  # each good row's chance of still being declined
+    moved_share: float  # of all good applicants
+    spend: Money  # on average over all good applicants
+    shown: Integers  # by the declined rows: their own levels if they do not move
+
+
+def best_responses(levels: Integers, score: PricedScore, pay: Pay, profit_factors: Floats | None = None) -> Responses:
     """The responses of rows of `levels`, which have one column for each of the score's attributes."""
     attributes = score.attributes.values()
     risks = [each.risks for each in attributes]
     move_costs = [each.move_costs for each in attributes]
     losses = [_losses(each, pay) for each in attributes]
     is_blocked = row_sums(risks, levels) > score.limit
-    budgets = _budgets(levels, score, is_blocked)
+    budgets = _budgets(levels, score, is_blocked, profit_factors)
 
     best = cheapest = cheapest_moves(levels, risks, losses, score.limit, budgets)
     if not all(map(np.array_equal, losses, move_costs)):
@@ -54,13 +65,31 @@ def best_responses(levels: Integers, score: PricedScore, pay: Pay) -> Responses:
     )
 
 
-def gets_through(levels: Integers, score: PricedScore, pay: Pay) -> Booleans:
+def gets_through(levels: Integers, score: PricedScore, pay: Pay, profit_factors: Floats | None) -> Booleans:
     """Whether each of these blocked rows moves and passes. It is quicker than `best_responses`."""
     attributes = score.attributes.values()
     risks = [each.risks for each in attributes]
     losses = [_losses(each, pay) for each in attributes]
-    budgets = _budgets(levels, score, is_blocked=np.ones(len(levels), dtype=bool))
+    budgets = _budgets(levels, score, np.ones(len(levels), dtype=bool), profit_factors)
     return can_afford(levels, risks, losses, score.limit, budgets)
+
+
+def good_responses(score: PricedScore, pay: Pay) -> GoodResponses:
+    """A strategic good row responds as a bad one does, for its own profit."""
+    book = score.good_book
+    moved, spent = np.zeros((2, len(score.is_declined)))
+    shown = [np.empty((0, len(score.attributes)), dtype=np.intp)]
+    if book.good_strategic_share:
+        own_score = score.for_good_rows()
+        prices = [payments(each, pay) for each in own_score.attributes.values()]
+        declined_rows = np.flatnonzero(score.is_declined)
+        for block, levels in level_blocks(score.declined_levels):
+            rows = declined_rows[block]
+            responses = best_responses(levels, own_score, pay, book.take(rows).profit_factors)
+            shown.append(np.where(responses.moves[:, None], responses.shown, levels))
+            moved[rows] = book.good_strategic_share * responses.moves
+            spent[rows] = book.good_strategic_share * move_sums(prices, levels, shown[-1])
+    return GoodResponses(score.is_declined - moved, book.mean(moved), book.mean(spent), np.concatenate(shown))
 
 
 def level_blocks(bad_levels: Mapping[str, Levels]) -> Iterator[tuple[slice, Integers]]:
@@ -87,12 +116,13 @@ def _losses(attribute: PricedLevels, pay: Pay) -> Floats:
     return paid + forgone if forgone.any() else paid  # a matrix can be large, so it is not copied for nothing
 
 
-def _budgets(levels: Integers, score: PricedScore, is_blocked: Booleans) -> Floats:
+def _budgets(levels: Integers, score: PricedScore, is_blocked: Booleans, profit_factors: Floats | None) -> Floats:
     """For each row, the loss below which moving leaves it more than staying put."""
     parts = [each.part for each in score.attributes.values()]
     greatest_profit = sum(part.max() for part in parts)
     earned_by_staying = np.where(is_blocked, 0.0, row_sums(parts, levels))
-    return np.asarray(greatest_profit * (1 - _INDIFFERENCE) - earned_by_staying)
+    budgets = greatest_profit * (1 - _INDIFFERENCE) - earned_by_staying
+    return np.asarray(budgets * or_ones(profit_factors, len(levels)))
 
 
 def _gaps(moves: Moves) -> Floats:

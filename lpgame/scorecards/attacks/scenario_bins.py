@@ -39,7 +39,15 @@ def price_on_scenario_bins(kind: str, card: Scorecard, study: Study) -> PricedSc
     bins = {name: binning.without_prices for name, binning in binnings.items()}
     on_bins = Scorecard(own_points, card.cutoff, bins=bins, tolerance=card.tolerance)
     good_levels = {name: levels[~study.training.is_bad] for name, levels in study.training.levels.items()}
-    return priced_score(kind, on_bins, attributes, good_levels=good_levels, bad_levels=study.bad_levels)
+    return priced_score(
+        kind,
+        on_bins,
+        attributes,
+        good_levels=good_levels,
+        good_book=study.book.take(~study.is_bad),
+        bad_levels=study.bad_levels,
+        bad_book=study.bad_book,
+    )
 
 
 def check_absent(bins: Bins, absent: Collection[str]) -> None:

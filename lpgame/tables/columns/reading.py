@@ -97,6 +97,20 @@ def read_column(cells: Cells, spec: AttributeSpec, clues: DecimalClues) -> Colum
     return _read_categories(cells, Reading(kind, clues.setting or (clues.shown_by_table() if has_commas else None)))
 
 
+def read_as(reading: Reading, cells: Cells, setting: Mark | None, is_comma_separated: bool) -> Column:
+    """Read a later table's column as the fit did. A decimal `setting` for that table overrules the fit's mark."""
+    decimal = setting or reading.decimal
+    if decimal is None and is_comma_separated and not matching(cells.texts, ".*,.*").any():
+        decimal = "."
+    return replace(reading, decimal=decimal).read(cells)
+
+
+def read_numbers(cells: Cells, clues: DecimalClues) -> Floats:
+    """Read a column that has to hold numbers. Empty cells are NaN."""
+    numerals = Numerals(cells)
+    return _read_numbers(numerals, Reading("numbers", _decimal_mark(numerals, clues))).numbers
+
+
 def mark_shown_by(cells: Cells) -> Mark | None:
     """The decimal mark that a column's text proves. Typed numbers prove nothing about the text beside them."""
     if cells.has_number_type or cells.holds_lists:
