@@ -87,7 +87,8 @@ def test_solver_mistakes_are_our_errors(home, solver, options, words):
 def test_a_time_limit_is_never_called_optimal(solver):
     program("cbc"), program("glpsol")
     game, gain = LARGE["200-levels-quantiles-heavy"]
-    result = lg.formulate(game, "x", form="ladder").solve(solver, time_limit=0.02)
+    options = {"presolve": "on"} if solver == "highs" else None  # without any, the dynamic program would prove it
+    result = lg.formulate(game, "x", form="ladder").solve(solver, time_limit=0.02, options=options)
     assert result.status == "time_limit"
     assert result.gain <= gain + 0.1 <= result.gain_bound
 
