@@ -113,9 +113,10 @@ def test_the_knapsack_reaches_the_highest_affordable_score(seed):
     problem = Problem.of(prepare(table, scenario, seed=0).training, FACTORS, {})
     points = np.random.default_rng(seed).integers(-9, 9, problem.levels)
     rows = table[table["y"]][list("abcd")].to_numpy() + problem.starts[:-1]
+    merged = np.array([(problem.bad.levels == row).all(axis=1).argmax() for row in rows])
     scores = points[cards.cells + problem.starts[:-1]].sum(axis=1)
-    for losses, reach in zip(problem.losses, cards.reach, strict=True):
-        shown = problem.responses(np.ascontiguousarray(rows), points, losses)
+    for losses, reach in zip(problem.bad.losses, cards.reach, strict=True):
+        shown = problem.responses(problem.bad, merged, points, losses)
         assert points[shown].sum(axis=1).tolist() == [scores[within].max() for within in reach]
         assert reach[np.arange(len(rows)), np.ravel_multi_index((shown - problem.starts[:-1]).T, [4, 5, 1, 3])].all()
 

@@ -11,6 +11,9 @@ but has local minima, and so serves to polish a good start.
 
 The penalty is a Gaussian prior: on the size of the points, and on their slope and curvature along a ladder. It
 weighs less the more rows there are.
+
+Rows are drawn in proportion to the money at stake in them. Where good rows game the card too, their response enters in
+the same way, and the logistic loss is no longer convex.
 """
 
 from collections.abc import Callable
@@ -28,7 +31,7 @@ from lpgame.scorecards.fitting.scale import score_spread
 
 # Rows in a step. Only the attackers need a knapsack each.
 _ATTACKERS = 192
-_HONEST_BAD_ROWS = 384
+_BAD_ROWS = 384
 _GOOD_ROWS = 576
 
 # The knapsack takes whole points. So many of them make one standard deviation of the score, unless the ranges of all
@@ -95,7 +98,7 @@ def _descend(
     mean_gradient, mean_square, total = np.zeros((3, len(first)))
     averaged_steps = round(_AVERAGED_SHARE * steps)
     for step in range(1, steps + 1):
-        gradient = _gradient(problem, current, loss, problem.losses[step % len(problem.losses)], random)
+        gradient = _gradient(problem, current, loss, step % len(problem.bad.losses), random)
         gradient[:-1] += prior @ current[:-1]
         mean_gradient += (1 - _MOMENTUM) * (gradient - mean_gradient)
         mean_square += (1 - _SQUARES_MOMENTUM) * (gradient**2 - mean_square)
@@ -108,29 +111,27 @@ def _descend(
     return np.asarray(total[:-1] / averaged_steps)
 
 
-def _gradient(problem: Problem, current: Floats, loss: Loss, losses: Floats, random: np.random.Generator) -> Floats:
-    """The gradient of the loss on a random batch of rows, whose attackers move at these `losses`."""
+def _gradient(problem: Problem, current: Floats, loss: Loss, factor: int, random: np.random.Generator) -> Floats:
+    """The gradient of the loss on a random batch of rows, which move at the cost factor with this position."""
     points = current[:-1]
     intercept = current[-1] - points @ problem.level_shares
-    good, honest = _batch(problem.good, _GOOD_ROWS, random), _batch(problem.bad, _HONEST_BAD_ROWS, random)
-    attackers = problem.responses(honest[:_ATTACKERS], _whole_points(problem, points, good, random), losses)
+    good, bad = problem.good.draw(_GOOD_ROWS, random), problem.bad.draw(_BAD_ROWS, random)
+    whole_points = _whole_points(problem, points, problem.good.levels[good], random)
 
-    bad_weight, share = 1 - problem.good_weight, problem.game.strategic_share
-    groups = [
-        (good, -1.0, problem.good_weight),
-        (attackers, 1.0, bad_weight * share),
-        (honest, 1.0, bad_weight * (1 - share)),
-    ]
+    groups = []
+    classes = ((problem.good, good, -1.0, problem.good_weight), (problem.bad, bad, 1.0, 1 - problem.good_weight))
+    for class_rows, drawn, sign, weight in classes:
+        share = class_rows.strategic_share
+        groups.append((class_rows.levels[drawn], sign, weight * (1 - share)))
+        if share:
+            shown = problem.responses(class_rows, drawn[:_ATTACKERS], whole_points, class_rows.losses[factor])
+            groups.append((shown, sign, weight * share))
     by_level, by_intercept = np.zeros(problem.levels), 0.0
     for rows, sign, weight in groups:
         slopes = sign * weight / len(rows) * loss.derivative(sign * (row_scores(rows, points) + intercept))
         by_level += level_totals(rows, slopes, problem.levels)
         by_intercept += slopes.sum()
     return np.append(by_level - by_intercept * problem.level_shares, by_intercept)
-
-
-def _batch(rows: Integers, size: int, random: np.random.Generator) -> Integers:
-    return rows[random.integers(len(rows), size=size)]
 
 
 def _whole_points(problem: Problem, points: Floats, sample: Integers, random: np.random.Generator) -> Integers:
@@ -152,7 +153,7 @@ def _prior(problem: Problem, loss: Loss) -> Any:
             differences = np.diff(np.eye(rungs), order, axis=0)
             block[:rungs, :rungs] += weight * differences.T @ differences
         blocks.append(sparse.csr_array(block))
-    # Kish's effective number of rows, as the two classes' rows carry different weights.
-    good_weight = problem.good_weight
-    effective_rows = 1 / (good_weight**2 / len(problem.good) + (1 - good_weight) ** 2 / len(problem.bad))
+    # Kish's effective number of rows, as the rows carry different weights.
+    good, bad = problem.good, problem.bad
+    effective_rows = (good.stake + bad.stake) ** 2 / (good.variance_factor + bad.variance_factor)
     return sparse.block_diag(blocks, format="csr") / effective_rows

@@ -1,11 +1,12 @@
 """The best card on a few levels, by a MILP.
 
 A cell is one combination of the used attributes' levels. Give each a binary z, which is 1 if it passes, and each group
-of attackers that can reach the same cells a variable a. With M above any score,
+of strategic rows of a class that can reach the same cells a variable a. With M above any score,
 
-    minimise    cost of the good rows in cells with z = 0  +  cost of the honest bad rows in cells with z = 1
-                +  cost of the attackers with a = 1
-    subject to  a >= z of every cell within the group's reach
+    minimise    cost of the honest good rows in cells with z = 0  +  cost of the honest bad rows in cells with z = 1
+                +  cost of the good groups with a = 0  +  cost of the bad groups with a = 1
+    subject to  a >= z of every cell within a bad group's reach
+                a <= the sum of z over the cells within a good group's reach
                 -M <= score of the cell - cutoff - M * z <= -1.
 
 The last row says that a cell with z = 1 reaches the cut-off, and that any other falls short by 1 or more.
@@ -22,7 +23,8 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.scorecards.fitting.problem import BUDGET, SAME_COST, Candidate, Problem
+from lpgame.scorecards.fitting.class_rows import ClassRows
+from lpgame.scorecards.fitting.problem import SAME_COST, Candidate, Problem
 
 # Beyond these, the program takes too long, and its card starts to fit the chance patterns of the training rows.
 _MOST_CELLS = 81
@@ -54,22 +56,23 @@ def _best_passing_cells(
     problem: Problem, used: Booleans, cells: Integers, has_level: Floats, to_beat: float
 ) -> Booleans | None:
     """Solve the first program. Its variables are the points, the cut-off, z and a, in that order."""
-    game = problem.game
-    good = _cell_shares(problem.good[:, used], cells) * game.false_alarm_weight
-    honest = _cell_shares(problem.bad[:, used], cells) * game.miss_weight * (1 - game.strategic_share)
-    reach, shares = _attacker_groups(problem, used, cells)
-    attackers = shares * game.miss_weight * game.strategic_share
+    honest = _honest_costs(problem.bad, used, cells) - _honest_costs(problem.good, used, cells)
+    bad_reach, bad_costs = _strategic_groups(problem, problem.bad, used, cells)
+    good_reach, good_costs = _strategic_groups(problem, problem.good, used, cells)
     card_size = problem.levels + 1
-    objective = np.concatenate([np.zeros(card_size), honest - good, attackers]) / game.cost_without_classifier
+    objective = np.concatenate([np.zeros(card_size), honest, bad_costs, -good_costs]) / problem.cost_without_classifier
+    cost_of_declining_all = problem.good.stake / problem.cost_without_classifier
 
     most = _MOST_POINTS * cells.shape[1] + 1
     margins = np.column_stack([has_level, -np.ones(len(cells))])
-    group, cell = np.nonzero(reach)
-    each_cell, each_group = sparse.eye_array(len(cells), format="csr"), sparse.eye_array(len(reach), format="csr")
+    group, cell = np.nonzero(bad_reach)
+    each_cell = sparse.eye_array(len(cells), format="csr")
+    each_bad_group = sparse.eye_array(len(bad_reach), format="csr")
     blocks: list[list[Any]] = [
-        [margins, -(most + 1) * each_cell, None],
-        [None, each_cell[cell], -each_group[group]],
-        [_monotone_rows(problem, card_size), None, None],
+        [margins, -(most + 1) * each_cell, None, None],
+        [None, each_cell[cell], -each_bad_group[group], None],
+        [None, -good_reach.astype(float), None, sparse.eye_array(len(good_reach))],
+        [_monotone_rows(problem, card_size), None, None, None],
     ]
     matrix = sparse.block_array(blocks)
     lower, upper = np.full(matrix.shape[0], -np.inf), np.zeros(matrix.shape[0])
@@ -86,30 +89,33 @@ def _best_passing_cells(
         bounds=Bounds(0, greatest),
         options={"mip_rel_gap": 0, "node_limit": _MOST_NODES},
     )
-    if found.x is None or objective @ found.x + good.sum() / game.cost_without_classifier >= to_beat - SAME_COST:
+    if found.x is None or objective @ found.x + cost_of_declining_all >= to_beat - SAME_COST:
         return None
     return np.asarray(found.x[is_binary] > 0.5)
 
 
-def _cell_shares(rows: Integers, cells: Integers) -> Floats:
-    positions = np.ravel_multi_index(tuple((rows - cells[0]).T), tuple(cells[-1] - cells[0] + 1))
-    return np.bincount(positions, minlength=len(cells)) / len(rows)
+def _honest_costs(rows: ClassRows, used: Booleans, cells: Integers) -> Floats:
+    """For each cell, the cost of a wrong decision on its rows that stay put."""
+    positions = np.ravel_multi_index(tuple((rows.levels[:, used] - cells[0]).T), tuple(cells[-1] - cells[0] + 1))
+    return np.asarray(np.bincount(positions, rows.costs, minlength=len(cells)) * (1 - rows.strategic_share))
 
 
-def _attacker_groups(problem: Problem, used: Booleans, cells: Integers) -> tuple[Booleans, Floats]:
-    """The different sets of cells that a bad row can reach at some cost factor, and the share that has each."""
-    shares: dict[bytes, float] = defaultdict(float)
-    for losses in problem.losses:
+def _strategic_groups(problem: Problem, rows: ClassRows, used: Booleans, cells: Integers) -> tuple[Booleans, Floats]:
+    """The different sets of cells that a row can reach at some cost factor, and the money that rides on each."""
+    if not rows.strategic_share:
+        return np.zeros((0, len(cells)), dtype=bool), np.zeros(0)
+    costs: dict[bytes, float] = defaultdict(float)
+    for losses in rows.losses:
         # In an attribute without points, a row shows whatever loses least.
         least_losses = np.minimum.reduceat(losses, problem.loss_starts)
-        elsewhere = least_losses[problem.bad[:, ~used]].sum(axis=1)
-        kinds, counts = np.unique(np.column_stack([problem.bad[:, used], elsewhere]), axis=0, return_counts=True)
-        for kind, count in zip(kinds, counts, strict=True):
-            own = kind[:-1].astype(np.intp)
-            loss = kind[-1] + losses[problem.loss_starts[own] + cells - cells[0]].sum(axis=1)
-            is_within_reach = (loss < BUDGET) | (cells == own).all(axis=1)
-            shares[is_within_reach.tobytes()] += count / (len(problem.bad) * len(problem.losses))
-    return np.array([np.frombuffer(each, dtype=bool) for each in shares]), np.array(list(shares.values()))
+        budgets = rows.budgets - least_losses[rows.levels[:, ~used]].sum(axis=1)
+        kinds, kind_of_row = np.unique(np.column_stack([rows.levels[:, used], budgets]), axis=0, return_inverse=True)
+        for kind, cost in zip(kinds, np.bincount(kind_of_row, rows.costs), strict=True):
+            own, budget = kind[:-1].astype(np.intp), kind[-1]
+            loss = losses[problem.loss_starts[own] + cells - cells[0]].sum(axis=1)
+            is_within_reach = (loss < budget) | (cells == own).all(axis=1)
+            costs[is_within_reach.tobytes()] += cost * rows.strategic_share / len(rows.losses)
+    return np.array([np.frombuffer(each, dtype=bool) for each in costs]), np.array(list(costs.values()))
 
 
 def _monotone_rows(problem: Problem, variables: int) -> Floats:

@@ -1,6 +1,6 @@
 """The compiled inner loops of the fit. Levels are numbered through all attributes, as in `problem.py`.
 
-The main one finds the highest score that a bad row can reach for less than its profit: a multiple-choice knapsack.
+The main one finds the highest score that a row can reach for less than its profit: a multiple-choice knapsack.
 Points are whole, so dynamic programming solves it exactly. With L_k(g) the least loss at which the first k
 attributes gain at least g points,
 
@@ -18,9 +18,9 @@ from lpgame.runtime.compiled import compiled
 
 @compiled
 def best_responses(
-    rows: Integers, points: Integers, starts: Integers, losses: Floats, loss_starts: Integers, budget: float
+    rows: Integers, points: Integers, starts: Integers, losses: Floats, loss_starts: Integers, budgets: Floats
 ) -> Integers:
-    """The levels of the highest score that each row can show at a total loss below `budget`.
+    """The levels of the highest score that each row can show at a total loss below its budget.
 
     The losses of showing each level of its attribute, for a row at level i, begin at `losses[loss_starts[i]]`.
     """
@@ -30,7 +30,7 @@ def best_responses(
     lengths = np.empty(attributes + 1, np.intp)
     shown = np.empty_like(rows)
     for row in range(len(rows)):
-        left = budget
+        left = budgets[row]
         for at in range(attributes):
             left -= prices[loss_starts[rows[row, at]] + counts[rows[row, at]] - 1]
         gained = 0

@@ -1,12 +1,13 @@
 """The training rows in the form that the fit works on, and the exact attacked cost of a card on them.
 
 The levels are numbered through all attributes, so a card is one array of points and a row is a list of positions in
-it. A strategic bad row passes if the highest score within its reach does. So with G, B and R the shares of the good
-scores, the bad scores and the reachable scores that are below a cut-off c, and s the strategic share,
+it. A strategic row passes if the highest score within its reach does. So for a class with the strategic share s,
 
-    attacked cost(c) = false_alarm_weight * G(c) + miss_weight * ((1 - s) * (1 - B(c)) + s * (1 - R(c))),
+    declined(c) = (1 - s) * S(c) + s * R(c),
 
-where R is the mean over the cost factors. One count of the scores gives this for every cut-off.
+where S(c) is the money at stake in its rows that score below the cut-off c, and R(c) in those whose highest reachable
+score is below c, as a mean over the cost factors. The attacked cost is that of the good rows declined and of the bad
+rows not declined. One count of the scores gives it for every cut-off.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,13 +20,13 @@ from scipy.optimize import isotonic_regression
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
-from lpgame.model.quantities import Booleans, Floats, InProfits, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
+from lpgame.scorecards.fitting.class_rows import ClassRows
 from lpgame.scorecards.fitting.kernels import best_responses, level_totals, row_scores
 from lpgame.validation.study import FittedRows
 
 Direction: TypeAlias = Literal["up", "down"]
 
-BUDGET: InProfits = 1 - 1e-12  # a move that leaves less than this much rounding is not worth making
 SAME_COST = 1e-12  # of the cost without a classifier; a smaller difference is rounding
 
 
@@ -51,10 +52,8 @@ class Problem:
         The stakes and the costs of faking.
     starts : array
         Each attribute's first level, and last the number of all levels.
-    good, bad : array
-        The rows of each class, with a column for each attribute.
-    losses : list of array
-        For each cost factor, what each move takes off the greatest profit, in profits. See `loss_starts`.
+    good, bad : ClassRows
+        The rows of each class.
     ladders : list of slice
         Each attribute's levels that have an order.
     monotone : mapping of int to {"up", "down"}
@@ -63,9 +62,8 @@ class Problem:
 
     game: Game
     starts: Integers
-    good: Integers
-    bad: Integers
-    losses: Sequence[Floats]
+    good: ClassRows
+    bad: ClassRows
     ladders: Sequence[slice]
     monotone: Mapping[int, Direction]
 
@@ -81,12 +79,28 @@ class Problem:
                 raise LpgameError(f"Attribute {name!r} holds categories, so monotone needs order = [...].")
             rungs = len(bins.labels) - len(bins.placed_at(None)) if bins.is_ordered else 0
             ladders.append(slice(start, start + rungs))
+        is_bad, book = training.is_bad, training.book
+        games = [game.scaled(factor) for factor in cost_factors]
+        good_parts = [np.full(each.size, book.good_profit / len(game.names)) for each in game.attributes]
         return cls(
             game=game,
             starts=starts,
-            good=rows[~training.is_bad],
-            bad=rows[training.is_bad],
-            losses=[_losses_in_profits(game.scaled(factor)) for factor in cost_factors],
+            good=ClassRows.of(
+                rows[~is_bad],
+                book.take(~is_bad),
+                weight=game.false_alarm_weight,
+                strategic_share=book.good_strategic_share,
+                games=games,
+                parts=good_parts,
+            ),
+            bad=ClassRows.of(
+                rows[is_bad],
+                book.take(is_bad),
+                weight=game.miss_weight,
+                strategic_share=game.strategic_share,
+                games=games,
+                parts=game.parts,
+            ),
             ladders=ladders,
             monotone={game.index(name): direction for name, direction in monotone.items()},
         )
@@ -113,13 +127,22 @@ class Problem:
     @cached_property
     def level_shares(self) -> Floats:
         """The share of all rows at each level."""
-        counts = [level_totals(rows, np.ones(len(rows)), self.levels) for rows in (self.good, self.bad)]
-        return np.asarray((counts[0] + counts[1]) / (len(self.good) + len(self.bad)))
+        counts = [level_totals(rows.levels, rows.counts, self.levels) for rows in (self.good, self.bad)]
+        return np.asarray((counts[0] + counts[1]) / self.applicants)
+
+    @property
+    def applicants(self) -> float:
+        return self.good.applicants + self.bad.applicants
 
     @property
     def good_weight(self) -> float:
         """The good class's share of all that is at stake."""
-        return self.game.false_alarm_weight / (self.game.false_alarm_weight + self.game.miss_weight)
+        return self.good.stake / (self.good.stake + self.bad.stake)
+
+    @property
+    def cost_without_classifier(self) -> Money:
+        """On these rows, whose money need not have the game's means."""
+        return min(self.good.stake, self.bad.stake)
 
     def centred(self, points: Floats | Integers) -> Floats:
         """The points, with each attribute's shifted to a mean of 0 over the rows."""
@@ -152,50 +175,42 @@ class Problem:
         best = np.maximum.reduceat(points, self.starts[:-1])
         return np.asarray(np.round(points - best[self.attribute_of]), dtype=np.intp)
 
-    def responses(self, rows: Integers, points: Integers, losses: Floats) -> Integers:
-        """The levels of the highest score that each of these bad rows can afford."""
-        return best_responses(rows, points, self.starts, losses, self.loss_starts, BUDGET)
+    def responses(self, rows: ClassRows, chosen: Integers | slice, points: Integers, losses: Floats) -> Integers:
+        """The levels of the highest score that each of the chosen rows can afford."""
+        return best_responses(rows.levels[chosen], points, self.starts, losses, self.loss_starts, rows.budgets[chosen])
 
     def with_best_cutoff(self, points: Integers, is_attacked: bool = True) -> Candidate:
         """The card with these points and the cut-off of least cost: under attack, or else today."""
-        as_floats = points.astype(float)
-        good, bad = row_scores(self.good, as_floats), row_scores(self.bad, as_floats)
-        reached = bad
-        if is_attacked:
-            shown = (self.responses(self.bad, points, losses) for losses in self.losses)
-            reached = np.concatenate([row_scores(each, as_floats) for each in shown])
-        lowest = int(min(good.min(), bad.min()))
-        cutoffs = int(max(good.max(), reached.max())) - lowest + 2  # the last one declines everyone
+        good_scores, good_costs = self._scores_and_costs(self.good, points, is_attacked)
+        bad_scores, bad_costs = self._scores_and_costs(self.bad, points, is_attacked)
+        lowest = int(min(good_scores.min(), bad_scores.min()))
+        cutoffs = int(max(good_scores.max(), bad_scores.max())) - lowest + 2  # the last one declines everyone
 
-        def share_below(scores: Floats) -> Floats:
-            counts = np.bincount((scores - lowest).astype(np.intp) + 1, minlength=cutoffs)
-            return np.asarray(counts.cumsum() / len(scores))
+        def declined(scores: Floats, costs: Floats) -> Floats:
+            return np.bincount((scores - lowest).astype(np.intp) + 1, costs, minlength=cutoffs).cumsum()
 
-        game = self.game
-        caught = game.strategic_share * share_below(reached) + (1 - game.strategic_share) * share_below(bad)
-        costs = game.false_alarm_weight * share_below(good) + game.miss_weight * (1 - caught)
-        costs /= game.cost_without_classifier
+        good_declined, bad_declined = declined(good_scores, good_costs), declined(bad_scores, bad_costs)
+        # Both ends come from the same sums, so that treating everyone alike costs exactly 1.
+        costs = (good_declined + (bad_declined[-1] - bad_declined)) / min(good_declined[-1], bad_declined[-1])
         best = _middle_of_first_run(costs <= costs.min() + SAME_COST)
         return Candidate(points, cutoff=lowest + best, cost=float(costs[best]))
+
+    def _scores_and_costs(self, rows: ClassRows, points: Integers, is_attacked: bool) -> tuple[Floats, Floats]:
+        """Each row's own score and its highest at each cost factor, with the money that rides on each."""
+        as_floats = points.astype(float)
+        share = rows.strategic_share if is_attacked else 0.0
+        scores, costs = [row_scores(rows.levels, as_floats)], [(1 - share) * rows.costs]
+        if share:
+            for losses in rows.losses:
+                scores.append(row_scores(self.responses(rows, slice(None), points, losses), as_floats))
+                costs.append(share / len(rows.losses) * rows.costs)
+        return np.concatenate(scores), np.concatenate(costs)
 
     def best_of(self, candidates: Sequence[Candidate]) -> Candidate:
         """The least cost and, among equal costs, the fewest attributes. Of equals, the first."""
         least = min(each.cost for each in candidates)
         tied = [each for each in candidates if each.cost <= least + SAME_COST]
         return min(tied, key=lambda each: np.count_nonzero(self.ranges(each.points)))
-
-
-def _losses_in_profits(game: Game) -> Floats:
-    """Every attribute's losses by true and shown level, end to end. A loss of 1 is out of reach."""
-    greatest_profit = sum(game.greatest_parts)
-    losses = []
-    for attribute, part in zip(game.attributes, game.parts, strict=True):
-        paid = attribute.move_costs
-        if game.pay == "on_pass":
-            paid = np.where(np.isfinite(paid), np.minimum(paid, part), np.inf)
-        loss = paid + (part.max() - part)
-        losses.append(np.minimum(loss / greatest_profit, 1.0) if greatest_profit else np.ones_like(loss))
-    return np.concatenate([each.ravel() for each in losses])
 
 
 def _middle_of_first_run(is_best: Booleans) -> int:

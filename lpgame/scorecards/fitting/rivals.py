@@ -63,26 +63,25 @@ def ridge_logistic(problem: Problem, used: Booleans, start: Floats) -> Floats:
     """Each level's log-odds of being good, as scikit-learn's default regression on dummies gives them."""
     if not used.any():
         return np.zeros(problem.levels)
-    good, bad = np.ascontiguousarray(problem.good[:, used]), np.ascontiguousarray(problem.bad[:, used])
-    rows = len(good) + len(bad)
+    good, bad = (np.ascontiguousarray(rows.levels[:, used]) for rows in (problem.good, problem.bad))
     shares = problem.only(problem.level_shares, used)
     # The last coefficient is the intercept at the mean row, which frees it from the others.
-    units = 1 / np.sqrt(_ROW_CURVATURE * rows * np.append(shares, 1.0) + 1)
+    units = 1 / np.sqrt(_ROW_CURVATURE * problem.applicants * np.append(shares, 1.0) + 1)
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         coefficients = scaled * units
         log_odds = coefficients[:-1]
         intercept = coefficients[-1] - shares @ log_odds
         value, gradient, slope = log_odds @ log_odds / 2, log_odds.copy(), 0.0
-        for class_rows, sign in ((good, -1.0), (bad, 1.0)):
+        for class_rows, counts, sign in ((good, problem.good.counts, -1.0), (bad, problem.bad.counts, 1.0)):
             wrongness = sign * (row_scores(class_rows, log_odds) + intercept)
             right_chances = expit(-wrongness)
-            value -= np.log(right_chances).sum()
-            residuals = sign * (1 - right_chances)
+            value -= (counts * np.log(right_chances)).sum()
+            residuals = sign * counts * (1 - right_chances)
             gradient += level_totals(class_rows, residuals, problem.levels)
             slope += residuals.sum()
         return float(value), np.append(gradient - slope * shares, slope) * units
 
-    first = np.append(problem.only(start, used), math.log(len(good) / len(bad)))
+    first = np.append(problem.only(start, used), math.log(problem.good.applicants / problem.bad.applicants))
     found = minimize(loss, first / units, jac=True, method="L-BFGS-B", options={"ftol": _LOSS_TOLERANCE})
     return np.asarray(found.x * units)[:-1]

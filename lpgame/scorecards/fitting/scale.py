@@ -33,23 +33,27 @@ def base_points(problem: Problem, points: Integers) -> int:
 
 def score_spread(problem: Problem, points: Floats) -> float:
     """The standard deviation of the score within a class, or over all rows if no class has any."""
-    good, bad = row_scores(problem.good, points), row_scores(problem.bad, points)
-    variance = problem.good_weight * good.var() + (1 - problem.good_weight) * bad.var()
+    good, bad = row_scores(problem.good.levels, points), row_scores(problem.bad.levels, points)
     if not np.ptp(good) and not np.ptp(bad):
         return abs(float(good[0] - bad[0])) / 2
-    return math.sqrt(variance)
+    good_variance, bad_variance = _variance(good, problem.good.counts), _variance(bad, problem.bad.counts)
+    return math.sqrt(problem.good_weight * good_variance + (1 - problem.good_weight) * bad_variance)
+
+
+def _variance(scores: Floats, counts: Floats) -> float:
+    return float(np.average((scores - np.average(scores, weights=counts)) ** 2, weights=counts))
 
 
 def _calibration(problem: Problem, points: Floats, slope: float | None = None) -> tuple[float, float]:
     """The slope, unless it is given, and the intercept of a logistic regression of the class on the score."""
-    good, bad = row_scores(problem.good, points), row_scores(problem.bad, points)
-    rows = len(good) + len(bad)
+    good, bad = row_scores(problem.good.levels, points), row_scores(problem.bad.levels, points)
+    good_counts, bad_counts = problem.good.counts, problem.bad.counts
     edges = np.histogram_bin_edges(np.concatenate([good, bad]), _SCORE_GROUPS)
-    mean = (good.sum() + bad.sum()) / rows
+    mean = ((good * good_counts).sum() + (bad * bad_counts).sum()) / problem.applicants
     scores = (edges[:-1] + edges[1:]) / 2 - mean
-    good_mass = np.histogram(good, edges)[0] / len(good) * (1 - problem.game.bad_share)
-    bad_mass = np.histogram(bad, edges)[0] / len(bad) * problem.game.bad_share
-    ridge = 1 / (rows * _PRIOR_SPREAD**2)
+    good_mass = np.histogram(good, edges, weights=good_counts)[0] / good_counts.sum() * (1 - problem.game.bad_share)
+    bad_mass = np.histogram(bad, edges, weights=bad_counts)[0] / bad_counts.sum() * problem.game.bad_share
+    ridge = 1 / (problem.applicants * _PRIOR_SPREAD**2)
 
     def loss(line: Floats) -> tuple[float, Floats]:
         log_odds = line[0] * scores + line[1]
