@@ -1,7 +1,7 @@
 """The score in production under attack by individuals, if nobody retrains it."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from lpgame.model.results import Figures
 from lpgame.model.stakes import Pay, Stakes
 from lpgame.scorecards.attacks.attackers import Attackers
 from lpgame.scorecards.attacks.card_bins import price_on_card_bins
+from lpgame.scorecards.attacks.later_rows import on_later_rows
 from lpgame.scorecards.attacks.priced import PricedScore
 from lpgame.scorecards.attacks.responses import best_responses, good_responses, level_blocks, payments
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
@@ -21,11 +22,11 @@ from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.models.encoding import Inputs
 from lpgame.scorecards.models.points import model_card
 from lpgame.scorecards.naive_bayes import naive_bayes_card
-from lpgame.tables.columns.book import or_ones
+from lpgame.tables.columns.book import book_of, or_ones
 from lpgame.tables.files.sources import Source
 from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.study import Study, index_of_bad_rows, prepare
+from lpgame.validation.study import Study, index_of_bad_rows, naming_the_test_table, prepare
 
 logger = logging.getLogger(__name__)
 
@@ -202,15 +203,36 @@ def resolve_score(
     bad_label: object | None,
     *,
     table: Source,
+    test: Source | None = None,
 ) -> PricedScore:
     """Make a card of the score that a user gave, and price its levels. `frozen_attack` describes the arguments.
 
     A card with its own bins needs the study's `table`, as a study keeps only the scenario's levels of most rows.
+    With `test`, the bins, stakes and money means are still the study's, but the rows are those of that later table.
     """
-    if given is not None and not isinstance(given, Scorecard):
-        kind, card = model_card(given, study, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        return price_on_scenario_bins(kind, card, study)
+    kind, card = _card_of(study, given, threshold=threshold, inputs=inputs, bad_label=bad_label)
+    on_scenario_bins = None if _has_own_bins(given) else price_on_scenario_bins(kind, card, study)
+    if test is None:
+        return on_scenario_bins or price_on_card_bins(kind, card, load_rows(table, study.scenario), study.fit.game)
+    with naming_the_test_table():
+        rows = load_rows(test, study.scenario)
+        if on_scenario_bins is None:
+            priced = price_on_card_bins(kind, card, rows, study.fit.game)
+        else:
+            priced = on_later_rows(on_scenario_bins, study, rows, unseen_is_neutral=kind == _NAIVE_BAYES)
+        book = book_of(study.scenario, rows.is_bad, rows.weights, rows.money, study.money_means)
+    return replace(
+        priced,
+        good_book=book.take(~rows.is_bad),
+        bad_book=book.take(rows.is_bad),
+        test_index=index_of_bad_rows(test, rows),
+    )
 
+
+def _card_of(study: Study, given: Any, **model_keywords: Any) -> tuple[str, Scorecard]:
+    """What to call a score that is a sum of points, and its card."""
+    if given is not None and not isinstance(given, Scorecard):
+        return model_card(given, study, **model_keywords)
     in_scenario = study.scenario.scorecard
     if given is not None:
         kind, card = _POINTS_TABLE, given
@@ -218,16 +240,13 @@ def resolve_score(
         kind, card = _POINTS_TABLE, Scorecard(in_scenario.points, in_scenario.cutoff)
     else:
         kind, card = _NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
-    _refuse_model_keywords(kind, threshold=threshold, inputs=inputs, bad_label=bad_label)
-    if not _has_own_bins(given):
-        return price_on_scenario_bins(kind, card, study)
-    rows = load_rows(table, study.scenario)
-    return price_on_card_bins(kind, card, rows, study.fit.game)
+    _refuse_model_keywords(kind, **model_keywords)
+    return kind, card
 
 
 def attack(study: Study, score: PricedScore) -> FrozenAttack:
     """The attack on a score from `resolve_score`, at the study's stakes."""
-    return _attack(study.fit.game, score, study.bad_index)
+    return _attack(study.fit.game, score, study.bad_index if score.test_index is None else score.test_index)
 
 
 def _has_own_bins(score: object) -> bool:

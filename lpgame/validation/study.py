@@ -1,6 +1,7 @@
 """A table made ready for analysis: its game, and its rows as levels."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lpgame.model.errors import LpgameError, check_whole_number
-from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.tables.bins import Levels
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
+from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.build import Fit, assembled, fit_column
 from lpgame.tables.columns.book import Book, book_of, or_ones
 from lpgame.tables.columns.reading import Column, read_as
@@ -56,6 +57,8 @@ class Study:
         The weights and the money of the rows of `columns`, and of all bad rows.
     bad_index : Index
         Where the bad rows are in the user's table.
+    money_means : mapping of str to float
+        The class mean of each of the scenario's money columns.
     test : FittedRows or None
         The rows of a later table, on the same bins. They take the place of folds.
     """
@@ -69,6 +72,7 @@ class Study:
     book: Book
     bad_book: Book
     bad_index: "pd.Index[Any]"
+    money_means: Mapping[str, Money]
     test: FittedRows | None
 
     @property
@@ -133,6 +137,7 @@ def prepare(table: Source, scenario: Scenario, seed: int, test: Source | None = 
         book=book.take(order),
         bad_book=rows.book.take(bad_rows),
         bad_index=index_of_bad_rows(table, rows),
+        money_means=rows.money_means,
         test=None if test is None else _test_rows(test, rows, fit),
     )
 
@@ -143,18 +148,28 @@ def index_of_bad_rows(table: Source, rows: Rows) -> "pd.Index[Any]":
     return table.index[positions] if isinstance(table, pd.DataFrame) else pd.Index(positions)
 
 
+def column_as_fitted(bins: Bins, rows: Rows) -> Column:
+    """A column of some rows, read just as the one that `bins` were fitted to."""
+    column = read_as(bins.reading, rows.cells(bins.name), rows.scenario.decimal, rows.table.is_comma_separated)
+    return column.take(rows.kept)
+
+
+@contextmanager
+def naming_the_test_table() -> Iterator[None]:
+    """Make errors say that they are about the test table."""
+    try:
+        yield
+    except LpgameError as error:
+        raise LpgameError(f"In the test table: {error}") from error.__cause__
+
+
 def _test_rows(test: Source, training: Rows, fit: Fit) -> FittedRows:
     """Read a later table just as the training rows were read. Nothing is fitted to it."""
     scenario = training.scenario
-    try:
+    with naming_the_test_table():
         rows = load_rows(test, scenario)
-        levels = {}
-        for name, binning in fit.binnings.items():
-            column = read_as(binning.reading, rows.cells(name), scenario.decimal, rows.table.is_comma_separated)
-            levels[name] = binning.levels(column.take(rows.kept))
+        levels = {name: bins.levels(column_as_fitted(bins, rows)) for name, bins in fit.binnings.items()}
         book = book_of(scenario, rows.is_bad, rows.weights, rows.money, training.money_means)
-    except LpgameError as error:
-        raise LpgameError(f"In the test table: {error}") from None
     return FittedRows(fit, levels, rows.is_bad, book)
 
 

@@ -93,7 +93,7 @@ def price_on_fitted_rows(card: Scorecard, rows: FittedRows) -> PricedScore:
             labels = (*labels, UNSEEN_LABEL)
             points.append(card.unseen_points.get(name, 0.0))
             move_costs = np.pad(move_costs, (0, 1), constant_values=np.inf)
-            move_costs[size] = np.append(_costs_from_unseen(attribute, rows.fit.binnings[name]), 0.0)
+            move_costs[size] = np.append(costs_from_unseen(attribute, rows.fit.binnings[name]), 0.0)
             part = np.append(part, part[0])
         attributes[name] = PricedLevels(labels, -np.array(points), move_costs, part)
         good_levels[name], bad_levels[name] = rows.levels[name][~rows.is_bad], levels
@@ -108,7 +108,7 @@ def price_on_fitted_rows(card: Scorecard, rows: FittedRows) -> PricedScore:
     )
 
 
-def _costs_from_unseen(attribute: Attribute, binning: Binning) -> Floats:
+def costs_from_unseen(attribute: Attribute, binning: Binning) -> Floats:
     """What a row with an unseen value pays to show each level."""
     size = attribute.size
     if not isinstance(attribute.cost, MatrixCost):

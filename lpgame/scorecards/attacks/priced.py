@@ -4,10 +4,11 @@ A level's risk is its points with the sign turned, so a row passes if its risks 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from lpgame.model.costs import MatrixCost
 from lpgame.model.errors import LpgameError, suggestion
@@ -37,6 +38,7 @@ class PricedScore:
     """A score with the scenario's prices, and the rows that meet it. Its risks are finite, and no level is UNSEEN.
 
     `is_declined` has an entry for each good row, and `declined_levels` one for each that is declined.
+    `test_index` says where the bad rows are in a test table, if they come from one.
     """
 
     kind: str
@@ -47,6 +49,7 @@ class PricedScore:
     is_declined: Booleans
     declined_levels: Mapping[str, Levels]
     good_book: Book
+    test_index: "pd.Index[Any] | None" = field(default=None, kw_only=True)
 
     def figures(self, stakes: Stakes, *, declined: Chances, approved: Chances) -> Figures:
         """The figures for these chances of each good row being declined, and of each bad row being approved."""
