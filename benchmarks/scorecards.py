@@ -62,11 +62,23 @@ def widened(table, scenario, columns):
     return pd.DataFrame(cells), scenario.changed(attributes=attributes)
 
 
+def reshuffled(table, scenario, seed):
+    """New rows, with each column shuffled within each outcome. The fit would merge plain copies."""
+    random, shuffled = np.random.default_rng(seed), {}
+    outcomes = table.groupby(scenario.label).indices.values()
+    for name in scenario.attributes:
+        order = np.arange(len(table))
+        for positions in outcomes:
+            order[positions] = random.permutation(positions)
+        shuffled[name] = table[name].iloc[order].set_axis(table.index)
+    return table.assign(**shuffled)
+
+
 def fit_time(copies=1, columns=None):
     table, scenario = case("loans")
     if columns:
         table, scenario = widened(table, scenario, columns)
-    table = pd.concat([table] * copies)
+    table = pd.concat([table, *(reshuffled(table, scenario, seed) for seed in range(1, copies))])
     lg.fit_scorecard(*loans())  # loads the compiled code
     return timed(lg.fit_scorecard, table, scenario, repeats=3)[0], peak_megabytes()
 
