@@ -22,12 +22,15 @@ def total_variation(good: Floats, bad: Floats) -> float:
     return float(np.abs(good - bad).sum() / 2)
 
 
-def find_noise(game: Game) -> dict[str, float]:
+def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, float]:
     """Return the attributes that are not shown to depend on the class, each with its p-value.
 
-    Those that were counted from a table are tested. The shares of any others are taken as exact.
+    Those that were counted from a table are tested. The shares of any others are taken as exact. `effective_rows` says
+    how many good and bad rows the counts are worth, where they are sums of weights.
     """
     samples = {each.name: each.sample for each in game.attributes if each.sample is not None}
+    if effective_rows is not None:
+        samples = {name: own * (effective_rows / own.sum(axis=1))[:, None] for name, own in samples.items()}
     exact = [each for each in game.attributes if each.sample is None]
     noise = {each.name: 1.0 for each in exact if total_variation(each.good, each.bad) <= _SAME_SHARES}
     if not samples:

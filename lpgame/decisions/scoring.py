@@ -96,9 +96,14 @@ class VariantEvaluator:
         ]
 
     def held_out(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial]) -> list[ScoredTrial]:
-        """Return the variants' trials with their scores and states as means over the folds, if there are folds."""
+        """Return the variants' trials with their scores and states as means over the folds, if there are folds.
+
+        A test table gives the states alone. The scores stay those of the training rows, as they choose the winner.
+        """
         if not self.subject.folds:
             return list(trials)
+        if self.subject.folds[0].is_test:
+            return self._tested(variants, trials, self.subject.folds[0])
         score_on_fold = partial(
             _score_on_fold,
             variants=[replace(variant, hint={}) for variant in variants],  # a fold has bins of its own
@@ -109,6 +114,16 @@ class VariantEvaluator:
         )
         by_fold = cross_validate(score_on_fold, self.subject.folds, self.workers)
         return [_averaged(trial, [fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
+
+    def _tested(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial], fold: Fold) -> list[ScoredTrial]:
+        """Return the trials with their states measured on the test rows."""
+        subject = replace(self.subject, testbed=RowTestbed(fold.held_out, training_rows=fold.training))
+        hinted = [replace(variant, hint=trial.moves) for variant, trial in zip(variants, trials, strict=True)]
+        measured = replace(self, subject=subject)._solve("The test rows", hinted, self.solver)
+        return [
+            replace(trial, outcome=replace(on_test.outcome, is_tested=True))
+            for trial, on_test in zip(trials, measured, strict=True)
+        ]
 
     def _solve(self, label: str, variants: Sequence[Variant], solver: Solver) -> list[Trial]:
         """Return each variant's trial. Each is run once, so a subset with bait scores exactly as it does without."""

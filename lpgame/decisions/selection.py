@@ -15,6 +15,7 @@ from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
+from lpgame.validation.out_of_time import Date
 
 SearchName: TypeAlias = Literal["forward", "backward", "exhaustive", "ranking"]
 
@@ -33,6 +34,9 @@ def select(
     keep: Iterable[str] = (),
     prices: Mapping[str, Money] | None = None,
     folds: int = 5,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
     seed: int = 0,
     effort: float = SUBSET_EFFORT,
     n_jobs: int | None = None,
@@ -64,6 +68,13 @@ def select(
         What attributes cost to collect for each applicant, in the money of `miss_cost`. By default the scenario's.
     folds : int, default 5
         The number of folds for a table, or 0 to rank on the training rows alone.
+    test : DataFrame, Arrow table or path, optional
+        Later labelled rows, in place of the folds. The ten best subsets are measured on them, but the `score` and
+        the order stay those of the training rows.
+    date_column : str, optional
+        A column of dates by which to split the table, in place of `test`.
+    split_at : date or str, optional
+        The first day of the test rows, as in "2011-01-01".
     seed : int, default 0
         Seeds the folds and the search for each equilibrium.
     effort : float, default 0.2
@@ -81,6 +92,7 @@ def select(
         Columns that start with `initial_` and `worst_` are for no moves and for the worst case. `basis` says where
         the figures come from. A table adds the model's figures (`model_`) and the spread over the folds (`_sd`).
         `attrs["noise"]` lists the attributes that carry no information, which are chosen only if no others are left.
+        With test rows, `attrs["stability"]` has each attribute's population stability index.
 
     Raises
     ------
@@ -105,7 +117,9 @@ def select(
     check_choice("criterion", by, CRITERIA)
     solver = Solver(method, seed=seed, effort=effort, ties=True)
     workers = Workers(n_jobs, progress)
-    subject = subject_of(source, scenario, folds=folds, seed=seed)
+    subject = subject_of(
+        source, scenario, folds=folds, seed=seed, test=test, date_column=date_column, split_at=split_at
+    )
     evaluator = VariantEvaluator(subject, solver, workers, worse_end=True)
     if isinstance(keep, str):
         keep = [keep]

@@ -4,16 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+
 from lpgame.decisions.noise import find_noise
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
-from lpgame.model.quantities import Money
+from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Evaluation, Figures
 from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.binning import Binning
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.cross_validation import Fold, make_folds
+from lpgame.validation.figures import class_counts, cost_without_classifier, money_means
+from lpgame.validation.out_of_time import Date, training_and_test
 from lpgame.validation.study import FittedRows, Study, prepare
 
 
@@ -108,18 +112,47 @@ class Subject:
     def of_study(cls, study: Study, folds: Sequence[Fold]) -> "Subject":
         return cls(
             testbed=RowTestbed(study.training),
-            noise=find_noise(study.fit.game),
+            noise=find_noise(study.fit.game, _effective_rows(study)),
             folds=folds,
             prices={name: spec.price for name, spec in study.scenario.attributes.items()},
-            row_counts={"rows": study.counts.totals, "presumed_good": dict(study.counts.presumed_good)},
+            row_counts={
+                "rows": study.counts.totals,
+                "presumed_good": dict(study.counts.presumed_good),
+                "test_rows": study.test and class_counts(study.test),
+                "stability": study.stability,
+                "money_means": money_means(study.scenario, study.fit.game),
+                "good_strategic_share": study.scenario.good_strategic_share,
+                "cost_without_classifier": cost_without_classifier(study),
+            },
         )
 
 
-def subject_of(source: Game | Source, scenario: Scenario | None, *, folds: int, seed: int) -> Subject:
+def _effective_rows(study: Study) -> Floats | None:
+    """Return Kish's effective number of good and of bad rows. Whole weights count rows, and need no correction."""
+    weights = study.book.weights
+    if weights is None or (weights == np.round(weights)).all():
+        return None
+    efficiencies = [own.mean() ** 2 / (own**2).mean() for own in (weights[~study.is_bad], weights[study.is_bad])]
+    return np.asarray(np.multiply(efficiencies, [study.counts.good, study.counts.bad]))
+
+
+def subject_of(
+    source: Game | Source,
+    scenario: Scenario | None,
+    *,
+    folds: int,
+    seed: int,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
+) -> Subject:
     """Return the subject for a game alone, or for a table with its scenario."""
     if isinstance(source, Game) and scenario is None:
+        if any(each is not None for each in (test, date_column, split_at)):
+            raise LpgameError("A game has no rows to test on. Give the table and its Scenario in its place.")
         return Subject(ModelTestbed(source), find_noise(source))
     if isinstance(source, Game) or scenario is None:
         raise LpgameError("Give either a game alone, or a table with its Scenario. Give other arguments by name.")
-    study = prepare(source, scenario, seed)
+    split = training_and_test(source, scenario, test, date_column, split_at)
+    study = prepare(split.training, split.scenario, seed, test=split.test)
     return Subject.of_study(study, make_folds(study, folds))

@@ -22,6 +22,7 @@ from lpgame.model.strategy import Move
 MODEL = "model"
 TRAINING = "training rows"
 HELD_OUT = "held-out rows"
+TEST = "test rows"
 
 _Measure: TypeAlias = Callable[[Evaluation], Figures]
 
@@ -83,6 +84,8 @@ class Outcome:
         The model's figures for the equilibrium, if the others come from rows.
     sd : Figures or None
         The standard deviation of the equilibrium's figures, if they are means over held-out folds.
+    is_tested : bool
+        Whether the figures come from a test table.
     """
 
     initial: Figures
@@ -93,12 +96,15 @@ class Outcome:
     status: Status
     by_model: Figures | None = None
     sd: Figures | None = None
+    is_tested: bool = False
 
     @property
     def basis(self) -> str:
         """Where the figures of the three states come from."""
         if self.by_model is None:
             return MODEL
+        if self.is_tested:
+            return TEST
         return TRAINING if self.sd is None else HELD_OUT
 
     def columns(self) -> dict[str, Any]:

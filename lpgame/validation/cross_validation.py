@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from lpgame.model.errors import LpgameError, check_whole_number
-from lpgame.model.quantities import Booleans
+from lpgame.model.quantities import Booleans, Integers
 from lpgame.runtime.workers import Workers
 from lpgame.tables.build import assembled, fit_column
 from lpgame.tables.columns.book import Book
@@ -26,10 +26,14 @@ Measurement = TypeVar("Measurement")
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """One round of a cross-validation. Both parts have the same bins and game, fitted to the training rows."""
+    """One round of a cross-validation. Both parts have the same bins and game, fitted to the training rows.
+
+    If `is_test`, the held-out rows are a test table. They are then only measured, and may not even choose a winner.
+    """
 
     training: FittedRows
     held_out: FittedRows
+    is_test: bool = False
 
 
 def make_folds(study: Study, folds: int) -> list[Fold]:
@@ -41,7 +45,7 @@ def make_folds(study: Study, folds: int) -> list[Fold]:
     if check_whole_number("folds", folds, 0) == 1:
         raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
     if study.test is not None:
-        return [Fold(study.training, study.test)]
+        return [Fold(study.training, study.test, is_test=True)]
     is_bad, is_good = study.is_bad, ~study.is_bad
     count = min(folds, int(is_bad.sum()), int(is_good.sum()))
     if count < 2:
@@ -58,6 +62,20 @@ def cross_validate(
     if workers is None:
         return [measure(fold) for fold in folds]
     return workers.map("Held-out folds", measure, folds)
+
+
+def stratified_parts(rows: FittedRows, most: int, seed: int) -> list[FittedRows]:
+    """Deal the rows of each class out at random, to as many parts as can have both classes, up to `most`."""
+    count = min(most, int(rows.is_bad.sum()), int((~rows.is_bad).sum()))
+    shuffled = np.random.default_rng(seed).permutation(len(rows.is_bad))
+    by_class = shuffled[np.argsort(rows.is_bad[shuffled], kind="stable")]
+    return [rows_at(rows, by_class[part::count]) for part in range(count)]
+
+
+def rows_at(rows: FittedRows, positions: Integers) -> FittedRows:
+    """Return some of the rows, with the same bins and game."""
+    levels = {name: own[positions] for name, own in rows.levels.items()}
+    return FittedRows(rows.fit, levels, rows.is_bad[positions], rows.book.take(positions))
 
 
 def _fold(study: Study, is_held_out: Booleans) -> Fold:

@@ -8,10 +8,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import TIE, Stakes
 from lpgame.tables.columns.book import Book
+from lpgame.tables.scenario import Scenario
+from lpgame.validation.study import FittedRows, Study
 
 Chances: TypeAlias = Floats | Booleans
 
@@ -51,7 +53,7 @@ class Spread:
     mean : RowFigures
         The mean of each figure.
     sd : RowFigures
-        The sample standard deviation of each figure.
+        The sample standard deviation of each figure. It is NaN on test rows, which are a single fold.
     """
 
     mean: RowFigures
@@ -67,6 +69,31 @@ def spread_over(folds: Sequence[RowFigures]) -> Spread:
 def standard_deviation(values: Sequence[float] | Floats) -> float:
     """The sample standard deviation over the folds. A single one, as in a test on later rows, gives NaN."""
     return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+
+
+def class_counts(rows: FittedRows) -> dict[str, int]:
+    """How many of the rows are good, and how many bad."""
+    return {"good": int((~rows.is_bad).sum()), "bad": int(rows.is_bad.sum())}
+
+
+def money_means(scenario: Scenario, stakes: Stakes) -> dict[str, Money]:
+    """The class means that stand for the scenario's money columns in the paper's game, by the scenario's keys."""
+    return {name: amount for name, amount in stakes.stake_arguments.items() if name in scenario.money_columns}
+
+
+def costs_of_treating_alike(study: Study) -> tuple[Money, Money]:
+    """What passing everyone and blocking everyone cost, with the money of the test rows if there are any."""
+    game, test = study.fit.game, study.test
+    if test is None:
+        return game.miss_weight, game.false_alarm_weight
+    bad_loss, good_loss = [test.book.take(rows).mean_loss(np.ones(rows.sum())) for rows in (test.is_bad, ~test.is_bad)]
+    return game.miss_weight * bad_loss, game.false_alarm_weight * good_loss
+
+
+def cost_without_classifier(study: Study) -> Money:
+    """The one of those two costs that the training rows favour."""
+    passing, blocking = costs_of_treating_alike(study)
+    return passing if study.fit.game.miss_weight <= study.fit.game.false_alarm_weight else blocking
 
 
 def figures_of_mistakes(

@@ -1,7 +1,7 @@
 """Validation on later rows, in place of folds: the split by date, and how far each column has drifted."""
 
 import datetime
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,8 @@ from lpgame.tables.columns.cells import Cells, printed
 from lpgame.tables.columns.dates import day_number
 from lpgame.tables.columns.reading import DecimalClues, read_column
 from lpgame.tables.files.header import Wanted, position_of
-from lpgame.tables.files.sources import Source, read_table
-from lpgame.tables.rows import checked_scenario, sorted_rows
+from lpgame.tables.files.sources import RawTable, Source, read_table
+from lpgame.tables.rows import Rows, checked_scenario, sorted_rows
 from lpgame.tables.scenario import AttributeSpec, Scenario
 
 Date: TypeAlias = str | datetime.date
@@ -22,12 +22,20 @@ Date: TypeAlias = str | datetime.date
 _ROWS_IN_EMPTY_LEVEL = 0.5  # the index takes a logarithm, so a level that one table lacks gets half a row
 
 
+class Split(NamedTuple):
+    """The table to fit to, the scenario by which to read it, and the later table to test on, if there is one."""
+
+    training: Source
+    scenario: Scenario
+    test: Source | None
+
+
 def training_and_test(
     table: Source, scenario: Scenario, test: Source | None, date_column: str | None, split_at: Date | None
-) -> tuple[Source, Source | None]:
-    """The table to fit to, and the later one to test on, from either way in which a user can give them."""
+) -> Split:
+    """The two tables, from either way in which a user can give them."""
     if date_column is None and split_at is None:
-        return table, test
+        return Split(table, scenario, test)
     if test is not None:
         raise LpgameError("Give either a test table, or a date column and a date to split at, but not both.")
     if date_column is None or split_at is None:
@@ -39,7 +47,9 @@ def training_and_test(
 
     # All columns are kept, as a model of raw rows may need any of them.
     raw = read_table(table, Wanted(checked_scenario(scenario).label), scenario)
-    is_kept = sorted_rows(read_table(raw.frame, Wanted(scenario.label, scenario.columns), scenario), scenario).kept
+    needed = read_table(raw.frame, Wanted(scenario.label, scenario.columns), scenario).frame
+    rows = sorted_rows(RawTable(needed, raw.is_comma_separated), scenario)
+    is_kept = rows.kept
     cells = Cells(date_column, raw.frame.iloc[:, position_of(date_column, list(raw.frame.columns))], is_kept)
     dates = read_column(cells, scenario.attributes.get(date_column, AttributeSpec()), DecimalClues())
     if dates.reading.kind != "dates":
@@ -54,7 +64,20 @@ def training_and_test(
         side = "before" if is_later.any() else "on or after"
         raise LpgameError(f"No good or bad row of {date_column!r} is {side} {first_test_day}. Split at another date.")
     frame = table if isinstance(table, pd.DataFrame) else raw.frame
-    return frame[~is_later], frame[is_later]
+    return Split(frame[~is_later], _with_decimal_mark(rows), frame[is_later])
+
+
+def _with_decimal_mark(rows: Rows) -> Scenario:
+    """The scenario, with the mark by which the whole table is read. A part of it may have lost the proof of that."""
+    scenario = rows.scenario
+    if scenario.decimal is not None:
+        return scenario
+    marks = set()
+    for name in scenario.columns:
+        spec = scenario.attributes.get(name, AttributeSpec())
+        marks.add(read_column(rows.cells(name), spec, rows.clues).reading.decimal)
+    marks.discard(None)
+    return scenario.model_copy(update={"decimal": marks.pop()}) if len(marks) == 1 else scenario
 
 
 def population_stability(
@@ -64,6 +87,7 @@ def population_stability(
 
     Lenders take less than 0.1 as stable, and more than 0.25 as a large shift. Unseen values form a level of their own.
     """
+    levels, later_levels = levels.astype(np.intp), later_levels.astype(np.intp)
     size = int(max(levels.max(), later_levels.max())) + 2
     counts = np.array([np.bincount(levels + 1, weights, size), np.bincount(later_levels + 1, later_weights, size)])
     counts = counts[:, counts.any(axis=0)]

@@ -7,6 +7,8 @@ differences have the mean m and the standard deviation s, the lead is
 
 where t is Student's quantile for k - 1 degrees of freedom. The second term allows for the training rows that the folds
 share (Nadeau and Bengio, 2003). Without it the interval would be too narrow.
+
+On a test table the rules stay as they are, so random parts of it are independent, and that term is left out.
 """
 
 import math
@@ -32,11 +34,12 @@ class Lead:
         return abs(self.mean) > self.margin
 
 
-def paired_lead(costs: Sequence[float], rival_costs: Sequence[float]) -> Lead:
+def paired_lead(costs: Sequence[float], rival_costs: Sequence[float], *, is_refitted: bool = True) -> Lead:
     """The lead of the rule with these costs in each fold. One fold says nothing of the noise."""
     differences = np.subtract(rival_costs, costs)
     folds = len(differences)
     if folds < 2:
         return Lead(float(differences.mean()), math.inf)
-    standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + 1 / (folds - 1))
+    overlap = 1 / (folds - 1) if is_refitted else 0.0
+    standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + overlap)
     return Lead(float(differences.mean()), float(stdtrit(folds - 1, (1 + CONFIDENCE) / 2) * standard_error))

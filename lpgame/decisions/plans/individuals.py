@@ -13,7 +13,7 @@ from statistics import fmean, stdev
 import joblib
 
 from lpgame.decisions.plans.search import Checks, SearchLimits, SetValue
-from lpgame.decisions.variants import HELD_OUT, TRAINING
+from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack
 from lpgame.scorecards.card import Scorecard
@@ -62,9 +62,17 @@ class CardValuer:
     def held_out(self, sets: Sequence[Checks]) -> list[SetValue]:
         if not self._folds:
             return self.values(sets)
+        if self._folds[0].is_test:
+            return [self._tested(checks, self._folds[0].held_out) for checks in sets]
         measure = partial(_figures_on_fold, sets=sets, settings=self._settings)
         by_fold = cross_validate(measure, self._folds, self._workers)
         return [_value(of_one_set, HELD_OUT) for of_one_set in zip(*by_fold, strict=True)]
+
+    def _tested(self, checks: Checks, test: FittedRows) -> SetValue:
+        """Return a set's figures on the test rows. Its score chooses the winner, and so is the training rows'."""
+        (fitted,) = self._on_all_rows([checks])
+        figures = figures_under_attack(fitted.card, with_checks(test, checks), self._settings.cost_factors)
+        return replace(_value([figures], TEST), score=fitted.figures.attacked_cost)
 
     def _on_all_rows(self, sets: Sequence[Checks]) -> list[_MeasuredCard]:
         effects = [_effect(self._training, checks) for checks in sets]
@@ -107,7 +115,7 @@ def _figures_on_fold(fold: Fold, *, sets: Sequence[Checks], settings: FitSetting
 
 
 def _value(measured: Sequence[CardFigures], basis: str) -> SetValue:
-    """Return the mean of a set's figures: those of each fold, or the only ones on the training rows."""
+    """Return the mean of a set's figures: those of each fold, or the only ones on the training or test rows."""
     costs = tuple(each.attacked_cost for each in measured)
     factors = list(measured[0].attacked)
     is_held_out = basis == HELD_OUT

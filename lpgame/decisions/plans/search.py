@@ -9,7 +9,8 @@ Among many, a greedy search with a limit on its work
 3. adds, drops or swaps one check of the best set while that helps, and then adds one to each set on the Pareto
    frontier of price and score.
 
-The best sets and the frontier are then measured again on held-out folds, which have the last word.
+The best sets and the frontier are then measured again on held-out folds, which have the last word. A test table
+only measures them, and changes no score.
 """
 
 import logging
@@ -25,6 +26,7 @@ import pandas as pd
 from lpgame.decisions.checks import Check
 from lpgame.decisions.noise import total_variation
 from lpgame.decisions.scoring import SCORE_DIGITS
+from lpgame.decisions.variants import TEST
 from lpgame.model.errors import check_number
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
@@ -208,8 +210,8 @@ class PlanSearch:
         finalists = list(dict.fromkeys([*measured, *best, ()]))
         held_out = self._valuer.held_out([self._listed(each) for each in finalists])
         self._values.update(zip(finalists, held_out, strict=True))
-        has_folds = bool(held_out[0].fold_scores)
-        return finalists if has_folds else frontier
+        is_measured_again = bool(held_out[0].fold_scores) or held_out[0].columns.get("basis") == TEST
+        return finalists if is_measured_again else frontier
 
     def _frontier(self, sets: Iterable[_CheckSet]) -> list[_CheckSet]:
         """Return the sets that score better than every cheaper one, the cheapest first."""

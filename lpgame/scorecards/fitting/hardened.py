@@ -4,11 +4,13 @@ import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from lpgame.scorecards.attacks.on_rows import figures_under_attack, figures_without_classifier
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.tables.files.sources import Source
 from lpgame.tables.rows import checked_scenario
 from lpgame.tables.scenario import Scenario
+from lpgame.validation.out_of_time import Date, training_and_test
 from lpgame.validation.study import FittedRows, prepare
 
 if TYPE_CHECKING:
@@ -22,6 +24,9 @@ def fit_scorecard(
     size: int | None = None,
     keep: str | Iterable[str] = (),
     cost_factors: Iterable[float] = COST_FACTORS,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
     seed: int = 0,
 ) -> Scorecard:
     """Fit the scorecard that costs least once each bad applicant games it.
@@ -45,6 +50,13 @@ def fit_scorecard(
         Attributes that are on the card in any case.
     cost_factors : iterable of float, default (0.5, 1, 2)
         Factors on all costs of faking, since those are guesses.
+    test : DataFrame, Arrow table or path, optional
+        Later labelled rows on which to check the card. They never change it. `audit` with the same arguments gives
+        the figures of the default card and its rivals there, under `individuals`.
+    date_column : str, optional
+        A column of dates by which to split the table, in place of `test`.
+    split_at : date or str, optional
+        The first day of the test rows, as in "2011-01-01".
     seed : int, default 0
         Fixes the batches of rows. The same table and seed give the same card.
 
@@ -63,6 +75,7 @@ def fit_scorecard(
     -----
     UserWarning
         If no card beats having none. The card then approves everyone or declines everyone, whichever costs less.
+        Also if the card does not beat having none on the test rows.
 
     Examples
     --------
@@ -84,9 +97,20 @@ def fit_scorecard(
     [True, False]
     """
     settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed)
-    cards = fit_cards(prepare(table, scenario, seed).training, settings)
+    split = training_and_test(table, scenario, test, date_column, split_at)
+    study = prepare(split.training, split.scenario, seed, test=split.test)
+    cards = fit_cards(study.training, settings)
     if not cards.beats_no_classifier:
         warnings.warn(no_card_helps(cards), stacklevel=2)
+    elif study.test is not None:
+        cost = figures_under_attack(cards.hardened, study.test, settings.cost_factors).attacked_cost
+        baseline = figures_without_classifier(study.test, settings.cost_factors).attacked_cost
+        if cost >= baseline:
+            warnings.warn(
+                f"On the test rows this card costs {cost:.4g} under attack, against {baseline:.4g} with no classifier. "
+                "Do not deploy it.",
+                stacklevel=2,
+            )
     return cards.hardened
 
 
