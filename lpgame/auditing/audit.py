@@ -8,6 +8,7 @@ from typing import Any
 
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
+from lpgame.auditing.individuals import Individuals, against_individuals
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
 from lpgame.decisions.checks import as_checks
 from lpgame.decisions.scoring import VariantEvaluator
@@ -23,12 +24,14 @@ from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.attack import FrozenAttack, attack, resolve_score
 from lpgame.scorecards.coordinated import on_rows
+from lpgame.scorecards.fitting.settings import COST_FACTORS
 from lpgame.scorecards.models.encoding import Inputs
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.cross_validation import make_folds
-from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread
+from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread, class_counts
+from lpgame.validation.out_of_time import Date, training_and_test
 from lpgame.validation.study import prepare
 
 logger = logging.getLogger(__name__)
@@ -60,6 +63,12 @@ class Audit:
         What each attribute is worth alone, and how it is faked.
     frozen : FrozenAttack
         What individuals do to the score in production if nobody retrains it.
+    individuals : Individuals
+        What that score, retraining and three scorecards cost against individuals, with the hardened card.
+    test_rows : dict of str to int, or None
+        The number of `good` and of `bad` test rows. None without a test table.
+    stability : dict of str to float, or None
+        Each attribute's population stability index between the training and the test rows. None without the latter.
     dependent_pairs : list of (str, str, float)
         Columns that go together within a class, with the strength of that from 0 to 1, the strongest first.
     plan : Plan or None
@@ -95,6 +104,9 @@ class Audit:
     training: Mapping[str, RowFigures] = field(repr=False)
     attributes: tuple[AttributeAudit, ...] = field(repr=False)
     frozen: FrozenAttack = field(repr=False)
+    individuals: Individuals = field(repr=False)
+    test_rows: dict[str, int] | None = field(repr=False)
+    stability: dict[str, float] | None = field(repr=False)
     dependent_pairs: list[DependentPair] = field(repr=False)
     plan: Plan | None = field(repr=False)
     stress: Stress | None = field(repr=False)
@@ -137,6 +149,9 @@ def audit(
     scenario: Scenario,
     *,
     folds: int = 5,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
     method: Method = "joint",
     score: Any = None,
     threshold: float | None = None,
@@ -160,6 +175,12 @@ def audit(
         The attributes, what each costs to fake, the stakes, and any checks to choose from.
     folds : int, default 5
         The number of folds of the held-out run, or 0 to skip it.
+    test : DataFrame, Arrow table or path, optional
+        Later labelled rows, which are held out in place of the folds. Nothing is fitted or chosen on them.
+    date_column : str, optional
+        A column of dates by which to split the table, in place of `test`.
+    split_at : date or str, optional
+        The first day of the test rows, as in "2011-01-01".
     method : {"joint", "per_attribute"}, default "joint"
         How each game is solved, as in `solve`.
     score : Scorecard or fitted classifier, optional
@@ -214,13 +235,15 @@ def audit(
     check_number("approval_rate", approval_rate, "(0, 1]")
     factors = None if cost_factors is None else checked_factors(cost_factors)
 
-    (study,) = in_this_process.map("Reading the table", partial(prepare, scenario=scenario, seed=seed), [table])
+    split = training_and_test(table, scenario, test, date_column, split_at)
+    read = partial(prepare, scenario=split.scenario, seed=seed, test=split.test)
+    (study,) = in_this_process.map("Reading the table", read, [split.training])
     game = study.fit.game
     logger.info("Auditing %d attributes on %d rows", len(game.names), len(study.is_bad))
 
     # A score or a check that does not fit the attributes fails now, and not after the long work.
     checks = as_checks(scenario.checks)
-    frozen_score = resolve_score(study, score, threshold, inputs, bad_label, table=table)
+    frozen_score = resolve_score(study, score, threshold, inputs, bad_label, table=split.training, test=split.test)
     for each in checks:
         each.applied(game, study.fit.binnings)
 
@@ -239,6 +262,10 @@ def audit(
 
     evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
     plan = best_plan(evaluator, checks, scenario.budget) if checks else None
+    frozen = attack(study, frozen_score)
+    own_attacks = None
+    if score is not None or scenario.scorecard is not None:
+        own_attacks = {each: frozen if each == 1 else attack(study, frozen_score.scaled(each)) for each in COST_FACTORS}
     return Audit(
         rows=study.counts,
         initial=initial,
@@ -248,7 +275,10 @@ def audit(
         scenario=scenario,
         training=training,
         attributes=audit_attributes(equilibrium, solver, workers),
-        frozen=attack(study, frozen_score),
+        frozen=frozen,
+        individuals=against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers),
+        test_rows=None if study.test is None else class_counts(study.test),
+        stability=study.stability,
         dependent_pairs=dependent_pairs(study.training),
         plan=plan,
         stress=stress_test(evaluator, checks, plan, factors) if factors else None,

@@ -59,7 +59,7 @@ def _strength(counts: Floats) -> float:
         return 0.0
     total = counts.sum()
     lift = counts * total / np.outer(counts.sum(axis=1), counts.sum(axis=0))  # observed over expected
-    by_chance = (rows - 1) * (columns - 1) / (total - 1)
+    by_chance = (rows - 1) * (columns - 1) / max(total - 1, 1)  # weights can sum to less than two rows
     occupied = counts > 0
     information = (counts[occupied] * np.log(lift[occupied])).sum() / total - by_chance / 2
     phi_squared = (counts * lift).sum() / total - 1 - by_chance

@@ -7,10 +7,11 @@ from functools import partial
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
+from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.coordinated import on_rows
 from lpgame.validation.cross_validation import Fold, cross_validate
-from lpgame.validation.figures import RowFigures, Spread, spread_over
+from lpgame.validation.figures import RowFigures, Spread, cost_without_classifier, costs_of_treating_alike, spread_over
 from lpgame.validation.study import Study
 
 STATES = ("initial", "equilibrium", "worst_case")
@@ -24,10 +25,15 @@ class Holdout:
     ----------
     folds : int
         The number of folds. It is less than was asked for if a class has fewer rows than that.
+        A test table is a single fold.
     rows : int
         The number of rows in all folds together.
     is_sampled : bool
         Whether those rows are a sample of a larger table.
+    is_test : bool
+        Whether they are a test table.
+    cost_of_passing_everyone, cost_without_classifier : float
+        What those rules cost on them. Where money differs by row, a test table has its own amounts.
     initial, equilibrium, worst_case : Spread
         Each state's `mean` and `sd` over the folds. The worst case is chosen on the training rows, so by chance it
         can come out milder than another state.
@@ -36,6 +42,9 @@ class Holdout:
     folds: int
     rows: int
     is_sampled: bool
+    is_test: bool
+    cost_of_passing_everyone: Money
+    cost_without_classifier: Money
     initial: Spread
     equilibrium: Spread
     worst_case: Spread
@@ -49,7 +58,16 @@ def held_out(
         return None
     by_fold = cross_validate(partial(_measure_states, solver=solver, approval_rate=approval_rate), folds, workers)
     spreads = {state: spread_over([fold[state] for fold in by_fold]) for state in STATES}
-    return Holdout(folds=len(folds), rows=len(study.is_bad), is_sampled=study.is_sampled, **spreads)
+    cost_of_passing_everyone, _ = costs_of_treating_alike(study)
+    return Holdout(
+        folds=len(folds),
+        rows=sum(len(fold.held_out.is_bad) for fold in folds),
+        is_sampled=study.is_sampled and study.test is None,
+        is_test=study.test is not None,
+        cost_of_passing_everyone=cost_of_passing_everyone,
+        cost_without_classifier=cost_without_classifier(study),
+        **spreads,
+    )
 
 
 def _measure_states(fold: Fold, *, solver: Solver, approval_rate: float) -> dict[str, RowFigures]:

@@ -7,7 +7,20 @@ import typer
 
 import lpgame as lg
 from lpgame.cli.endings import long_run
-from lpgame.cli.options import AsJson, Data, Factors, Folds, Jobs, Keep, ScenarioFile, Seed, Size
+from lpgame.cli.options import (
+    AsJson,
+    Data,
+    DateColumn,
+    Factors,
+    Folds,
+    Jobs,
+    Keep,
+    ScenarioFile,
+    Seed,
+    Size,
+    SplitAt,
+    TestFile,
+)
 from lpgame.model.errors import check_choice
 from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
 from lpgame.report.data import json_text
@@ -19,6 +32,7 @@ from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.scorecards.formats.files import WRITERS
 from lpgame.tables.rows import load_rows
 from lpgame.validation.cross_validation import make_folds
+from lpgame.validation.out_of_time import training_and_test
 from lpgame.validation.study import prepare
 
 
@@ -30,6 +44,9 @@ def fit(
     keep: Keep = None,
     as_json: AsJson = False,
     folds: Folds = 5,
+    test: TestFile = None,
+    date_column: DateColumn = None,
+    split_at: SplitAt = None,
     cost_factor: Factors = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
@@ -37,13 +54,14 @@ def fit(
     """Fit the scorecard that costs least once applicants game it."""
     if out is not None:
         check_choice("kind of card file", out.suffix.lower(), WRITERS)
-        check_writable(out, inputs=(data, scenario))
+        check_writable(out, inputs=[path for path in (data, scenario, test) if path])
     given = lg.Scenario.read(scenario)
     settings = FitSettings.of(given, size, keep or (), cost_factor or COST_FACTORS, seed)
-    study = prepare(data, given, seed)
+    split = training_and_test(data, given, test, date_column, split_at)
+    study = prepare(split.training, split.scenario, seed, test=split.test)
     with long_run(jobs) as running:
         comparison = compare_cards(study, make_folds(study, folds), settings, Workers(**running))
-    summary = comparison_data(comparison, study.counts)
+    summary = comparison_data(comparison, study)
     print(json_text(summary) if as_json else comparison_text(summary), flush=True)
     if out is not None:
         comparison.card.write(out)

@@ -13,6 +13,7 @@ from lpgame.cli.endings import clean_ending, long_run
 from lpgame.cli.options import (
     AsJson,
     Data,
+    DateColumn,
     Decimal,
     Encoding,
     Factors,
@@ -28,6 +29,8 @@ from lpgame.cli.options import (
     Sheet,
     Size,
     SkipLines,
+    SplitAt,
+    TestFile,
 )
 from lpgame.cli.score import score
 from lpgame.decisions.stress import COST_FACTORS
@@ -103,6 +106,9 @@ def audit(
     as_json: AsJson = False,
     report: Report = None,
     folds: Folds = 5,
+    test: TestFile = None,
+    date_column: DateColumn = None,
+    split_at: SplitAt = None,
     stress: Annotated[bool, typer.Option("--stress", help="Test the advice at 0.1, 1 and 10 times the costs.")] = False,
     cost_factor: Factors = None,
     approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = APPROVAL_RATE,
@@ -114,13 +120,16 @@ def audit(
 ) -> None:
     """Show how the classifier does before and after the adversary adapts."""
     if report is not None:
-        check_writable(report, inputs=(data, scenario))
+        check_writable(report, inputs=[path for path in (data, scenario, test) if path])
     factors = cost_factor or (COST_FACTORS if stress or report else None)
     with long_run(jobs) as running:
         result = lg.audit(
             data,
             lg.Scenario.read(scenario),
             folds=folds,
+            test=test,
+            date_column=date_column,
+            split_at=split_at,
             method=method,
             approval_rate=approval_rate,
             cost_factors=factors,
@@ -144,6 +153,9 @@ def select(
     by: Annotated[Literal["expected_cost", "error"], typer.Option()] = "expected_cost",
     keep: Keep = None,
     folds: Folds = 5,
+    test: TestFile = None,
+    date_column: DateColumn = None,
+    split_at: SplitAt = None,
     method: Method = "joint",
     seed: Seed = 0,
     jobs: Jobs = 1,
@@ -158,11 +170,15 @@ def select(
             by=by,
             keep=keep or (),
             folds=folds,
+            test=test,
+            date_column=date_column,
+            split_at=split_at,
             method=method,
             seed=seed,
             **running,
         )
     summary = {"rows": subsets.attrs["rows"], "best": subsets.iloc[0].to_dict(), "subsets": subsets}
+    summary |= {key: subsets.attrs[key] for key in ("test_rows", "stability", "money_means")}
     summary["notes"] = list(selection_notes(subsets))
     print(json_text(summary) if as_json else selection_text(subsets))
 

@@ -14,6 +14,11 @@ ScenarioFile = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, typer.Option(help="Also write an HTML page, with --stress.", metavar="FILE.html")]
 Folds = Annotated[int, typer.Option(help="Folds of the held-out run; 0 for none.")]
+TestFile = Annotated[
+    Path | None, typer.Option("--test", help="Later rows to test on, in place of the folds.", metavar="FILE")
+]
+DateColumn = Annotated[str | None, typer.Option(help="With --split-at, test on the later rows.", metavar="COL")]
+SplitAt = Annotated[str | None, typer.Option(help="The first day of the test rows.", metavar="YYYY-MM-DD")]
 Factors = Annotated[list[float] | None, typer.Option(help="Your own factor on the costs; repeat for more.")]
 Method = Annotated[Literal["joint", "per_attribute"], typer.Option(help="per_attribute is the paper's heuristic.")]
 Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]

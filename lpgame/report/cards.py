@@ -9,13 +9,23 @@ from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
 from lpgame.report.data import frozen_data, plain
 from lpgame.report.findings import capped_attack
-from lpgame.report.tables import Table, attack_columns, cost_to_pass
+from lpgame.report.tables import Table, attack_columns, cost_to_pass, stability
 from lpgame.report.text import bullets, table_text
-from lpgame.report.wording import amount, percent, presumed_good, printable, row_counts
+from lpgame.report.wording import (
+    about_test_rows,
+    amount,
+    good_spend_in_words,
+    percent,
+    presumed_good,
+    printable,
+    row_counts,
+)
 from lpgame.scorecards.attack import FrozenAttack
 from lpgame.scorecards.attacks.on_rows import CardFigures
 from lpgame.scorecards.comparison import HARDENED, NO_CLASSIFIER, RIVALS, Comparison
 from lpgame.tables.labels import RowCounts
+from lpgame.validation.figures import class_counts
+from lpgame.validation.study import Study
 
 RULE_NAMES = {
     HARDENED: "This card",
@@ -33,19 +43,28 @@ _RIVALS_IN_WORDS = {
 _ADVERSARY = "individuals"
 
 
-def comparison_data(comparison: Comparison, counts: RowCounts) -> dict[str, Any]:
+def comparison_data(comparison: Comparison, study: Study) -> dict[str, Any]:
     """What `lpgame fit --json` prints. docs/scorecards.md lists the keys."""
     rules = {rule: _summary(folds, comparison.stakes) for rule, folds in comparison.by_fold.items()}
     leads = {rival: comparison.lead_over(rival) for rival in RIVALS}
+    verdict = [_lead_in_words(comparison), _price_of_hardening(rules[HARDENED], rules["logistic"])]
+    if study.scenario.good_strategic_share:
+        verdict.append(
+            f"Good applicants who game this card spend {amount(rules[HARDENED]['good_spend'])} to get through, on "
+            "average over all good applicants. That is no part of the expected cost."
+        )
+    test_rows = None if study.test is None else class_counts(study.test)
     data = {
         "against": _ADVERSARY,
-        "rows": counts.totals,
+        "rows": study.counts.totals,
+        "test_rows": test_rows,
+        "stability": study.stability,
         "card": {"cutoff": comparison.card.cutoff, "points": comparison.card.table()},
         "folds": len(comparison.by_fold[HARDENED]) if comparison.is_held_out else 0,
         "rules": rules,
         "leads": {rival: vars(lead) | {"is_beyond_noise": lead.is_beyond_noise} for rival, lead in leads.items()},
-        "verdict": [_lead_in_words(comparison), _price_of_hardening(rules[HARDENED], rules["logistic"])],
-        "notes": presumed_good(counts.presumed_good),
+        "verdict": verdict,
+        "notes": [*presumed_good(study.counts.presumed_good), *about_test_rows(test_rows, study.stability)],
     }
     return dict(plain(data))
 
@@ -62,6 +81,7 @@ def comparison_text(data: Mapping[str, Any]) -> str:
         table_text(Table(title, ["Attribute", "Level", "Points"], points, text_columns=2)),
         table_text(_rules_table(data)),
         bullets("Verdict", data["verdict"]),
+        table_text(stability(data["stability"])),
         bullets("Notes", data["notes"]),
     ]
     return "\n\n".join(filter(None, sections))
@@ -79,6 +99,7 @@ def _summary(folds: Sequence[CardFigures], stakes: Stakes) -> dict[str, Any]:
         "expected_cost_today": [each.today.expected_cost for each in folds],
         "approval_rate": [approval_rate(each.today, stakes) for each in folds],
         "false_alarm_rate": [each.today.false_alarm_rate for each in folds],
+        "good_spend": [float(np.mean(list(each.good_spend.values()))) for each in folds],
     }
     by_factor = {f"{factor:g}": [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
 
@@ -97,6 +118,7 @@ def _rules_table(data: Mapping[str, Any]) -> Table:
         return amount(mean) if sd is None else f"{amount(mean)} ± {amount(float(f'{sd:.2g}'))}"
 
     factors = list(data["rules"][HARDENED]["by_cost_factor"])
+    good_rows_pay = any(figures["good_spend"] for figures in data["rules"].values())
     rows = []
     for rule, figures in data["rules"].items():
         sd = figures["sd"]
@@ -107,10 +129,16 @@ def _rules_table(data: Mapping[str, Any]) -> Table:
         rows.append(
             [RULE_NAMES[rule], money(figures["expected_cost_today"], sd["expected_cost_today"]), *attacked, approved]
         )
+        if good_rows_pay:
+            rows[-1].append(amount(figures["good_spend"]))
     basis = "on the training rows, which flatter every card"
-    if data["folds"]:
+    if data["test_rows"]:
+        basis = "on the test rows"
+    elif data["folds"]:
         basis = f"on held-out rows: mean ± standard deviation over {data['folds']} folds"
     header = ["", "Today", *(f"Gamed × {factor}" for factor in factors), "Approved"]
+    if good_rows_pay:
+        header.append("Good spend")
     return Table(
         f"Expected cost for each applicant, today and gamed at each factor on the costs of faking,\n{basis}",
         header,
@@ -130,16 +158,18 @@ def _lead_in_words(comparison: Comparison) -> str:
         f"{amount(baseline)} with no classifier."
     )
     if cost >= baseline:
-        return f"No card beats having none on held-out rows, so do not deploy this one. {outcome}"
+        rows = "the test rows" if comparison.is_tested else "held-out rows"
+        return f"No card beats having none on {rows}, so do not deploy this one. {outcome}"
     lead, rival = comparison.lead_over(comparison.best_rival), _RIVALS_IN_WORDS[comparison.best_rival]
     if not comparison.is_held_out:
         return f"{outcome} Without folds, there is no telling whether that would hold on other rows."
     side = "ahead of" if lead.mean >= 0 else "behind"
     noise = "beyond" if lead.is_beyond_noise else "within"
-    return (
-        f"{outcome} It is {amount(abs(lead.mean))} {side} the best rival, {rival}. "
-        f"That is {noise} the noise of paired folds (± {amount(lead.margin)})."
-    )
+    pairs = "the test rows" if comparison.is_tested else "paired folds"
+    certainty = f"That is {noise} the noise of {pairs} (± {amount(lead.margin)})."
+    if np.isinf(lead.margin):
+        certainty = "One class has a single test row, so there is no telling whether that is noise."
+    return f"{outcome} It is {amount(abs(lead.mean))} {side} the best rival, {rival}. {certainty}"
 
 
 def _price_of_hardening(hardened: Mapping[str, Any], logistic: Mapping[str, Any]) -> str:
@@ -173,6 +203,8 @@ def attack_text(data: Mapping[str, Any]) -> str:
         f"The share of bad applicants approved goes from {percent(data['initial_miss_rate'])} to "
         f"{percent(data['miss_rate'])}. {percent(data['false_alarm_rate'])} of good applicants are declined.",
     ]
+    if data["good_moved_share"]:
+        verdict.append(good_spend_in_words(data["good_moved_share"], data["good_spend"]))
     sections = [
         row_counts(data["rows"]),
         bullets("Verdict", verdict),

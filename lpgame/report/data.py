@@ -11,9 +11,11 @@ import pandas as pd
 
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
+from lpgame.auditing.individuals import RULES, RuleCosts
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.report import findings
 from lpgame.scorecards.attack import FrozenAttack
+from lpgame.validation.figures import money_means
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
@@ -49,6 +51,10 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "holdout": _holdout(audit),
         "attributes": [asdict(each) for each in audit.attributes],
         "frozen": frozen_data(audit.frozen),
+        "individuals": {rule: _rule(getattr(audit.individuals, rule)) for rule in RULES},
+        "test_rows": audit.test_rows,
+        "stability": audit.stability,
+        "money_means": money_means(audit.scenario, game),
         "pass_everyone": asdict(Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)) | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
         "settings": _fields(game, "bad_share") | game.stake_arguments | {"approval_rate": audit.approval_rate},
@@ -81,13 +87,21 @@ def _model(state: Evaluation) -> dict[str, Any]:
     return _fields(state, "gain", *FIGURE_NAMES, "auc")
 
 
+def _rule(costs: RuleCosts) -> dict[str, Any]:
+    by_factor = {f"{factor:g}": cost for factor, cost in costs.by_cost_factor.items()}
+    return _fields(costs, "expected_cost", "expected_cost_today", "good_spend", "basis") | {"by_cost_factor": by_factor}
+
+
 def _holdout(audit: Audit) -> dict[str, Any] | None:
     if audit.holdout is None:
         return None
     spreads = {state: getattr(audit.holdout, state) for state in STATES}
-    return _fields(audit.holdout, "folds", "rows", "is_sampled") | {
-        state: asdict(spread.mean) | {"sd": asdict(spread.sd)} for state, spread in spreads.items()
-    }
+    baselines = _fields(audit.holdout, "cost_of_passing_everyone", "cost_without_classifier")
+    return (
+        _fields(audit.holdout, "folds", "rows", "is_sampled", "is_test")
+        | baselines
+        | {state: asdict(spread.mean) | {"sd": asdict(spread.sd)} for state, spread in spreads.items()}
+    )
 
 
 def plain(value: Any) -> Any:

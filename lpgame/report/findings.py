@@ -7,9 +7,22 @@ import pandas as pd
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.worth import Fake
 from lpgame.decisions.selection import LEAST_SAVING
+from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
 from lpgame.model.results import Figures, Status
-from lpgame.report.wording import LONG_LIST, amount, labels_with_counts, listing, percent, presumed_good, printable
+from lpgame.report.wording import (
+    LONG_LIST,
+    about_test_rows,
+    about_the_papers_game,
+    amount,
+    good_spend_in_words,
+    labels_with_counts,
+    listing,
+    percent,
+    presumed_good,
+    printable,
+)
 from lpgame.scorecards.attack import FrozenAttack
+from lpgame.validation.figures import money_means
 
 # When a figure is worth a sentence of its own.
 _NEARLY_ALL = 0.995  # of a class, passed or blocked
@@ -25,15 +38,18 @@ _CHECK_STAKES = "Check that bad_share, miss_cost and false_alarm_cost are true o
 
 
 def basis(audit: Audit) -> str:
-    return "held-out rows" if audit.holdout else "training rows"
+    if audit.holdout is None:
+        return TRAINING
+    return TEST if audit.holdout.is_test else HELD_OUT
 
 
 def verdict(audit: Audit) -> list[str]:
     """The three sentences that lead the audit."""
     frozen = audit.frozen
     before, after = audit.on_rows("initial"), audit.on_rows("equilibrium")
-    saved_before = 1 - before.expected_cost / audit.game.cost_without_classifier
-    saved_after = 1 - after.expected_cost / audit.game.cost_without_classifier
+    baseline = (audit.holdout or audit.game).cost_without_classifier
+    saved_before = 1 - before.expected_cost / baseline
+    saved_after = 1 - after.expected_cost / baseline
     if max(saved_before, saved_after) < LEAST_SAVING:
         value = f"Even now the classifier saves nothing over treating everyone alike. {_CHECK_STAKES}"
     elif saved_after < LEAST_SAVING:
@@ -77,12 +93,14 @@ def certainty(audit: Audit) -> list[str]:
 def notes(audit: Audit) -> list[str]:
     """Whatever could make a reader misjudge the figures."""
     about_figures = [*_extreme_rules(audit), *_model_against_rows(audit), *capped_attack(audit.frozen)]
-    return [*about_figures, *_about_columns(audit), *_about_rows(audit)]
+    return [*about_figures, *_about_columns(audit), *_about_rows(audit), *_about_money(audit)]
 
 
 def attack_basis(audit: Audit) -> str:
     """What the figures of the score that is never retrained rest on."""
     quality = "exact" if audit.frozen.is_exact else "the best found"
+    if basis(audit) == TEST:
+        return f"The attack on the score that is never retrained is {quality} for the test rows and these costs."
     return f"The attack on the score that is never retrained is {quality} for these rows and costs. It is not held out."
 
 
@@ -104,6 +122,8 @@ def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
     worthless = (1 - LEAST_SAVING) * subsets.attrs["cost_without_classifier"]
     noise = subsets.attrs["noise"]
     yield from presumed_good(subsets.attrs["presumed_good"])
+    yield from about_test_rows(subsets.attrs["test_rows"], subsets.attrs["stability"])
+    yield from about_the_papers_game(subsets.attrs["money_means"], subsets.attrs["good_strategic_share"])
     if noise:
         yield f"These cannot be told from noise, and so rank last: {listing(noise, LONG_LIST)}."
     if set(best["attributes"]) <= set(noise):
@@ -152,6 +172,8 @@ def _model_against_rows(audit: Audit) -> Iterator[str]:
         return
     if abs(model - training) >= abs(training - rows):
         cause = "The model takes the columns to be independent within each class, and these are not"
+    elif basis(audit) == TEST:
+        cause = "The test rows differ from the training rows, through drift or by chance"
     else:
         cause = f"With {audit.rows.bad:,} bad rows, the bins and the strategy partly fit chance patterns"
     yield (
@@ -172,17 +194,27 @@ def _about_columns(audit: Audit) -> Iterator[str]:
 
 def _about_rows(audit: Audit) -> Iterator[str]:
     rows, holdout = audit.rows, audit.holdout
+    yield from about_test_rows(audit.test_rows, audit.stability)
     if rows.left_out:
         yield f"Rows left out, by label: {labels_with_counts(rows.left_out_by_label)}."
     yield from presumed_good(rows.presumed_good)
     if rows.absent_labels:
         yield f"The scenario lists labels that no row has: {listing(rows.absent_labels)}."
     folds = holdout.folds if holdout else 0
-    if folds < audit.folds_asked:
+    is_tested = basis(audit) == TEST
+    if folds < audit.folds_asked and not is_tested:
         run = f"the held-out run has {folds} folds, not {audit.folds_asked}" if folds else "there is no held-out run"
         yield f"One class has only {min(rows.good, rows.bad)} rows, so {run}."
     if audit.rows_scored < rows.good + rows.bad:
-        yield f"The figures on {basis(audit)} use a sample of {audit.rows_scored:,} rows. The model uses all."
+        sampled = TRAINING if is_tested else basis(audit)
+        yield f"The figures on {sampled} use a sample of {audit.rows_scored:,} rows. The model uses all."
+
+
+def _about_money(audit: Audit) -> Iterator[str]:
+    scenario, frozen = audit.scenario, audit.frozen
+    yield from about_the_papers_game(money_means(scenario, audit.game), scenario.good_strategic_share)
+    if scenario.good_strategic_share:
+        yield f"If nobody retrains {frozen.score}, {good_spend_in_words(frozen.good_moved_share, frozen.good_spend)}"
 
 
 def move_in_words(move: Fake) -> str:
@@ -202,7 +234,9 @@ def plan_in_words(audit: Audit) -> str:
         f"The expected cost is then {amount(plan.expected_cost)} on {plan.basis}."
     )
     unchecked = plan.curve.iloc[0]
-    if unchecked["expected_cost"] < plan.expected_cost:
+    if unchecked["expected_cost"] < plan.expected_cost and plan.basis == TEST:
+        advice += f" With nothing spent it is {amount(unchecked['expected_cost'])} there. The training rows chose."
+    elif unchecked["expected_cost"] < plan.expected_cost:
         advice += (
             f" With nothing spent it is {amount(unchecked['expected_cost'])}, but only while the adversary chooses to "
             "give up some applicants as bait. The plan does not count on that."

@@ -51,7 +51,8 @@ def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
     """
     ax = _axes(ax)
     errors = [audit.on_rows(state).error for state in STATE_NAMES]
-    spreads = [getattr(audit.holdout, state).sd.error if audit.holdout else 0.0 for state in STATE_NAMES]
+    has_folds = audit.holdout is not None and not audit.holdout.is_test
+    spreads = [getattr(audit.holdout, state).sd.error if has_folds else 0.0 for state in STATE_NAMES]
     names = list(STATE_NAMES.values())
     errors.insert(1, audit.frozen.error)
     spreads.insert(1, 0.0)

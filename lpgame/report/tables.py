@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from lpgame.auditing.audit import Audit
-from lpgame.decisions.variants import HELD_OUT
-from lpgame.report.wording import STATE_NAMES, amount, figure, listing, percent, printable
+from lpgame.decisions.variants import HELD_OUT, TEST
+from lpgame.report.wording import LARGE_SHIFT, SOME_SHIFT, STATE_NAMES, amount, figure, listing, percent, printable
 
 _FIGURES = {
     "expected_cost": "Expected cost",
@@ -16,6 +16,14 @@ _FIGURES = {
     "miss_rate": "Miss rate",
     "false_alarm_rate": "False alarms",
     "auc": "AUC",
+}
+_RULES = {
+    "current": "Today's score",
+    "retrained": "Naive Bayes, retrained",
+    "fixed_only": "Fixed columns only",
+    "drop_cheap": "Dear columns only",
+    "hardened": "Hardened card",
+    "no_classifier": "No classifier",
 }
 _SHOWN_SUBSETS = 10
 
@@ -34,7 +42,8 @@ def _states(title: str, source: Mapping[str, Any], data: Mapping[str, Any], name
     def cell(figures: Mapping[str, Any], name: str) -> str:
         if name not in figures:
             return ""
-        return figure(name, figures[name]) + (f" ± {_spread(name, figures['sd'][name])}" if "sd" in figures else "")
+        sd = figures.get("sd", {}).get(name)
+        return figure(name, figures[name]) + ("" if sd is None else f" ± {_spread(name, sd)}")
 
     states = [
         *((label, source[state]) for state, label in STATE_NAMES.items()),
@@ -54,8 +63,25 @@ def _spread(name: str, sd: float) -> str:
 def on_rows(data: Mapping[str, Any]) -> Table:
     if data["holdout"] is None:
         return _states("On the training rows, which flatter the classifier", data["training"], data, _FIGURES)
+    if data["holdout"]["is_test"]:
+        pass_everyone = data["pass_everyone"] | {"expected_cost": data["holdout"]["cost_of_passing_everyone"]}
+        return _states("On the test rows", data["holdout"], {"pass_everyone": pass_everyone}, _FIGURES)
     title = f"On held-out rows: mean ± standard deviation over {data['holdout']['folds']} folds"
     return _states(title, data["holdout"], data, _FIGURES)
+
+
+def stability(indices: Mapping[str, float] | None) -> Table:
+    """Each attribute's population stability index, the greatest first. It has no rows without a test table."""
+
+    def shift(index: float) -> str:
+        if index > LARGE_SHIFT:
+            return "large"
+        return "some" if index >= SOME_SHIFT else "little"
+
+    greatest_first = sorted((indices or {}).items(), key=lambda pair: -pair[1])
+    rows = [[printable(name), shift(index), f"{index:.3f}"] for name, index in greatest_first]
+    title = "Population stability index (PSI) between the training and the test rows"
+    return Table(title, ["Attribute", "Shift", "PSI"], rows, text_columns=2)
 
 
 def by_model(data: Mapping[str, Any]) -> Table:
@@ -71,7 +97,22 @@ def never_retrained(data: Mapping[str, Any]) -> Table:
     frozen, names = data["frozen"], list(_FIGURES)[:4]
     header = ["", *(_FIGURES[name] for name in names), "Miss rate before"]
     row = ["Under attack", *(figure(name, frozen[name]) for name in [*names, "initial_miss_rate"])]
-    return Table(f"If nobody retrains {frozen['score']}, on all rows", header, [row])
+    rows = "the test rows" if data["test_rows"] else "all rows"
+    return Table(f"If nobody retrains {frozen['score']}, on {rows}", header, [row])
+
+
+def individuals(audit: Audit) -> Table:
+    """What each rule costs against individuals and, if good applicants game too, what they spend."""
+    header = ["", "Measured on", "Today", "Under attack"]
+    if audit.scenario.good_strategic_share:
+        header.append("Good spend")
+    rows = []
+    for rule, name in _RULES.items():
+        costs = getattr(audit.individuals, rule)
+        amounts = map(amount, (costs.expected_cost_today, costs.expected_cost, costs.good_spend))
+        rows.append([name, costs.basis, *amounts][: len(header)])
+    title = "Expected cost against individuals. Under attack: the mean at 0.5, 1 and 2 times the costs of faking"
+    return Table(title, header, rows, text_columns=2)
 
 
 def cost_to_pass(frozen: Mapping[str, Any]) -> Table:
@@ -129,6 +170,8 @@ def plan_curve(audit: Audit) -> Table:
         for row in curve
     ]
     title = "The best checks at each budget. The score is the expected cost with no credit for bait"
+    if audit.plan and audit.plan.basis == TEST:
+        title += ",\non the training rows, which choose. The other figures are on the test rows"
     return Table(title, ["Checks", "Budget", "Score", "Expected cost", "Error"], rows)
 
 
@@ -162,7 +205,10 @@ def subsets(selection: pd.DataFrame) -> Table:
     ]
     title = f"The best of {len(selection):,} subsets at the equilibrium, on {leading['basis'].iloc[0]}"
     header = ["Attributes", "Score", "Expected cost", "Error", "Initial error", "Worst-case error", "Price"]
-    return Table(f"{title}. The score gives no credit for bait", header, rows)
+    title += ". The score gives no credit for bait"
+    if leading["basis"].iloc[0] == TEST:
+        title += ".\nThe score and the order are those of the training rows"
+    return Table(title, header, rows)
 
 
 def _with_spread(row: Mapping[Any, Any], name: str) -> str:

@@ -61,6 +61,8 @@ def audit_text(audit: Audit) -> str:
         table_text(tables.never_retrained(data)),
         table_text(tables.cost_to_pass(data["frozen"])),
         table_text(tables.attack_columns(data["frozen"])),
+        table_text(tables.individuals(audit)),
+        table_text(tables.stability(audit.stability)),
         bullets("Verification", [findings.plan_in_words(audit)] if audit.plan else []),
         table_text(tables.plan_curve(audit)),
         table_text(tables.stress_runs(audit)),
@@ -71,7 +73,12 @@ def audit_text(audit: Audit) -> str:
 
 def selection_text(subsets: pd.DataFrame) -> str:
     notes = findings.selection_notes(subsets)
-    sections = [row_counts(subsets.attrs["rows"]), table_text(tables.subsets(subsets)), bullets("Notes", notes)]
+    sections = [
+        row_counts(subsets.attrs["rows"]),
+        table_text(tables.subsets(subsets)),
+        table_text(tables.stability(subsets.attrs["stability"])),
+        bullets("Notes", notes),
+    ]
     return "\n\n".join(filter(None, sections))
 
 

@@ -8,6 +8,9 @@ STATE_NAMES = {"initial": "Initial", "equilibrium": "Equilibrium", "worst_case":
 # How many names a sentence lists before it says "and 5 more".
 SHORT_LIST = 8
 LONG_LIST = 30
+# Lenders' rule of thumb for the population stability index.
+SOME_SHIFT = 0.1
+LARGE_SHIFT = 0.25
 _NOISE_DIGITS = 12  # decimals beyond these are a float's rounding
 
 
@@ -52,6 +55,43 @@ def presumed_good(rows_by_label: Mapping[str, int]) -> list[str]:
     if not rows_by_label:
         return []
     return [f"All these labels count as good: {labels_with_counts(rows_by_label)}. If some are not, set good = [...]."]
+
+
+def about_test_rows(counts: Mapping[str, int] | None, stability: Mapping[str, float] | None) -> list[str]:
+    """Notes on a test table, if there is one: what it was used for, and which columns have drifted."""
+    if counts is None or stability is None:
+        return []
+    notes = [
+        f"The test rows are {counts['good']:,} good and {counts['bad']:,} bad. Nothing was fitted or chosen on them. "
+        "Their classes are weighted by the same bad_share as the training rows'."
+    ]
+    if shifted := [name for name, index in stability.items() if index > LARGE_SHIFT]:
+        notes.append(f"These have shifted much between the training and the test rows: {listing(shifted, LONG_LIST)}.")
+    return notes
+
+
+def about_the_papers_game(money_means: Mapping[str, float], good_strategic_share: float) -> list[str]:
+    """Notes on the parts of a scenario that the paper's game simplifies."""
+    notes = []
+    if money_means:
+        means = listing(f"{name} = {amount(mean)}" for name, mean in money_means.items())
+        notes.append(
+            f"The paper's game uses the class means of the money columns: {means}. "
+            "The figures on rows count each mistake at the row's own amount."
+        )
+    if good_strategic_share:
+        notes.append(
+            "Good applicants stay put in the paper's game. Only the figures against individuals let "
+            f"{percent(good_strategic_share)} of them game the score."
+        )
+    return notes
+
+
+def good_spend_in_words(moved_share: float, spend: float) -> str:
+    return (
+        f"{percent(moved_share)} of good applicants fake their way through. That costs them {amount(spend)} on average "
+        "over all good applicants, which is no part of the expected cost."
+    )
 
 
 def figure(name: str, value: float) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,20 +14,26 @@ from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack,
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.fitting.hardened import fit_cards
 from lpgame.scorecards.fitting.settings import FitSettings
-from lpgame.validation.cross_validation import Fold, cross_validate
+from lpgame.validation.cross_validation import Fold, cross_validate, stratified_parts
 from lpgame.validation.paired import Lead, paired_lead
-from lpgame.validation.study import Study
+from lpgame.validation.study import FittedRows, Study
+
+if TYPE_CHECKING:
+    from lpgame.scorecards.fitting.cards import FittedCards
 
 HARDENED = "hardened"
 NO_CLASSIFIER = "no_classifier"
 RIVALS = ("drop_cheap", "fixed_only", "logistic", NO_CLASSIFIER)
+
+_TEST_PARTS = 20  # enough for Student's quantile to be near the normal one, and few enough to measure quickly
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """The card that is fitted to all rows, and each rule's figures in each fold.
 
-    Without folds, the training rows stand in for a single one.
+    Without folds, the training rows stand in for a single one. So do the rows of a test table, and `by_test_part`
+    then has the figures on random parts of it, which show the noise.
     """
 
     card: Scorecard
@@ -34,6 +41,11 @@ class Comparison:
     stakes: Stakes
     is_held_out: bool
     by_fold: Mapping[str, Sequence[CardFigures]]
+    by_test_part: Mapping[str, Sequence[CardFigures]] | None = None
+
+    @property
+    def is_tested(self) -> bool:
+        return self.by_test_part is not None
 
     def attacked_cost(self, rule: str) -> Money:
         return float(np.mean([figures.attacked_cost for figures in self.by_fold[rule]]))
@@ -45,33 +57,58 @@ class Comparison:
 
     def lead_over(self, rival: str) -> Lead:
         """How much less the hardened card costs under attack."""
-        return paired_lead(
-            [figures.attacked_cost for figures in self.by_fold[HARDENED]],
-            [figures.attacked_cost for figures in self.by_fold[rival]],
-        )
+        if self.by_test_part is None:
+            return paired_lead(_attacked_costs(self.by_fold[HARDENED]), _attacked_costs(self.by_fold[rival]))
+        parts = self.by_test_part
+        on_parts = paired_lead(_attacked_costs(parts[HARDENED]), _attacked_costs(parts[rival]), is_refitted=False)
+        return Lead(self.attacked_cost(rival) - self.attacked_cost(HARDENED), on_parts.margin)
 
 
 def compare_cards(study: Study, folds: Sequence[Fold], settings: FitSettings, workers: Workers) -> Comparison:
-    """Fit the card to all rows. Then fit it and its rivals again inside each fold, and measure them on the rest."""
+    """Fit the card to all rows. Then fit it and its rivals again inside each fold, and measure them on the rest.
+
+    A test table takes the place of the folds, and meets the cards of all training rows.
+    """
     cards = fit_cards(study.training, settings)
     card = cards.hardened  # first, so that a mistake in the settings ends the run at once
-    measured = cross_validate(partial(_measure, settings), folds or [Fold(study.training, study.training)], workers)
+    by_test_part = None
+    if study.test is not None:
+        measured = [_measure(cards, study.test)]
+        parts = stratified_parts(study.test, _TEST_PARTS, settings.seed)
+        by_test_part = _by_rule([_measure(cards, part) for part in parts])
+    elif folds:
+        measured = cross_validate(partial(_fit_and_measure, settings), folds, workers)
+    else:
+        measured = [_measure(cards, study.training)]
     return Comparison(
         card=card,
         beats_no_classifier_in_training=cards.beats_no_classifier,
         stakes=study.fit.game,
         is_held_out=bool(folds),
-        by_fold={rule: [figures[rule] for figures in measured] for rule in (HARDENED, *RIVALS)},
+        by_fold=_by_rule(measured),
+        by_test_part=by_test_part,
     )
 
 
-def _measure(settings: FitSettings, fold: Fold) -> dict[str, CardFigures]:
-    cards = fit_cards(fold.training, settings)
+def _attacked_costs(measured: Sequence[CardFigures]) -> list[Money]:
+    return [figures.attacked_cost for figures in measured]
+
+
+def _by_rule(measured: Sequence[Mapping[str, CardFigures]]) -> dict[str, list[CardFigures]]:
+    return {rule: [figures[rule] for figures in measured] for rule in (HARDENED, *RIVALS)}
+
+
+def _fit_and_measure(settings: FitSettings, fold: Fold) -> dict[str, CardFigures]:
+    return _measure(fit_cards(fold.training, settings), fold.held_out)
+
+
+def _measure(cards: "FittedCards", rows: FittedRows) -> dict[str, CardFigures]:
+    factors = cards.settings.cost_factors
     fitted = {
         HARDENED: cards.hardened,
         "drop_cheap": cards.drop_cheap,
         "fixed_only": cards.fixed_only,
         "logistic": cards.logistic,
     }
-    measured = {rule: figures_under_attack(card, fold.held_out, settings.cost_factors) for rule, card in fitted.items()}
-    return measured | {NO_CLASSIFIER: figures_without_classifier(fold.held_out, settings.cost_factors)}
+    measured = {rule: figures_under_attack(card, rows, factors) for rule, card in fitted.items()}
+    return measured | {NO_CLASSIFIER: figures_without_classifier(rows, factors)}

@@ -23,7 +23,7 @@ TABLE, SCENARIO = loans(1_500)
 def evidence(table=TABLE, scenario=SCENARIO, folds=5):
     study = prepare(table, scenario, seed=0)
     comparison = compare_cards(study, make_folds(study, folds), FitSettings.of(scenario), Workers())
-    return comparison_data(comparison, study.counts)
+    return comparison_data(comparison, study)
 
 
 def test_from_a_table_to_a_deployed_card(lpgame, files, tmp_path):
