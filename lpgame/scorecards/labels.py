@@ -12,7 +12,7 @@ import pandas as pd
 
 from lpgame.model.errors import LpgameError
 from lpgame.tables.binning import SPECIAL_PREFIX
-from lpgame.tables.bins import EMPTY_KEY, Bins
+from lpgame.tables.bins import EMPTY_KEY, Bins, Closed
 from lpgame.tables.columns.cells import EMPTY_LABEL, key
 from lpgame.tables.columns.reading import Reading
 
@@ -21,16 +21,22 @@ _MOST_LISTED = 5  # enough names to show what is wrong
 
 @dataclass(frozen=True, order=True)
 class Span:
-    """The numbers from `low` to just under `high`, or the one number that both are."""
+    """The numbers from `low` to `high` with the `closed` end, or the one number that both are."""
 
     low: float
     high: float
+    closed: Closed = "left"
 
     @classmethod
     def of(cls, label: str) -> "Span | None":
-        """What a label such as "3", "<3", "3 to <5" or "5+" stands for. None if it is of no such form."""
+        """What a label such as "3", "<3", "3 to <5", "5+", "<=3", ">3 to 5" or ">5" stands for, if anything."""
         label = label.strip()
-        if label.startswith("<"):
+        closed: Closed = "right" if label.startswith(("<=", ">")) else "left"
+        if label.startswith("<="):
+            ends = ["-inf", label[2:]]
+        elif label.startswith(">"):
+            ends = label[1:].split("to", maxsplit=1) if "to" in label else [label[1:], "inf"]
+        elif label.startswith("<"):
             ends = ["-inf", label[1:]]
         elif label.endswith("+"):
             ends = [label[:-1], "inf"]
@@ -40,7 +46,7 @@ class Span:
             low, high = float(ends[0]), float(ends[-1])
         except ValueError:
             return None
-        return cls(low, high) if low <= high else None
+        return cls(low, high, closed) if low <= high else None
 
     @property
     def typical_value(self) -> float:
@@ -95,6 +101,7 @@ def _bins_of_ranges(name: str, spans: dict[str, Span], others: list[str], empty:
     ranges = [spans[label] for label in labels]
     is_unbounded = ranges[0].low == -math.inf and ranges[-1].high == math.inf
     is_seamless = all(earlier.low < earlier.high == later.low for earlier, later in pairwise(ranges))
+    is_seamless &= len({span.closed for span in ranges}) == 1
     if not (is_unbounded and is_seamless and all(label.startswith(SPECIAL_PREFIX) for label in others)):
         raise LpgameError(
             f"The card lacks the edges of {name!r}: its levels {listed([*labels, *others])} do not hold every "
@@ -113,4 +120,5 @@ def _bins_of_ranges(name: str, spans: dict[str, Span], others: list[str], empty:
         by_key=by_key,
         values=np.array([span.typical_value for span in ranges]),
         asides=dict.fromkeys(by_key.values()),
+        closed=ranges[0].closed,
     )

@@ -13,7 +13,7 @@ from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.quantities import Floats
-from lpgame.tables.bins import EMPTY_KEY, Bins, ladder_values, numbers_among
+from lpgame.tables.bins import EMPTY_KEY, Bins, Closed, ladder_values, numbers_among
 from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, printed
 from lpgame.tables.columns.dates import date_text, day_number
 from lpgame.tables.cuts import equal_frequency_edges
@@ -92,6 +92,7 @@ def fit_binning(name: str, tally: Tally, spec: AttributeSpec, bins: int) -> Binn
         by_key=by_key,
         values=None if ordinary.medians is None else ladder_values(ordinary.medians, len(bottom), len(top)),
         asides={level: each.entry.at for level, each in asides.items()},
+        closed=spec.closed if column.is_numeric else "left",
         aside_prices={level: each.entry for level, each in asides.items()},
     )
 
@@ -130,11 +131,12 @@ def _numeric_levels(tally: Tally, spec: AttributeSpec, bins: int, aside_keys: It
     values, below = tally.without([] if holds_dates else list(numbers_among(aside_keys)))
     as_text = date_text if holds_dates else number_text
     given = [day_number(edge) if isinstance(edge, datetime.date) else edge for edge in spec.edges or ()]
-    edges = np.array(given or equal_frequency_edges(values, below, bins), dtype=float)
+    edges = np.array(given or equal_frequency_edges(values, below, bins, spec.closed), dtype=float)
     finite_start, finite_stop = values.searchsorted([-sys.float_info.max, np.inf]).tolist()
 
-    medians, labels = [], []
-    for at, (start, stop) in enumerate(pairwise([0, *values.searchsorted(edges).tolist(), len(values)])):
+    medians, labels = [], range_labels([as_text(edge) for edge in edges], spec.closed)
+    starts = values.searchsorted(edges, side=spec.closed).tolist()
+    for at, (start, stop) in enumerate(pairwise([0, *starts, len(values)])):
         own_edges = edges[max(at - 1, 0) : at + 1]
         low, high = max(start, finite_start), min(stop, finite_stop)
         if low < high:
@@ -142,18 +144,17 @@ def _numeric_levels(tally: Tally, spec: AttributeSpec, bins: int, aside_keys: It
         else:  # no row has a finite value here
             medians.append(float(own_edges.mean()) if len(own_edges) else 0.0)
         if stop - start == 1 and not spec.edges:
-            labels.append(as_text(values[start]))
-        else:
-            labels.append(_range_label([as_text(edge) for edge in own_edges], is_first=at == 0))
+            labels[at] = as_text(values[start])
     return _Ordinary(labels, edges=edges, medians=np.array(medians))
 
 
-def _range_label(edges: list[str], is_first: bool) -> str:
+def range_labels(edges: list[str], closed: Closed) -> list[str]:
+    """The label of each bin that these edges make."""
     if not edges:
-        return "any"
-    if len(edges) == 2:
-        return f"{edges[0]} to <{edges[1]}"
-    return f"<{edges[0]}" if is_first else f"{edges[0]}+"
+        return ["any"]
+    if closed == "right":
+        return [f"<={edges[0]}", *(f">{low} to {high}" for low, high in pairwise(edges)), f">{edges[-1]}"]
+    return [f"<{edges[0]}", *(f"{low} to <{high}" for low, high in pairwise(edges)), f"{edges[-1]}+"]
 
 
 def _median(values: Floats, below: Floats, low: int, high: int) -> float:

@@ -17,6 +17,7 @@ from lpgame.tables.tally import Tally
 
 Levels = NDArray[np.int16]
 Place: TypeAlias = Literal["bottom", "top"] | None  # at an end of the ladder, or off it
+Closed: TypeAlias = Literal["left", "right"]  # the edge that a bin includes
 
 UNSEEN = -1  # stands in for the level of a value that the bins have no level for
 EMPTY_KEY = ""  # the key of an empty cell
@@ -48,7 +49,7 @@ class Bins(ReadOnly):
     by_key : mapping of str to int
         The level of each category, of each special code and of empty cells, by the cell's `key`.
     values : ndarray or None
-        The typical value of each level on the ladder. Categories have none.
+        The typical value of each level on the ladder. Categories have none, and nor has a peer's card.
     asides : mapping of int to {"bottom", "top", None}
         The place of each level that is set aside.
     closed : {"left", "right"}, default "left"
@@ -64,7 +65,7 @@ class Bins(ReadOnly):
     by_key: Mapping[str, int]
     values: Floats | None
     asides: Mapping[int, Place]
-    closed: Literal["left", "right"] = field(default="left", kw_only=True)
+    closed: Closed = field(default="left", kw_only=True)
 
     def __post_init__(self) -> None:
         vars(self)["labels"] = _distinct(self.labels)

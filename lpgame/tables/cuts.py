@@ -11,14 +11,15 @@ from itertools import pairwise
 import numpy as np
 
 from lpgame.model.quantities import Floats
+from lpgame.tables.bins import Closed
 
 _SMALLEST_BIN = 0.1  # of an even share: a run is not cut into smaller bins, whose counts would be mostly noise
 _MOST_DIGITS = 15  # the decimal digits that a float always keeps
 _DIVISION_ROUNDING = 1e-9  # 0.3 / 0.1 is just under 3, and must not be rounded down to 2
 
 
-def equal_frequency_edges(values: Floats, below: Floats, bins: int) -> list[float]:
-    """The edges between bins. A bin includes its lower edge.
+def equal_frequency_edges(values: Floats, below: Floats, bins: int, closed: Closed = "left") -> list[float]:
+    """The edges between bins. `closed` says which of its edges a bin includes.
 
     `values` are distinct and ascending. `below` has the weight below each of them, and last the weight of all.
 
@@ -28,6 +29,8 @@ def equal_frequency_edges(values: Floats, below: Floats, bins: int) -> list[floa
     if bins == 1:
         return []
     starts = range(1, len(values)) if len(values) <= bins else _bin_starts(below, bins)
+    if closed == "right":  # the mirror image
+        return [0.0 - _roundest(-float(values[start]), -float(values[start - 1])) for start in starts]
     return [_roundest(float(values[start - 1]), float(values[start])) for start in starts]
 
 

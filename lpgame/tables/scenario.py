@@ -163,6 +163,7 @@ class AttributeSpec(CostSpec):
 
     bins: Bins | None = None
     edges: Annotated[list[Edge], Field(min_length=1, max_length=MAX_LEVELS)] | None = None
+    closed: Literal["left", "right"] = "left"
     order: Annotated[list[Cells], Field(min_length=1)] | None = None
     categorical: bool = False
     date_format: Annotated[str, Field(pattern="%")] | None = None
@@ -178,6 +179,8 @@ class AttributeSpec(CostSpec):
             ways.append("categories")
         if len(ways) > 1:
             raise ValueError(f"it has both {ways[0]} and {ways[1]}; keep one way to make its levels")
+        if self.closed == "right" and self.has_categories:
+            raise ValueError("it has both closed and categories; only bins have edges to close")
         if self.edges and self.has_dates and not all(isinstance(edge, datetime.date) for edge in self.edges):
             raise ValueError("it holds dates, so all its edges must be dates, as in [2024-01-01]")
         if self.edges and self.edges != sorted(set(self.edges)):
