@@ -8,13 +8,13 @@ import pandas as pd
 import typer
 from pydantic import ValidationError
 
+from lpgame.cli.card_options import CARD_HELP, Cutoff, HigherIsRiskier, Special, load_card
 from lpgame.cli.options import Data, Decimal, Encoding, Header, Separator, Sheet, SkipLines
 from lpgame.model.errors import LpgameError
 from lpgame.report.wording import printable
 from lpgame.runtime.output import check_writable, write_whole
 from lpgame.scorecards.card import (
     MAIN_REASONS,
-    Scorecard,
     columns_of,
     least_approved,
     levels_in,
@@ -31,9 +31,11 @@ from lpgame.tables.scenario import FileSettings
 
 def score(
     data: Data,
-    card: Annotated[Path, typer.Option("--card", help="A .json, .csv or .pmml file.", metavar="CARD")],
+    card: Annotated[Path, typer.Option("--card", help=CARD_HELP, metavar="CARD")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")],
-    cutoff: Annotated[float | None, typer.Option(help="The least score to approve, in place of the card's.")] = None,
+    cutoff: Cutoff = None,
+    higher_is_riskier: HigherIsRiskier = False,
+    special: Special = None,
     separator: Separator = None,
     decimal: Decimal = None,
     encoding: Encoding = "utf-8",
@@ -51,7 +53,7 @@ def score(
         )
     except ValidationError as error:
         raise LpgameError(explain(error, FileSettings)) from None
-    scorecard = with_bins(Scorecard.read(card, cutoff))
+    scorecard = with_bins(load_card(card, cutoff, higher_is_riskier, special))
     wanted = columns_of(scorecard)
     whole = read_table(data, replace(wanted, whole=True), settings)
     table = RawTable(read_table(whole.frame, wanted, settings).frame, whole.is_comma_separated)

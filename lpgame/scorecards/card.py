@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,20 +16,21 @@ from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.model.stakes import TIE
 from lpgame.scorecards.labels import bins_of_labels, listed
+from lpgame.scorecards.peers.special import SpecialCodes, check_codes_known, codes_by_attribute, open_groups, with_codes
+from lpgame.scorecards.peers.tables import peer_card
 from lpgame.scorecards.points_table import (
     ANY_POINTS,
     TABLE_COLUMNS,
     Points,
-    PointsTable,
     checked_points,
     matched_points,
 )
 from lpgame.tables.bins import UNSEEN, Bins, Levels
-from lpgame.tables.columns.cells import EMPTY_LABEL, Cells
+from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, key
 from lpgame.tables.columns.reading import Column, read_as
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import RawTable, Source, read_table
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.scenario import FileSettings, Scenario
 
 UNSEEN_LABEL = "(other)"  # how the values without a level are shown
 MAIN_REASONS = 4  # lenders customarily give a declined applicant no more
@@ -43,10 +45,11 @@ class Scorecard:
 
     Parameters
     ----------
-    points : DataFrame or mapping
+    points : DataFrame, mapping or OptBinning's Scorecard
         A DataFrame with the columns attribute, level and points. Or a mapping from each attribute to its points,
         by label or as a list in the order of the levels. Other attributes do not count. A level with infinite
-        points decides alone, and minus infinity outweighs infinity.
+        points decides alone, and minus infinity outweighs infinity. Or a peer's card, which brings its own bins:
+        OptBinning's fitted Scorecard or its table, or scorecardpy's card.
     cutoff : float
         The least score that is approved.
     bins : mapping of str to Bins, optional
@@ -59,6 +62,12 @@ class Scorecard:
     tolerance : float, optional
         How far a score may fall short of the cut-off by rounding. By default 1e-9 times the size of the cut-off,
         and at least 1e-9.
+    special : list or mapping, optional
+        The `special_codes` that OptBinning was given, as its table does not name them: once for all attributes, or
+        by attribute. Without them, the card takes each attribute's `special` from the scenario that it meets.
+    higher_is_riskier : bool, default False
+        Whether more points mean more risk, so that `cutoff` is the greatest score that is approved. The card then
+        holds the points and the cut-off with their signs turned.
 
     Attributes
     ----------
@@ -92,16 +101,22 @@ class Scorecard:
 
     def __init__(
         self,
-        points: PointsTable,
+        points: Any,
         cutoff: float,
         *,
         bins: Mapping[str, Bins] | None = None,
         unseen_points: Mapping[str, float] | None = None,
         tolerance: float | None = None,
+        special: SpecialCodes | None = None,
+        higher_is_riskier: bool = False,
     ) -> None:
         cutoff = check_number("The cutoff", cutoff, "(-inf, inf)")
         if tolerance is None:
             tolerance = default_tolerance(cutoff)
+        if peer := peer_card(points):
+            if bins:
+                raise LpgameError("A peer's card brings its own bins. Leave bins out.")
+            points, bins, unseen_points = peer.points, peer.bins, {**peer.unseen_points, **(unseen_points or {})}
         checked = checked_points(points)
         if bins:
             checked = _points_on_bins(checked, bins)
@@ -112,6 +127,10 @@ class Scorecard:
             unseen_points=_checked_unseen_points(unseen_points or {}, bins or {}),
             tolerance=check_number("The tolerance", tolerance),
         )
+        if special is not None:
+            vars(self).update(vars(_with_codes(self, codes_by_attribute(special, self.bins))))
+        if higher_is_riskier:
+            vars(self).update(vars(_with_signs_turned(self)))
 
     def __eq__(self, other: object) -> bool:
         return _content(self) == _content(other) if isinstance(other, Scorecard) else NotImplemented
@@ -120,16 +139,28 @@ class Scorecard:
         return hash((frozenset(self.points), self.cutoff))
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], cutoff: float | None = None) -> "Scorecard":
+    def read(
+        cls,
+        path: str | os.PathLike[str],
+        cutoff: float | None = None,
+        *,
+        special: SpecialCodes | None = None,
+        higher_is_riskier: bool = False,
+    ) -> "Scorecard":
         """Read a card from a file.
 
         Parameters
         ----------
         path : str or path
             A .json, .csv or .pmml file that `write` made, or a .csv file with the columns attribute, level and
-            points.
+            points. Or a peer's card: a table of OptBinning or scorecardpy as .csv or .xlsx, or any PMML Scorecard.
+            What the constructor takes will also do.
         cutoff : float, optional
-            The least score that is approved, in place of the file's. A plain points table needs it.
+            The least score that is approved, in place of the file's. A plain points table and a peer's card need it.
+        special : list or mapping, optional
+            The special codes of OptBinning's table, as for the constructor.
+        higher_is_riskier : bool, default False
+            Whether more points mean more risk, as for the constructor.
 
         Returns
         -------
@@ -143,7 +174,13 @@ class Scorecard:
         """
         from lpgame.scorecards.formats.files import read_card  # which imports this module
 
-        return read_card(Path(path), cutoff)
+        if isinstance(path, str | os.PathLike):
+            card = read_card(Path(path), cutoff)
+        elif cutoff is None:
+            raise LpgameError("A points table has no cut-off. Give one with cutoff=.")
+        else:
+            card = cls(path, cutoff)
+        return cls(**vars(card), special=special, higher_is_riskier=higher_is_riskier)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the card to a file, whole or not at all.
@@ -193,8 +230,8 @@ class Scorecard:
         rows : DataFrame, Arrow table or path
             Raw rows with a column for each of the card's attributes. The label is not needed.
         scenario : Scenario, optional
-            Says how to read a file that does not show it, by `separator`, `decimal` and the like. Its other
-            keys are not used.
+            Says how to read a file that does not show it, by `separator`, `decimal` and the like. It also
+            gives the `special` codes that a table of OptBinning leaves open. Its other keys are not used.
 
         Returns
         -------
@@ -207,7 +244,7 @@ class Scorecard:
             If the card lacks bins and its labels do not prove them, if a column is missing, or if a cell cannot
             be read or has no points.
         """
-        card, settings = with_bins(self), scenario or FileSettings()
+        card, settings = with_bins(with_scenario_codes(self, scenario)), scenario or FileSettings()
         table = read_table(rows, columns_of(card), settings)
         return total_points(card, levels_in(card, table, settings))
 
@@ -260,7 +297,7 @@ class Scorecard:
             Where `score` does.
         """
         most = check_whole_number("most", most, least=1)
-        card, settings = with_bins(self), scenario or FileSettings()
+        card, settings = with_bins(with_scenario_codes(self, scenario)), scenario or FileSettings()
         table = read_table(rows, columns_of(card), settings)
         reasons = main_reasons(card, levels_in(card, table, settings), most)
         return reasons.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else reasons
@@ -271,8 +308,42 @@ def with_bins(card: Scorecard) -> Scorecard:
     if not card.points:
         raise LpgameError("The card has no attributes. Give it points for at least one.")
     if card.bins:
+        for bins in card.bins.values():
+            check_codes_known(bins)
         return card
     return replace(card, bins={name: bins_of_labels(name, list(points_by_label(card, name))) for name in card.points})
+
+
+def with_scenario_codes(card: Scorecard, scenario: FileSettings | None) -> Scorecard:
+    """The card with the scenario's special codes, where it has points for codes that it does not name."""
+    if not isinstance(scenario, Scenario):
+        return card
+    codes: dict[str, SpecialCodes] = {}
+    for name, bins in card.bins.items():
+        if name in scenario.attributes:
+            values = [each.value for each in scenario.attributes[name].special]
+            codes[name] = [value for value in values if key(value) not in bins.by_key]
+    return _with_codes(card, codes)
+
+
+def _with_codes(card: Scorecard, codes: Mapping[str, SpecialCodes]) -> Scorecard:
+    points: dict[str, Any] = dict(card.points)
+    bins = dict(card.bins)
+    for name, own in codes.items():
+        if open_groups(bins[name]):
+            bins[name], points[name] = with_codes(bins[name], points_by_label(card, name), own)
+    return replace(card, points=points, bins=bins)
+
+
+def _with_signs_turned(card: Scorecard) -> Scorecard:
+    points: dict[str, Points] = {}
+    for name, own in card.points.items():
+        if isinstance(own, Mapping):
+            points[name] = {label: -each for label, each in own.items()}
+        else:
+            points[name] = tuple(-each for each in own)
+    unseen_points = {name: -each for name, each in card.unseen_points.items()}
+    return replace(card, points=points, cutoff=-card.cutoff, unseen_points=unseen_points)
 
 
 def columns_of(card: Scorecard) -> Wanted:

@@ -216,7 +216,7 @@ def test_a_plain_table_needs_a_cutoff(tmp_path):
         (".pmml", lambda text: text[:-20], "damaged"),
         (".pmml", lambda text: text.replace('partialScore="-77"', 'partialScore="0"'), "edited"),
         (".pmml", lambda text: '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "unsafe"),
-        (".pmml", lambda text: "<PMML/>", "not PMML that lpgame wrote"),
+        (".pmml", lambda text: "<PMML/>", "no PMML Scorecard"),
     ],
 )
 def test_a_damaged_file_is_refused(suffix, damage, words, tmp_path):

@@ -14,11 +14,12 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
+from lpgame.scorecards.attacks.direction import POINTS_TABLE, check_direction
 from lpgame.scorecards.attacks.priced import PricedLevels, PricedScore, check_attributes, priced_score
-from lpgame.scorecards.card import UNSEEN_LABEL, Scorecard, points_by_label, read_cells
+from lpgame.scorecards.card import UNSEEN_LABEL, Scorecard, points_by_label, read_cells, with_scenario_codes
 from lpgame.scorecards.labels import listed
 from lpgame.tables.binning import fit_binning
-from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins, Levels, numbers_among
+from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins, Levels, ladder_values, numbers_among
 from lpgame.tables.columns.cells import EMPTY_LABEL, key
 from lpgame.tables.columns.reading import Column
 from lpgame.tables.move_costs import cost_on_bins, dearest_move, price_matrix
@@ -33,6 +34,8 @@ def price_on_card_bins(kind: str, card: Scorecard, rows: Rows, stakes: Stakes) -
     """Read the rows by the card's bins, and price its levels by the rows' scenario."""
     scenario = rows.scenario
     check_attributes(card, scenario)
+    card = with_scenario_codes(card, scenario)
+    card = replace(card, bins={name: _on_ladder(card, name, rows) for name in card.bins})
     card = replace(card, bins={name: _ordered(bins, scenario.attributes[name]) for name, bins in card.bins.items()})
 
     all_bins, good_levels, bad_levels = {}, {}, {}
@@ -45,6 +48,11 @@ def price_on_card_bins(kind: str, card: Scorecard, rows: Rows, stakes: Stakes) -
             all_bins[name] = fit_binning(name, Tally.of(column, rows.weights), spec, scenario.bins)
         good_levels[name] = all_bins[name].levels(column.take(~rows.is_bad))
         bad_levels[name] = _levels_with_unseen(all_bins[name], column.take(rows.is_bad))
+
+    if kind == POINTS_TABLE:
+        # The further levels are UNSEEN to the card.
+        seen = {name: np.where(own < len(all_bins[name].labels), own, UNSEEN) for name, own in bad_levels.items()}
+        check_direction(card, good_levels, rows.book.take(~rows.is_bad), seen, rows.book.take(rows.is_bad))
 
     attributes = {}
     for (name, bins), part in zip(all_bins.items(), _parts(list(all_bins.values()), stakes), strict=True):
@@ -76,6 +84,35 @@ def check_profit_of_unseen(name: str, part: Floats) -> None:
             f"Some bad rows have a value of {name!r} that the card has no level for, so the profit by level "
             "does not say what they earn. Give the attribute one profit for all levels."
         )
+
+
+def _on_ladder(card: Scorecard, name: str, rows: Rows) -> Bins:
+    """A peer's bins of numbers take their typical values from the table, and their asides' places from the scenario."""
+    bins, spec = card.bins[name], rows.scenario.attributes[name]
+    if bins.reading.kind != "numbers" or bins.values is not None:
+        return bins
+    column = read_cells(card, rows.cells(name), rows.table, rows.scenario).take(rows.kept)
+    levels_spec = {"edges": bins.edges.tolist()} if len(bins.edges) else {"bins": 1}
+    same_bins = AttributeSpec.model_validate(
+        {**levels_spec, "closed": bins.closed, "special": list(bins.reading.special)}
+    )
+    medians = fit_binning(name, Tally.of(column, rows.weights), same_bins, rows.scenario.bins).values
+    assert medians is not None
+
+    if EMPTY_KEY not in bins.by_key:
+        spec = spec.model_copy(update={"missing": None})
+    places = {level: aside.at for level, aside in _aside_prices(bins, spec).items()}
+    placed = replace(bins, asides={**bins.asides, **places})
+    bottom, top = placed.placed_at("bottom"), placed.placed_at("top")
+    old_levels = [*bottom, *bins.ordinary_levels, *top, *placed.placed_at(None)]
+    return replace(
+        bins,
+        labels=tuple(bins.labels[level] for level in old_levels),
+        first_bin=len(bottom),
+        by_key={its_key: old_levels.index(level) for its_key, level in bins.by_key.items()},
+        values=ladder_values(medians, len(bottom), len(top)),
+        asides={old_levels.index(level): place for level, place in placed.asides.items()},
+    )
 
 
 def _ordered(bins: Bins, spec: AttributeSpec) -> Bins:

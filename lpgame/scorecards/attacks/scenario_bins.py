@@ -14,6 +14,7 @@ import numpy as np
 from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
+from lpgame.scorecards.attacks.direction import POINTS_TABLE, check_direction
 from lpgame.scorecards.attacks.priced import PricedLevels, PricedScore, check_attributes, priced_score
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.labels import Span, listed
@@ -39,6 +40,8 @@ def price_on_scenario_bins(kind: str, card: Scorecard, study: Study) -> PricedSc
     bins = {name: binning.without_prices for name, binning in binnings.items()}
     on_bins = Scorecard(own_points, card.cutoff, bins=bins, tolerance=card.tolerance)
     good_levels = {name: levels[~study.training.is_bad] for name, levels in study.training.levels.items()}
+    if kind == POINTS_TABLE:
+        check_direction(on_bins, good_levels, study.book.take(~study.is_bad), study.bad_levels, study.bad_book)
     return priced_score(
         kind,
         on_bins,
@@ -68,7 +71,11 @@ def check_absent(bins: Bins, absent: Collection[str]) -> None:
 def _are_disjoint_spans(labels: list[str]) -> bool:
     spans = sorted(filter(None, map(Span.of, labels)))
     overlap = any(later.low < earlier.high or later.low == earlier.low for earlier, later in pairwise(spans))
-    return len(spans) == len(labels) and not overlap
+    shares_edge = any(
+        earlier.high == later.low and (earlier.closed, later.closed) == ("right", "left")
+        for earlier, later in pairwise(spans)
+    )
+    return len(spans) == len(labels) and not overlap and not shares_edge
 
 
 def _priced_levels(study: Study, name: str, risks: Floats, absent: Mapping[str, float]) -> PricedLevels:

@@ -5,10 +5,13 @@ import io
 import json
 import re
 
+import pandas as pd
+
 from lpgame.model.errors import LpgameError
 from lpgame.scorecards.card import UNSEEN_LABEL, Scorecard, default_tolerance, with_bins
 from lpgame.scorecards.formats.card_json import VERSION, BinsEntry, parsed, validated
 from lpgame.scorecards.formats.spreadsheet import csv_text, unguarded
+from lpgame.scorecards.peers.tables import is_peer_header
 from lpgame.scorecards.points_table import TABLE_COLUMNS
 from lpgame.tables.bins import Bins
 from lpgame.tables.columns.cells import number_text
@@ -38,7 +41,21 @@ def _bins_text(card: Scorecard, name: str) -> str:
 
 
 def card_of_csv(text: str, cutoff: float | None) -> Scorecard:
-    rows = _rows(text)
+    try:
+        lines = [line for line in csv.reader(io.StringIO(text, newline=""), strict=True) if any(line)]
+    except csv.Error as error:
+        raise LpgameError(f"It is damaged: {error}.") from None
+    return card_of_lines(lines, cutoff)
+
+
+def card_of_lines(lines: list[list[str]], cutoff: float | None) -> Scorecard:
+    """The card in a table of texts, ours or a peer's, whose first line is the header."""
+    if lines and is_peer_header(lines[0]):
+        _check_lengths(lines)
+        if cutoff is None:
+            raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
+        return Scorecard(pd.DataFrame(lines[1:], columns=lines[0]), cutoff)
+    rows = _rows(lines)
     stated = _shared_number(rows, "cutoff")
     if stated is not None:
         cutoff = stated
@@ -70,16 +87,19 @@ def card_of_csv(text: str, cutoff: float | None) -> Scorecard:
     return Scorecard(points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance)
 
 
-def _rows(text: str) -> list[Row]:
-    try:
-        lines = [line for line in csv.reader(io.StringIO(text, newline=""), strict=True) if any(line)]
-    except csv.Error as error:
-        raise LpgameError(f"It is damaged: {error}.") from None
+def _check_lengths(lines: list[list[str]]) -> None:
+    if any(len(line) != len(lines[0]) for line in lines):
+        raise LpgameError("It is damaged: its rows differ in length.")
+
+
+def _rows(lines: list[list[str]]) -> list[Row]:
     header = [folded(name) for name in lines[0]] if lines else []
     if len(lines) < 2 or any(header.count(name) != 1 for name in TABLE_COLUMNS):
-        raise LpgameError("It needs the columns attribute, level and points, with commas between, and some rows.")
-    if any(len(line) != len(header) for line in lines):
-        raise LpgameError("It is damaged: its rows differ in length.")
+        raise LpgameError(
+            "It needs the columns attribute, level and points, or a peer's variable, bin and points, "
+            "with commas between, and some rows."
+        )
+    _check_lengths(lines)
     return [dict(zip(header, map(unguarded, line), strict=True)) for line in lines[1:]]
 
 

@@ -1,7 +1,7 @@
 """A card as a PMML 4.4 Scorecard.
 
 PMML has no place for labels, order or typical values, so an Extension holds the card's JSON. A file is read back from
-that, and only if its model is still the one that the JSON gives.
+that, and only if its model is still the one that the JSON gives. A file without it is read as a peer's.
 """
 
 import math
@@ -15,6 +15,7 @@ from lpgame.scorecards.card import Scorecard, least_approved, with_bins
 from lpgame.scorecards.formats.card_json import card_of_json, json_of_card
 from lpgame.scorecards.formats.cell_rules import points_of_levels
 from lpgame.scorecards.formats.pmml_fields import NOT_IN_XML, Fields, apply, constant, double, node, reference
+from lpgame.scorecards.peers.pmml import foreign_card
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 
@@ -81,7 +82,7 @@ def _output(card: Scorecard, points: str, approved: str) -> Element:
     )
 
 
-def card_of_pmml(content: bytes) -> Scorecard:
+def card_of_pmml(content: bytes, cutoff: float | None) -> Scorecard:
     try:
         root = fromstring(content, forbid_dtd=True)
     except DefusedXmlException:
@@ -90,7 +91,10 @@ def card_of_pmml(content: bytes) -> Scorecard:
         raise LpgameError(f"Its XML is damaged: {error}.") from None
     extension = root.find("{*}Header/{*}Extension[@extender='lpgame']")
     if extension is None:
-        raise LpgameError("It is not PMML that lpgame wrote, or has lost the Extension in its Header.")
+        peer = foreign_card(root)
+        if cutoff is None:
+            raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
+        return Scorecard(peer.points, cutoff, bins=peer.bins, unseen_points=peer.unseen_points)
     card = card_of_json(extension.text or "")
     if _model_text(root) != _model_text(fromstring(pmml_of_card(card))):
         raise LpgameError("It is damaged, or its model was edited. Change the card's .csv or .json, and write it anew.")

@@ -1,0 +1,45 @@
+"""Refuses a user's card on which the bad rows score higher than the good ones."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Floats
+from lpgame.scorecards.card import Scorecard, total_points
+from lpgame.tables.bins import Levels
+from lpgame.tables.columns.book import Book, or_ones
+
+POINTS_TABLE = "the points table"  # the kind of score whose direction is the user's word
+_STANDARD_ERRORS = 4  # a card that ranks at random falls this far below an AUC of 0.5 on one table in 30,000
+
+
+def check_direction(
+    card: Scorecard,
+    good_levels: Mapping[str, Levels],
+    good_book: Book,
+    bad_levels: Mapping[str, Levels],
+    bad_book: Book,
+) -> None:
+    """The test is Mann and Whitney's. Ties, which it ignores, only make it more lenient."""
+    good, bad = total_points(card, good_levels), total_points(card, bad_levels)
+    good_weights, bad_weights = or_ones(good_book.weights, len(good)), or_ones(bad_book.weights, len(bad))
+    order = bad.argsort()
+    share_below = np.append(0.0, bad_weights[order].cumsum()) / bad_weights.sum()
+    beaten = share_below[bad[order].searchsorted(good, side="left")]
+    beaten_or_tied = share_below[bad[order].searchsorted(good, side="right")]
+    auc = np.average((beaten + beaten_or_tied) / 2, weights=good_weights)
+    good_rows, bad_rows = _effective_rows(good_weights), _effective_rows(bad_weights)
+    standard_error = math.sqrt((good_rows + bad_rows + 1) / (12 * good_rows * bad_rows))
+    if auc < 0.5 - _STANDARD_ERRORS * standard_error:
+        raise LpgameError(
+            f"The card ranks backwards: it takes the bad rows for the safer ones (AUC {auc:.2f}). If more points mean "
+            "more risk, make it with higher_is_riskier=True (--higher-is-riskier), and if not, without. "
+            "Otherwise check the scenario's bad label."
+        )
+
+
+def _effective_rows(weights: Floats) -> float:
+    """Kish's effective sample size."""
+    return float(weights.sum() ** 2 / (weights @ weights))

@@ -1,0 +1,1 @@
+"""Reads the cards of other tools: OptBinning, scorecardpy, and whatever writes PMML."""
