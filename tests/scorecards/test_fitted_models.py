@@ -27,6 +27,7 @@ import lpgame as lg
 from support import loans
 
 TABLE, SCENARIO = loans()
+SCENARIO = SCENARIO.changed(miss_cost=1, false_alarm_cost=1)  # so that the stakes' cut-off is that of `predict`
 LEVELS = lg.bin_table(TABLE, SCENARIO)
 BAD = LEVELS.pop("status")
 DUMMIES = pd.get_dummies(LEVELS)
@@ -98,6 +99,14 @@ def test_names_or_an_encoder_prove_the_inputs(form):
     model, encode = PROVEN[form]
     model.fit(encode(LEVELS), BAD)
     assert_attack_follows(lg.frozen_attack(TABLE, SCENARIO, model), lambda levels: model.predict(encode(levels)))
+
+
+def test_the_stakes_give_the_cut_off_unless_the_model_has_its_own():
+    scenario, model = SCENARIO.changed(miss_cost=4), logistic().fit(DUMMIES, BAD)
+    attack = lg.frozen_attack(TABLE, scenario, model)
+    assert_attack_follows(attack, lambda levels: model.predict_proba(pd.get_dummies(levels))[:, 1] > 0.2)
+    attack = lg.frozen_attack(TABLE, scenario, fixed(model, 0.4))
+    assert_attack_follows(attack, lambda levels: model.predict_proba(pd.get_dummies(levels))[:, 1] > 0.4)
 
 
 def test_boosted_stumps_are_a_sum_but_no_regression():

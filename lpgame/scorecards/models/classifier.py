@@ -10,6 +10,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.labels import listed
 from lpgame.scorecards.models.encoding import Encoding
+from lpgame.scorecards.models.trace import AS_FUNCTION
 from lpgame.tables.columns.cells import key
 from lpgame.tables.scenario import Scenario
 
@@ -68,7 +69,7 @@ class Classifier:
         except (LookupError, TypeError, ValueError) as error:
             raise LpgameError(
                 f"The model cannot score these levels: {error!s:.300}. "
-                "Fit it on bin_table(table, scenario), or correct inputs=."
+                f"Fit it on bin_table(table, scenario), or correct inputs=. {AS_FUNCTION}"
             ) from error
         if len(answers) != len(levels):
             raise LpgameError(

@@ -1,13 +1,13 @@
 """Where a fitted model's verdict turns, on the scale of its risk."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
-from lpgame.model.stakes import TIE
+from lpgame.model.stakes import TIE, Stakes
 from lpgame.scorecards.attacks.knapsack import row_sums
 from lpgame.scorecards.models.classifier import Classifier
 from lpgame.scorecards.models.wrappers import layers
@@ -25,6 +25,20 @@ def log_odds(chance: float) -> float:
     if chance >= 1:
         return math.inf
     return math.log(chance / (1 - chance))
+
+
+def break_even_chance(stakes: Stakes) -> float:
+    """The chance of being bad at which approving and declining cost the same. `margin` lowers its odds."""
+    false_alarm_cost = (1 - stakes.margin) * stakes.false_alarm_cost
+    return false_alarm_cost / (false_alarm_cost + stakes.miss_cost)
+
+
+def has_own_cutoff(model: Any) -> bool:
+    """Whether someone chose the model's cut-off: by one of scikit-learn's wrappers, or by the stakes of our card."""
+    from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV  # slow to import
+
+    kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+    return any(isinstance(layer, kinds) or hasattr(layer, "card_") for layer in layers(model))
 
 
 def own_limit(classifier: Classifier, is_log_odds: bool, risks: list[Floats], rows: Integers) -> float:

@@ -16,8 +16,9 @@ from lpgame.scorecards.attacks.knapsack import row_sums
 from lpgame.scorecards.attacks.scenario_bins import check_absent
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.models.classifier import MODEL_ROUNDING, Classifier, bad_class
-from lpgame.scorecards.models.cutoff import log_odds, own_limit
+from lpgame.scorecards.models.cutoff import break_even_chance, has_own_cutoff, log_odds, own_limit
 from lpgame.scorecards.models.encoding import Inputs, encoding_of, random_rows
+from lpgame.scorecards.models.trace import AS_FUNCTION
 from lpgame.scorecards.models.wrappers import layers
 from lpgame.validation.study import Study
 
@@ -29,7 +30,9 @@ def model_card(
 ) -> tuple[str, Scorecard]:
     """What to call the model, and its card on the study's levels. `frozen_attack` describes the arguments."""
     if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
-        raise LpgameError(f"The score is a {type(model).__name__}. Give a Scorecard or a fitted logistic regression.")
+        raise LpgameError(
+            f"The score is a {type(model).__name__}. Give a Scorecard or a fitted classifier. {AS_FUNCTION}"
+        )
     if threshold is not None:
         threshold = check_number("The threshold", threshold, "(0, 1)")
     bad = bad_class(model, study.scenario, bad_label)
@@ -52,6 +55,9 @@ def model_card(
     is_log_odds = classifier.gives_log_odds(trials)
     if threshold is None:
         limit = own_limit(classifier, is_log_odds, risks, np.concatenate([rows, trials]))
+        # That has refused any `predict` with a hidden cut-off. What is left of 0.5 is a default that nobody chose.
+        if is_log_odds and not has_own_cutoff(model):
+            limit = log_odds(break_even_chance(study.fit.game)) + TIE
     elif is_log_odds:
         limit = log_odds(threshold) + TIE
     else:
@@ -83,7 +89,7 @@ def _level_risks(classifier: Classifier, occupied: list[Integers]) -> list[Float
         known = [level for level in range(len(labels)) if level in occupied[at] or classifier.can_score(rows[[level]])]
         scores = classifier.risk(rows[known])
         if not np.isfinite(scores).all():
-            raise LpgameError("The model's score is infinite or missing for some rows. Give a logistic regression.")
+            raise LpgameError(f"The model's score is infinite or missing for some rows. {AS_FUNCTION}")
         risks.append(np.full(len(labels), np.inf))
         risks[at][known] = scores - base_risk if at else scores  # the first attribute keeps the intercept
     return risks
@@ -93,7 +99,7 @@ def _check_sums(classifier: Classifier, risks: list[Floats], rows: Integers) -> 
     if not np.allclose(classifier.risk(rows), row_sums(risks, rows), atol=MODEL_ROUNDING):
         raise LpgameError(
             "The model's score is not a sum over the attributes. Give one without interactions, "
-            "whose inputs for a row do not depend on the other rows."
+            "whose inputs for a row do not depend on the other rows. " + AS_FUNCTION
         )
 
 

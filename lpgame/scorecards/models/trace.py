@@ -10,12 +10,13 @@ from lpgame.model.errors import LpgameError
 from lpgame.scorecards.labels import listed
 from lpgame.scorecards.models.wrappers import steps, wrapped
 
+AS_FUNCTION = "Any model can be given as a function of raw rows: lambda rows: model.predict_proba(rows)[:, 1]."
 SAY_WHAT_IT_TAKES = (
     "Say what it takes, by one of:\n"
     '  inputs="codes"                    the numbers 0, 1, ... of the levels of bin_table(table, scenario)\n'
     '  inputs="dummies"                  pd.get_dummies of those levels, in that order if they have no names\n'
     "  inputs=lambda levels: ...         your own encoding of them, such as weights of evidence or encoder.transform\n"
-    "A model of raw numbers has no points by level: fit it again on bin_table(table, scenario)."
+    "A model of raw numbers has no points by level: fit it again on bin_table(table, scenario).\n" + AS_FUNCTION
 )
 
 
