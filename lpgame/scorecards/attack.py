@@ -1,6 +1,8 @@
 """The score in production under attack by individuals, if nobody retrains it."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,10 +16,13 @@ from lpgame.model.results import Figures
 from lpgame.model.stakes import Pay, Stakes
 from lpgame.scorecards.attacks.attackers import Attackers
 from lpgame.scorecards.attacks.card_bins import price_on_card_bins
+from lpgame.scorecards.attacks.column_totals import ColumnTotals
 from lpgame.scorecards.attacks.later_rows import on_later_rows
 from lpgame.scorecards.attacks.priced import PricedScore
-from lpgame.scorecards.attacks.responses import best_responses, good_responses, level_blocks, payments
+from lpgame.scorecards.attacks.responses import Responses, best_responses, good_responses, level_blocks
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
+from lpgame.scorecards.black_box.responses import bad_responses_to_model, gains_by_attribute, good_responses_to_model
+from lpgame.scorecards.black_box.score import BlackBoxScore, price_function
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.models.encoding import Inputs
 from lpgame.scorecards.models.points import model_card
@@ -69,16 +74,18 @@ class FrozenAttack(Figures):
     columns : DataFrame
         By attribute: the share of attackers who fake it (`faked_by`), its share of the points that they gain
         (`share_of_attack`), and their `mean_spend` on it. Attackers are all who move, also those who passed
-        and move to earn more.
+        and move to earn more. Against a function, a move gains what the chance of being bad would rise without it.
     costs : ndarray
         Each bad row's least cost of getting through: 0 if it passes as it is, and infinite if it cannot.
     is_exact : bool
         Whether every row's response is proven best. The search is capped, which matters only where points are
         not whole and cost about the same in many columns. All figures are then those of the best responses found.
+        Against a function it matters where rows can afford too many moves, and the miss rate is then "at least".
     miss_rate_bracket : tuple of float
         The least and the greatest that the miss rate can be. The first is `miss_rate`, and mostly so is the second.
     cost_gap : float
-        The most by which a row's cost may be overstated. It is 0 if the attack is exact.
+        The most by which a row's cost may be overstated. It is 0 if the attack is exact. Against a function,
+        this covers costs up to the row's profit. Higher ones, and `unreachable_share`, are the least found.
     rows : DataFrame
         What each attacker shows and pays.
 
@@ -148,12 +155,17 @@ def frozen_attack(
         The labelled rows.
     scenario : Scenario
         The attributes, what each costs to fake, and the stakes.
-    score : Scorecard or fitted classifier, optional
+    score : Scorecard, function or fitted classifier, optional
         By default the scenario's scorecard, or else the initial Naive Bayes. A classifier follows scikit-learn's
         interface, and its score is a sum over the attributes of `bin_table`, as a logistic regression's is.
         A card that has its own bins keeps them, and takes only the prices from the scenario.
+        Any other model is given as a function. It gets a DataFrame of raw rows, with all the table's columns but
+        the label, and returns each row's chance of being bad. A row that moves to a level shows that level's lower
+        median in the table, or its commonest category, and keeps its other cells.
     threshold : float, optional
-        The greatest chance of being bad that the classifier passes. By default its own `predict` decides.
+        The greatest chance of being bad that passes. By default it is where approving and declining cost the same:
+        `false_alarm_cost / (false_alarm_cost + miss_cost)`. A classifier that has a cut-off of its own, or whose
+        score is no log-odds, keeps its own `predict`.
     inputs : {"codes", "dummies"} or callable, optional
         What the classifier takes, where neither its feature names nor its own encoder show it. A function gets
         rows like those of `bin_table`, without the label, and returns the classifier's inputs.
@@ -170,8 +182,9 @@ def frozen_attack(
     Raises
     ------
     LpgameError
-        If the score does not fit the levels, if a classifier's inputs, bad class or cut-off are in doubt, or if
-        the scenario cannot price a move to one of the score's levels.
+        If the score does not fit the levels, if a classifier's inputs, bad class or cut-off are in doubt, if
+        the scenario cannot price a move to one of the score's levels, or if a function fails or returns anything
+        but one chance for each row.
 
     Examples
     --------
@@ -184,6 +197,12 @@ def frozen_attack(
     >>> result = lg.frozen_attack(table, scenario, lg.Scorecard({"home": {"rent": 0, "own": 10}}, cutoff=10))
     >>> result.initial_miss_rate, result.miss_rate, result.costs.tolist()
     (0.5, 1.0, [30.0, 0.0])
+
+    The same score as a function of raw rows:
+
+    >>> result = lg.frozen_attack(table, scenario, lambda rows: rows["home"].map({"rent": 0.9, "own": 0.1}))
+    >>> result.miss_rate, result.is_exact
+    (1.0, True)
     """
     cost_factor = check_number("cost_factor", cost_factor)
     if _has_own_bins(score):  # the scenario's bins are not needed, and may not even suit the table
@@ -210,6 +229,10 @@ def resolve_score(
     A card with its own bins needs the study's `table`, as a study keeps only the scenario's levels of most rows.
     With `test`, the bins, stakes and money means are still the study's, but the rows are those of that later table.
     """
+    if _is_function(given):
+        _refuse_model_keywords("a function of raw rows", inputs=inputs, bad_label=bad_label)
+        with nullcontext() if test is None else naming_the_test_table():
+            return price_function(given, threshold, study, table=table, test=test)
     kind, card = _card_of(study, given, threshold=threshold, inputs=inputs, bad_label=bad_label)
     on_scenario_bins = None if _has_own_bins(given) else price_on_scenario_bins(kind, card, study)
     if test is None:
@@ -249,6 +272,11 @@ def attack(study: Study, score: PricedScore) -> FrozenAttack:
     return _attack(study.fit.game, score, study.bad_index if score.test_index is None else score.test_index)
 
 
+def _is_function(score: object) -> bool:
+    is_classifier = hasattr(score, "predict_proba") or hasattr(score, "decision_function")
+    return callable(score) and not is_classifier
+
+
 def _has_own_bins(score: object) -> bool:
     return isinstance(score, Scorecard) and bool(score.bins)
 
@@ -271,18 +299,22 @@ def _attack(stakes: Stakes, score: PricedScore, bad_index: "pd.Index[Any]") -> F
     cost_gap = 0.0
     book = score.bad_book
     weights = or_ones(book.weights, bad_rows)
-    totals = _ColumnTotals(score, stakes.pay)
-    for block, levels in level_blocks(score.bad_levels):
-        responses = best_responses(levels, score, stakes.pay, book.take(block).profit_factors)
+    totals = ColumnTotals(score, stakes.pay)
+    for block, levels, responses in _responses_in_blocks(score, stakes.pay):
         costs[block] = responses.least_costs
         is_blocked[block] = responses.is_blocked
         moves[block] = responses.moves
         shown.append(responses.shown[responses.moves].astype(level_type))
         is_in_doubt[block] = responses.is_in_doubt & responses.is_blocked
         cost_gap = max(cost_gap, float(responses.cost_gaps.max()))
-        totals.add(levels[responses.moves], responses.shown[responses.moves], weights[block][responses.moves])
+        gains = gains_by_attribute(score, responses) if isinstance(score, BlackBoxScore) else None
+        totals.add(levels[responses.moves], responses.shown[responses.moves], weights[block][responses.moves], gains)
 
-    good = good_responses(score, stakes.pay)
+    if isinstance(score, BlackBoxScore):
+        good = good_responses_to_model(score, stakes.pay)
+    else:
+        good = good_responses(score, stakes.pay)
+    cost_gap = max(cost_gap, good.cost_gap)
     today = score.figures(stakes, declined=score.is_declined, approved=~is_blocked)
     approved = np.where(is_blocked, stakes.strategic_share * moves, 1.0)
     attacked = score.figures(stakes, declined=good.declined, approved=approved)
@@ -307,44 +339,18 @@ def _attack(stakes: Stakes, score: PricedScore, bad_index: "pd.Index[Any]") -> F
     )
 
 
+def _responses_in_blocks(score: PricedScore, pay: Pay) -> Iterator[tuple[slice, Integers, Responses]]:
+    """Some bad rows at a time: their positions, their levels and what they do."""
+    if isinstance(score, BlackBoxScore):  # its rows learn from each other, and it bounds its own memory
+        yield slice(None), score.model.levels[score.bad_rows].astype(np.intp), bad_responses_to_model(score, pay)
+        return
+    for block, levels in level_blocks(score.bad_levels):
+        yield block, levels, best_responses(levels, score, pay, score.bad_book.take(block).profit_factors)
+
+
 def _quantiles(costs: Floats, weights: Floats) -> dict[float, Money]:
     if not len(costs):
         return {}
     return dict(
         zip(_QUANTILES, np.quantile(costs, _QUANTILES, method="inverted_cdf", weights=weights).tolist(), strict=True)
     )
-
-
-class _ColumnTotals:
-    """Running totals by attribute: how many attackers fake it, the points that they gain, and what they spend."""
-
-    def __init__(self, score: PricedScore, pay: Pay) -> None:
-        self.attributes = score.attributes
-        self.pay = pay
-        self.attackers = 0.0
-        self.fakes = np.zeros(len(score.attributes))
-        self.points_gained = np.zeros(len(score.attributes))
-        self.spent = np.zeros(len(score.attributes))
-
-    def add(self, true_levels: Integers, shown_levels: Integers, weights: Floats) -> None:
-        """Count some attackers."""
-        self.attackers += weights.sum()
-        for at, attribute in enumerate(self.attributes.values()):
-            # Summed by move, so that the order of the rows cannot change the rounding.
-            size = len(attribute.risks)
-            moves, move_of_row = np.unique(true_levels[:, at] * size + shown_levels[:, at], return_inverse=True)
-            counts = np.bincount(move_of_row, weights)
-            true, shown = np.divmod(moves, size)
-            self.fakes[at] += counts[true != shown].sum()
-            self.points_gained[at] += counts @ np.maximum(attribute.risks[true] - attribute.risks[shown], 0.0)
-            self.spent[at] += counts @ payments(attribute, self.pay)[true, shown]
-
-    def table(self) -> pd.DataFrame:
-        """The `columns` of a `FrozenAttack`, with the one that carries most of the attack first."""
-        columns = {
-            "faked_by": self.fakes / (self.attackers or 1.0),
-            "share_of_attack": self.points_gained / (self.points_gained.sum() or 1.0),
-            "mean_spend": self.spent / (self.attackers or 1.0),
-        }
-        table = pd.DataFrame(columns, index=pd.Index(list(self.attributes), name="attribute"))
-        return table.sort_values("share_of_attack", ascending=False, kind="stable")

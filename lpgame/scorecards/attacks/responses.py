@@ -41,6 +41,7 @@ class GoodResponses:
     moved_share: float  # of all good applicants
     spend: Money  # on average over all good applicants
     shown: Integers  # by the declined rows: their own levels if they do not move
+    cost_gap: Money = 0.0  # how far a row's loss may be overstated
 
 
 def best_responses(levels: Integers, score: PricedScore, pay: Pay, profit_factors: Floats | None = None) -> Responses:
@@ -48,9 +49,9 @@ def best_responses(levels: Integers, score: PricedScore, pay: Pay, profit_factor
     attributes = score.attributes.values()
     risks = [each.risks for each in attributes]
     move_costs = [each.move_costs for each in attributes]
-    losses = [_losses(each, pay) for each in attributes]
+    losses = [move_losses(each, pay) for each in attributes]
     is_blocked = row_sums(risks, levels) > score.limit
-    budgets = _budgets(levels, score, is_blocked, profit_factors)
+    budgets = loss_budgets(levels, score, is_blocked, profit_factors)
 
     best = cheapest = cheapest_moves(levels, risks, losses, score.limit, budgets)
     if not all(map(np.array_equal, losses, move_costs)):
@@ -69,8 +70,8 @@ def gets_through(levels: Integers, score: PricedScore, pay: Pay, profit_factors:
     """Whether each of these blocked rows moves and passes. It is quicker than `best_responses`."""
     attributes = score.attributes.values()
     risks = [each.risks for each in attributes]
-    losses = [_losses(each, pay) for each in attributes]
-    budgets = _budgets(levels, score, np.ones(len(levels), dtype=bool), profit_factors)
+    losses = [move_losses(each, pay) for each in attributes]
+    budgets = loss_budgets(levels, score, np.ones(len(levels), dtype=bool), profit_factors)
     return can_afford(levels, risks, losses, score.limit, budgets)
 
 
@@ -109,14 +110,14 @@ def payments(attribute: PricedLevels, pay: Pay) -> Floats:
     return np.where(np.isfinite(costs), np.minimum(costs, attribute.part), np.inf)
 
 
-def _losses(attribute: PricedLevels, pay: Pay) -> Floats:
+def move_losses(attribute: PricedLevels, pay: Pay) -> Floats:
     """What a passing row keeps less than the attribute's greatest part, by true and shown level."""
     forgone = attribute.part.max() - attribute.part
     paid = payments(attribute, pay)
     return paid + forgone if forgone.any() else paid  # a matrix can be large, so it is not copied for nothing
 
 
-def _budgets(levels: Integers, score: PricedScore, is_blocked: Booleans, profit_factors: Floats | None) -> Floats:
+def loss_budgets(levels: Integers, score: PricedScore, is_blocked: Booleans, profit_factors: Floats | None) -> Floats:
     """For each row, the loss below which moving leaves it more than staying put."""
     parts = [each.part for each in score.attributes.values()]
     greatest_profit = sum(part.max() for part in parts)
