@@ -30,7 +30,7 @@ from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.cross_validation import make_folds
-from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread, class_counts
+from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread, class_counts, cost_without_classifier
 from lpgame.validation.out_of_time import Date, training_and_test
 from lpgame.validation.study import prepare
 
@@ -262,7 +262,7 @@ def audit(
 
     evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
     plan = best_plan(evaluator, checks, scenario.budget) if checks else None
-    frozen = attack(study, frozen_score)
+    frozen = replace(attack(study, frozen_score), cost_without_classifier=cost_without_classifier(study))
     own_attacks = None
     if score is not None or scenario.scorecard is not None:
         own_attacks = {each: frozen if each == 1 else attack(study, frozen_score.scaled(each)) for each in COST_FACTORS}

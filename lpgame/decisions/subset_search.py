@@ -90,8 +90,8 @@ class SubsetSearch:
         ranked = self._ranked()
         logger.info("The best of %d subsets is %s", len(ranked), ranked[0])
         table = pd.DataFrame([self._row(subset) for subset in ranked])
-        table.attrs["cost_without_classifier"] = self._evaluator.game.cost_without_classifier
-        table.attrs.update(subject.row_counts.items())  # test rows can have a cost of their own
+        table.attrs.update(subject.row_counts.items())
+        table.attrs.setdefault("cost_without_classifier", self._evaluator.game.cost_without_classifier)
         table.attrs["noise"] = list(self._noise)
         return table
 

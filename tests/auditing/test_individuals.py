@@ -55,6 +55,7 @@ def test_reports_say_what_the_papers_game_leaves_out(tmp_path):
     audit = lg.audit(TABLE, BOOK, test=TABLE.assign(income=2 * TABLE["income"]), cost_factors=[2])
     assert lg.audit_data(audit)["money_means"] == pytest.approx({"profit": 0.02 * mean, "miss_cost": mean})
     assert audit.holdout.cost_of_passing_everyone == pytest.approx(2 * audit.game.miss_weight)
+    assert audit.frozen.cost_without_classifier == pytest.approx(audit.individuals.no_classifier.expected_cost)
     lg.write_report(audit, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     for shown in (lg.audit_text(audit), page, selection_text(lg.select(TABLE, BOOK, folds=0))):

@@ -101,7 +101,16 @@ def test_the_columns_of_a_game_and_of_a_table():
     assert list(of_game) == [*shared, "basis", "price"] and set(of_game["basis"]) == {"model"}
     assert list(of_table) == [*shared, *of_rows, "basis", "price"] and set(of_table["basis"]) == {"training rows"}
     assert list(of_game.attrs) == ["cost_without_classifier", "noise"]
-    assert list(of_table.attrs) == ["rows", "presumed_good", "cost_without_classifier", "noise"]
+    assert list(of_table.attrs) == [
+        "rows",
+        "presumed_good",
+        "test_rows",
+        "stability",
+        "money_means",
+        "good_strategic_share",
+        "cost_without_classifier",
+        "noise",
+    ]
 
 
 @pytest.mark.parametrize(
