@@ -136,3 +136,16 @@ def test_a_game_and_an_undated_row_are_refused():
         lg.select(lg.build_game(TABLE, SCENARIO), test=LATER)
     with pytest.raises(lg.LpgameError, match="row 1 has no date"):
         lg.select(DATED.assign(day=DATED["day"].shift()), SCENARIO, date_column="day", split_at="2011-01-01")
+
+
+def test_a_model_of_raw_rows_is_attacked_on_the_later_rows_of_a_file(tmp_path):
+    def chance_of_bad(rows):
+        return np.where(rows["score"] < 680, 0.9, 0.1)
+
+    DATED.to_csv(tmp_path / "dated.csv", index=False)
+    audit = lg.audit(tmp_path / "dated.csv", SCENARIO, score=chance_of_bad, date_column="day", split_at="2011-01-01")
+    is_wrong = (LATER["score"] < 680) != (LATER["status"] == "Charged Off")
+    assert audit.individuals.current.expected_cost_today == pytest.approx(
+        is_wrong.groupby(LATER["status"]).mean().mean()
+    )
+    assert audit.individuals.current.basis == "test rows" and "on the test rows" in lg.audit_text(audit)
