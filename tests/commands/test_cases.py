@@ -1,6 +1,7 @@
 import runpy
 import sys
 
+import pandas as pd
 import pytest
 
 import lpgame as lg
@@ -81,3 +82,12 @@ def test_table_12_needs_something_to_cross_validate(tmp_path, settings, words):
     (tmp_path / "few.csv").write_text("loan_status,dti\nCurrent,5\nCurrent,6\nDefault,20\n")
     with pytest.raises(lg.LpgameError, match=words):
         lending.table_12(lending.read_loans(tmp_path / "few.csv"), **settings)
+
+
+def test_the_boosted_trees_case_runs_on_a_sample(monkeypatch, capsys, tmp_path):
+    loans = pd.read_csv(real_table("lending_club_2007_2011.csv.gz"))
+    loans.sample(400, random_state=0).to_csv(tmp_path / "few.csv", index=False)
+    monkeypatch.setattr(sys, "argv", ["boosted_trees.py", str(tmp_path / "few.csv")])
+    attack = runpy.run_path(str(ROOT / "cases" / "boosted_trees.py"))["attack"]
+    assert attack.miss_rate > attack.initial_miss_rate
+    assert "Hardened card" in capsys.readouterr().out
