@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
 
-from lpgame.auditing.retrained import retrained_card
 from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
 from lpgame.model.quantities import Money
 from lpgame.model.results import FIGURE_NAMES, Figures
@@ -17,6 +16,7 @@ from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.comparison import HARDENED, NO_CLASSIFIER, compare_cards
 from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.scorecards.naive_bayes import naive_bayes_card
+from lpgame.scorecards.retraining import retrained_card
 from lpgame.validation.cross_validation import Fold
 from lpgame.validation.study import Study
 

@@ -1,33 +1,40 @@
 """Rounds of play in which individuals respond to Naive Bayes, and it is refitted on what they showed."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
+from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers
 from lpgame.model.results import Figures
+from lpgame.scorecards.attacks.on_rows import price_on_fitted_rows
 from lpgame.scorecards.attacks.priced import PricedScore
 from lpgame.scorecards.attacks.responses import best_responses, good_responses, level_blocks
 from lpgame.scorecards.attacks.scenario_bins import price_on_scenario_bins
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.naive_bayes import naive_bayes_card
+from lpgame.tables.build import Fit
 from lpgame.tables.columns.book import Book, or_ones
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.study import Study, prepare
+from lpgame.validation.cross_validation import rows_at
+from lpgame.validation.study import FittedRows, prepare
 
+ROUNDS = 12  # by default: a year of monthly refits
+_MOST_PLAYERS = 2_000  # of each class in a fold. They only show how shares change, to about a point
 _GOOD, _BAD = 0, 1  # the rows of an attribute's sample
 
 
 def retraining(
     table: Source,
     scenario: Scenario,
-    rounds: int = 12,
+    rounds: int = ROUNDS,
     memory: Literal["all", "last"] = "all",
     *,
     cost_factor: float = 1.0,
@@ -81,34 +88,60 @@ def retraining(
     if memory not in ("all", "last"):
         raise LpgameError(f'memory is {memory!r}. Give "all" or "last".')
     study = prepare(table, scenario, seed=0)
-    game = study.fit.game
-    true_counts = {each.name: np.asarray(each.sample) for each in game.attributes}
-    remembered = dict(true_counts)
-    records = []
-    for number in range(1, rounds + 1):
-        score = price_on_scenario_bins("Naive Bayes", _refitted(study, remembered), study).scaled(cost_factor)
-        figures, moved, changes = _play(study, score)
-        records.append(asdict(figures) | {"moved": moved, "cost_without_classifier": game.cost_without_classifier})
-        for name, counts in true_counts.items():
-            # A sample of the good rows can overstate how many leave a level.
-            shown = np.maximum(counts + changes[name] * counts.sum(axis=1, keepdims=True), 0.0)
-            remembered[name] = shown if memory == "last" else (number * remembered[name] + shown) / (number + 1)
+    baseline = {"cost_without_classifier": study.fit.game.cost_without_classifier}
+
+    def priced(card: Scorecard) -> PricedScore:
+        return price_on_scenario_bins("Naive Bayes", card, study).scaled(cost_factor)
+
+    played = itertools.islice(_rounds(study.fit, priced, memory), rounds)
+    records = [asdict(each.figures) | {"moved": each.moved} | baseline for each in played]
     return pd.DataFrame(records, index=pd.RangeIndex(1, rounds + 1, name="round"))
 
 
-def _refitted(study: Study, counts: Mapping[str, Floats]) -> Scorecard:
+def retrained_card(training: FittedRows, cost_factor: float) -> Scorecard:
+    """The classifier of the last of the default rounds, which has learnt from these rows and all rounds before."""
+    # The rows are shuffled, so the first of each class are a sample.
+    first_rows = [np.flatnonzero(in_class)[:_MOST_PLAYERS] for in_class in (~training.is_bad, training.is_bad)]
+    players = rows_at(training, np.concatenate(first_rows))
+
+    def priced(card: Scorecard) -> PricedScore:
+        return price_on_fitted_rows(card, players).scaled(cost_factor)
+
+    *_, last = itertools.islice(_rounds(training.fit, priced, "all"), ROUNDS)
+    return last.card
+
+
+class _Round(NamedTuple):
+    card: Scorecard
+    figures: Figures
+    moved: float
+
+
+def _rounds(fit: Fit, priced: Callable[[Scorecard], PricedScore], memory: str) -> Iterator[_Round]:
+    """Rounds without end. `priced` sets a round's classifier before the rows that play."""
+    true_counts = {each.name: np.asarray(each.sample) for each in fit.game.attributes}
+    remembered = dict(true_counts)
+    for number in itertools.count(1):
+        card = _refitted(fit, remembered)
+        figures, moved, changes = _play(fit.game, priced(card))
+        yield _Round(card, figures, moved)
+        for name, counts in true_counts.items():
+            # A sample of the rows can overstate how many leave a level.
+            shown = np.maximum(counts + changes[name] * counts.sum(axis=1, keepdims=True), 0.0)
+            remembered[name] = shown if memory == "last" else (number * remembered[name] + shown) / (number + 1)
+
+
+def _refitted(fit: Fit, counts: Mapping[str, Floats]) -> Scorecard:
     """Naive Bayes on these counts of the good and the bad rows, each raised by one as in `build_game`."""
-    game = study.fit.game
     attributes = [
         Attribute(each.name, good=counts[each.name][_GOOD] + 1, bad=counts[each.name][_BAD] + 1, levels=each.levels)
-        for each in game.attributes
+        for each in fit.game.attributes
     ]
-    return naive_bayes_card(game.with_attributes(attributes), study.fit.binnings)
+    return naive_bayes_card(fit.game.with_attributes(attributes), fit.binnings)
 
 
-def _play(study: Study, score: PricedScore) -> tuple[Figures, float, dict[str, Floats]]:
+def _play(game: Game, score: PricedScore) -> tuple[Figures, float, dict[str, Floats]]:
     """One round: its figures, the share of the bad rows that move, and how each class's shares by level change."""
-    game = study.fit.game
     changes = {each.name: np.zeros((2, each.size)) for each in game.attributes}
 
     def count(in_class: int, true: Integers, shown: Integers, shares: Floats) -> None:
@@ -116,9 +149,9 @@ def _play(study: Study, score: PricedScore) -> tuple[Figures, float, dict[str, F
             size = change.shape[1]
             change[in_class] += np.bincount(shown[:, at], shares, size) - np.bincount(true[:, at], shares, size)
 
-    book = score.bad_book
-    approved, moved = np.zeros((2, study.counts.bad))
-    bad_shares = _shares(book, study.counts.bad) * game.strategic_share
+    book, bad_rows = score.bad_book, len(score.bad_levels[game.names[0]])
+    approved, moved = np.zeros((2, bad_rows))
+    bad_shares = _shares(book, bad_rows) * game.strategic_share
     for block, levels in level_blocks(score.bad_levels):
         responses = best_responses(levels, score, game.pay, book.take(block).profit_factors)
         moves = responses.moves
