@@ -1,6 +1,6 @@
 """What an audit found, in sentences. The text, the JSON and the page all use these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -62,7 +62,7 @@ def verdict(audit: Audit) -> list[str]:
     return [
         f"{value} Its error goes from {percent(before.error)} to {percent(after.error)} on {basis(audit)}.",
         f"If nobody retrains {frozen.score}, the share of bad applicants that it passes goes from "
-        f"{percent(frozen.initial_miss_rate)} to {percent(frozen.miss_rate)}.",
+        f"{percent(frozen.initial_miss_rate)} to {at_least(frozen.miss_rate_bracket)}{percent(frozen.miss_rate)}.",
         f"Approving the best-scored {audit.approval_rate:.0%}, the bad rate among the approved goes from "
         f"{percent(before.bad_rate_approved)} to {percent(after.bad_rate_approved)} at the equilibrium.",
     ]
@@ -104,6 +104,12 @@ def attack_basis(audit: Audit) -> str:
     return f"The attack on the score that is never retrained is {quality} for these rows and costs. It is not held out."
 
 
+def at_least(miss_rate_bracket: Sequence[float]) -> str:
+    """The words before a miss rate that a longer search might raise."""
+    least, greatest = miss_rate_bracket
+    return "at least " if least < greatest else ""
+
+
 def capped_attack(frozen: FrozenAttack) -> Iterator[str]:
     """A note on an attack that is not exact."""
     if frozen.is_exact:
@@ -111,8 +117,8 @@ def capped_attack(frozen: FrozenAttack) -> Iterator[str]:
     least, greatest = frozen.miss_rate_bracket
     miss_rate = "is exact all the same" if least == greatest else f"lies between {least:.3%} and {greatest:.3%}"
     yield (
-        f"The attack on {frozen.score} was cut short, as too many ways through cost about the same. "
-        f"A row's cost may be overstated by up to {frozen.cost_gap:.2g}. The miss rate {miss_rate}."
+        f"The attack on {frozen.score} was cut short, as there are too many ways through to try. "
+        f"A row's cost may be overstated by up to {frozen.cost_gap:,.4g}. The miss rate {miss_rate}."
     )
 
 

@@ -118,7 +118,10 @@ def individuals(audit: Audit) -> Table:
 def cost_to_pass(frozen: Mapping[str, Any]) -> Table:
     quantiles = frozen["cost_quantiles"]
     row = [*map(amount, quantiles.values()), percent(frozen["unreachable_share"])]
-    header = [*(f"Cheapest {float(share):.0%}" for share in quantiles), "No way through"]
+    header = [
+        *(f"Cheapest {float(share):.0%}" for share in quantiles),
+        "No way through" if frozen["is_exact"] else "No way found",
+    ]
     return Table("The most that getting through costs the bad rows that are blocked now", header, [row], text_columns=0)
 
 
