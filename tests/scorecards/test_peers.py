@@ -214,6 +214,24 @@ def test_pmml_that_is_no_plain_card_is_refused(old, new, words, tmp_path):
         lg.Scorecard.read(tmp_path / "card.xml")
 
 
+@pytest.mark.parametrize(
+    ("treatment", "points"),
+    [
+        ('"asIs"', 300),
+        ('"asMissing"', 100),
+        ('"asValue" invalidValueReplacement="rent"', 200),
+        ('"returnInvalid"', None),
+    ],
+)
+def test_pmml_treats_a_category_that_is_not_valid_as_it_says(treatment, points, tmp_path):
+    text = (PEERS / "foreign.pmml").read_text()
+    text = text.replace('"string"/>', '"string"><Value value="rent"/><Value value="flat"/></DataField>')
+    text = text.replace('<MiningField name="home"', f'<MiningField name="home" invalidValueTreatment={treatment}')
+    (tmp_path / "card.pmml").write_text(text)
+    card = lg.Scorecard.read(tmp_path / "card.pmml", 0)
+    assert card.points["home"]["flat"] == 300 and card.unseen_points.get("home") == points
+
+
 def test_the_score_command_takes_a_peers_card(tmp_path):
     options = ["--card", SUMMARY, "--cutoff", 540, "--special", "[-9, -8]", "--out", tmp_path / "scores.csv"]
     result = CliRunner().invoke(app, list(map(str, ["score", PEERS / "rows.csv", *options, "--higher-is-riskier"])))

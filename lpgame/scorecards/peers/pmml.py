@@ -83,20 +83,20 @@ class _Field:
     def _of_categories(self) -> PeerAttribute:
         attribute = PeerAttribute(self.name)
         for category in dict.fromkeys([*map(self._parse, self._values("valid")), *self._constants]):
-            if choice := self._choice(self._treated(category)):
+            if choice := self._choice_of_category(category):
                 attribute.value_points.append((category, _points(choice)))
-        if choice := self._choice(self._treated(_NEW_CATEGORY)):
+        if choice := self._choice_of_category(_NEW_CATEGORY):
             attribute.unseen_points = _points(choice)
         return attribute
 
-    def _treated(self, category: Any) -> Any:
-        """What the predicates see. Where the field lists its valid values, any other may be replaced."""
+    def _choice_of_category(self, category: Any) -> Choice:
+        """Where the field lists its valid values, any other is replaced or gets no score."""
         valid = [self._parse(text) for text in self._values("valid")]
-        if not valid or category in valid:
-            return category
+        if not valid or category in valid or self._invalid_treatment == "asIs":
+            return self._choice(category)
         if self._invalid_treatment == "asValue":
-            return self._parse(self.mined.get("invalidValueReplacement", ""))
-        return None if self._invalid_treatment == "asMissing" else category
+            return self._choice(self._parse(self.mined.get("invalidValueReplacement", "")))
+        return self._choice(None) if self._invalid_treatment == "asMissing" else ()
 
     def _of_numbers(self) -> PeerAttribute:
         constants = sorted(set(self._constants))
