@@ -12,7 +12,8 @@ from lpgame.scorecards.card import Scorecard
 CARD_HELP = "A .json, .csv, .xlsx or .pmml file, also of OptBinning or scorecardpy."
 
 CardFile = Annotated[
-    Path | None, typer.Option("--card", help=f"{CARD_HELP} By default the scenario's card.", metavar="CARD")
+    Path | None,
+    typer.Option("--card", help=f"{CARD_HELP} By default the scenario's card, or else Naive Bayes.", metavar="CARD"),
 ]
 Cutoff = Annotated[float | None, typer.Option(help="The worst score to approve, in place of the card's.")]
 HigherIsRiskier = Annotated[bool, typer.Option("--higher-is-riskier", help="More points on the card mean more risk.")]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import lpgame as lg
+from lpgame.cli.card_options import CardFile, Cutoff, HigherIsRiskier, Special, optional_card
 from lpgame.cli.endings import long_run
 from lpgame.cli.options import (
     AsJson,
@@ -72,16 +73,16 @@ def fit(
 def attack(
     data: Data,
     scenario: ScenarioFile,
-    card: Annotated[
-        Path | None,
-        typer.Option("--card", help="By default the scenario's card, or else Naive Bayes.", metavar="CARD"),
-    ] = None,
+    card: CardFile = None,
+    cutoff: Cutoff = None,
+    higher_is_riskier: HigherIsRiskier = False,
+    special: Special = None,
     cost_factor: Annotated[float, typer.Option(help="A factor on all costs of faking.")] = 1.0,
     as_json: AsJson = False,
 ) -> None:
     """Show what becomes of a scorecard once each bad applicant games it."""
     given = lg.Scenario.read(scenario)
-    score = None if card is None else lg.Scorecard.read(card)
+    score = optional_card(card, cutoff, higher_is_riskier, special)
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
     summary = attack_data(result, load_rows(data, given).counts)
     print(json_text(summary) if as_json else attack_text(summary))

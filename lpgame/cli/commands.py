@@ -9,6 +9,7 @@ import typer
 import lpgame as lg
 from lpgame import datasets
 from lpgame.cli import cards
+from lpgame.cli.card_options import CardFile, Cutoff, HigherIsRiskier, Special, optional_card
 from lpgame.cli.endings import clean_ending, long_run
 from lpgame.cli.options import (
     AsJson,
@@ -109,6 +110,10 @@ def audit(
     test: TestFile = None,
     date_column: DateColumn = None,
     split_at: SplitAt = None,
+    card: CardFile = None,
+    cutoff: Cutoff = None,
+    higher_is_riskier: HigherIsRiskier = False,
+    special: Special = None,
     stress: Annotated[bool, typer.Option("--stress", help="Test the advice at 0.1, 1 and 10 times the costs.")] = False,
     cost_factor: Factors = None,
     approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = APPROVAL_RATE,
@@ -120,12 +125,13 @@ def audit(
 ) -> None:
     """Show how the classifier does before and after the adversary adapts."""
     if report is not None:
-        check_writable(report, inputs=[path for path in (data, scenario, test) if path])
+        check_writable(report, inputs=[path for path in (data, scenario, test, card) if path])
     factors = cost_factor or (COST_FACTORS if stress or report else None)
     with long_run(jobs) as running:
         result = lg.audit(
             data,
             lg.Scenario.read(scenario),
+            score=optional_card(card, cutoff, higher_is_riskier, special),
             folds=folds,
             test=test,
             date_column=date_column,

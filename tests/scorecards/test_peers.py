@@ -238,3 +238,19 @@ def test_the_score_command_takes_a_peers_card(tmp_path):
     assert result.exit_code == 0, result.exception
     is_approved = pd.read_csv(tmp_path / "scores.csv")["decision"] == "approve"
     assert is_approved.tolist() == (their_scores("optbinning-list") <= 540).tolist()
+
+
+@pytest.mark.parametrize("command", [["attack"], ["audit", "--folds", "0"]])
+def test_attack_and_audit_take_a_peers_card(command, tmp_path):
+    (tmp_path / "scenario.toml").write_text(
+        'label = "bad"\nbad = 1\nprofit = 50\nbins = 2\n[attributes]\nage = { flat = 30, special = [-9, -8] }\n'
+        "income = { fixed = true }\nhome = { fixed = true }\ntrade = { fixed = true }\n"
+    )
+    arguments = [*command, str(PEERS / "rows.csv"), "--scenario", str(tmp_path / "scenario.toml"), "--cutoff", "540"]
+    assert "Give it with --card" in str(CliRunner().invoke(app, arguments).exception)
+    arguments += ["--card", str(SUMMARY), "--json"]
+    assert "backwards" in str(CliRunner().invoke(app, [*arguments, "--higher-is-riskier"]).exception)
+    assert "Give JSON" in str(CliRunner().invoke(app, [*arguments, "--special", "-9 -8"]).exception)
+    printed = json.loads(CliRunner().invoke(app, arguments).stdout)
+    passing = np.mean(their_scores("optbinning-list")[ROWS["bad"] == 1] >= 540)
+    assert printed.get("frozen", printed)["initial_miss_rate"] == pytest.approx(passing)
