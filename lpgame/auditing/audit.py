@@ -4,10 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, cast
-
-import numpy as np
-import pandas as pd
+from typing import Any
 
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
@@ -26,17 +23,15 @@ from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.attack import FrozenAttack, attack, resolve_score
-from lpgame.scorecards.black_box.raw_rows import raw_rows
 from lpgame.scorecards.coordinated import on_rows
 from lpgame.scorecards.fitting.settings import COST_FACTORS
 from lpgame.scorecards.models.encoding import Inputs
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
-from lpgame.tables.rows import load_rows
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.cross_validation import make_folds
 from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread, class_counts, cost_without_classifier
-from lpgame.validation.out_of_time import Date, Split, training_and_test
+from lpgame.validation.out_of_time import Date, training_and_test
 from lpgame.validation.study import prepare
 
 logger = logging.getLogger(__name__)
@@ -248,8 +243,7 @@ def audit(
 
     # A score or a check that does not fit the attributes fails now, and not after the long work.
     checks = as_checks(scenario.checks)
-    scored = _with_typed_cells(split, table) if callable(score) and date_column is not None else split
-    frozen_score = resolve_score(study, score, threshold, inputs, bad_label, table=scored.training, test=scored.test)
+    frozen_score = resolve_score(study, score, threshold, inputs, bad_label, table=split.training, test=split.test)
     for each in checks:
         each.applied(game, study.fit.binnings)
 
@@ -292,14 +286,3 @@ def audit(
         folds_asked=folds,
         approval_rate=approval_rate,
     )
-
-
-def _with_typed_cells(split: Split, table: Source) -> Split:
-    """Return a table's split by date as a model of raw rows takes it. The parts of a text file hold only text."""
-    if isinstance(table, pd.DataFrame):
-        return split
-    rows = load_rows(table, split.scenario)
-    typed = raw_rows(table, rows).set_axis(pd.Index(np.flatnonzero(rows.kept)))
-    typed[split.scenario.label] = rows.table.frame[split.scenario.label][rows.kept]
-    is_later = typed.index.isin(cast(pd.DataFrame, split.test).index)
-    return Split(typed[~is_later], split.scenario, typed[is_later])

@@ -13,13 +13,23 @@ from lpgame.tables.columns.cells import Cells, printed
 from lpgame.tables.columns.dates import day_number
 from lpgame.tables.columns.reading import DecimalClues, read_column
 from lpgame.tables.files.header import Wanted, position_of
-from lpgame.tables.files.sources import RawTable, Source, read_table
+from lpgame.tables.files.sources import RawTable, Source, is_typed, read_table
 from lpgame.tables.rows import Rows, checked_scenario, sorted_rows
 from lpgame.tables.scenario import AttributeSpec, Scenario
 
 Date: TypeAlias = str | datetime.date
 
 _ROWS_IN_EMPTY_LEVEL = 0.5  # the index takes a logarithm, so a level that one table lacks gets half a row
+
+
+ORIGIN = "lpgame.origin"  # the key in `attrs` of a part of a table that was no DataFrame
+
+
+class Origin(NamedTuple):
+    """What a part of a table was read from. Its cells are as they were read, so numbers may still be text."""
+
+    is_typed: bool
+    is_comma_separated: bool
 
 
 class Split(NamedTuple):
@@ -64,6 +74,8 @@ def training_and_test(
         side = "before" if is_later.any() else "on or after"
         raise LpgameError(f"No good or bad row of {date_column!r} is {side} {first_test_day}. Split at another date.")
     frame = table if isinstance(table, pd.DataFrame) else raw.frame
+    if frame is not table:
+        frame.attrs[ORIGIN] = Origin(is_typed(table), raw.is_comma_separated)
     return Split(frame[~is_later], _with_decimal_mark(rows), frame[is_later])
 
 

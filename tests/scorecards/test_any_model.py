@@ -140,6 +140,15 @@ def test_numbers_arrive_as_numbers(tmp_path, form):
     assert lg.frozen_attack(source, BY_HOME, checked).costs.tolist() == [50, 50]
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_file_that_is_split_by_date_gives_numbers(tmp_path, form):
+    table = pd.concat([HOMES.assign(day="2010-05-01"), HOMES.assign(day="2011-05-01")])
+    (table.to_csv if form == "csv" else table.to_parquet)(tmp_path / f"t.{form}", index=False)
+    audit = lg.audit(tmp_path / f"t.{form}", BY_HOME, score=rich_owners, date_column="day", split_at="2011-01-01")
+    assert audit.frozen.costs.tolist() == [50, 50]
+    assert audit.individuals.current.by_cost_factor == pytest.approx({0.5: 0.6, 1: 0.6, 2: 0.2})
+
+
 def test_special_codes_in_a_file_keep_their_value(tmp_path):
     (tmp_path / "t.csv").write_text("y,x\n1,-9\n1,unasked\n0,4\n")
     scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {"fixed": True, "special": [-9, "unasked"]}})

@@ -16,9 +16,10 @@ from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Column, read_numbers
 from lpgame.tables.files.header import Wanted, position_of
 from lpgame.tables.files.parquet import read_parquet
-from lpgame.tables.files.sources import ArrowFrame, RawTable, Source, read_table
+from lpgame.tables.files.sources import ArrowFrame, RawTable, Source, is_parquet, read_table
 from lpgame.tables.rows import Rows, sorted_rows
 from lpgame.tables.scenario import Scenario
+from lpgame.validation.out_of_time import ORIGIN
 from lpgame.validation.study import column_as_fitted
 
 _GREATEST_WHOLE = 2.0**53  # beyond it, floats skip whole numbers
@@ -29,10 +30,16 @@ def raw_rows(source: Source, rows: Rows) -> pd.DataFrame:
     scenario = rows.scenario
     whole = Wanted(scenario.label, scenario.columns, whole=True)
     if isinstance(source, pd.DataFrame):
-        frame = source[rows.kept]
+        origin = source.attrs.get(ORIGIN)
+        if origin is None:
+            frame = source[rows.kept]
+        elif origin.is_typed:
+            frame = pa.Table.from_pandas(source, preserve_index=False).to_pandas(ignore_metadata=True)[rows.kept]
+        else:
+            frame = _with_numbers(RawTable(source, origin.is_comma_separated), scenario)
     elif isinstance(source, ArrowFrame):
         frame = pa.table(source).to_pandas()[rows.kept]
-    elif Path(source).is_dir() or Path(source).suffix.lower() in (".parquet", ".pq"):
+    elif is_parquet(Path(source)):
         frame = read_parquet(Path(source), whole).to_pandas()[rows.kept]
     else:
         frame = _with_numbers(read_table(source, whole, scenario), scenario)

@@ -63,8 +63,18 @@ def read_table(source: Source, wanted: Wanted, settings: FileSettings) -> RawTab
     return table
 
 
+def is_typed(source: Source) -> bool:
+    """Whether the source knows its columns' types. A text file or a sheet does not."""
+    return not isinstance(source, str | os.PathLike) or is_parquet(Path(source))
+
+
+def is_parquet(path: Path) -> bool:
+    """Whether the path is that of a Parquet file, or of a folder of them."""
+    return path.is_dir() or path.suffix.lower() in _PARQUET
+
+
 def _from_file(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
-    if path.is_dir() or path.suffix.lower() in _PARQUET:
+    if is_parquet(path):
         return RawTable(_from_arrow(read_parquet(path, wanted), wanted))
     if path.suffix.lower() in _EXCEL:
         return RawTable(_from_pandas(read_excel(path, wanted, settings), wanted))
