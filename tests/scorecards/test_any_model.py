@@ -190,3 +190,11 @@ def test_a_wrong_answer_is_refused(function, words):
 def test_a_tree_given_directly_is_refused_with_the_way_to_give_it():
     with pytest.raises(lg.LpgameError, match=r"lambda rows: model\.predict_proba"):
         lg.frozen_attack(TABLE, SCENARIO, TREE)
+
+
+def test_a_function_that_gives_the_chance_of_being_good_is_refused():
+    table = pd.DataFrame({"x": np.arange(200), "y": np.arange(200) < 80})
+    scenario = lg.Scenario(label="y", bad=True, profit=1, attributes={"x": {"fixed": True}})
+    assert lg.frozen_attack(table, scenario, lambda rows: 1 - rows["x"] / 200).miss_rate == 0
+    with pytest.raises(lg.LpgameError, match=r"ranks backwards.*AUC 0\.00"):
+        lg.frozen_attack(table, scenario, lambda rows: rows["x"] / 200)

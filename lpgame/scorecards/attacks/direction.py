@@ -1,4 +1,4 @@
-"""Refuses a user's card on which the bad rows score higher than the good ones."""
+"""Refuses a user's score that takes the bad rows for the safer ones."""
 
 import math
 from collections.abc import Mapping
@@ -22,8 +22,21 @@ def check_direction(
     bad_levels: Mapping[str, Levels],
     bad_book: Book,
 ) -> None:
-    """The test is Mann and Whitney's. Ties, which it ignores, only make it more lenient."""
-    good, bad = total_points(card, good_levels), total_points(card, bad_levels)
+    """Raise an error if the card ranks these rows backwards."""
+    auc = backwards_auc(total_points(card, good_levels), good_book, total_points(card, bad_levels), bad_book)
+    if auc is not None:
+        raise LpgameError(
+            f"The card ranks backwards: it takes the bad rows for the safer ones (AUC {auc:.2f}). If more points mean "
+            "more risk, make it with higher_is_riskier=True (--higher-is-riskier), and if not, without. "
+            "Otherwise check the scenario's bad label."
+        )
+
+
+def backwards_auc(good: Floats, good_book: Book, bad: Floats, bad_book: Book) -> float | None:
+    """The AUC of scores in which more is safer, if it is below 0.5 beyond doubt, and else None.
+
+    The test is Mann and Whitney's. Ties, which it ignores, only make it more lenient.
+    """
     good_weights, bad_weights = or_ones(good_book.weights, len(good)), or_ones(bad_book.weights, len(bad))
     order = bad.argsort()
     share_below = np.append(0.0, bad_weights[order].cumsum()) / bad_weights.sum()
@@ -32,12 +45,7 @@ def check_direction(
     auc = np.average((beaten + beaten_or_tied) / 2, weights=good_weights)
     good_rows, bad_rows = _effective_rows(good_weights), _effective_rows(bad_weights)
     standard_error = math.sqrt((good_rows + bad_rows + 1) / (12 * good_rows * bad_rows))
-    if auc < 0.5 - _STANDARD_ERRORS * standard_error:
-        raise LpgameError(
-            f"The card ranks backwards: it takes the bad rows for the safer ones (AUC {auc:.2f}). If more points mean "
-            "more risk, make it with higher_is_riskier=True (--higher-is-riskier), and if not, without. "
-            "Otherwise check the scenario's bad label."
-        )
+    return float(auc) if auc < 0.5 - _STANDARD_ERRORS * standard_error else None
 
 
 def _effective_rows(weights: Floats) -> float:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lpgame.model.errors import check_number
+from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.quantities import Booleans, Integers
 from lpgame.scorecards.attacks.card_bins import check_profit_of_unseen
+from lpgame.scorecards.attacks.direction import backwards_auc
 from lpgame.scorecards.attacks.later_rows import with_unseen_level
 from lpgame.scorecards.attacks.priced import PricedLevels, PricedScore
 from lpgame.scorecards.black_box.model import ChanceOfBad, RawModel
@@ -66,9 +67,16 @@ def price_function(
         attributes[name] = _open_only(attribute, list(typical))
 
     model = RawModel(function, threshold, frame, np.column_stack(list(levels.values())), cells)
-    is_blocked = model.chances(np.arange(len(frame)), model.levels) > threshold
+    chances = model.chances(np.arange(len(frame)), model.levels)
+    is_blocked = chances > threshold
     declined_rows = np.flatnonzero(is_blocked & ~rows.is_bad)
     book = book_of(study.scenario, rows.is_bad, rows.weights, rows.money, study.money_means)
+    auc = backwards_auc(-chances[~rows.is_bad], book.take(~rows.is_bad), -chances[rows.is_bad], book.take(rows.is_bad))
+    if auc is not None:
+        raise LpgameError(
+            f"The function ranks backwards: it takes the bad rows for the safer ones (AUC {auc:.2f}). It must return "
+            "the chance of being bad. Check the column that it takes from predict_proba, and the scenario's bad label."
+        )
     return BlackBoxScore(
         kind=KIND,
         attributes=attributes,
