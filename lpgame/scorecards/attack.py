@@ -17,6 +17,7 @@ from lpgame.model.stakes import Pay, Stakes
 from lpgame.scorecards.attacks.attackers import Attackers
 from lpgame.scorecards.attacks.card_bins import price_on_card_bins
 from lpgame.scorecards.attacks.column_totals import ColumnTotals
+from lpgame.scorecards.attacks.direction import POINTS_TABLE
 from lpgame.scorecards.attacks.later_rows import on_later_rows
 from lpgame.scorecards.attacks.priced import PricedScore
 from lpgame.scorecards.attacks.responses import Responses, best_responses, good_responses, level_blocks
@@ -36,7 +37,6 @@ from lpgame.validation.study import Study, index_of_bad_rows, naming_the_test_ta
 logger = logging.getLogger(__name__)
 
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # of the cost of getting through: the median, quartiles and outer deciles
-_POINTS_TABLE = "the points table"
 _NAIVE_BAYES = "the initial Naive Bayes"
 
 
@@ -206,9 +206,9 @@ def frozen_attack(
     """
     cost_factor = check_number("cost_factor", cost_factor)
     if _has_own_bins(score):  # the scenario's bins are not needed, and may not even suit the table
-        _refuse_model_keywords(_POINTS_TABLE, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        _refuse_model_keywords(POINTS_TABLE, threshold=threshold, inputs=inputs, bad_label=bad_label)
         rows = load_rows(table, scenario)
-        priced = price_on_card_bins(_POINTS_TABLE, score, rows, rows.stakes).scaled(cost_factor)
+        priced = price_on_card_bins(POINTS_TABLE, score, rows, rows.stakes).scaled(cost_factor)
         return _attack(rows.stakes, priced, index_of_bad_rows(table, rows))
     study = prepare(table, scenario, seed=0)
     return attack(study, resolve_score(study, score, threshold, inputs, bad_label, table=table).scaled(cost_factor))
@@ -258,9 +258,9 @@ def _card_of(study: Study, given: Any, **model_keywords: Any) -> tuple[str, Scor
         return model_card(given, study, **model_keywords)
     in_scenario = study.scenario.scorecard
     if given is not None:
-        kind, card = _POINTS_TABLE, given
+        kind, card = POINTS_TABLE, given
     elif in_scenario is not None:
-        kind, card = _POINTS_TABLE, Scorecard(in_scenario.points, in_scenario.cutoff)
+        kind, card = POINTS_TABLE, Scorecard(in_scenario.points, in_scenario.cutoff)
     else:
         kind, card = _NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
     _refuse_model_keywords(kind, **model_keywords)

@@ -1,5 +1,6 @@
 """A score that is resolved on one table, and attacked on a later one."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,3 +37,12 @@ def test_an_unseen_value_is_no_evidence_to_naive_bayes():
 def test_a_value_without_points_is_refused():
     with pytest.raises(lg.LpgameError, match="In the test table: Column 'home' has 'boat'"):
         attacked(lg.Scorecard({"home": {"rent": 0, "own": 10}}, cutoff=10))
+
+
+def test_a_bin_that_only_later_rows_have_is_closed_as_its_label_says():
+    early = pd.DataFrame({"x": [1, 1, 15, 15], "y": [0, 1, 0, 1]})
+    later = pd.DataFrame({"x": [5, 10, 11, 1], "y": [1, 1, 1, 0]})
+    spec = {"fixed": True, "edges": [5, 10], "closed": "right"}
+    scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"x": spec})
+    card = lg.Scorecard({"x": {"<=5": 0, ">5 to 10": 9, ">10": 0}}, cutoff=9)
+    assert lg.audit(early, scenario, score=card, test=later).frozen.costs.tolist() == [np.inf, 0, np.inf]

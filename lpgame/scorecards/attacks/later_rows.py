@@ -81,6 +81,7 @@ def _levels_with_absent(binning: Binning, labels: Sequence[str], column: Column)
     for label, level in absent.items():
         span = Span.of(label)
         if span is not None and binning.is_numeric:
-            is_inside = (span.low <= column.numbers) & (column.numbers < span.high)
+            closed_end = span.high if span.closed == "right" else span.low
+            is_inside = ((span.low < column.numbers) & (column.numbers < span.high)) | (column.numbers == closed_end)
             levels[is_inside & np.isin(levels, binning.ordinary_levels)] = level
     return levels
