@@ -246,6 +246,15 @@ class ScorecardSpec(_Section):
     points: dict[str, dict[str, Finite] | list[Finite]]
 
 
+class Nouns(_Section):
+    """What the reports call the things that are screened, and the two decisions."""
+
+    one: str = "applicant"
+    many: str = "applicants"
+    approved: str = "approved"
+    declined: str = "declined"
+
+
 class FileSettings(_Section):
     """How to read a table, where that cannot be told from the file."""
 
@@ -275,18 +284,18 @@ class Scenario(FileSettings):
         For each column that counts, its cost and its levels, as in ``{"per_level": 500, "edges": [660, 700]}``.
         A `Cost` may stand for the keys, and ``{}`` is free to fake. docs/scenarios.md lists the keys.
     profit : float or dict
-        What a bad object earns by passing, or each attribute's part of that. Like the three amounts below, it may
+        What a bad applicant gains by passing, or each attribute's part of that. Like the three amounts below, it may
         also be a column times a factor, as in ``{"column": "loan_amnt", "times": 0.8}``.
     weight : str, optional
         The column that says how many applicants each row stands for.
     bad_share : float, optional
         The share of bad among all who apply. By default it is the table's.
     miss_cost, false_alarm_cost : float or dict, default 1
-        What passing a bad object, and blocking a good one, cost the defender.
+        What approving a bad applicant, and declining a good one, cost the defender.
     margin : float, default 0
         Lowers the classifier's threshold by this share, so that ties are blocked.
     strategic_share : float, default 1
-        The share of the bad objects that fake where it pays.
+        The share of the bad applicants who fake where it pays.
     pay : {"always", "on_pass"}, default "always"
         Whether every move is paid for, or its cost comes off the profit of an object that passes.
     good_strategic_share : float, default 0
@@ -301,6 +310,10 @@ class Scenario(FileSettings):
         The most that the checks may cost for each applicant.
     scorecard : dict, optional
         The score in production, as the `points` and the `cutoff` of a `Scorecard`.
+    title, currency : str, optional
+        What the reports are called, and the sign or code of their money, such as "$" or "CHF".
+    nouns : dict, optional
+        The reports' words for `one` and `many` of what is screened, and for being `approved` and `declined`.
     separator : str, optional
         The character between the cells of a text file, if it is no comma, semicolon, tab or bar.
     decimal : {".", ","}, optional
@@ -348,6 +361,9 @@ class Scenario(FileSettings):
     checks: list[CheckSpec] = []
     budget: Amount | None = None
     scorecard: ScorecardSpec | None = None
+    title: str | None = None
+    currency: str = ""
+    nouns: Nouns = Nouns()
 
     def __init__(self, /, **settings: Any) -> None:
         version = settings.get("version")
