@@ -9,6 +9,7 @@ from typing import Any
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.individuals import Individuals, against_individuals
+from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
 from lpgame.decisions.checks import as_checks
 from lpgame.decisions.scoring import VariantEvaluator
@@ -63,6 +64,8 @@ class Audit:
         What each attribute is worth alone, and how it is faked.
     frozen : FrozenAttack
         What individuals do to the score in production if nobody retrains it.
+    ranking : Ranking
+        That score's AUC, Gini, KS and bad rate by approval rate, today and under that attack.
     individuals : Individuals
         What that score, retraining and three scorecards cost against individuals, with the hardened card.
     test_rows : dict of str to int, or None
@@ -104,6 +107,7 @@ class Audit:
     training: Mapping[str, RowFigures] = field(repr=False)
     attributes: tuple[AttributeAudit, ...] = field(repr=False)
     frozen: FrozenAttack = field(repr=False)
+    ranking: Ranking = field(repr=False)
     individuals: Individuals = field(repr=False)
     test_rows: dict[str, int] | None = field(repr=False)
     stability: dict[str, float] | None = field(repr=False)
@@ -276,6 +280,7 @@ def audit(
         training=training,
         attributes=audit_attributes(equilibrium, solver, workers),
         frozen=frozen,
+        ranking=ranking_under(frozen, study, is_own_score=own_attacks is not None),
         individuals=against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers),
         test_rows=None if study.test is None else class_counts(study.test),
         stability=study.stability,

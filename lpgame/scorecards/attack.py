@@ -272,6 +272,11 @@ def attack(study: Study, score: PricedScore) -> FrozenAttack:
     return _attack(study.fit.game, score, study.bad_index if score.test_index is None else score.test_index)
 
 
+def attackers_of(result: FrozenAttack) -> Attackers:
+    """Who moves where in an attack, with the score that they meet."""
+    return result._attackers
+
+
 def _is_function(score: object) -> bool:
     is_classifier = hasattr(score, "predict_proba") or hasattr(score, "decision_function")
     return callable(score) and not is_classifier
@@ -335,7 +340,7 @@ def _attack(stakes: Stakes, score: PricedScore, bad_index: "pd.Index[Any]") -> F
         is_exact=cost_gap == 0,
         miss_rate_bracket=(attacked.miss_rate, attacked.miss_rate + stakes.strategic_share * book.mean(is_in_doubt)),
         cost_gap=cost_gap,
-        _attackers=Attackers(score, bad_index, stakes.pay, moves, shown),
+        _attackers=Attackers(score, bad_index, stakes.pay, moves, shown, good.shown.astype(level_type)),
     )
 
 

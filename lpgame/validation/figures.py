@@ -139,13 +139,21 @@ def figures_of_risks(
         stakes, declined=good.risks > limit, good_book=good.book, approved=bad.risks <= limit, bad_book=bad.book
     )
     good_approved, bad_approved = approval_curve(good, bad)
-    # The area under the curve counts a tie half, as Mann and Whitney do.
-    auc = float(np.trapezoid(good_approved, bad_approved))
+    (bad_rate,) = bad_rates_at(np.array([approval_rate]), good_approved, bad_approved, stakes.bad_share).tolist()
+    return RowFigures(**vars(figures), auc=area_under_curve(good_approved, bad_approved), bad_rate_approved=bad_rate)
+
+
+def area_under_curve(good_approved: Floats, bad_approved: Floats) -> float:
+    """The AUC of an `approval_curve`. It counts a tie half, as Mann and Whitney do."""
+    return float(np.trapezoid(good_approved, bad_approved))
+
+
+def bad_rates_at(approval_rates: Floats, good_approved: Floats, bad_approved: Floats, bad_share: float) -> Floats:
+    """The share of bad applicants among those approved, at each of these rates along an `approval_curve`."""
+    bad_among_all = bad_share * bad_approved
+    approved = bad_among_all + (1 - bad_share) * good_approved
     # Applicants who tie at the cut-off are approved by lot, which is a linear interpolation between two cut-offs.
-    bad_among_all = stakes.bad_share * bad_approved
-    approved = bad_among_all + (1 - stakes.bad_share) * good_approved
-    bad_rate = float(np.interp(approval_rate, approved, bad_among_all) / approval_rate)
-    return RowFigures(**vars(figures), auc=auc, bad_rate_approved=bad_rate)
+    return np.asarray(np.interp(approval_rates, approved, bad_among_all) / approval_rates)
 
 
 def approval_curve(good: ScoredRows, bad: ScoredRows) -> tuple[Floats, Floats]:

@@ -15,13 +15,17 @@ from lpgame.scorecards.attacks.responses import payments
 
 @dataclass(frozen=True, eq=False)
 class Attackers:
-    """Which bad rows move, and the levels that those show, in blocks with a column for each attribute."""
+    """Which bad rows move, and the levels that those show, in blocks with a column for each attribute.
+
+    `good_shown` has the levels that the declined good rows show, if good rows game the score.
+    """
 
     score: PricedScore
     bad_index: "pd.Index[Any]"
     pay: Pay
     moves: Booleans
     shown: Sequence[Integers]
+    good_shown: Integers
 
     def table(self) -> pd.DataFrame:
         """The `rows` of a `FrozenAttack`."""

@@ -52,7 +52,7 @@ def on_later_rows(score: PricedScore, study: Study, rows: Rows, *, unseen_is_neu
         attributes=attributes,
         bad_levels={name: each[rows.is_bad] for name, each in levels.items()},
         is_declined=is_declined,
-        declined_levels={name: each[~rows.is_bad][is_declined] for name, each in levels.items()},
+        good_levels={name: each[~rows.is_bad] for name, each in levels.items()},
     )
 
 

@@ -3,6 +3,7 @@
 A level's risk is its points with the sign turned, so a row passes if its risks sum to at most a limit.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -12,7 +13,7 @@ import pandas as pd
 
 from lpgame.model.costs import MatrixCost
 from lpgame.model.errors import LpgameError, suggestion
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
 from lpgame.scorecards.card import Scorecard, least_approved, total_points
@@ -35,9 +36,10 @@ class PricedLevels:
 
 @dataclass(frozen=True, eq=False)
 class PricedScore:
-    """A score with the scenario's prices, and the rows that meet it. Its risks are finite, and no level is UNSEEN.
+    """A score with the scenario's prices, and the rows that meet it. Its risks are finite.
 
-    `is_declined` has an entry for each good row, and `declined_levels` one for each that is declined.
+    `is_declined` has an entry for each good row. Only `good_levels` can be UNSEEN, which picks the last level.
+    `stand_ins` are the risks that replace minus and plus infinity.
     `test_index` says where the bad rows are in a test table, if they come from one.
     """
 
@@ -47,9 +49,41 @@ class PricedScore:
     bad_levels: Mapping[str, Levels]
     bad_book: Book
     is_declined: Booleans
-    declined_levels: Mapping[str, Levels]
+    good_levels: Mapping[str, Levels]
     good_book: Book
     test_index: "pd.Index[Any] | None" = field(default=None, kw_only=True)
+    stand_ins: tuple[float, float] = field(default=(-math.inf, math.inf), kw_only=True)
+
+    @property
+    def declined_levels(self) -> dict[str, Levels]:
+        """The levels of the good rows that are declined. None of them is UNSEEN."""
+        declined = {}
+        for name, attribute in self.attributes.items():
+            levels = self.good_levels[name][self.is_declined]
+            declined[name] = np.where(levels == UNSEEN, len(attribute.labels) - 1, levels).astype(levels.dtype)
+        return declined
+
+    def true_risks(self) -> tuple[Floats, Floats]:
+        """The risks of the good rows and of the bad rows, as they are."""
+        good = self._total_risks([self.good_levels[name] for name in self.attributes])
+        bad = self._total_risks([self.bad_levels[name] for name in self.attributes])
+        return good, bad
+
+    def shown_risks(self, shown: Integers, rows: Integers, *, are_bad: bool) -> Floats:
+        """The risks of these rows of one class if they show those levels, which have a column for each attribute."""
+        return self._total_risks(list(shown.T))
+
+    def _total_risks(self, columns: Sequence[Levels]) -> Floats:
+        total = np.zeros(len(columns[0]))
+        passes, is_ruled_out = np.zeros((2, len(total)), dtype=bool)
+        passing, blocking = self.stand_ins
+        for attribute, levels in zip(self.attributes.values(), columns, strict=True):
+            risks = attribute.risks[levels]
+            total += risks
+            passes |= risks == passing
+            is_ruled_out |= risks == blocking
+        # Rows with infinite points tie, whatever their other levels are.
+        return np.select([is_ruled_out, passes], [blocking, passing], total)
 
     def figures(self, stakes: Stakes, *, declined: Chances, approved: Chances) -> Figures:
         """The figures for these chances of each good row being declined, and of each bad row being approved."""
@@ -98,28 +132,27 @@ def priced_score(
     An attribute in which some good rows are UNSEEN must have a last level for them.
     """
     limit = -least_approved(card)
-    finite = _with_finite_risks(list(attributes.values()), limit)
-    is_declined = total_points(card, good_levels) < least_approved(card)
-    declined_levels = {}
-    for name, attribute in attributes.items():
-        levels = good_levels[name][is_declined]
-        declined_levels[name] = np.where(levels == UNSEEN, len(attribute.labels) - 1, levels).astype(levels.dtype)
+    passing, blocking = _stand_ins(list(attributes.values()), limit)
+    finite = {
+        name: replace(each, risks=np.nan_to_num(each.risks, neginf=passing, posinf=blocking))
+        for name, each in attributes.items()
+    }
     return PricedScore(
         kind=kind,
-        attributes=dict(zip(attributes, finite, strict=True)),
+        attributes=finite,
         limit=limit,
         bad_levels=bad_levels,
         bad_book=bad_book,
-        is_declined=is_declined,
-        declined_levels=declined_levels,
+        is_declined=total_points(card, good_levels) < least_approved(card),
+        good_levels=good_levels,
         good_book=good_book,
+        stand_ins=(passing, blocking),
     )
 
 
-def _with_finite_risks(attributes: Sequence[PricedLevels], limit: float) -> list[PricedLevels]:
-    """Replace infinite risks by finite ones that decide every row in the same way."""
+def _stand_ins(attributes: Sequence[PricedLevels], limit: float) -> tuple[float, float]:
+    """Finite risks that decide every row as minus and plus infinity do."""
     greatest_sum = sum(np.abs(each.risks[np.isfinite(each.risks)]).max(initial=0.0) for each in attributes)
     decisive = greatest_sum + abs(limit) + 1
     # A level that blocks must outweigh a level that passes in every other attribute.
-    blocking = len(attributes) * decisive
-    return [replace(each, risks=np.nan_to_num(each.risks, neginf=-decisive, posinf=blocking)) for each in attributes]
+    return -decisive, len(attributes) * decisive

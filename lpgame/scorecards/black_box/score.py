@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import logit
 
 from lpgame.model.errors import LpgameError, check_number
-from lpgame.model.quantities import Booleans, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.attacks.card_bins import check_profit_of_unseen
 from lpgame.scorecards.attacks.direction import backwards_auc
 from lpgame.scorecards.attacks.later_rows import with_unseen_level
@@ -34,6 +35,22 @@ class BlackBoxScore(PricedScore):
     bad_rows: Integers
     is_blocked: Booleans
     declined_rows: Integers
+
+    @property
+    def good_rows(self) -> Integers:
+        return np.delete(np.arange(len(self.model.levels)), self.bad_rows)
+
+    def true_risks(self) -> tuple[Floats, Floats]:
+        risks = self._log_odds(np.arange(len(self.model.levels)), self.model.levels)
+        return risks[self.good_rows], risks[self.bad_rows]
+
+    def shown_risks(self, shown: Integers, rows: Integers, *, are_bad: bool) -> Floats:
+        class_rows = self.bad_rows if are_bad else self.good_rows
+        return self._log_odds(class_rows[rows], shown)
+
+    def _log_odds(self, rows: Integers, shown: Integers) -> Floats:
+        """On this scale, chances near 0 or 1 are not taken for ties."""
+        return np.asarray(np.nan_to_num(logit(self.model.chances(rows, shown))))
 
 
 def price_function(
@@ -84,7 +101,7 @@ def price_function(
         bad_levels={name: each[rows.is_bad] for name, each in levels.items()},
         bad_book=book.take(rows.is_bad),
         is_declined=is_blocked[~rows.is_bad],
-        declined_levels={name: each[declined_rows] for name, each in levels.items()},
+        good_levels={name: each[~rows.is_bad] for name, each in levels.items()},
         good_book=book.take(~rows.is_bad),
         test_index=None if test is None else index_of_bad_rows(test, rows),
         model=model,
