@@ -1,11 +1,15 @@
 """`audit`: how a classifier on a table does before and after the adversary adapts."""
 
 import logging
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from lpgame.auditing.advice import Advice, advise
+from lpgame.auditing.contenders import OwnScore
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.individuals import Individuals, against_individuals
@@ -68,6 +72,10 @@ class Audit:
         That score's AUC, Gini, KS and bad rate by approval rate, today and under that attack.
     individuals : Individuals
         What that score, retraining and three scorecards cost against individuals, with the hardened card.
+    advice : Advice
+        The rule to deploy against individuals, with its checks and its columns, and what it saves.
+    table_name : str or None
+        The name of the table's file, without its folders. None for a table in memory.
     test_rows : dict of str to int, or None
         The number of `good` and of `bad` test rows. None without a test table.
     stability : dict of str to float, or None
@@ -75,9 +83,9 @@ class Audit:
     dependent_pairs : list of (str, str, float)
         Columns that go together within a class, with the strength of that from 0 to 1, the strongest first.
     plan : Plan or None
-        The best checks, if the scenario lists any.
+        The best checks against a coordinated adversary, if the scenario lists any.
     stress : Stress or None
-        The advice at other costs, if `cost_factors` were given.
+        The best columns and checks against a coordinated adversary at other costs, if `cost_factors` were given.
     rows_scored : int
         The number of rows behind `training` and `holdout`. Of a very large table, these are a sample.
     folds_asked : int
@@ -109,6 +117,8 @@ class Audit:
     frozen: FrozenAttack = field(repr=False)
     ranking: Ranking = field(repr=False)
     individuals: Individuals = field(repr=False)
+    advice: Advice = field(repr=False)
+    table_name: str | None = field(repr=False)
     test_rows: dict[str, int] | None = field(repr=False)
     stability: dict[str, float] | None = field(repr=False)
     dependent_pairs: list[DependentPair] = field(repr=False)
@@ -198,7 +208,8 @@ def audit(
     approval_rate : float, default 0.7
         The share of the applicants to approve for the figure `bad_rate_approved`.
     cost_factors : iterable of float, optional
-        Factors on all costs of faking, such as (0.1, 1, 10), at which to test the advice.
+        Factors on all costs of faking, such as (0.1, 1, 10), at which to test the choices against a coordinated
+        adversary.
     check : bool, default False
         Whether to cross-check the equilibrium by annealing, as in `solve`.
     time_limit : float, optional
@@ -247,7 +258,11 @@ def audit(
 
     # A score or a check that does not fit the attributes fails now, and not after the long work.
     checks = as_checks(scenario.checks)
-    frozen_score = resolve_score(study, score, threshold, inputs, bad_label, table=split.training, test=split.test)
+    resolve = partial(resolve_score, study, score, threshold, inputs, bad_label, table=split.training)
+    frozen_score = resolve(test=split.test)
+    own_score = None
+    if score is not None or scenario.scorecard is not None:
+        own_score = OwnScore(reported=frozen_score, training=frozen_score if split.test is None else resolve())
     for each in checks:
         each.applied(game, study.fit.binnings)
 
@@ -268,8 +283,9 @@ def audit(
     plan = best_plan(evaluator, checks, scenario.budget) if checks else None
     frozen = replace(attack(study, frozen_score), cost_without_classifier=cost_without_classifier(study))
     own_attacks = None
-    if score is not None or scenario.scorecard is not None:
+    if own_score is not None:
         own_attacks = {each: frozen if each == 1 else attack(study, frozen_score.scaled(each)) for each in COST_FACTORS}
+    individuals = against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers)
     return Audit(
         rows=study.counts,
         initial=initial,
@@ -281,7 +297,9 @@ def audit(
         attributes=audit_attributes(equilibrium, solver, workers),
         frozen=frozen,
         ranking=ranking_under(frozen, study, is_own_score=own_attacks is not None),
-        individuals=against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers),
+        individuals=individuals,
+        advice=advise(study, all_folds, checks, individuals, own_score, seed=seed, workers=workers),
+        table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
         test_rows=None if study.test is None else class_counts(study.test),
         stability=study.stability,
         dependent_pairs=dependent_pairs(study.training),

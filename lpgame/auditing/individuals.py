@@ -98,11 +98,11 @@ def against_individuals(
     measured_on = folds or [Fold(study.training, study.training)]
     initial, retrained = zip(*workers.map("Retraining", _initial_and_retrained, measured_on), strict=True)
 
-    costs = partial(_rule_costs, basis=basis)
+    costs = partial(rule_costs, basis=basis)
     current = costs(initial)
     if own_attacks is not None:
         own_basis = ALL_ROWS if study.test is None else TEST
-        current = _rule_costs([_card_figures(own_attacks, study.fit.game)], own_basis)
+        current = rule_costs([_card_figures(own_attacks, study.fit.game)], own_basis)
     return Individuals(
         current=current,
         retrained=costs(retrained),
@@ -140,7 +140,8 @@ def _card_figures(attacks: Mapping[float, FrozenAttack], stakes: Stakes) -> Card
     return CardFigures(today, attacked, {factor: attack.good_spend for factor, attack in attacks.items()})
 
 
-def _rule_costs(by_fold: Sequence[CardFigures], basis: str) -> RuleCosts:
+def rule_costs(by_fold: Sequence[CardFigures], basis: str) -> RuleCosts:
+    """Sum up a rule's figures in each fold."""
     return RuleCosts(
         expected_cost=fmean(fold.attacked_cost for fold in by_fold),
         expected_cost_today=fmean(fold.today.expected_cost for fold in by_fold),

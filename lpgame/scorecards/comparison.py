@@ -25,7 +25,7 @@ HARDENED = "hardened"
 NO_CLASSIFIER = "no_classifier"
 RIVALS = ("drop_cheap", "fixed_only", "logistic", NO_CLASSIFIER)
 
-_TEST_PARTS = 20  # enough for Student's quantile to be near the normal one, and few enough to measure quickly
+TEST_PARTS = 20  # enough for Student's quantile to be near the normal one, and few enough to measure quickly
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def compare_cards(study: Study, folds: Sequence[Fold], settings: FitSettings, wo
     by_test_part = None
     if study.test is not None:
         measured = [_measure(cards, study.test)]
-        parts = stratified_parts(study.test, _TEST_PARTS, settings.seed)
+        parts = stratified_parts(study.test, TEST_PARTS, settings.seed)
         by_test_part = _by_rule([_measure(cards, part) for part in parts])
     elif folds:
         measured = cross_validate(partial(_fit_and_measure, settings), folds, workers)

@@ -51,6 +51,7 @@ class CardValuer:
         self._settings = settings
         self._workers = workers
         self._by_effect: dict[str, _MeasuredCard] = {}
+        self._by_fold: dict[Checks, Sequence[CardFigures]] = {}
 
     def card(self, checks: Checks) -> Scorecard:
         """Return the hardened card that these checks allow, fitted on all rows."""
@@ -60,19 +61,41 @@ class CardValuer:
         return [_value([each.figures], TRAINING) for each in self._on_all_rows(sets)]
 
     def held_out(self, sets: Sequence[Checks]) -> list[SetValue]:
+        by_set = self.figures(sets)
         if not self._folds:
             return self.values(sets)
-        if self._folds[0].is_test:
-            return [self._tested(checks, self._folds[0].held_out) for checks in sets]
-        measure = partial(_figures_on_fold, sets=sets, settings=self._settings)
-        by_fold = cross_validate(measure, self._folds, self._workers)
-        return [_value(of_one_set, HELD_OUT) for of_one_set in zip(*by_fold, strict=True)]
+        if not self._folds[0].is_test:
+            return [_value(by_fold, HELD_OUT) for by_fold in by_set]
+        # The score chooses the winner, and so is the training rows'.
+        scores = [value.score for value in self.values(sets)]
+        return [replace(_value(tested, TEST), score=score) for tested, score in zip(by_set, scores, strict=True)]
 
-    def _tested(self, checks: Checks, test: FittedRows) -> SetValue:
-        """Return a set's figures on the test rows. Its score chooses the winner, and so is the training rows'."""
-        (fitted,) = self._on_all_rows([checks])
-        figures = figures_under_attack(fitted.card, with_checks(test, checks), self._settings.cost_factors)
-        return replace(_value([figures], TEST), score=fitted.figures.attacked_cost)
+    def figures(self, sets: Sequence[Checks]) -> list[Sequence[CardFigures]]:
+        """Return each set's figures in each fold. The test rows, or else the training rows, stand in for one."""
+        new = [checks for checks in sets if checks not in self._by_fold]
+        if new:
+            self._by_fold.update(zip(new, self._measure(new), strict=True))
+        return [self._by_fold[checks] for checks in sets]
+
+    @property
+    def measured_sets(self) -> list[Checks]:
+        """The sets whose `figures` are known. After a search, these are its finalists."""
+        return list(self._by_fold)
+
+    def remember_without_checks(self, card: Scorecard, by_fold: Sequence[CardFigures]) -> None:
+        """Take over the card and the `figures` of the empty set, from a fit on the same folds and settings."""
+        in_training = figures_under_attack(card, self._training, self._settings.cost_factors)
+        self._by_effect[_effect(self._training, ())] = _MeasuredCard(card, in_training)
+        self._by_fold[()] = by_fold
+
+    def _measure(self, sets: Sequence[Checks]) -> list[Sequence[CardFigures]]:
+        if not self._folds:
+            return [[fitted.figures] for fitted in self._on_all_rows(sets)]
+        if self._folds[0].is_test:
+            test, factors = self._folds[0].held_out, self._settings.cost_factors
+            return [[figures_under_attack(self.card(checks), with_checks(test, checks), factors)] for checks in sets]
+        measure = partial(_figures_on_fold, sets=sets, settings=self._settings)
+        return list(zip(*cross_validate(measure, self._folds, self._workers), strict=True))
 
     def _on_all_rows(self, sets: Sequence[Checks]) -> list[_MeasuredCard]:
         effects = [_effect(self._training, checks) for checks in sets]
