@@ -55,6 +55,7 @@ def starter_scenario(
         document["decimal"] = mark
     document.update({"label": label, "bad": list(bad), "good": list(good)})
     _offer_other_labels(document, rows.counts)
+    _offer_title_and_currency(document)
     _add_stakes(document, bad_share=float(rows.is_bad.mean()))
     document["attributes"] = _attribute_table(entries)
     return _printable(tomlkit.dumps(document))
@@ -92,12 +93,19 @@ def _offer_other_labels(document: tomlkit.TOMLDocument, counts: RowCounts) -> No
         document.add(_comment(f"  and {len(others) - _MOST_LABELS_SHOWN:,} more"))
 
 
+def _offer_title_and_currency(document: tomlkit.TOMLDocument) -> None:
+    document.add(tomlkit.nl())
+    document.add(_comment("For the reports, if you like:"))
+    document.add(_comment('title = "Personal loans"'))
+    document.add(_comment('currency = "$"'))
+
+
 def _add_stakes(document: tomlkit.TOMLDocument, bad_share: float) -> None:
     stakes = {
-        "profit": (proposals.PROFIT, "what a bad object earns by passing, in the money of the costs below"),
+        "profit": (proposals.PROFIT, "what a bad applicant gains if approved, in the money of the costs below"),
         "bad_share": (float(f"{bad_share:.6g}"), "the share of bad among all who apply; this is the table's"),
-        "miss_cost": (1, "what passing a bad object costs you"),
-        "false_alarm_cost": (1, "what blocking a good one costs you"),
+        "miss_cost": (1, "what approving a bad applicant costs you"),
+        "false_alarm_cost": (1, "what declining a good one costs you"),
     }
     document.add(tomlkit.nl())
     for name, (value, meaning) in stakes.items():

@@ -33,7 +33,7 @@ class Tally:
 
     @classmethod
     def of(cls, column: Column, weights: Floats | None = None) -> "Tally":
-        """Count a column. `weights` says how many objects each row stands for, by default one."""
+        """Count a column. `weights` says how many applicants each row stands for, by default one."""
         numbers, below = np.empty(0), np.zeros(1)
         if column.is_numeric:
             numbers, below = _count_numbers(column.numbers, weights)
