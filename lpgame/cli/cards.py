@@ -61,7 +61,9 @@ def fit(
     split = training_and_test(data, given, test, date_column, split_at)
     study = prepare(split.training, split.scenario, seed, test=split.test)
     with long_run(jobs) as running:
-        comparison = compare_cards(study, make_folds(study, folds), settings, Workers(**running))
+        workers, all_folds = Workers(**running), make_folds(study, folds)
+        with workers.stage("Fitting the card", size=len(all_folds)):
+            comparison = compare_cards(study, all_folds, settings, workers)
     summary = comparison_data(comparison, study)
     print(json_text(summary) if as_json else comparison_text(summary), flush=True)
     if out is not None:

@@ -18,6 +18,7 @@ from lpgame.decisions.variants import HELD_OUT, Variant
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status
+from lpgame.runtime.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,9 @@ _RECHECKED_TOGETHER = 2  # the runner-up goes with the leader: it is next in lin
 _RECHECK_EFFORT = 0.5  # a careful search, but without the tight bound, which changes no ranking
 _GAIN_DIGITS = 2  # gains are compared in hundredths of the profit: erasing a chance pattern costs less than that
 _WORTHWHILE = 0.005  # of the score without a classifier: with no size given, an attribute must save this much
+# Two guesses that only pace the progress bar: the steps of forward selection without a size, and the rounds for bait.
+_USUAL_STEPS = 4
+_SOLVES_PER_SUBSET = 1.5
 
 
 class _Rank(NamedTuple):
@@ -79,13 +83,18 @@ class SubsetSearch:
             "exhaustive": self._exhaustive_search,
             "ranking": self._ranking,
         }
-        searches[search]()
-
         subject = self._evaluator.subject
-        if subject.testbed.has_rows:
-            self._cross_validate_finalists()
-        else:
-            self._recheck_leaders()
+        workers = self._evaluator.workers or Workers()
+        subsets = self._subset_counts(open_steps=_USUAL_STEPS)[search]
+        confirmations = min(subsets, _FINALISTS) * max(len(subject.folds), 1)
+        with workers.stage("Selecting", size=subsets + confirmations):
+            with workers.stage("Subsets", work=subsets, size=_SOLVES_PER_SUBSET * subsets):
+                searches[search]()
+            with workers.stage("The best subsets", work=confirmations, size=len(subject.folds) or _RECHECKS):
+                if subject.testbed.has_rows:
+                    self._cross_validate_finalists()
+                else:
+                    self._recheck_leaders()
 
         ranked = self._ranked()
         logger.info("The best of %d subsets is %s", len(ranked), ranked[0])
@@ -106,16 +115,20 @@ class SubsetSearch:
             raise LpgameError("Prices are money, and cannot be added to an error. Select by='expected_cost'.")
         return checked
 
-    def _refuse_too_many_subsets(self, search: str) -> None:
+    def _subset_counts(self, open_steps: int) -> dict[str, int]:
+        """How many subsets each search solves, if forward selection without a size takes `open_steps` steps."""
         candidates = len(self._names) - len(self._keep)
         to_add = None if self._size is None else self._size - len(self._keep)
-        forward_steps = to_add or 1  # without a size it may stop at any step, so only the first is certain
-        counts = {
+        forward_steps = to_add or min(open_steps, candidates)
+        return {
             "exhaustive": 2**candidates if to_add is None else math.comb(candidates, to_add),
             "forward": sum(candidates - step for step in range(forward_steps)),
             "backward": sum(range((to_add or 0) + 1, candidates + 1)),
             "ranking": candidates,
         }
+
+    def _refuse_too_many_subsets(self, search: str) -> None:
+        counts = self._subset_counts(open_steps=1)  # it may stop at any step, so only the first is certain
         if counts[search] > MAX_SUBSETS:
             cheaper = "forward" if counts["forward"] <= MAX_SUBSETS else "ranking"
             raise LpgameError(

@@ -199,7 +199,8 @@ def _scenario_and_checks(*arguments: Scenario | Iterable[CheckLike] | None) -> t
 
 def best_plan(evaluator: VariantEvaluator, checks: Sequence[Check], budget: Money | None) -> Plan:
     """Return the best plan against a coordinated adversary, for the evaluator's subject."""
-    found = PlanSearch(EquilibriumValuer(evaluator, checks), checks, budget).run()
+    search = PlanSearch(EquilibriumValuer(evaluator, checks), checks, budget)
+    found = search.run(evaluator.workers, len(evaluator.subject.folds))
     return _plan(found, budget, against="coordinated", card=None)
 
 
@@ -214,7 +215,7 @@ def best_plan_against_individuals(
 ) -> Plan:
     """Return the best plan against individuals. Its `fold_scores` are in the order of `folds`."""
     valuer = CardValuer(study.training, folds, settings, workers)
-    found = PlanSearch(valuer, checks, budget).run()
+    found = PlanSearch(valuer, checks, budget).run(workers, len(folds))
     return _plan(found, budget, against="individuals", card=valuer.card(found.best))
 
 

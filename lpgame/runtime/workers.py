@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -16,6 +16,7 @@ import joblib
 from joblib.parallel import LokyBackend, get_active_backend
 
 from lpgame.model.errors import LpgameError
+from lpgame.runtime.stages import stage_of
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
 Task = TypeVar("Task")
@@ -61,6 +62,13 @@ class Workers:
                 outcomes += batch
                 self._report(label, len(outcomes), len(tasks))
         return outcomes
+
+    def stage(self, label: str, *, work: float = 1, size: float = 1) -> AbstractContextManager[None]:
+        """Mark a stage for the progress bar. The outermost one is the whole run.
+
+        It counts as `work` units of the stage around it, and expects about `size` units itself, of which a task is one.
+        """
+        return stage_of(self.progress, label, work, size)
 
     def _report(self, label: str, done: int, total: int) -> None:
         if self.progress is not None and total:

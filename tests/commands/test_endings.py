@@ -61,7 +61,7 @@ def ending(process, descendants):
         for each in (process, *descendants):
             if each.is_running():
                 each.kill()
-    lines = [line for line in errors.splitlines() if not re.search(r": \d+ of \d+$", line)]  # less the progress
+    lines = [line for line in errors.splitlines() if not re.match(r"\d+%[,.] ", line)]  # less the progress
     return process.returncode, lines
 
 

@@ -30,6 +30,7 @@ from lpgame.decisions.variants import TEST
 from lpgame.model.errors import check_number
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
+from lpgame.runtime.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -109,11 +110,19 @@ class PlanSearch:
         self._information = [_information(valuer.game, check) for check in checks]  # an unknown name fails here
         self._values: dict[_CheckSet, SetValue] = {}
 
-    def run(self) -> SearchResult:
-        is_exhaustive = self._enumerate()
-        if not is_exhaustive:
-            self._search_greedily()
-        finalists = self._cross_validate_finalists(is_exhaustive)
+    def run(self, workers: Workers | None = None, folds: int = 0) -> SearchResult:
+        """Search. The valuer's `workers` and its number of `folds` serve only to show the progress."""
+        workers = workers or Workers()
+        limits = self._valuer.limits
+        sets = min(2 ** len(self._checks), max(limits.enumerated, limits.alone + limits.greedy))
+        on_folds = min(sets, limits.finalists + limits.frontier) * folds
+        with workers.stage("Planning", size=sets + on_folds):
+            with workers.stage("Sets of checks", work=sets, size=sets):
+                is_exhaustive = self._enumerate()
+                if not is_exhaustive:
+                    self._search_greedily()
+            with workers.stage("The best sets of checks", work=on_folds, size=folds):
+                finalists = self._cross_validate_finalists(is_exhaustive)
 
         ranked = sorted(self._values, key=self._rank)
         logger.info("The best of %d sets of checks is %s", len(ranked), self._names(ranked[0]))
