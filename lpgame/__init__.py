@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from lpgame import notebook  # noqa: F401 - it registers the displays
 from lpgame.adapters.bernoulli import bernoulli
 from lpgame.adapters.continuous import discretize
 from lpgame.adapters.transforms import Transform, scaling, shift

@@ -17,6 +17,7 @@ from lpgame.equilibrium.solve import Method, Solver
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
+from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.card import Scorecard
 from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings, checked_cost_factors
@@ -29,7 +30,7 @@ Adversary: TypeAlias = Literal["coordinated", "individuals"]
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Displayed):
     """The best checks to buy, as `plan_verification` finds them.
 
     Attributes

@@ -17,6 +17,7 @@ from lpgame.model.read_only import ReadOnly, read_only
 from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
 from lpgame.model.stakes import Stakes
 from lpgame.model.strategy import Strategy, all_scores, moved_share
+from lpgame.runtime.display import Displayed
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -106,7 +107,7 @@ FIGURE_NAMES = tuple(each.name for each in fields(Figures))
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation(Figures, ReadOnly):
+class Evaluation(Figures, ReadOnly, Displayed):
     """A strategy's figures against the retrained classifier, as `evaluate` returns them.
 
     A figure that is not exact is the middle of a bracket that holds the true value.

@@ -14,6 +14,7 @@ from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Pay, Stakes
+from lpgame.runtime.display import Displayed
 from lpgame.scorecards.attacks.attackers import Attackers
 from lpgame.scorecards.attacks.card_bins import price_on_card_bins
 from lpgame.scorecards.attacks.column_totals import ColumnTotals
@@ -41,7 +42,7 @@ _NAIVE_BAYES = "the initial Naive Bayes"
 
 
 @dataclass(frozen=True, eq=False)
-class FrozenAttack(Figures):
+class FrozenAttack(Figures, Displayed):
     """How a score does once each bad row has responded to it. `frozen_attack` returns one.
 
     Attributes

@@ -15,6 +15,7 @@ from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.model.stakes import TIE
+from lpgame.runtime.display import Displayed
 from lpgame.scorecards.labels import bins_of_labels, listed
 from lpgame.scorecards.peers.special import SpecialCodes, check_codes_known, codes_by_attribute, open_groups, with_codes
 from lpgame.scorecards.peers.tables import peer_card
@@ -37,7 +38,7 @@ MAIN_REASONS = 4  # lenders customarily give a declined applicant no more
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Scorecard:
+class Scorecard(Displayed):
     """Points for each level of each attribute, and a cut-off. More points are safer.
 
     A row's score is the sum of the points of its levels. It is approved if ``score >= cutoff - tolerance``.
