@@ -19,8 +19,9 @@ from lpgame.runtime import output
 LONG_MILP = """
 import sys, numpy as np, lpgame as lg
 levels = np.arange(1, 1201)
+game = lg.Game([lg.Attribute("x", levels, levels[::-1], cost=lg.per_level(3e-3))], 1)
 try:
-    lg.solve(lg.Game([lg.Attribute("x", levels, levels[::-1], cost=lg.per_level(3e-3))], 1))
+    lg.formulate(game, "x", form="ladder").solve(options={"presolve": "on"})  # an option asks for the MILP itself
 except KeyboardInterrupt:
     sys.exit(130)
 """
