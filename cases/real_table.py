@@ -15,7 +15,7 @@ def run(script, description, size):
     settings = {"folds": arguments.folds, "n_jobs": -1, "progress": lg.ProgressBar()}
     try:
         scenario = lg.Scenario.read(Path(script).with_suffix(".toml"))
-        print(lg.audit_text(lg.audit(arguments.file, scenario, **settings)))
+        print(lg.audit_text(lg.audit(arguments.file, scenario, **settings), full=True))
         subsets = lg.select(arguments.file, scenario, size=size, **settings)
     except lg.LpgameError as error:
         sys.exit(f"Error: {error}")

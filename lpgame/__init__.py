@@ -26,6 +26,7 @@ from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result, Status
 from lpgame.report.data import audit_data
 from lpgame.report.progress import ProgressBar
+from lpgame.report.saved import read_audit
 from lpgame.report.text import audit_text
 from lpgame.scorecards.attack import FrozenAttack, frozen_attack
 from lpgame.scorecards.card import Scorecard
@@ -110,6 +111,7 @@ __all__ = [
     "plot_shares",
     "plot_states",
     "plot_thresholds",
+    "read_audit",
     "retraining",
     "risk",
     "scaling",

@@ -1,6 +1,5 @@
 """The commands that fit a scorecard and attack one."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ from lpgame.cli.card_options import CardFile, Cutoff, HigherIsRiskier, Special, 
 from lpgame.cli.endings import long_run
 from lpgame.cli.options import (
     AsJson,
+    CardOut,
     Data,
     DateColumn,
     Factors,
@@ -21,16 +21,14 @@ from lpgame.cli.options import (
     Size,
     SplitAt,
     TestFile,
+    check_outputs,
 )
-from lpgame.model.errors import check_choice
 from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
 from lpgame.report.data import json_text
-from lpgame.report.wording import printable
-from lpgame.runtime.output import check_writable
+from lpgame.report.wording import Words, printable
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.comparison import compare_cards
 from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
-from lpgame.scorecards.formats.files import WRITERS
 from lpgame.tables.rows import load_rows
 from lpgame.validation.cross_validation import make_folds
 from lpgame.validation.out_of_time import training_and_test
@@ -40,7 +38,7 @@ from lpgame.validation.study import prepare
 def fit(
     data: Data,
     scenario: ScenarioFile,
-    out: Annotated[Path | None, typer.Option(help="A .json, .csv, .sql or .pmml file.", metavar="CARD")] = None,
+    out: CardOut = None,
     size: Size = None,
     keep: Keep = None,
     as_json: AsJson = False,
@@ -53,9 +51,7 @@ def fit(
     jobs: Jobs = 1,
 ) -> None:
     """Fit the scorecard that costs least once applicants game it."""
-    if out is not None:
-        check_choice("kind of card file", out.suffix.lower(), WRITERS)
-        check_writable(out, inputs=[path for path in (data, scenario, test) if path])
+    check_outputs(None, out, inputs=[data, scenario, test])
     given = lg.Scenario.read(scenario)
     settings = FitSettings.of(given, size, keep or (), cost_factor or COST_FACTORS, seed)
     split = training_and_test(data, given, test, date_column, split_at)
@@ -65,7 +61,7 @@ def fit(
         with workers.stage("Fitting the card", size=len(all_folds)):
             comparison = compare_cards(study, all_folds, settings, workers)
     summary = comparison_data(comparison, study)
-    print(json_text(summary) if as_json else comparison_text(summary), flush=True)
+    print(json_text(summary) if as_json else comparison_text(summary, Words.of_scenario(given)), flush=True)
     if out is not None:
         comparison.card.write(out)
         if not as_json:
@@ -87,4 +83,4 @@ def attack(
     score = optional_card(card, cutoff, higher_is_riskier, special)
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
     summary = attack_data(result, load_rows(data, given).counts)
-    print(json_text(summary) if as_json else attack_text(summary))
+    print(json_text(summary) if as_json else attack_text(summary, Words.of_scenario(given)))

@@ -2,23 +2,25 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 import lpgame as lg
 from lpgame import datasets
-from lpgame.cli import cards
+from lpgame.cli import cards, saved_audits
 from lpgame.cli.card_options import CardFile, Cutoff, HigherIsRiskier, Special, optional_card
 from lpgame.cli.endings import clean_ending, long_run
 from lpgame.cli.options import (
     AsJson,
+    CardOut,
     Data,
     DateColumn,
     Decimal,
     Encoding,
     Factors,
     Folds,
+    Full,
     Header,
     Jobs,
     Keep,
@@ -32,13 +34,14 @@ from lpgame.cli.options import (
     SkipLines,
     SplitAt,
     TestFile,
+    check_outputs,
 )
 from lpgame.cli.score import score
 from lpgame.decisions.stress import COST_FACTORS
 from lpgame.milp.files.names import file_stems
 from lpgame.report.data import json_text
 from lpgame.report.findings import selection_notes
-from lpgame.report.text import selection_text
+from lpgame.report.text import card_text, selection_text
 from lpgame.report.wording import presumed_good, printable, row_counts
 from lpgame.runtime.output import check_writable, write_whole
 from lpgame.tables.starter import starter_scenario
@@ -56,10 +59,22 @@ app = typer.Typer(
 
 @app.command()
 def demo(
-    as_json: AsJson = False, report: Report = None, folds: Folds = 5, cost_factor: Factors = None, jobs: Jobs = 1
+    as_json: AsJson = False,
+    full: Full = False,
+    report: Report = None,
+    out: CardOut = None,
+    folds: Folds = 5,
+    cost_factor: Factors = None,
+    jobs: Jobs = 1,
 ) -> None:
-    """Audit the bundled Lending Club loans."""
-    audit(datasets.LOANS, datasets.LOANS_SCENARIO, as_json, report, folds, cost_factor=cost_factor, jobs=jobs)
+    """Audit the bundled Lending Club loans, and show the card to deploy."""
+    check_outputs(report, out, inputs=[datasets.LOANS, datasets.LOANS_SCENARIO])
+    scenario = lg.Scenario.read(datasets.LOANS_SCENARIO)
+    with long_run(jobs) as running:
+        result = lg.audit(datasets.LOANS, scenario, folds=folds, cost_factors=cost_factor or None, **running)
+    data = _present(result, as_json=as_json, full=full, report=report, out=out)
+    if not as_json and not full:
+        print("\n" + card_text(data))
 
 
 @app.command()
@@ -114,7 +129,9 @@ def audit(
     cutoff: Cutoff = None,
     higher_is_riskier: HigherIsRiskier = False,
     special: Special = None,
-    stress: Annotated[bool, typer.Option("--stress", help="Test the advice at 0.1, 1 and 10 times the costs.")] = False,
+    full: Full = False,
+    out: CardOut = None,
+    stress: Annotated[bool, typer.Option("--stress", help="Also play the paper's game at other costs.")] = False,
     cost_factor: Factors = None,
     approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = APPROVAL_RATE,
     check: Annotated[bool, typer.Option("--check", help="Check the equilibrium by annealing.")] = False,
@@ -123,10 +140,9 @@ def audit(
     seed: Seed = 0,
     jobs: Jobs = 1,
 ) -> None:
-    """Show how the classifier does before and after the adversary adapts."""
-    if report is not None:
-        check_writable(report, inputs=[path for path in (data, scenario, test, card) if path])
-    factors = cost_factor or (COST_FACTORS if stress or report else None)
+    """Say what your rule costs once people game it, what to deploy, and which checks to buy."""
+    check_outputs(report, out, inputs=[data, scenario, test, card])
+    factors = cost_factor or (COST_FACTORS if stress else None)
     with long_run(jobs) as running:
         result = lg.audit(
             data,
@@ -144,9 +160,20 @@ def audit(
             seed=seed,
             **running,
         )
-    print(json_text(lg.audit_data(result)) if as_json else lg.audit_text(result), flush=True)
+    _present(result, as_json=as_json, full=full or bool(factors) or check, report=report, out=out)
+
+
+def _present(result: lg.Audit, *, as_json: bool, full: bool, report: Path | None, out: Path | None) -> dict[str, Any]:
+    """Print an audit, write the files that were asked for, and return its data."""
+    data = lg.audit_data(result)
+    print(json_text(data) if as_json else lg.audit_text(data, full=full), flush=True)
     if report is not None:
-        lg.write_report(result, report)
+        lg.write_report(data, report)
+    if out is not None:
+        if result.advice.deploy != "hardened":
+            raise lg.LpgameError(f"The audit advises no new card, so {out} was not written.")
+        result.advice.card.write(out)
+    return data
 
 
 @app.command()
@@ -221,6 +248,8 @@ def export(
 app.command()(cards.fit)
 app.command()(cards.attack)
 app.command()(score)
+app.command()(saved_audits.report)
+app.command()(saved_audits.compare)
 
 
 def main() -> None:

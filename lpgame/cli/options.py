@@ -1,9 +1,14 @@
 """The arguments and options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from lpgame.model.errors import LpgameError, check_choice
+from lpgame.runtime.output import check_writable
+from lpgame.scorecards.formats.files import WRITERS
 
 Data = Annotated[
     Path, typer.Argument(help="A CSV, TSV, Parquet or Excel file. Text may be compressed.", metavar="DATA")
@@ -12,7 +17,9 @@ ScenarioFile = Annotated[
     Path, typer.Option("--scenario", help="A TOML file; `lpgame init` starts one.", metavar="FILE")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Report = Annotated[Path | None, typer.Option(help="Also write an HTML page, with --stress.", metavar="FILE.html")]
+Report = Annotated[Path | None, typer.Option(help="Also write an HTML page.", metavar="FILE.html")]
+Full = Annotated[bool, typer.Option("--full", help="Print the details too.")]
+CardOut = Annotated[Path | None, typer.Option(help="Write the card: .json, .csv, .sql or .pmml.", metavar="CARD")]
 Folds = Annotated[int, typer.Option(help="Folds of the held-out run; 0 for none.")]
 TestFile = Annotated[
     Path | None, typer.Option("--test", help="Later rows to test on, in place of the folds.", metavar="FILE")
@@ -33,3 +40,15 @@ Encoding = Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")]
 Header = Annotated[bool, typer.Option(help="Without one, the columns are column_1, column_2, ...")]
 Sheet = Annotated[str | None, typer.Option(help="Of an Excel file.")]
 SkipLines = Annotated[int, typer.Option(help="Lines to skip before looking for the header.")]
+
+
+def check_outputs(report: Path | None, card: Path | None, *, inputs: Iterable[Path | None]) -> None:
+    """Refuse a page or a card that cannot be written, before the long work."""
+    given = [path for path in inputs if path is not None]
+    if report is not None:
+        check_writable(report, inputs=given)
+    if card is not None:
+        check_choice("kind of card file", card.suffix.lower(), WRITERS)
+        check_writable(card, inputs=given)
+        if report is not None and report.resolve() == card.resolve():
+            raise LpgameError(f"The page and the card would both be {card}. Give them different names.")

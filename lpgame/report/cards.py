@@ -7,17 +7,17 @@ import numpy as np
 
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
-from lpgame.report.data import frozen_data, plain
+from lpgame.report.data import card_data, frozen_data, plain
 from lpgame.report.findings import capped_attack
-from lpgame.report.tables import Table, attack_columns, cost_to_pass, stability
+from lpgame.report.tables import Table, attack_columns, cost_to_pass, points, stability
 from lpgame.report.text import bullets, table_text
 from lpgame.report.wording import (
+    Words,
     about_test_rows,
     amount,
     good_spend_in_words,
     percent,
     presumed_good,
-    printable,
     row_counts,
 )
 from lpgame.scorecards.attack import FrozenAttack
@@ -47,11 +47,12 @@ def comparison_data(comparison: Comparison, study: Study) -> dict[str, Any]:
     """What `lpgame fit --json` prints. docs/scorecards.md lists the keys."""
     rules = {rule: _summary(folds, comparison.stakes) for rule, folds in comparison.by_fold.items()}
     leads = {rival: comparison.lead_over(rival) for rival in RIVALS}
-    verdict = [_lead_in_words(comparison), _price_of_hardening(rules[HARDENED], rules["logistic"])]
+    words = Words.of_scenario(study.scenario)
+    verdict = [_lead_in_words(comparison, words), _price_of_hardening(rules[HARDENED], rules["logistic"], words)]
     if study.scenario.good_strategic_share:
         verdict.append(
-            f"Good applicants who game this card spend {amount(rules[HARDENED]['good_spend'])} to get through, on "
-            "average over all good applicants. That is no part of the expected cost."
+            f"Good {words.many} who game this card spend {words.money(rules[HARDENED]['good_spend'])} to get through, "
+            f"on average over all good {words.many}. That is no part of the expected cost."
         )
     test_rows = None if study.test is None else class_counts(study.test)
     data = {
@@ -59,7 +60,7 @@ def comparison_data(comparison: Comparison, study: Study) -> dict[str, Any]:
         "rows": study.counts.totals,
         "test_rows": test_rows,
         "stability": study.stability,
-        "card": {"cutoff": comparison.card.cutoff, "points": comparison.card.table()},
+        "card": card_data(comparison.card),
         "folds": len(comparison.by_fold[HARDENED]) if comparison.is_held_out else 0,
         "rules": rules,
         "leads": {rival: vars(lead) | {"is_beyond_noise": lead.is_beyond_noise} for rival, lead in leads.items()},
@@ -69,17 +70,12 @@ def comparison_data(comparison: Comparison, study: Study) -> dict[str, Any]:
     return dict(plain(data))
 
 
-def comparison_text(data: Mapping[str, Any]) -> str:
+def comparison_text(data: Mapping[str, Any], words: Words) -> str:
     """What `lpgame fit` prints, from `comparison_data`."""
-    points = [
-        [printable(each["attribute"]), printable(each["level"]), f"{each['points']:g}"]
-        for each in data["card"]["points"]
-    ]
-    title = f"The card: approve at {data['card']['cutoff']:g} points or more"
     sections = [
         row_counts(data["rows"]),
-        table_text(Table(title, ["Attribute", "Level", "Points"], points, text_columns=2)),
-        table_text(_rules_table(data)),
+        table_text(points(data["card"], words)),
+        table_text(_rules_table(data, words)),
         bullets("Verdict", data["verdict"]),
         table_text(stability(data["stability"])),
         bullets("Notes", data["notes"]),
@@ -113,7 +109,7 @@ def _summary(folds: Sequence[CardFigures], stakes: Stakes) -> dict[str, Any]:
     return means | {"sd": spreads}
 
 
-def _rules_table(data: Mapping[str, Any]) -> Table:
+def _rules_table(data: Mapping[str, Any], words: Words) -> Table:
     def money(mean: float, sd: float | None) -> str:
         return amount(mean) if sd is None else f"{amount(mean)} ± {amount(float(f'{sd:.2g}'))}"
 
@@ -136,26 +132,26 @@ def _rules_table(data: Mapping[str, Any]) -> Table:
         basis = "on the test rows"
     elif data["folds"]:
         basis = f"on held-out rows: mean ± standard deviation over {data['folds']} folds"
-    header = ["", "Today", *(f"Gamed × {factor}" for factor in factors), "Approved"]
+    header = ["", "Today", *(f"Gamed × {factor}" for factor in factors), words.approved.capitalize()]
     if good_rows_pay:
         header.append("Good spend")
     return Table(
-        f"Expected cost for each applicant, today and gamed at each factor on the costs of faking,\n{basis}",
+        f"Expected cost for each {words.one}, today and gamed at each factor on the costs of faking,\n{basis}",
         header,
         rows,
     )
 
 
-def _lead_in_words(comparison: Comparison) -> str:
+def _lead_in_words(comparison: Comparison, words: Words) -> str:
     cost, baseline = comparison.attacked_cost(HARDENED), comparison.attacked_cost(NO_CLASSIFIER)
     if not comparison.beats_no_classifier_in_training:
         return (
-            "No card beats having none, so this one treats everyone alike. Either the attributes are too cheap to "
-            "fake, or they tell too little at these stakes."
+            "No card beats having none, so this one gives all the same decision. Either the attributes are too cheap "
+            "to fake, or they tell too little at these stakes."
         )
     outcome = (
-        f"Once each bad applicant games it, this card costs {amount(cost)} for each applicant, against "
-        f"{amount(baseline)} with no classifier."
+        f"Once each bad {words.one} games it, this card costs {words.money(cost)} for each {words.one}, against "
+        f"{words.money(baseline)} with no classifier."
     )
     if cost >= baseline:
         rows = "the test rows" if comparison.is_tested else "held-out rows"
@@ -166,18 +162,18 @@ def _lead_in_words(comparison: Comparison) -> str:
     side = "ahead of" if lead.mean >= 0 else "behind"
     noise = "beyond" if lead.is_beyond_noise else "within"
     pairs = "the test rows" if comparison.is_tested else "paired folds"
-    certainty = f"That is {noise} the noise of {pairs} (± {amount(lead.margin)})."
+    certainty = f"That is {noise} the noise of {pairs} (± {words.money(lead.margin)})."
     if np.isinf(lead.margin):
         certainty = "One class has a single test row, so there is no telling whether that is noise."
-    return f"{outcome} It is {amount(abs(lead.mean))} {side} the best rival, {rival}. {certainty}"
+    return f"{outcome} It is {words.money(abs(lead.mean))} {side} the best rival, {rival}. {certainty}"
 
 
-def _price_of_hardening(hardened: Mapping[str, Any], logistic: Mapping[str, Any]) -> str:
+def _price_of_hardening(hardened: Mapping[str, Any], logistic: Mapping[str, Any], words: Words) -> str:
     dearer = hardened["expected_cost_today"] - logistic["expected_cost_today"]
     declined = hardened["false_alarm_rate"] - logistic["false_alarm_rate"]
     return (
-        f"While nobody games, it costs {amount(abs(dearer))} {'more' if dearer >= 0 else 'less'} for each applicant "
-        f"than a logistic regression on all columns. Of 1,000 good applicants it declines "
+        f"While nobody games, it costs {words.money(abs(dearer))} {'more' if dearer >= 0 else 'less'} for each "
+        f"{words.one} than a logistic regression on all columns. Of 1,000 good {words.many} it declines "
         f"{1000 * hardened['false_alarm_rate']:.0f}, which is {1000 * abs(declined):.0f} "
         f"{'more' if declined >= 0 else 'fewer'}."
     )
@@ -194,17 +190,17 @@ def attack_data(attack: FrozenAttack, counts: RowCounts) -> dict[str, Any]:
     return dict(plain(data))
 
 
-def attack_text(data: Mapping[str, Any]) -> str:
+def attack_text(data: Mapping[str, Any], words: Words) -> str:
     """What `lpgame attack` prints, from `attack_data`."""
     verdict = [
-        f"Once each bad applicant games {data['score']}, its expected cost goes from "
-        f"{amount(data['expected_cost_today'])} to {amount(data['expected_cost'])} for each applicant. "
-        f"Having no classifier costs {amount(data['cost_without_classifier'])}.",
-        f"The share of bad applicants approved goes from {percent(data['initial_miss_rate'])} to "
-        f"{percent(data['miss_rate'])}. {percent(data['false_alarm_rate'])} of good applicants are declined.",
+        f"Once each bad {words.one} games {data['score']}, its expected cost goes from "
+        f"{words.money(data['expected_cost_today'])} to {words.money(data['expected_cost'])} for each {words.one}. "
+        f"Having no classifier costs {words.money(data['cost_without_classifier'])}.",
+        f"The share of bad {words.many} {words.approved} goes from {percent(data['initial_miss_rate'])} to "
+        f"{percent(data['miss_rate'])}. {percent(data['false_alarm_rate'])} of good {words.many} are {words.declined}.",
     ]
     if data["good_moved_share"]:
-        verdict.append(good_spend_in_words(data["good_moved_share"], data["good_spend"]))
+        verdict.append(good_spend_in_words(data["good_moved_share"], data["good_spend"], words))
     sections = [
         row_counts(data["rows"]),
         bullets("Verdict", verdict),

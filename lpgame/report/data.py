@@ -1,21 +1,29 @@
-"""Results as plain data for JSON. It holds no timings or paths, so equal input gives equal output."""
+"""Results as plain data for JSON. It holds no timings or folders, so equal input gives equal output."""
 
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
+from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lpgame.auditing.advice import Advice
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
 from lpgame.auditing.individuals import RULES, RuleCosts
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.report import findings
-from lpgame.scorecards.attack import FrozenAttack
-from lpgame.validation.figures import money_means
+from lpgame.report.answers import answers
+from lpgame.report.details import details_data
+from lpgame.report.saved import FORMAT_VERSION
+from lpgame.report.wording import DEFAULT_TITLE, Data
+from lpgame.scorecards.attack import NAIVE_BAYES, FrozenAttack
+from lpgame.scorecards.card import Scorecard
+from lpgame.validation.figures import money_means, standard_deviation
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
@@ -43,31 +51,78 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     game, result = audit.game, audit.equilibrium
     plan, stress = audit.plan, audit.stress
     search = _fields(result, "gain_bound", "status", "method", "error_range", "expected_cost_range", "ties")
-    data = {
+    scenario, individuals = audit.scenario, audit.individuals
+    settings = {"approval_rate": audit.approval_rate, "good_strategic_share": scenario.good_strategic_share}
+    figures = {
+        "format_version": FORMAT_VERSION,
+        "about": _about(audit),
         "rows": audit.rows.totals,
         "initial": _model(audit.initial),
         "equilibrium": _model(result) | search | {"check": result.check and asdict(result.check)},
         "worst_case": _model(audit.worst_case),
         "holdout": _holdout(audit),
-        "attributes": [asdict(each) for each in audit.attributes],
+        "attributes": [asdict(each) | {"cost": str(scenario.attributes[each.name].cost)} for each in audit.attributes],
         "frozen": frozen_data(audit.frozen),
-        "individuals": {rule: _rule(getattr(audit.individuals, rule)) for rule in RULES},
+        "individuals": {rule: _rule(getattr(individuals, rule)) for rule in RULES},
+        "no_classifier": {
+            "expected_cost": individuals.no_classifier.expected_cost,
+            "approves": game.miss_weight <= game.false_alarm_weight,
+        },
+        "advice": _advice(audit.advice),
+        "ranking": audit.ranking,
         "test_rows": audit.test_rows,
         "stability": audit.stability,
         "money_means": money_means(audit.scenario, game),
         "pass_everyone": asdict(Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)) | {"auc": 0.5},
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
-        "settings": _fields(game, "bad_share") | game.stake_arguments | {"approval_rate": audit.approval_rate},
+        "settings": _fields(game, "bad_share") | game.stake_arguments | settings,
         "dependent_pairs": audit.dependent_pairs,
         "plan": plan
         and _fields(
             plan, "against", "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"
         ),
         "stress": stress and _fields(stress, "runs", "attributes", "checks"),
-        "verdict": findings.verdict(audit),
+        "details": details_data(audit),
+    }
+    data = dict(plain(figures))
+    first_screen = answers(data)
+    return data | {
+        "answers": first_screen,
+        "verdict": [each["answer"] for each in first_screen],
+        "coordinated": findings.coordinated(audit),
+        "assumptions": findings.assumptions(audit),
+        "certainty": [*findings.certainty(audit), findings.attack_basis(audit)],
+        "cautions": findings.cautions(audit),
         "notes": findings.notes(audit),
     }
-    return dict(plain(data))
+
+
+def as_data(audit: Audit | Data) -> Data:
+    """The data of an audit, which may be given as such."""
+    return audit_data(audit) if isinstance(audit, Audit) else audit
+
+
+def card_data(card: Scorecard) -> dict[str, Any]:
+    return {"cutoff": card.cutoff, "points": card.table()}
+
+
+def _about(audit: Audit) -> dict[str, Any]:
+    scenario = audit.scenario
+    is_own_score = audit.frozen.score != NAIVE_BAYES
+    return {
+        "title": scenario.title or DEFAULT_TITLE,
+        "table": audit.table_name,
+        "currency": scenario.currency,
+        "version": version("lpgame"),
+        "nouns": scenario.nouns.model_dump(),
+        "score": f"your {audit.frozen.score.removeprefix('the ')}" if is_own_score else "Naive Bayes",
+        "is_own_score": is_own_score,
+    }
+
+
+def _advice(advice: Advice) -> dict[str, Any]:
+    by_factor = {f"{factor:g}": cost for factor, cost in advice.by_cost_factor.items()}
+    return vars(advice) | {"card": card_data(advice.card), "by_cost_factor": by_factor}
 
 
 def frozen_data(attack: FrozenAttack) -> dict[str, Any]:
@@ -89,7 +144,13 @@ def _model(state: Evaluation) -> dict[str, Any]:
 
 def _rule(costs: RuleCosts) -> dict[str, Any]:
     by_factor = {f"{factor:g}": cost for factor, cost in costs.by_cost_factor.items()}
-    return _fields(costs, "expected_cost", "expected_cost_today", "good_spend", "basis") | {"by_cost_factor": by_factor}
+    folds = costs.by_fold
+    return _fields(costs, "expected_cost", "expected_cost_today", "good_spend", "basis") | {
+        "by_cost_factor": by_factor,
+        "sd": standard_deviation([fold.attacked_cost for fold in folds]),
+        "miss_rate": fmean(figures.miss_rate for fold in folds for figures in fold.attacked.values()),
+        "miss_rate_today": fmean(fold.today.miss_rate for fold in folds),
+    }
 
 
 def _holdout(audit: Audit) -> dict[str, Any] | None:
@@ -108,6 +169,8 @@ def plain(value: Any) -> Any:
     """Built-in types only. JSON has no infinity or NaN, so those become None."""
     if isinstance(value, pd.DataFrame):
         return plain(value.to_dict("records"))
+    if is_dataclass(value):
+        return plain({each.name: getattr(value, each.name) for each in fields(value)})
     if isinstance(value, Mapping):
         return {str(key): plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | np.ndarray):

@@ -1,25 +1,29 @@
 """What an audit found, in sentences. The text, the JSON and the page all use these."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
 from lpgame.auditing.audit import Audit
-from lpgame.auditing.worth import Fake
 from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
+    CHECK_STAKES,
     LONG_LIST,
+    Data,
+    Words,
     about_test_rows,
     about_the_papers_game,
     amount,
+    capitalised,
     good_spend_in_words,
     labels_with_counts,
     listing,
     percent,
     presumed_good,
     printable,
+    row_counts,
 )
 from lpgame.scorecards.attack import FrozenAttack
 from lpgame.validation.figures import money_means
@@ -31,10 +35,9 @@ _MOSTLY_FAKED = 0.05  # the share of players who fake an attribute
 _CLEARLY_LESS = 0.99  # of today's cost
 
 _SACRIFICE = (
-    "The equilibrium costs you less than today: the adversary gives up some applicants, so that more of the rest "
-    "pass. That takes a coordinated adversary, so weigh the worst case too."
+    "The equilibrium costs you less than today: the adversary gives up some of its own, so that more of the rest "
+    "pass. That takes a coordinated adversary, so weigh its costliest strategy too."
 )
-_CHECK_STAKES = "Check that bad_share, miss_cost and false_alarm_cost are true of your applicants."
 
 
 def basis(audit: Audit) -> str:
@@ -43,35 +46,62 @@ def basis(audit: Audit) -> str:
     return TEST if audit.holdout.is_test else HELD_OUT
 
 
-def verdict(audit: Audit) -> list[str]:
-    """The three sentences that lead the audit."""
-    frozen = audit.frozen
+def heading(data: Data) -> str:
+    """What was audited, in which money, and by which version."""
+    return f"{size_of_table(data)}. {origin(data)}"
+
+
+def size_of_table(data: Data) -> str:
+    return f"{row_counts(data['rows'])}; {len(data['attributes'])} attributes"
+
+
+def origin(data: Data) -> str:
+    about = data["about"]
+    parts = [f"Table {printable(about['table'])}"] if about["table"] else []
+    parts.append(f"amounts in {printable(about['currency']) or 'the unit of miss_cost'}")
+    return capitalised("; ".join([*parts, f"lpgame {printable(about['version'])}"]))
+
+
+def coordinated(audit: Audit) -> list[str]:
+    """The paper's equilibrium, which follows the first screen."""
+    words = Words.of_scenario(audit.scenario)
     before, after = audit.on_rows("initial"), audit.on_rows("equilibrium")
     baseline = (audit.holdout or audit.game).cost_without_classifier
-    saved_before = 1 - before.expected_cost / baseline
-    saved_after = 1 - after.expected_cost / baseline
-    if max(saved_before, saved_after) < LEAST_SAVING:
-        value = f"Even now the classifier saves nothing over treating everyone alike. {_CHECK_STAKES}"
-    elif saved_after < LEAST_SAVING:
-        value = "Once bad applicants adapt, even a retrained classifier saves nothing over treating everyone alike."
-    else:
-        value = (
-            f"The classifier saves {percent(saved_before)} of what it would cost to treat everyone alike. "
-            f"Once bad applicants adapt and it is retrained, it saves {percent(saved_after)}."
-        )
+    outcome = (
+        "Against one coordinated adversary, a Naive Bayes that is retrained at once goes from "
+        f"{words.money(before.expected_cost)} to {words.money(after.expected_cost)} on {basis(audit)}."
+    )
+    if after.expected_cost > (1 - LEAST_SAVING) * baseline:
+        outcome += " That saves nothing over having no classifier."
+    return [outcome, "This is the paper's equilibrium: a forecast, and no rule to deploy against individuals."]
+
+
+def assumptions(audit: Audit) -> list[str]:
+    """The scenario's stakes, in words."""
+    game, scenario, words = audit.game, audit.scenario, Words.of_scenario(audit.scenario)
+    most = "up to " if isinstance(scenario.profit, dict) else ""
+    when_paid = "whether or not it works" if game.pay == "always" else "only if it works"
+    good_rows = f"Good {words.many} do not fake."
+    if scenario.good_strategic_share:
+        good_rows = f"{percent(scenario.good_strategic_share)} of good {words.many} fake too, if it pays."
     return [
-        f"{value} Its error goes from {percent(before.error)} to {percent(after.error)} on {basis(audit)}.",
-        f"If nobody retrains {frozen.score}, the share of bad applicants that it passes goes from "
-        f"{percent(frozen.initial_miss_rate)} to {at_least(frozen.miss_rate_bracket)}{percent(frozen.miss_rate)}.",
-        f"Approving the best-scored {audit.approval_rate:.0%}, the bad rate among the approved goes from "
-        f"{percent(before.bad_rate_approved)} to {percent(after.bad_rate_approved)} at the equilibrium.",
+        f"{percent(game.bad_share)} of {words.many} are bad, and {percent(game.strategic_share)} of those fake their "
+        f"attributes if it pays. {good_rows}",
+        f"A bad {words.one} gains {most}{words.money(game.money_scale)} if {words.approved}, and pays for faking "
+        f"{when_paid}.",
+        f"A bad {words.one} {words.approved} costs us {words.money(game.miss_cost)}, and a good one {words.declined} "
+        f"{words.money(game.false_alarm_cost)}.",
+        "The costs of faking are estimates. So a rule's cost once gamed is its mean at 0.5, 1 and 2 times them.",
+        "In the paper's game, the costliest strategy is what a coordinated adversary could do to a Naive Bayes that "
+        "is retrained at once, whatever it cost them. Individuals can do more harm to a rule that stays.",
     ]
 
 
 def certainty(audit: Audit) -> list[str]:
     """What is proven about the equilibrium, and how much tied strategies differ."""
     result = audit.equilibrium
-    gain = f"{amount(result.gain)} per bad applicant"
+    words = Words.of_scenario(audit.scenario)
+    gain = f"{words.money(result.gain)} for each bad {words.one}"
     if result.status == Status.OPTIMAL:
         search = f"The equilibrium is proven: no strategy gains more than {gain}."
     else:
@@ -83,17 +113,21 @@ def certainty(audit: Audit) -> list[str]:
         search = f"The equilibrium is {found}. It gains {gain}; no strategy can gain over {amount(result.gain_bound)}."
     errors = " to ".join(dict.fromkeys(map(percent, result.error_range)))
     costs = " to ".join(dict.fromkeys(map(amount, result.expected_cost_range)))
-    sentences = [search, f"Among {result.ties}, the model's error is {errors}, and its expected cost {costs}."]
+    sentences = [search, f"Among {result.ties}, the game's error is {errors}, and its expected cost {costs}."]
     if result.check is not None:
         outcome = "a better strategy, which is the one shown" if result.check.adopted else "nothing better"
         sentences.append(f"Annealing, run as a check, reached a gain of {amount(result.check.gain)}: {outcome}.")
     return sentences
 
 
+def cautions(audit: Audit) -> list[str]:
+    """The notes on the table and the scenario, which every reader should see."""
+    return [*capped_attack(audit.frozen), *_free_columns(audit), *_about_rows(audit), *_about_money(audit)]
+
+
 def notes(audit: Audit) -> list[str]:
-    """Whatever could make a reader misjudge the figures."""
-    about_figures = [*_extreme_rules(audit), *_model_against_rows(audit), *capped_attack(audit.frozen)]
-    return [*about_figures, *_about_columns(audit), *_about_rows(audit), *_about_money(audit)]
+    """Whatever could make a reader misjudge the figures: the cautions, and then what bears on the paper's game."""
+    return [*cautions(audit), *_extreme_rules(audit), *_model_against_rows(audit), *_about_columns(audit)]
 
 
 def attack_basis(audit: Audit) -> str:
@@ -102,12 +136,6 @@ def attack_basis(audit: Audit) -> str:
     if basis(audit) == TEST:
         return f"The attack on the score that is never retrained is {quality} for the test rows and these costs."
     return f"The attack on the score that is never retrained is {quality} for these rows and costs. It is not held out."
-
-
-def at_least(miss_rate_bracket: Sequence[float]) -> str:
-    """The words before a miss rate that a longer search might raise."""
-    least, greatest = miss_rate_bracket
-    return "at least " if least < greatest else ""
 
 
 def capped_attack(frozen: FrozenAttack) -> Iterator[str]:
@@ -135,8 +163,8 @@ def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
     if set(best["attributes"]) <= set(noise):
         yield "Even the best subset holds nothing but noise, so the order means little."
     elif after > worthless:
-        cause = _CHECK_STAKES if before > worthless else "The attributes are too cheap to fake beside the profit."
-        yield f"Even the best subset saves nothing over treating everyone alike, so the order means little. {cause}"
+        cause = CHECK_STAKES if before > worthless else "The attributes are too cheap to fake beside the profit."
+        yield f"Even the best subset saves nothing over having no classifier, so the order means little. {cause}"
     elif after < _CLEARLY_LESS * before:
         yield f"{_SACRIFICE} The score gives no credit for it."
 
@@ -158,14 +186,14 @@ def _extreme_rules(audit: Audit) -> Iterator[str]:
         yield (
             f"The initial classifier {initial} everyone, or all but a few. At {stakes}, it blocks those who are over "
             f"{game.threshold:.3g} times as likely among the bad as among the good, and the attributes are too weak "
-            "to put anyone on the other side of that. Check that these settings are true of your applicants."
+            "to put anyone on the other side of that. Check that these settings are true of your rows."
         )
     if adapted and adapted != initial:
         cheap = [each.name for each in audit.attributes if each.moved >= _MOSTLY_FAKED]
         yield (
             f"At the equilibrium the classifier {adapted} everyone, or all but a few. Beside the profit, the costs set "
             f"for {listing(cheap or game.names)} are low enough to hide the bad among the good, and at {stakes} "
-            f"it {adapted} an applicant who gives no evidence."
+            f"it {adapted} a row that gives no evidence."
         )
     if audit.equilibrium.expected_cost < _CLEARLY_LESS * audit.initial.expected_cost:
         yield _SACRIFICE
@@ -177,23 +205,26 @@ def _model_against_rows(audit: Audit) -> Iterator[str]:
     if abs(model - rows) < _LARGE_DIFFERENCE:
         return
     if abs(model - training) >= abs(training - rows):
-        cause = "The model takes the columns to be independent within each class, and these are not"
+        cause = "The game takes the columns to be independent within each class, and these are not"
     elif basis(audit) == TEST:
         cause = "The test rows differ from the training rows, through drift or by chance"
     else:
         cause = f"With {audit.rows.bad:,} bad rows, the bins and the strategy partly fit chance patterns"
     yield (
-        f"The model's {state} error is {percent(model)}, but the {basis(audit)} give {percent(rows)}. "
+        f"The game's {state} error is {percent(model)}, but the {basis(audit)} give {percent(rows)}. "
         f"{cause}. Trust the rows."
     )
 
 
-def _about_columns(audit: Audit) -> Iterator[str]:
+def _free_columns(audit: Audit) -> Iterator[str]:
     if free := [each.name for each in audit.attributes if each.is_free]:
         yield f"Left free to fake: {listing(free, LONG_LIST)}."
+
+
+def _about_columns(audit: Audit) -> Iterator[str]:
     if audit.dependent_pairs:
         pairs = listing(f"{one} with {other} ({strength:.2f})" for one, other, strength in audit.dependent_pairs)
-        yield f"Strongly dependent columns: {pairs}. The model moves them one by one, which can make impossible rows."
+        yield f"Strongly dependent columns: {pairs}. The game moves them one by one, which can make impossible rows."
     if constant := [each.name for each in audit.game.attributes if each.size == 1]:
         yield f"These never vary, and so are no evidence: {listing(constant)}."
 
@@ -213,57 +244,19 @@ def _about_rows(audit: Audit) -> Iterator[str]:
         yield f"One class has only {min(rows.good, rows.bad)} rows, so {run}."
     if audit.rows_scored < rows.good + rows.bad:
         sampled = TRAINING if is_tested else basis(audit)
-        yield f"The figures on {sampled} use a sample of {audit.rows_scored:,} rows. The model uses all."
+        yield f"The figures on {sampled} use a sample of {audit.rows_scored:,} rows. The game uses all."
 
 
 def _about_money(audit: Audit) -> Iterator[str]:
     scenario, frozen = audit.scenario, audit.frozen
     yield from about_the_papers_game(money_means(scenario, audit.game), scenario.good_strategic_share)
     if scenario.good_strategic_share:
-        yield f"If nobody retrains {frozen.score}, {good_spend_in_words(frozen.good_moved_share, frozen.good_spend)}"
+        spend = good_spend_in_words(frozen.good_moved_share, frozen.good_spend, Words.of_scenario(scenario))
+        yield f"If nobody retrains {frozen.score}, {spend}"
 
 
-def move_in_words(move: Fake) -> str:
-    price = f"paying {amount(move.cost)} each" if move.cost else "at no cost"
-    purpose = " (giving up, so that the rest look better)" if move.gives_up else ""
-    return f"{percent(move.share)} have {printable(move.true)} but show {printable(move.shown)}, {price}{purpose}"
-
-
-def plan_in_words(audit: Audit) -> str:
-    plan = audit.plan
-    assert plan is not None
-    rule = "Counting each check's price" if plan.budget is None else f"Within a budget of {amount(plan.budget)}"
-    if not plan.checks:
-        return f"{rule}, no check is worth buying."
-    advice = (
-        f"{rule}, buy {listing(plan.checks)} for {amount(plan.price)} per applicant. "
-        f"The expected cost is then {amount(plan.expected_cost)} on {plan.basis}."
-    )
-    unchecked = plan.curve.iloc[0]
-    if unchecked["expected_cost"] < plan.expected_cost and plan.basis == TEST:
-        advice += f" With nothing spent it is {amount(unchecked['expected_cost'])} there. The training rows chose."
-    elif unchecked["expected_cost"] < plan.expected_cost:
-        advice += (
-            f" With nothing spent it is {amount(unchecked['expected_cost'])}, but only while the adversary chooses to "
-            "give up some applicants as bait. The plan does not count on that."
-        )
-    return advice
-
-
-def stress_in_words(audit: Audit) -> str:
-    stress = audit.stress
-    if stress is None:
-        return "The costs of faking are guesses. To test the advice on others, add --stress (cost_factors= in Python)."
-    factors = listing(f"{factor:g}" for factor in stress.runs["factor"])
-    verdicts = [
-        *stress.attributes.items(),
-        *((f"the check {name}", each) for name, each in stress.checks.items()),
-    ]
-    keep = [name for name, verdict in verdicts if verdict == "keep"]
-    drop = [name for name, verdict in verdicts if verdict == "drop"]
-    depends = [name for name, verdict in verdicts if verdict == "depends"]
-    survives = "part of the advice changes" if depends else "the advice stays the same"
-    return (
-        f"With all costs of faking times {factors}, {survives}. Keep: {listing(keep, LONG_LIST)}. "
-        f"Drop: {listing(drop, LONG_LIST)}. Depends on the costs: {listing(depends, LONG_LIST)}."
-    )
+def move_in_words(move: Data, words: Words) -> str:
+    price = f"paying {words.money(move['cost'])} each" if move["cost"] else "at no cost"
+    purpose = " (giving up, so that the rest look better)" if move["gives_up"] else ""
+    levels = f"have {printable(move['true'])} but show {printable(move['shown'])}"
+    return f"{percent(move['share'])} {levels}, {price}{purpose}"

@@ -1,9 +1,17 @@
 """Numbers and users' text as we show them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
-STATE_NAMES = {"initial": "Initial", "equilibrium": "Equilibrium", "worst_case": "Worst case"}
+from lpgame.tables.scenario import Scenario
+
+Data: TypeAlias = Mapping[str, Any]  # an audit, or a part of one, as `audit_data` gives it
+
+STATE_NAMES = {"initial": "Today", "equilibrium": "Equilibrium", "worst_case": "Costliest strategy"}
+DEFAULT_TITLE = "Will the classifier hold?"
+CHECK_STAKES = "Check bad_share, miss_cost and false_alarm_cost."
 
 # How many names a sentence lists before it says "and 5 more".
 SHORT_LIST = 8
@@ -11,7 +19,53 @@ LONG_LIST = 30
 # Lenders' rule of thumb for the population stability index.
 SOME_SHIFT = 0.1
 LARGE_SHIFT = 0.25
+_WHOLE_MONEY = 100  # from here on, cents say nothing of an estimate
+_MONEY_IN_CENTS = 1  # below this, they say too little
 _NOISE_DIGITS = 12  # decimals beyond these are a float's rounding
+
+
+@dataclass(frozen=True)
+class Words:
+    """A scenario's nouns and currency, fit to be printed."""
+
+    one: str
+    many: str
+    approved: str
+    declined: str
+    currency: str
+
+    @classmethod
+    def of(cls, about: Data) -> "Words":
+        """From the `about` of an audit's data."""
+        nouns = {name: printable(word) for name, word in about["nouns"].items()}
+        return cls(**nouns, currency=printable(about["currency"]))
+
+    @classmethod
+    def of_scenario(cls, scenario: Scenario) -> "Words":
+        return cls.of({"nouns": scenario.nouns.model_dump(), "currency": scenario.currency})
+
+    def money(self, value: float) -> str:
+        """A sign such as $ goes before the amount, and a code such as CHF after it."""
+        if not self.currency:
+            return amount(value)
+        size = abs(value)
+        digits = amount(size)
+        if size >= _WHOLE_MONEY:
+            digits = f"{size:,.0f}"
+        elif size >= _MONEY_IN_CENTS:
+            digits = f"{size:.2f}"
+        minus = "-" if round(value, _NOISE_DIGITS) < 0 else ""
+        return f"{minus}{digits} {self.currency}" if self.currency.isalpha() else f"{minus}{self.currency}{digits}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def at_least(miss_rate_bracket: Sequence[float]) -> str:
+    """The words before a figure of an attack that a longer search might raise."""
+    least, greatest = miss_rate_bracket
+    return "at least " if least < greatest else ""
 
 
 def printable(text: object) -> str:
@@ -87,10 +141,10 @@ def about_the_papers_game(money_means: Mapping[str, float], good_strategic_share
     return notes
 
 
-def good_spend_in_words(moved_share: float, spend: float) -> str:
+def good_spend_in_words(moved_share: float, spend: float, words: Words) -> str:
     return (
-        f"{percent(moved_share)} of good applicants fake their way through. That costs them {amount(spend)} on average "
-        "over all good applicants, which is no part of the expected cost."
+        f"{percent(moved_share)} of good {words.many} fake their way through. That costs them {words.money(spend)} "
+        f"on average over all good {words.many}, which is no part of the expected cost."
     )
 
 

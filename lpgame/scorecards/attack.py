@@ -38,7 +38,7 @@ from lpgame.validation.study import Study, index_of_bad_rows, naming_the_test_ta
 logger = logging.getLogger(__name__)
 
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # of the cost of getting through: the median, quartiles and outer deciles
-_NAIVE_BAYES = "the initial Naive Bayes"
+NAIVE_BAYES = "the initial Naive Bayes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,7 +243,7 @@ def resolve_score(
         if on_scenario_bins is None:
             priced = price_on_card_bins(kind, card, rows, study.fit.game)
         else:
-            priced = on_later_rows(on_scenario_bins, study, rows, unseen_is_neutral=kind == _NAIVE_BAYES)
+            priced = on_later_rows(on_scenario_bins, study, rows, unseen_is_neutral=kind == NAIVE_BAYES)
         book = book_of(study.scenario, rows.is_bad, rows.weights, rows.money, study.money_means)
     return replace(
         priced,
@@ -263,7 +263,7 @@ def _card_of(study: Study, given: Any, **model_keywords: Any) -> tuple[str, Scor
     elif in_scenario is not None:
         kind, card = POINTS_TABLE, Scorecard(in_scenario.points, in_scenario.cutoff)
     else:
-        kind, card = _NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
+        kind, card = NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
     _refuse_model_keywords(kind, **model_keywords)
     return kind, card
 

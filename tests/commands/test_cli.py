@@ -16,9 +16,9 @@ def test_init_then_audit(lpgame, tmp_path):
     assert data["equilibrium"]["check"]["adopted"] is False
 
 
-def test_the_text_leads_with_held_out_rows_and_acts_on_no_label(lpgame, files):
-    text = lpgame("audit", *files, "--folds", 2)
-    assert text.index("On held-out rows") < text.index("By the model") and "Pass everyone" in text
+def test_the_full_text_leads_with_the_decision_and_acts_on_no_label(lpgame, files):
+    text = lpgame("audit", *files, "--folds", 2, "--full")
+    assert text.index("What should I deploy") < text.index("Against one coordinated") < text.index("All approved")
     assert "\x1b" not in text and r"[red]\x1b[31m" in text and "[/bold]" in text
 
 
@@ -39,6 +39,8 @@ def test_export_stays_inside_its_folder(lpgame, files, tmp_path):
     [
         (["audit", "--report", "missing/r.html"], "the folder missing does not exist"),
         (["audit", "--report", "./loans.csv"], "one of the inputs"),
+        (["audit", "--out", "card.txt"], "kind of card file"),
+        (["audit", "--out", "both.json", "--report", "both.json"], "different names"),
         (["export", "--out", "loans.toml"], "it is a file"),
         (["select", "--size", "9"], "size is 9"),
     ],

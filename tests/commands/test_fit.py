@@ -9,6 +9,7 @@ from scipy import stats
 
 import lpgame as lg
 from lpgame.report.cards import comparison_data, comparison_text
+from lpgame.report.wording import Words
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.comparison import compare_cards
 from lpgame.scorecards.fitting.settings import FitSettings
@@ -56,7 +57,10 @@ def test_without_folds_the_figures_are_those_of_the_public_attack():
     approved = card.approves(TABLE)
     is_bad = TABLE["status"] == "Charged Off"
     assert hardened["approval_rate"] == pytest.approx((approved[is_bad].mean() + approved[~is_bad].mean()) / 2)
-    assert "flatter every card" in comparison_text(data) and "no telling" in data["verdict"][0]
+    assert (
+        "flatter every card" in comparison_text(data, Words.of_scenario(SCENARIO))
+        and "no telling" in data["verdict"][0]
+    )
 
 
 def test_the_evidence_names_the_lead_and_the_price_of_hardening():
