@@ -122,7 +122,10 @@ def _about(audit: Audit) -> dict[str, Any]:
 
 def _advice(advice: Advice) -> dict[str, Any]:
     by_factor = {f"{factor:g}": cost for factor, cost in advice.by_cost_factor.items()}
-    return vars(advice) | {"card": card_data(advice.card), "by_cost_factor": by_factor}
+    data = vars(advice) | {"card": card_data(advice.card), "by_cost_factor": by_factor}
+    for name in ("saving", "saving_over_no_classifier", "saving_from_checks"):
+        data[name] = data[name] and _fields(data[name], "mean", "margin", "is_beyond_noise")
+    return data
 
 
 def frozen_data(attack: FrozenAttack) -> dict[str, Any]:
