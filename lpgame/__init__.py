@@ -43,7 +43,15 @@ if TYPE_CHECKING:
     from lpgame.estimators.naive_bayes import EquilibriumNB
     from lpgame.estimators.selector import EquilibriumSelector
     from lpgame.report.html import write_report
-    from lpgame.report.plots import plot_flows, plot_ranks, plot_retraining, plot_shares, plot_states, plot_thresholds
+    from lpgame.report.plots import (
+        plot_flows,
+        plot_ranks,
+        plot_retraining,
+        plot_rules,
+        plot_shares,
+        plot_states,
+        plot_thresholds,
+    )
     from lpgame.simulation.gaussian import GaussianGame
     from lpgame.simulation.sampled import SampledGame
 
@@ -53,7 +61,15 @@ _ON_FIRST_USE = {
     "estimators.naive_bayes": ("EquilibriumNB",),
     "estimators.selector": ("EquilibriumSelector",),
     "report.html": ("write_report",),
-    "report.plots": ("plot_flows", "plot_ranks", "plot_retraining", "plot_shares", "plot_states", "plot_thresholds"),
+    "report.plots": (
+        "plot_flows",
+        "plot_ranks",
+        "plot_retraining",
+        "plot_rules",
+        "plot_shares",
+        "plot_states",
+        "plot_thresholds",
+    ),
     "simulation.gaussian": ("GaussianGame",),
     "simulation.sampled": ("SampledGame",),
 }
@@ -108,6 +124,7 @@ __all__ = [
     "plot_flows",
     "plot_ranks",
     "plot_retraining",
+    "plot_rules",
     "plot_shares",
     "plot_states",
     "plot_thresholds",

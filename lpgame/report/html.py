@@ -1,44 +1,25 @@
-"""One self-contained page for a risk committee."""
+"""One self-contained page for a risk committee, made from an audit's plain data alone."""
 
-import base64
-import io
 import os
-import warnings
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from lpgame.auditing.audit import Audit
-from lpgame.decisions.thresholds import cost_thresholds
-from lpgame.report import findings, plots, tables, wording
+from lpgame.report import charts, findings, tables, wording
 from lpgame.report.data import audit_data
 from lpgame.runtime.output import check_writable, write_whole
 
-_MOST_DETAILED = 30  # attributes with pictures of their own
-_MOST_EXACT_LEVELS = 20  # past this, finding every threshold takes too many solves for a report
-_SWEPT_FACTORS = (0.1, 0.3, 1, 3, 10)  # which stand in for them
-# The sizes of pictures, in inches.
-_WIDTH = 10
-_STATES_HEIGHT = 2.2
-_ATTRIBUTE_HEIGHT = 3.0
-_RANK_HEIGHT = 0.25
-# Text stays text, so that the browser's fonts draw it; the salt keeps the page the same from run to run.
-_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "lpgame", "font.size": 9, "text.usetex": False}
 
-
-def write_report(audit: Audit, path: str | os.PathLike[str]) -> None:
+def write_report(audit: Audit | Mapping[str, Any], path: str | os.PathLike[str]) -> None:
     """Write an audit as an HTML page that needs no other file and no network.
 
     Parameters
     ----------
-    audit : Audit
-        The result of `audit`.
+    audit : Audit or mapping
+        The result of `audit`, or its `audit_data`.
     path : str or path
         The file to write. An earlier file is replaced whole or not at all.
 
@@ -56,6 +37,12 @@ def write_report(audit: Audit, path: str | os.PathLike[str]) -> None:
     >>> lg.write_report(audit, "audit.html")
     """
     check_writable(Path(path))
+    data = audit if isinstance(audit, Mapping) else audit_data(audit)
+    write_whole(Path(path), page(data))
+
+
+def page(data: wording.Data) -> str:
+    """The page's HTML."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lpgame.report", ""),
         autoescape=True,
@@ -63,39 +50,11 @@ def write_report(audit: Audit, path: str | os.PathLike[str]) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    ranked = sorted(audit.attributes, key=lambda each: (each.before.rank, each.name))[:_MOST_DETAILED]
-    page = environment.get_template("report.html.jinja").render(
-        audit=audit,
-        data=audit_data(audit),
+    return environment.get_template("report.html.jinja").render(
+        data=data,
+        words=wording.Words.of(data["about"]),
+        charts=charts,
         findings=findings,
         tables=tables,
         wording=wording,
-        states_picture=_picture(_STATES_HEIGHT, partial(plots.plot_states, audit)),
-        ranks_picture=_picture(1 + _RANK_HEIGHT * min(len(ranked), plots.MOST_TICKS), partial(plots.plot_ranks, audit)),
-        details=[(each, _attribute_picture(audit, each.name)) for each in ranked],
     )
-    write_whole(Path(path), page)
-
-
-def _attribute_picture(audit: Audit, name: str) -> str:
-    attribute = audit.game.attribute(name)
-    panels: list[Callable[[Axes], Axes]] = [
-        partial(plot, audit.equilibrium, name) for plot in (plots.plot_shares, plots.plot_flows)
-    ]
-    if attribute.can_move and not attribute.is_free:
-        factors = None if attribute.size <= _MOST_EXACT_LEVELS else _SWEPT_FACTORS
-        panels.append(partial(plots.plot_thresholds, cost_thresholds(audit.game, name, factors=factors)))
-    return _picture(_ATTRIBUTE_HEIGHT, *panels)
-
-
-def _picture(height: float, *panels: Callable[[Axes], Axes]) -> str:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing|Matplotlib currently does not support|constrained_layout not applied"
-        )
-        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-        for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
-            panel(ax)
-        drawing = io.BytesIO()
-        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(drawing.getvalue()).decode()

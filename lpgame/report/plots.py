@@ -1,32 +1,77 @@
 """Plots. Each draws on `ax`, or on new axes, and returns them. Labels are shown as typed, never as TeX."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lpgame.auditing.audit import Audit
 from lpgame.model.errors import LpgameError
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import observed_shares
-from lpgame.report.wording import STATE_NAMES, percent, printable
+from lpgame.report import charts
+from lpgame.report.data import audit_data
+from lpgame.report.wording import STATE_NAMES, Words, percent, printable
 
 _GOOD = "#2b7a9b"
 _BAD = "#e0a040"
 _ADAPTED = "#b5382f"
 _MUTED = "#8a929b"
-MOST_TICKS = 25  # more labels on one axis would overlap
+_MOST_TICKS = 25  # more labels on one axis would overlap
 _LONGEST_LABEL = 22  # characters
 _LONGEST_TITLE = 40
 _BAR_WIDTH = 0.27  # three bars and a gap share each level
+_PAIR_HEIGHT = 0.4  # two bars and a gap share each rule
+_ROOM_FOR_FIGURES = 0.2  # of the longest bar
 _NO_FLOW = 1e-9  # less is a solver's rounding
 
 
+def plot_rules(audit: Audit, ax: Axes | None = None) -> Axes:
+    """Plot each rule's expected cost, today and attacked by individuals, beside that of having no classifier.
+
+    Parameters
+    ----------
+    audit : Audit
+        The result of `audit`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
+    >>> audit = lg.audit(LOANS, scenario, folds=0)
+    >>> [bars.get_label() for bars in lg.plot_rules(audit).containers]
+    ['Today', 'Gamed']
+    """
+    ax, chart = _axes(ax), charts.rule_costs(audit_data(audit))
+    places = np.arange(len(chart.groups))
+    for index, (name, colour) in enumerate(zip(chart.series, (_GOOD, _ADAPTED), strict=True)):
+        bars = [group.bars[index] for group in chart.groups]
+        centres = places + (index - 0.5) * _PAIR_HEIGHT
+        drawn = ax.barh(centres, [bar.value for bar in bars], _PAIR_HEIGHT, color=colour, label=name)
+        ax.bar_label(drawn, [bar.text for bar in bars], padding=4, parse_math=False)
+    ax.set_yticks(places, [textwrap.fill(group.label, _LONGEST_LABEL) for group in chart.groups], parse_math=False)
+    _finish_costs(ax, audit.individuals.no_classifier.expected_cost, Words.of_scenario(audit.scenario))
+    return ax
+
+
 def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
-    """Plot the error on rows in each state, with its spread over the folds, beside that of the frozen score.
+    """Plot the expected cost on rows in each state of the paper's game, beside that of the frozen score.
+
+    The whiskers give the standard deviation over the folds, and a line the cost of having no classifier.
 
     Parameters
     ----------
@@ -47,22 +92,29 @@ def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
     >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
     >>> audit = lg.audit(LOANS, scenario, folds=0)
     >>> lg.plot_states(audit).get_xlabel()
-    'Error'
+    "Expected cost per applicant, in the scenario's money"
     """
-    ax = _axes(ax)
-    errors = [audit.on_rows(state).error for state in STATE_NAMES]
+    ax, words = _axes(ax), Words.of_scenario(audit.scenario)
+    costs = [audit.on_rows(state).expected_cost for state in STATE_NAMES]
     has_folds = audit.holdout is not None and not audit.holdout.is_test
-    spreads = [getattr(audit.holdout, state).sd.error if has_folds else 0.0 for state in STATE_NAMES]
+    spreads = [getattr(audit.holdout, state).sd.expected_cost if has_folds else 0.0 for state in STATE_NAMES]
     names = list(STATE_NAMES.values())
-    errors.insert(1, audit.frozen.error)
+    costs.insert(1, audit.frozen.expected_cost)
     spreads.insert(1, 0.0)
     names.insert(1, "Never retrained")
-    bars = ax.barh(names, errors, xerr=spreads, color=[_GOOD, _BAD, _ADAPTED, _MUTED], height=0.6)
-    ax.bar_label(bars, list(map(percent, errors)), padding=4)
-    ax.invert_yaxis()
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.set(xlabel="Error", xlim=(0, 1.15 * max(np.add(errors, spreads)) + 0.01))
+    bars = ax.barh(names, costs, xerr=spreads, color=[_GOOD, _BAD, _ADAPTED, _MUTED], height=0.6)
+    ax.bar_label(bars, list(map(words.money, costs)), padding=4, parse_math=False)
+    _finish_costs(ax, (audit.holdout or audit.game).cost_without_classifier, words)
     return ax
+
+
+def _finish_costs(ax: Axes, without_classifier: float, words: Words) -> None:
+    """Give bars of expected cost their unit, the line for having no classifier, and a legend above them."""
+    ax.axvline(without_classifier, color=_MUTED, linestyle="--", label="No classifier")
+    ax.invert_yaxis()
+    ax.margins(x=_ROOM_FOR_FIGURES)
+    ax.set_xlabel(charts.cost_title(words), parse_math=False)
+    ax.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 def plot_ranks(audit: Audit, ax: Axes | None = None) -> Axes:
@@ -90,7 +142,7 @@ def plot_ranks(audit: Audit, ax: Axes | None = None) -> Axes:
     'term  (1 → 1)'
     """
     ax = _axes(ax)
-    attributes = sorted(audit.attributes, key=lambda each: (each.after.rank, each.before.rank))[:MOST_TICKS]
+    attributes = sorted(audit.attributes, key=lambda each: (each.after.rank, each.before.rank))[:_MOST_TICKS]
     before = [each.before.auc for each in attributes]
     after = [each.after.auc for each in attributes]
     places = range(len(attributes))
@@ -147,7 +199,7 @@ def plot_retraining(rounds: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def plot_shares(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
-    """Plot the shares of the good, the bad and the adapted bad objects on each level of an attribute.
+    """Plot the shares of the good and of the bad, before and after they adapt, on each level of an attribute.
 
     Parameters
     ----------
@@ -182,6 +234,7 @@ def plot_shares(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
         ax.bar(places + _BAR_WIDTH * offset, shares, _BAR_WIDTH, label=label, color=colour)
     ax.set_xticks(*_ticks(attribute.levels), rotation=45, ha="right", parse_math=False)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_ylabel("Share of the class")
     ax.set_title(_short(name, _LONGEST_TITLE), parse_math=False)
     ax.margins(y=0.2)
     ax.legend(frameon=False, ncols=3, fontsize="small", columnspacing=0.8, handlelength=1, loc="upper center")
@@ -189,7 +242,7 @@ def plot_shares(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
 
 
 def plot_flows(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
-    """Plot who shows what: grey for those who stay, red for those who fake, and darker for more.
+    """Plot who shows what: grey for those who stay, red for those who fake, and darker for more, on one scale.
 
     Parameters
     ----------
@@ -220,16 +273,12 @@ def plot_flows(result: Evaluation, name: str, ax: Axes | None = None) -> Axes:
     ax, attribute = _axes(ax), result.game.attribute(name)
     flows = np.asarray(result.strategy[_with_flows(result, name)])
     staying = np.eye(attribute.size, dtype=bool)
+    scale = Normalize(0, flows.max())  # shared, so that a rare move is pale
     for hidden, colours in ((~staying, "Greys"), (staying, "Reds")):
         shown = np.ma.masked_where(hidden | (flows < _NO_FLOW), flows)
-        ax.imshow(
-            shown,
-            colours,
-            vmin=-0.1 * shown.filled(0).max(),
-            vmax=1.3 * shown.filled(0).max() + _NO_FLOW,
-            aspect="auto",
-            interpolation="none",
-        )
+        ax.imshow(shown, colours, norm=scale, aspect="auto", interpolation="none")
+    key = ScalarMappable(scale, "Reds")
+    ax.figure.colorbar(key, ax=ax, format=PercentFormatter(1), label="Share of those willing to fake")
     ax.set_xticks(*_ticks(attribute.levels), rotation=45, ha="right", parse_math=False)
     ax.set_yticks(*_ticks(attribute.levels), parse_math=False)
     ax.set(xlabel="Shown", ylabel="True")
@@ -300,5 +349,5 @@ def _short(label: object, length: int = _LONGEST_LABEL) -> str:
 
 def _ticks(levels: Iterable[object]) -> tuple[range, list[str]]:
     labels = list(map(_short, levels))
-    stride = math.ceil(len(labels) / MOST_TICKS)
+    stride = math.ceil(len(labels) / _MOST_TICKS)
     return range(0, len(labels), stride), labels[::stride]
