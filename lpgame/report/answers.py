@@ -62,11 +62,11 @@ def _what_to_deploy(data: Data, words: Words) -> str:
     over_none = _saving(advice["saving_over_no_classifier"], words)
     if advice["deploy"] == "current":
         return f"Keep {rule}: the hardened card does no better once gamed. It saves {over_none} over having {without}."
-    with_checks = " with the checks' price" if advice["checks"] else ""
+    subject = "With the checks' price, it" if advice["checks"] else "It"
     today, attacked = (advice[name] + advice["price"] for name in ("expected_cost_today", "expected_cost"))
     return (
-        f"Deploy the hardened card on {listing(advice['columns'])}. It costs {words.money(today)} today and "
-        f"{words.money(attacked)} once gamed{with_checks}. Gamed, it saves {_saving(advice['saving'], words)} for each "
+        f"Deploy the hardened card on {listing(advice['columns'])}. {subject} costs {words.money(today)} today and "
+        f"{words.money(attacked)} once gamed. Gamed, it saves {_saving(advice['saving'], words)} for each "
         f"{words.one} over {rule}, and {over_none} over no classifier."
     )
 

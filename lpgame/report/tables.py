@@ -66,7 +66,8 @@ def rules(data: Data) -> Table:
     baseline = words.money(data["no_classifier"]["expected_cost"])
     rows.append(["No classifier", baseline, baseline, words.money(0)])
     header = ["", "Today", "Gamed", "Good spend"] if good_rows_game else ["", "Today", "Gamed"]
-    title = f"Expected cost for each {words.one} against individuals, on {advice['basis']}"
+    title = f"Expected cost for each {words.one} against individuals, on {advice['basis']}.\n"
+    title += "Gamed is the mean at 0.5, 1 and 2 times the costs of faking"
     return Table(title, header, [row[: len(header)] for row in rows])
 
 
