@@ -54,8 +54,6 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     scenario, individuals = audit.scenario, audit.individuals
     settings = {"approval_rate": audit.approval_rate, "good_strategic_share": scenario.good_strategic_share}
     figures = {
-        "format_version": FORMAT_VERSION,
-        "about": _about(audit),
         "rows": audit.rows.totals,
         "initial": _model(audit.initial),
         "equilibrium": _model(result) | search | {"check": result.check and asdict(result.check)},
@@ -83,6 +81,8 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         ),
         "stress": stress and _fields(stress, "runs", "attributes", "checks"),
         "details": details_data(audit),
+        "format_version": FORMAT_VERSION,
+        "about": _about(audit),
     }
     data = dict(plain(figures))
     first_screen = answers(data)

@@ -7,6 +7,7 @@ import pytest
 import lpgame as lg
 from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
 from lpgame.report.text import selection_text
+from lpgame.report.wording import Words
 from lpgame.runtime.workers import Workers
 from lpgame.scorecards.comparison import compare_cards
 from lpgame.scorecards.fitting.settings import FitSettings
@@ -70,9 +71,10 @@ def test_fit_and_attack_say_what_good_applicants_spend():
     spends = [lg.frozen_attack(TABLE, BOOK, comparison.card, cost_factor=factor).good_spend for factor in FACTORS]
     data = comparison_data(comparison, study)
     assert data["rules"]["hardened"]["good_spend"] == pytest.approx(np.mean(spends))
-    assert "Good spend" in comparison_text(data)
+    assert "Good spend" in comparison_text(data, Words.of_scenario(BOOK))
     attack = lg.frozen_attack(TABLE, BOOK)
-    assert f"costs them {attack.good_spend:.4g}" in " ".join(attack_text(attack_data(attack, study.counts)).split())
+    text = attack_text(attack_data(attack, study.counts), Words.of_scenario(BOOK))
+    assert f"costs them {attack.good_spend:.4g}" in " ".join(text.split())
 
 
 def test_uneven_weights_do_not_turn_noise_into_evidence():

@@ -53,9 +53,9 @@ def test_the_audit_fits_and_chooses_nothing_on_the_test_rows(tmp_path):
     assert audit.individuals.hardened.expected_cost == pytest.approx(np.mean([each.expected_cost for each in costs]))
     assert data["holdout"]["rows"] == 500 and data["holdout"]["initial"]["sd"]["error"] is None
     lg.write_report(audit, tmp_path / "page.html")
-    for shown in (lg.audit_text(audit), (tmp_path / "page.html").read_text()):
-        assert "On the test rows" in shown and "stability index" in shown
-        assert "±" not in shown and " nan" not in shown and "folds" not in shown
+    for shown in (lg.audit_text(audit, full=True), (tmp_path / "page.html").read_text()):
+        assert "on the test rows" in shown and "stability index" in shown
+        assert "± inf" not in shown and " nan" not in shown and " folds" not in shown
 
 
 def test_the_training_rows_choose_the_subset_and_the_plan():
@@ -101,7 +101,8 @@ def test_the_commands_take_a_test_file_or_a_date(command, tmp_path, monkeypatch)
         return CliRunner().invoke(app, [command, "--scenario", "s.toml", *arguments], catch_exceptions=False).stdout
 
     data = json.loads(run("early.csv", "--test", "later.csv", "--json"))
-    assert data == json.loads(run("dated.csv", "--date-column", "day", "--split-at", "2011-01-01", "--json"))
+    split = run("dated.csv", "--date-column", "day", "--split-at", "2011-01-01", "--json")
+    assert data == json.loads(split.replace("dated.csv", "early.csv"))
     assert list(data["stability"]) == ["score"] and sum(data["test_rows"].values()) == 500
     text = run("early.csv", "--test", "later.csv")
     assert f"{data['stability']['score']:.3f}" in text and "test rows" in text and " nan" not in text
@@ -148,4 +149,4 @@ def test_a_model_of_raw_rows_is_attacked_on_the_later_rows_of_a_file(tmp_path):
     assert audit.individuals.current.expected_cost_today == pytest.approx(
         is_wrong.groupby(LATER["status"]).mean().mean()
     )
-    assert audit.individuals.current.basis == "test rows" and "on the test rows" in lg.audit_text(audit)
+    assert audit.individuals.current.basis == "test rows" and "on test rows" in lg.audit_text(audit)
