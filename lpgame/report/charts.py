@@ -56,6 +56,7 @@ class BarChart:
     groups: Sequence[BarGroup]
     axis: Axis
     line: Bar | None = None
+    is_line_advised: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def rule_costs(data: Data) -> BarChart:
         for rule, name in names.items()
     ]
     if advice["checks"]:
-        label = f"{names[advice['deploy']]} with checks, at their price of {words.money(advice['price'])}"
+        label = f"{names[advice['deploy']]} with checks, their {words.money(advice['price'])} included"
         groups.append(BarGroup(label, bars(advice, advice["price"]), is_advised=True))
 
     baseline = data["no_classifier"]["expected_cost"]
@@ -97,11 +98,11 @@ def rule_costs(data: Data) -> BarChart:
     line = Bar(baseline, f"No classifier (all {decision}): {words.money(baseline)}")
     greatest = max(baseline, *(bar.value for group in groups for bar in group.bars))
     axis = Axis.up_to(greatest, cost_title(words), _amount_tick)
-    return BarChart(("Today", "Gamed"), groups, axis, line)
+    return BarChart(("Today", "Gamed"), groups, axis, line, is_line_advised=advice["deploy"] == "no_classifier")
 
 
 def cost_title(words: Words) -> str:
-    unit = words.currency or "the scenario's money"
+    unit = words.currency or "the unit of miss_cost"
     return f"Expected cost per {words.one}, in {unit}"
 
 

@@ -92,7 +92,7 @@ def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
     >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
     >>> audit = lg.audit(LOANS, scenario, folds=0)
     >>> lg.plot_states(audit).get_xlabel()
-    "Expected cost per applicant, in the scenario's money"
+    'Expected cost per applicant, in the unit of miss_cost'
     """
     ax, words = _axes(ax), Words.of_scenario(audit.scenario)
     costs = [audit.on_rows(state).expected_cost for state in STATE_NAMES]

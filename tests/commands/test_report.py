@@ -38,8 +38,8 @@ def audit():
         miss_cost=6000,
         false_alarm_cost=2000,
         bins=3,
-        attributes={"usage": {"per_level": 20}, NAME: {"flat": 60}},
-        checks={"<u>visit": {"price": 5, "attributes": {"usage": {"fixed": True}}}},
+        attributes={"score": {"per_level": 20}, NAME: {"flat": 60}},
+        checks=[{"name": "<u>visit", "price": 5, "attributes": {"score": {"fixed": True}}}],
     )
     return lg.audit(table, scenario, folds=2)
 
@@ -87,7 +87,7 @@ def texts(page, selector):
 
 def assert_shown(text, value):
     """The text's first number is the value, to the digits that it has."""
-    number, decimals, unit = re.search(r"([\d,]+(?:\.(\d+))?)(%?)", text).groups("")
+    number, decimals, unit = re.search(r"(-?[\d,]+(?:\.(\d+))?)(%?)", text).groups("")
     expected = 100 * value if unit else value
     assert float(number.replace(",", "")) == pytest.approx(expected, abs=0.501 * 10 ** -len(decimals))
 
@@ -228,7 +228,7 @@ def test_the_plots_of_an_audit_show_expected_cost(audit, data):
 
 def test_plotted_flows_share_one_scale():
     game = lg.Game([lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(10))], 100)
-    result = lg.evaluate(game, [np.array([[0.6999, 0.0001], [0, 0.3]])])
+    result = lg.evaluate(game, {"home": [[0.6999, 0.0001], [0, 0.3]]})
     ax = lg.plot_flows(result, "home", Figure().subplots())
     assert ax.get_title() == "Faked by 0.0%" and len(ax.figure.axes) == 2
     assert ax.images[1].norm(0.0001) < 0.01
