@@ -29,8 +29,14 @@ def scenario(lie=10, price=0.05, **changes):
     return lg.Scenario(label="y", bad=1, profit=100, attributes=attributes, checks=checks, **changes)
 
 
+@pytest.fixture(autouse=True)
+def without_the_coordinated_plan(monkeypatch):
+    """It takes most of an audit's time, and the advice does not use it."""
+    monkeypatch.setattr("lpgame.auditing.audit.best_plan", lambda *arguments: None)
+
+
 def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypatch):
-    plan = lg.plan_verification(TABLE, scenario(), against="individuals", folds=3)
+    plan = lg.plan_verification(TABLE, scenario(), against="individuals", folds=2)
     lie_costs = []
     fit_cards = individuals.fit_cards
 
@@ -39,7 +45,7 @@ def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypa
         return fit_cards(rows, settings)
 
     monkeypatch.setattr(individuals, "fit_cards", noting_costs)
-    audit = lg.audit(TABLE, scenario(), folds=3)
+    audit = lg.audit(TABLE, scenario(), folds=2)
     advice = audit.advice
     assert (advice.deploy, advice.checks, advice.card) == ("hardened", plan.checks, plan.card)
     assert (advice.checks, advice.columns, advice.dropped) == (("payslip",), ("income", "bureau"), ("pet",))
@@ -50,12 +56,10 @@ def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypa
 
     by_fold = dict(zip(plan.options["checks"], plan.options["fold_scores"], strict=True))
     differences = np.subtract(by_fold[()], by_fold[("payslip",)])
-    assert advice.saving_from_checks.margin == pytest.approx(
-        4.302653 * differences.std(ddof=1) * (1 / 3 + 1 / 2) ** 0.5
-    )
+    assert advice.saving_from_checks.margin == pytest.approx(12.706205 * differences.std(ddof=1) * (1 / 2 + 1) ** 0.5)
     assert [option.checks for option in advice.options] == [("payslip",), ()]
     assert [option.is_tied for option in advice.options] == [True, not advice.saving_from_checks.is_beyond_noise]
-    assert sum(income == math.inf for income, _ in lie_costs) == 1 + 3  # on all rows and on each fold
+    assert sum(income == math.inf for income, _ in lie_costs) == 1 + 2  # on all rows and on each fold
 
 
 def test_a_check_is_never_bought_for_columns_that_are_dropped(monkeypatch):
