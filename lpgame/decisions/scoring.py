@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 CRITERIA = ("expected_cost", "error")
 SCORE_DIGITS = 7  # relative scores that agree to so many digits are equal, so that rounding decides no ranking
+SCORE_ROUNDING = 10.0**-SCORE_DIGITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +148,7 @@ class VariantEvaluator:
 
 
 def score_without_classifier(game: Game, criterion: str) -> float:
-    """Return the expected cost or the error of treating everyone alike, in the better way."""
+    """Return the expected cost or the error of having no classifier: all pass, or none does."""
     pass_all = Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)
     block_all = Figures.of_rates(game, miss_rate=0.0, false_alarm_rate=1.0)
     return float(min(getattr(pass_all, criterion), getattr(block_all, criterion)))

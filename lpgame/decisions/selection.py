@@ -91,6 +91,8 @@ def select(
         `size`, `score` and `price`, and the equilibrium's `expected_cost`, `error`, `gain`, `gain_bound` and `status`.
         Columns that start with `initial_` and `worst_` are for no moves and for the worst case. `basis` says where
         the figures come from. A table adds the model's figures (`model_`) and the spread over the folds (`_sd`).
+        `is_tied` marks the winner and the subsets whose score is within `tie_margin` of it, the noise of paired folds.
+        Without folds, only equal scores tie.
         `attrs["noise"]` lists the attributes that carry no information, which are chosen only if no others are left.
         With test rows, `attrs["stability"]` has each attribute's population stability index.
 

@@ -13,12 +13,19 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from lpgame.decisions.noise import total_variation
-from lpgame.decisions.scoring import SCORE_DIGITS, ScoredTrial, VariantEvaluator, score_without_classifier
+from lpgame.decisions.scoring import (
+    SCORE_DIGITS,
+    SCORE_ROUNDING,
+    ScoredTrial,
+    VariantEvaluator,
+    score_without_classifier,
+)
 from lpgame.decisions.variants import HELD_OUT, Variant
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status
 from lpgame.runtime.workers import Workers
+from lpgame.validation.paired import Candidate, Tie, tie_with
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +105,7 @@ class SubsetSearch:
 
         ranked = self._ranked()
         logger.info("The best of %d subsets is %s", len(ranked), ranked[0])
-        table = pd.DataFrame([self._row(subset) for subset in ranked])
+        table = pd.DataFrame([self._row(subset, winner=ranked[0]) for subset in ranked])
         table.attrs.update(subject.row_counts.items())
         table.attrs.setdefault("cost_without_classifier", self._evaluator.game.cost_without_classifier)
         table.attrs["noise"] = list(self._noise)
@@ -253,11 +260,23 @@ class SubsetSearch:
 
         return sorted(self._trials, key=order)
 
-    def _row(self, subset: Subset) -> dict[str, Any]:
+    def _candidate(self, subset: Subset) -> Candidate:
+        price = self._price(subset)
+        fold_costs = [scores[self._by] + price for scores in self._trials[subset].fold_scores]
+        return Candidate(self._score(subset), fold_costs)
+
+    def _tie(self, subset: Subset, winner: Subset) -> Tie:
+        if not self._qualifies(subset):
+            return Tie()
+        rounding = SCORE_ROUNDING * self._score_without_classifier
+        return tie_with(self._candidate(winner), self._candidate(subset), rounding=rounding)
+
+    def _row(self, subset: Subset, winner: Subset) -> dict[str, Any]:
         return {
             "attributes": subset,
             "size": len(subset),
             "score": self._score(subset),
             **self._trials[subset].outcome.columns(),
             "price": self._price(subset),
+            **self._tie(subset, winner)._asdict(),
         }

@@ -57,6 +57,7 @@ class Plan(Displayed):
     options : DataFrame
         A row for each set tried, the best first. Here and in `curve`, `score` is the expected cost before the price.
         `fold_scores` has it for each held-out fold, and is empty for a set that was not measured on them.
+        In both tables, `is_tied` marks the best set and those within `tie_margin` of it, the noise of paired folds.
         Against a coordinated adversary, the score gives no credit for noise or bait, and the other figures are those
         of `select`. Against individuals, `cost_by_factor` maps each cost factor to the attacked cost, and
         `initial_expected_cost` is the card's cost while nobody games it.

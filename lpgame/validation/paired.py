@@ -14,6 +14,7 @@ On a test table the rules stay as they are, so random parts of it are independen
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -43,3 +44,30 @@ def paired_lead(costs: Sequence[float], rival_costs: Sequence[float], *, is_refi
     overlap = 1 / (folds - 1) if is_refitted else 0.0
     standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + overlap)
     return Lead(float(differences.mean()), float(stdtrit(folds - 1, (1 + CONFIDENCE) / 2) * standard_error))
+
+
+class Candidate(NamedTuple):
+    """The cost by which a candidate is ranked, and that cost in each fold if it was measured on them."""
+
+    cost: float
+    fold_costs: Sequence[float]
+
+
+class Tie(NamedTuple):
+    """Whether a candidate is as good as the winner, and by how much their costs may differ for that.
+
+    The fields are columns of selections and plans. The margin is NaN where no folds compare the two.
+    """
+
+    is_tied: bool = False
+    tie_margin: float = math.nan
+
+
+def tie_with(winner: Candidate, candidate: Candidate, *, rounding: float) -> Tie:
+    """Compare a candidate with the winner. Without folds, they tie only if their costs differ by mere `rounding`."""
+    if not winner.fold_costs:
+        return Tie(is_tied=bool(abs(candidate.cost - winner.cost) <= rounding))
+    if not candidate.fold_costs:
+        return Tie()
+    lead = paired_lead(winner.fold_costs, candidate.fold_costs)
+    return Tie(is_tied=bool(abs(lead.mean) <= lead.margin + rounding), tie_margin=lead.margin)

@@ -25,12 +25,13 @@ import pandas as pd
 
 from lpgame.decisions.checks import Check
 from lpgame.decisions.noise import total_variation
-from lpgame.decisions.scoring import SCORE_DIGITS
+from lpgame.decisions.scoring import SCORE_DIGITS, SCORE_ROUNDING
 from lpgame.decisions.variants import TEST
 from lpgame.model.errors import check_number
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers
+from lpgame.validation.paired import Candidate, Tie, tie_with
 
 logger = logging.getLogger(__name__)
 
@@ -126,13 +127,13 @@ class PlanSearch:
 
         ranked = sorted(self._values, key=self._rank)
         logger.info("The best of %d sets of checks is %s", len(ranked), self._names(ranked[0]))
-        options = self._table(ranked)
+        options = self._table(ranked, winner=ranked[0])
         options["fold_scores"] = pd.Series([self._values[each].fold_scores for each in ranked])
         options.attrs["cost_without_classifier"] = self._valuer.game.cost_without_classifier
         return SearchResult(
             best=self._listed(ranked[0]),
             is_exhaustive=is_exhaustive,
-            curve=self._table(self._frontier(finalists)).rename(columns={"price": "budget"}),
+            curve=self._table(self._frontier(finalists), winner=ranked[0]).rename(columns={"price": "budget"}),
             options=options,
         )
 
@@ -248,11 +249,21 @@ class PlanSearch:
     def _score(self, bought: _CheckSet) -> Money:
         return self._values[bought].score
 
+    def _candidate(self, bought: _CheckSet) -> Candidate:
+        """Return what the search minimises: the score and, unless there is a budget to spend, the price."""
+        price = self._price(bought) if self._budget is None else 0.0
+        value = self._values[bought]
+        return Candidate(value.score + price, [score + price for score in value.fold_scores])
+
+    def _tie(self, bought: _CheckSet, winner: _CheckSet) -> Tie:
+        if self._price(bought) > self._limit:
+            return Tie()
+        rounding = SCORE_ROUNDING * self._valuer.game.miss_weight
+        return tie_with(self._candidate(winner), self._candidate(bought), rounding=rounding)
+
     def _rank(self, bought: _CheckSet) -> _Rank:
         price = self._price(bought)
-        cost = self._score(bought)
-        if self._budget is None:
-            cost += price
+        cost = self._candidate(bought).cost
         return _Rank(
             is_over_budget=price > self._limit,
             is_not_held_out=not self._values[bought].fold_scores,
@@ -261,11 +272,11 @@ class PlanSearch:
             size=len(bought),
         )
 
-    def _table(self, sets: Iterable[_CheckSet]) -> pd.DataFrame:
+    def _table(self, sets: Iterable[_CheckSet], winner: _CheckSet) -> pd.DataFrame:
         rows = []
         for bought in sets:
             summary = {"checks": self._names(bought), "price": self._price(bought), "score": self._score(bought)}
-            rows.append({**summary, **self._values[bought].columns})
+            rows.append({**summary, **self._values[bought].columns, **self._tie(bought, winner)._asdict()})
         return pd.DataFrame(rows)
 
 

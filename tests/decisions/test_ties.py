@@ -1,0 +1,62 @@
+"""What is within the noise of the winner is marked as tied."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import lpgame as lg
+from lpgame.validation.paired import Candidate, tie_with
+
+SAMPLE = np.random.default_rng(0)
+IS_BAD = np.arange(2000) % 2 == 1
+RIGHT = SAMPLE.random(len(IS_BAD)) < 0.8
+TABLE = pd.DataFrame(
+    {
+        "bad": IS_BAD.astype(int),
+        "one": np.where(IS_BAD == RIGHT, "low", "high"),
+        "twin": np.where(SAMPLE.permutation(RIGHT) == IS_BAD, "low", "high"),
+        "weak": np.where((SAMPLE.random(len(IS_BAD)) < 0.6) == IS_BAD, "low", "high"),
+    }
+)
+NAMES = ["one", "twin", "weak"]
+FIXED = lg.Scenario(label="bad", bad=1, profit=100, attributes={name: {"fixed": True} for name in NAMES})
+
+
+def tied(table, column="attributes"):
+    return set(table.loc[table["is_tied"], column])
+
+
+def test_the_margin_is_that_of_the_corrected_t_test():
+    tie = tie_with(Candidate(2, [1, 2, 3]), Candidate(4, [2, 4, 6]), rounding=0)
+    assert tie.tie_margin == pytest.approx(stats.t.ppf(0.975, 2) * np.sqrt(1 / 3 + 1 / 2))
+    assert tie.is_tied
+    assert not tie_with(Candidate(2, [1, 2, 3]), Candidate(2, []), rounding=0).is_tied
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_twins_tie_whichever_wins_and_a_weak_column_does_not(seed):
+    assert tied(lg.select(TABLE, FIXED, size=1, seed=seed)) == {("one",), ("twin",)}
+
+
+def test_a_price_breaks_a_tie():
+    assert tied(lg.select(TABLE, FIXED, size=1, prices={"one": 0.15})) == {("twin",)}
+
+
+def test_only_equal_scores_tie_in_a_game():
+    shares = {"one": 80, "twin": 80, "near": 79}
+    attributes = [lg.Attribute(name, [n, 100 - n], [100 - n, n], cost=lg.fixed()) for name, n in shares.items()]
+    subsets = lg.select(lg.Game(attributes, profit=100), size=1)
+    assert tied(subsets) == {("one",), ("twin",)}
+    assert subsets["tie_margin"].isna().all()
+
+
+@pytest.mark.parametrize("against", ["coordinated", "individuals"])
+def test_twin_checks_tie_unless_one_is_over_the_budget(against):
+    scenario = lg.Scenario(label="bad", bad=1, profit=100, attributes={"one": {"flat": 1}, "twin": {"flat": 1}})
+    checks = [lg.Check("a", 0.1, {"one": lg.fixed()}), lg.Check("b", 0.101, {"twin": lg.fixed()})]
+    plan = lg.plan_verification(TABLE, scenario, checks=checks, against=against)
+    assert tied(plan.options, "checks") == {("a",), ("b",)}
+    assert ("a",) in tied(plan.curve, "checks")
+    plan = lg.plan_verification(TABLE, scenario, 0.1, checks=checks, against=against)
+    assert tied(plan.options, "checks") == {("a",)}
