@@ -3,6 +3,9 @@
 Every method chooses on the training part of each of five folds, and never sees the rows that score it.
 """
 
+import argparse
+from dataclasses import replace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -11,16 +14,48 @@ from sklearn.model_selection import StratifiedKFold
 
 import lpgame as lg
 from lpgame import datasets, lending
+from lpgame.decisions.selection import SUBSET_EFFORT
 from lpgame.scorecards.coordinated import on_rows
 from lpgame.validation.study import prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA
 
 SIZE = 4
+TITLES = {
+    "lpgame": "lpgame",
+    "information": "Mutual information",
+    "dear": "Mutual information, among the dear",
+    "forward": "Forward, on the initial cost",
+}
 
 
-def by_information(fold):
-    return sorted(fold.levels, key=lambda name: -mutual_info_score(fold.levels[name], fold.is_bad))[:SIZE]
+def most_informative_first(fold):
+    return sorted(fold.levels, key=lambda name: -mutual_info_score(fold.levels[name], fold.is_bad))
+
+
+def price_of_faking(attribute):
+    """The mean cost of showing the level that looks best, for the bad rows that have another."""
+    best = np.argmax(attribute.good / np.maximum(attribute.good + attribute.bad, np.finfo(float).tiny))
+    movers = [level for level in np.flatnonzero(attribute.bad) if level != best]
+    if not movers:
+        return 0.0
+    return np.average(attribute.move_costs[movers, best], weights=attribute.bad[movers])
+
+
+def by_information_among_dear(fold):
+    """Try each price as the one from which a column is dear, and keep the choice that costs least once gamed."""
+    game = fold.fit.game
+    prices = {name: price_of_faking(game.attribute(name)) for name in most_informative_first(fold)}
+    choices = []
+    for least_price in sorted(set(prices.values())):
+        dear = [name for name, price in prices.items() if price >= least_price]
+        if len(dear) >= SIZE and dear[:SIZE] not in choices:
+            choices.append(dear[:SIZE])
+
+    def gamed_cost(names):
+        return on_rows(lg.solve(game.subset(names), effort=SUBSET_EFFORT), fold, 0).expected_cost
+
+    return min(choices, key=gamed_cost)
 
 
 def by_initial_cost(fold):
@@ -36,14 +71,16 @@ def by_initial_cost(fold):
     return chosen
 
 
-def one_fold(training, test, scenario):
+def one_fold(training, test, scenario, methods):
     study = prepare(training, scenario, seed=0, test=test)
     game = study.fit.game
-    choices = [
-        lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],
-        by_information(study.training),
-        by_initial_cost(study.training),
-    ]
+    choosers = {
+        "lpgame": lambda: lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],
+        "information": lambda: most_informative_first(study.training)[:SIZE],
+        "dear": lambda: by_information_among_dear(study.training),
+        "forward": lambda: by_initial_cost(study.training),
+    }
+    choices = [choosers[method]() for method in methods]
     states = [(lg.evaluate(subset), lg.solve(subset)) for subset in map(game.subset, choices)]
     return [
         [on_rows(state, study.test, 0).expected_cost / game.cost_without_classifier for state in pair]
@@ -52,9 +89,14 @@ def one_fold(training, test, scenario):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--methods", nargs="+", choices=TITLES, default=list(TITLES), help="compute only these")
+    methods = parser.parse_args().methods
+
+    bundled = lg.Scenario.read(ROOT / "benchmarks" / "scenarios" / "bundled.toml")
     early = lending.issued_until(lending.read_loans(SHARED_DATA / "lending_club_2007_2011.csv.gz"))
     tables = {
-        "Bundled loans": (datasets.load_loans(), lg.Scenario.read(datasets.LOANS_SCENARIO)),
+        "Bundled loans": (datasets.load_loans(), replace(bundled, profit=12000)),
         "Loans to 2010, $2,000 a level": (early, lending.scenario(early, penalty=2000)),
     }
     for case, file in {
@@ -64,12 +106,12 @@ if __name__ == "__main__":
     }.items():
         tables[case] = pd.read_csv(SHARED_DATA / file), lg.Scenario.read(ROOT / "cases" / f"{case}.toml")
 
-    header("Table", "lpgame", "Mutual information", "Forward, on the initial cost")
+    header("Table", *(TITLES[method] for method in methods))
     for name, (table, scenario) in tables.items():
         splits = StratifiedKFold(5, shuffle=True, random_state=0).split(table, table[scenario.label])
         costs = np.array(
             joblib.Parallel(-1)(
-                joblib.delayed(one_fold)(table.iloc[fit], table.iloc[held], scenario) for fit, held in splits
+                joblib.delayed(one_fold)(table.iloc[fit], table.iloc[held], scenario, methods) for fit, held in splits
             )
         )
         pairs = zip(costs.mean(axis=0), costs.std(axis=0, ddof=1), strict=True)
