@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from lpgame.auditing.audit import Audit
 from lpgame.decisions.verification import Plan
 from lpgame.model.results import Evaluation, Result
 from lpgame.report import findings, tables
-from lpgame.report.data import frozen_data, plain
+from lpgame.report.data import audit_data, frozen_data, plain
 from lpgame.report.tables import Table
 from lpgame.report.wording import amount, listing, percent, printable
 from lpgame.runtime.display import html_of
@@ -15,6 +16,14 @@ from lpgame.scorecards.card import UNSEEN_LABEL, Scorecard
 
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # or MathJax would typeset whatever stands between two dollar signs
 _SHOWN_OPTIONS = 10
+
+
+@html_of.register
+def _audit(audit: Audit) -> str:
+    data = audit_data(audit)
+    answers = [f"<p><b>{escape(each['question'])}</b> {escape(each['answer'])}</p>" for each in data["answers"]]
+    title = f"<h4>{escape(printable(data['about']['title']))}</h4>"
+    return _block(title, _paragraph(findings.heading(data)), *answers, _table(tables.rules(data)))
 
 
 @html_of.register

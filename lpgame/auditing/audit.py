@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lpgame.auditing.advice import Advice, advise
 from lpgame.auditing.contenders import OwnScore
@@ -26,6 +26,7 @@ from lpgame.model.errors import check_choice, check_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
+from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.scorecards.attack import FrozenAttack, attack, resolve_score
 from lpgame.scorecards.coordinated import on_rows
@@ -45,7 +46,7 @@ _QUICK_EFFORT = 0.3  # the folds, the plan and the stress test need many solves,
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class Audit(Displayed):
     """What `audit` finds. `audit_text` and `audit_data` present it.
 
     Attributes
@@ -158,6 +159,24 @@ class Audit:
         return spread.mean
 
 
+class _Work(NamedTuple):
+    """The rough time of each stage, in solves of the game, as on the lending table. It only paces the progress bar."""
+
+    single_steps: int = 2  # reading the table, and the equilibrium
+    holdout: int = 4
+    plan: int = 0
+    cards: int = 10
+    advice: int = 1
+    attributes: int = 1
+    stress: int = 0
+
+    @classmethod
+    def expected(cls, *, has_checks: bool, factors: int) -> "_Work":
+        if has_checks:
+            return cls(plan=50, advice=20, stress=30 * factors)
+        return cls(stress=20 * factors)
+
+
 def audit(
     table: Source,
     scenario: Scenario,
@@ -250,62 +269,75 @@ def audit(
     check_number("approval_rate", approval_rate, "(0, 1]")
     factors = None if cost_factors is None else checked_factors(cost_factors)
 
-    split = training_and_test(table, scenario, test, date_column, split_at)
-    read = partial(prepare, scenario=split.scenario, seed=seed, test=split.test)
-    (study,) = in_this_process.map("Reading the table", read, [split.training])
-    game = study.fit.game
-    logger.info("Auditing %d attributes on %d rows", len(game.names), len(study.is_bad))
+    work = _Work.expected(has_checks=bool(scenario.checks), factors=len(factors or ()))
+    with workers.stage("Auditing", size=sum(work)):
+        split = training_and_test(table, scenario, test, date_column, split_at)
+        read = partial(prepare, scenario=split.scenario, seed=seed, test=split.test)
+        (study,) = in_this_process.map("Reading the table", read, [split.training])
+        game = study.fit.game
+        logger.info("Auditing %d attributes on %d rows", len(game.names), len(study.is_bad))
 
-    # A score or a check that does not fit the attributes fails now, and not after the long work.
-    checks = as_checks(scenario.checks)
-    resolve = partial(resolve_score, study, score, threshold, inputs, bad_label, table=split.training)
-    frozen_score = resolve(test=split.test)
-    own_score = None
-    if score is not None or scenario.scorecard is not None:
-        own_score = OwnScore(reported=frozen_score, training=frozen_score if split.test is None else resolve())
-    for each in checks:
-        each.applied(game, study.fit.binnings)
+        # A score or a check that does not fit the attributes fails now, and not after the long work.
+        checks = as_checks(scenario.checks)
+        resolve = partial(resolve_score, study, score, threshold, inputs, bad_label, table=split.training)
+        frozen_score = resolve(test=split.test)
+        own_score = None
+        if score is not None or scenario.scorecard is not None:
+            own_score = OwnScore(reported=frozen_score, training=frozen_score if split.test is None else resolve())
+        for each in checks:
+            each.applied(game, study.fit.binnings)
 
-    all_folds = make_folds(study, folds)
-    quick_solver = replace(solver, effort=_QUICK_EFFORT)
-    holdout = held_out(study, all_folds, solver=quick_solver, approval_rate=approval_rate, workers=workers)
+        all_folds = make_folds(study, folds)
+        quick_solver = replace(solver, effort=_QUICK_EFFORT)
+        with workers.stage("Held-out folds", work=work.holdout, size=len(all_folds)):
+            holdout = held_out(study, all_folds, solver=quick_solver, approval_rate=approval_rate, workers=workers)
 
-    full_solver = replace(solver, ties=True, check=check)
-    (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
-    initial = evaluate(game)
-    worst = worst_case(game, equilibrium, time_limit=time_limit)
-    training = {
-        state: on_rows(strategy, study.training, seed, approval_rate)
-        for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)
-    }
+        full_solver = replace(solver, ties=True, check=check)
+        (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
+        initial = evaluate(game)
+        worst = worst_case(game, equilibrium, time_limit=time_limit)
+        training = {
+            state: on_rows(strategy, study.training, seed, approval_rate)
+            for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)
+        }
 
-    evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
-    plan = best_plan(evaluator, checks, scenario.budget) if checks else None
-    frozen = replace(attack(study, frozen_score), cost_without_classifier=cost_without_classifier(study))
-    own_attacks = None
-    if own_score is not None:
-        own_attacks = {each: frozen if each == 1 else attack(study, frozen_score.scaled(each)) for each in COST_FACTORS}
-    individuals = against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers)
-    return Audit(
-        rows=study.counts,
-        initial=initial,
-        equilibrium=equilibrium,
-        worst_case=worst,
-        holdout=holdout,
-        scenario=scenario,
-        training=training,
-        attributes=audit_attributes(equilibrium, solver, workers),
-        frozen=frozen,
-        ranking=ranking_under(frozen, study, is_own_score=own_attacks is not None),
-        individuals=individuals,
-        advice=advise(study, all_folds, checks, individuals, own_score, seed=seed, workers=workers),
-        table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
-        test_rows=None if study.test is None else class_counts(study.test),
-        stability=study.stability,
-        dependent_pairs=dependent_pairs(study.training),
-        plan=plan,
-        stress=stress_test(evaluator, checks, plan, factors) if factors else None,
-        rows_scored=len(study.is_bad),
-        folds_asked=folds,
-        approval_rate=approval_rate,
-    )
+        evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
+        with workers.stage("Planning", work=work.plan):
+            plan = best_plan(evaluator, checks, scenario.budget) if checks else None
+        frozen = replace(attack(study, frozen_score), cost_without_classifier=cost_without_classifier(study))
+        own_attacks = None
+        if own_score is not None:
+            own_attacks = {
+                each: frozen if each == 1 else attack(study, frozen_score.scaled(each)) for each in COST_FACTORS
+            }
+        with workers.stage("Fitting cards", work=work.cards, size=2 * len(all_folds)):
+            individuals = against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers)
+        with workers.stage("The advice", work=work.advice):
+            advice = advise(study, all_folds, checks, individuals, own_score, seed=seed, workers=workers)
+        with workers.stage("Attributes alone", work=work.attributes, size=len(game.names)):
+            attributes = audit_attributes(equilibrium, solver, workers)
+        with workers.stage("Other costs", work=work.stress, size=3 * len(factors or ())):
+            stress = stress_test(evaluator, checks, plan, factors) if factors else None
+        return Audit(
+            rows=study.counts,
+            initial=initial,
+            equilibrium=equilibrium,
+            worst_case=worst,
+            holdout=holdout,
+            scenario=scenario,
+            training=training,
+            attributes=attributes,
+            frozen=frozen,
+            ranking=ranking_under(frozen, study, is_own_score=own_attacks is not None),
+            individuals=individuals,
+            advice=advice,
+            table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
+            test_rows=None if study.test is None else class_counts(study.test),
+            stability=study.stability,
+            dependent_pairs=dependent_pairs(study.training),
+            plan=plan,
+            stress=stress,
+            rows_scored=len(study.is_bad),
+            folds_asked=folds,
+            approval_rate=approval_rate,
+        )

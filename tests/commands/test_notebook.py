@@ -46,3 +46,11 @@ def test_a_plan_shows_what_to_buy():
     text, rows = parsed(lg.plan_verification(GAME, [lg.Check(NAME, 0.05, {NAME: lg.fixed()})]))
     assert f"buy {NAME}, for 0.05" in text
     assert rows[1][:4] == [NAME, "model", "0.05", "0.1"]
+
+
+def test_an_audit_shows_its_four_answers_and_its_rules():
+    audit = lg.audit(TABLE, SCENARIO, folds=0)
+    text, rows = parsed(audit)
+    assert text.startswith(NAME)
+    assert [each["answer"] in text for each in lg.audit_data(audit)["answers"]] == [True] * 4
+    assert ["No classifier", "$0.5", "$0.5"] in rows

@@ -1,6 +1,7 @@
 import operator
 from unittest.mock import Mock
 
+import pandas as pd
 import pytest
 
 import lpgame as lg
@@ -74,3 +75,12 @@ def test_the_bar_gives_the_time_left_of_the_whole_run(is_terminal, monkeypatch, 
         bar("[b]Folds", 2, 4)
         bar.close()
     assert "25%, about 1:30 left. [b]Folds: 2 of 4" in capsys.readouterr().err
+
+
+def test_an_audit_is_one_run():
+    table = pd.DataFrame({"home": ["own"] * 40 + ["rent"] * 50 + ["own"] * 10, "y": [0] * 50 + [1] * 50})
+    check = lg.Check("deed", 0.01, {"home": lg.fixed()})
+    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 10}}, checks=[check])
+    recorder = Recorder()
+    lg.audit(table, scenario, folds=2, cost_factors=[1, 10], progress=recorder)
+    recorder.check_one_run()
