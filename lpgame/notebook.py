@@ -81,14 +81,17 @@ def _plan(plan: Plan) -> str:
     adversary = "individuals" if plan.against == "individuals" else "one coordinated adversary"
     advice = f"buy {listing(plan.checks)}, for {amount(plan.price)}" if plan.checks else "buy no check"
     options = plan.options.head(_SHOWN_OPTIONS).to_dict("records")
-    rows = [[listing(each["checks"]), each["basis"], amount(each["price"]), amount(each["score"])] for each in options]
+    rows = []
+    for place, each in enumerate(options):
+        tie = "tied" if each["is_tied"] and place > 0 else ""
+        rows.append([listing(each["checks"]), each["basis"], amount(each["price"]), amount(each["score"]), tie])
     title = f"The best {len(rows)} of {len(plan.options)} sets tried"
     return _block(
         _paragraph(
             f"Against {adversary}, {advice}. The expected cost is then {amount(plan.expected_cost)} "
             "for each applicant, before the price of any checks."
         ),
-        _table(Table(title, ["Checks", "Basis", "Price", "Score"], rows, text_columns=2)),
+        _table(Table(title, ["Checks", "Basis", "Price", "Score", ""], rows, text_columns=2)),
     )
 
 

@@ -45,7 +45,12 @@ def test_an_attack_shows_who_is_approved_and_by_which_column():
 def test_a_plan_shows_what_to_buy():
     text, rows = parsed(lg.plan_verification(GAME, [lg.Check(NAME, 0.05, {NAME: lg.fixed()})]))
     assert f"buy {NAME}, for 0.05" in text
-    assert rows[1][:4] == [NAME, "model", "0.05", "0.1"]
+    assert rows[1:] == [[NAME, "model", "0.05", "0.1", None], ["none", "model", "0", "0.5", None]]
+
+
+def test_a_plan_marks_its_ties():
+    _, rows = parsed(lg.plan_verification(GAME, [lg.Check(name, 0.05, {NAME: lg.fixed()}) for name in "ab"]))
+    assert [row[-1] for row in rows[1:]] == [None, "tied", None, None]
 
 
 def test_an_audit_shows_its_four_answers_and_its_rules():
