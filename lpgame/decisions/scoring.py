@@ -64,6 +64,8 @@ class VariantEvaluator:
         Whether to take the figures of the worst of the equilibria that tie.
     cost_factor : float
         A factor on all costs of faking.
+    scores_once : bool
+        Whether `score` is called only once. No outcome of a round without bait is then ever reported.
     """
 
     subject: Subject
@@ -71,6 +73,7 @@ class VariantEvaluator:
     workers: Workers | None
     worse_end: bool = False
     cost_factor: float = 1.0
+    scores_once: bool = False
     _solved: dict[Hashable, Trial] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -88,7 +91,8 @@ class VariantEvaluator:
         rounds = [_BaitRounds(self.game, variant.without(self.subject.noise)) for variant in variants]
         # All variants go through a round together, so that the workers have enough to share.
         while pending := [each for each in rounds if not each.is_done]:
-            solved = self._solve(f"{label}, without bait", [each.variant for each in pending], solver)
+            without_bait = [each.variant for each in pending]
+            solved = self._solve(f"{label}, without bait", without_bait, solver, for_score_only=self.scores_once)
             for each, trial in zip(pending, solved, strict=True):
                 each.record(trial)
         return [
@@ -126,7 +130,9 @@ class VariantEvaluator:
             for trial, on_test in zip(trials, measured, strict=True)
         ]
 
-    def _solve(self, label: str, variants: Sequence[Variant], solver: Solver) -> list[Trial]:
+    def _solve(
+        self, label: str, variants: Sequence[Variant], solver: Solver, *, for_score_only: bool = False
+    ) -> list[Trial]:
         """Return each variant's trial. Each is run once, so a subset with bait scores exactly as it does without."""
         keys = [(variant.names, variant.checks, variant.held_fixed, solver.effort) for variant in variants]
         unsolved = {key: variant for key, variant in zip(keys, variants, strict=True) if key not in self._solved}
@@ -138,6 +144,7 @@ class VariantEvaluator:
                 solver=solver,
                 cost_factor=self.cost_factor,
                 worse_end=self.worse_end,
+                for_score_only=for_score_only,
             )
             if self.workers is None:
                 trials = [run(variant) for variant in unsolved.values()]
@@ -202,7 +209,9 @@ def _score_on_fold(
 ) -> list[ScoredTrial]:
     """Solve the variants on a fold's training rows, and score them on its held-out rows."""
     subject = Subject(RowTestbed(fold.held_out, training_rows=fold.training), noise)
-    evaluator = VariantEvaluator(subject, solver, workers=None, worse_end=worse_end, cost_factor=cost_factor)
+    evaluator = VariantEvaluator(
+        subject, solver, workers=None, worse_end=worse_end, cost_factor=cost_factor, scores_once=True
+    )
     return evaluator.score("A held-out fold", variants)
 
 

@@ -142,10 +142,13 @@ class Trial:
     today: Figures
 
 
-def run_trial(variant: Variant, *, testbed: Testbed, solver: Solver, cost_factor: float, worse_end: bool) -> Trial:
+def run_trial(
+    variant: Variant, *, testbed: Testbed, solver: Solver, cost_factor: float, worse_end: bool, for_score_only: bool
+) -> Trial:
     """Solve a variant and measure its three states.
 
     With `worse_end`, the equilibrium's figures are those of the worst of the strategies that tie for the best gain.
+    A score needs no worst case. So `for_score_only` saves that search, and lets the equilibrium stand in for it.
     """
     game = variant.game(testbed, cost_factor)
     result = solver.solve(game, variant.hint)
@@ -157,11 +160,13 @@ def run_trial(variant: Variant, *, testbed: Testbed, solver: Solver, cost_factor
     if testbed.training is not testbed:
         on_training = cache(partial(testbed.training.measure, seed=solver.seed))
 
-    # The model's worst case need not be the worst on rows, nor worse than every equilibrium that ties.
-    costliest = max(
-        ([worst_case(game, result, time_limit=solver.time_limit)], equilibria, [initial]),
-        key=lambda strategies: max(on_training(each).expected_cost for each in strategies),
-    )
+    costliest = equilibria
+    if not for_score_only:
+        # The model's worst case need not be the worst on rows, nor worse than every equilibrium that ties.
+        costliest = max(
+            ([worst_case(game, result, time_limit=solver.time_limit)], equilibria, [initial]),
+            key=lambda strategies: max(on_training(each).expected_cost for each in strategies),
+        )
     outcome = Outcome(
         initial=_plain(measure(initial)),
         equilibrium=_worst_of(equilibria, choose_by=on_training, report=measure),
