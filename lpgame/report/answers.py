@@ -105,6 +105,8 @@ def _how_sure(data: Data, words: Words) -> str:
             f"On {advice['basis']}, the saving over {rival} is {words.money(saving['mean'])}{_margin(saving, words)}, "
             f"which is {side} the noise (95%)."
         )
+    if min(advice["saving"]["mean"], advice["saving_over_no_classifier"]["mean"]) < 0 and data["test_rows"]:
+        noise = f"The training rows chose this advice, and the test rows do not bear it out. {noise}"
     flips = "; ".join(_flip(each) for each in advice["flips"][:_MOST_FLIPS])
     if not flips:
         return f"{noise} The costs of faking are estimates, but the advice holds from half to twice them."

@@ -157,3 +157,11 @@ def test_a_file_that_is_no_audit_is_named(text, cause, tmp_path):
 def test_a_missing_part_is_named(lpgame, data, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({key: value for key, value in data.items() if key != "advice"}))
     assert "'advice'" in lpgame("report", "a.json", fails=True) and not (tmp_path / "a.html").exists()
+
+
+def test_it_warns_if_the_test_rows_go_against_the_advice():
+    scenario = PLAIN.changed(attributes={"score": {"fixed": True}})
+    reversed_later = TABLE.assign(score=1400 - TABLE["score"])
+    for later, is_warned in ((reversed_later, True), (TABLE, False)):
+        how_sure = lg.audit_data(lg.audit(TABLE, scenario, test=later))["verdict"][3]
+        assert ("the test rows do not bear it out" in how_sure) == is_warned
