@@ -90,7 +90,7 @@ def rule_costs(data: Data) -> BarChart:
         for rule, name in names.items()
     ]
     if advice["checks"]:
-        label = f"{names[advice['deploy']]} with checks, their {words.money(advice['price'])} included"
+        label = f"{names[advice['deploy']]} with checks and their price"
         groups.append(BarGroup(label, bars(advice, advice["price"]), is_advised=True))
 
     baseline = data["no_classifier"]["expected_cost"]
