@@ -98,10 +98,10 @@ def plot_states(audit: Audit, ax: Axes | None = None) -> Axes:
     costs = [audit.on_rows(state).expected_cost for state in STATE_NAMES]
     has_folds = audit.holdout is not None and not audit.holdout.is_test
     spreads = [getattr(audit.holdout, state).sd.expected_cost if has_folds else 0.0 for state in STATE_NAMES]
-    names = list(STATE_NAMES.values())
+    today, *coordinated = STATE_NAMES.values()
+    names = [today, "Individuals,\nnever retrained", *(f"{name},\ncoordinated, retrained" for name in coordinated)]
     costs.insert(1, audit.frozen.expected_cost)
     spreads.insert(1, 0.0)
-    names.insert(1, "Never retrained")
     bars = ax.barh(names, costs, xerr=spreads, color=[_GOOD, _BAD, _ADAPTED, _MUTED], height=0.6)
     ax.bar_label(bars, list(map(words.money, costs)), padding=4, parse_math=False)
     _finish_costs(ax, (audit.holdout or audit.game).cost_without_classifier, words)
