@@ -4,7 +4,6 @@ Every method chooses on the training part of each of five folds, and never sees 
 """
 
 import argparse
-from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -96,7 +95,7 @@ if __name__ == "__main__":
     bundled = lg.Scenario.read(ROOT / "benchmarks" / "scenarios" / "bundled.toml")
     early = lending.issued_until(lending.read_loans(SHARED_DATA / "lending_club_2007_2011.csv.gz"))
     tables = {
-        "Bundled loans": (datasets.load_loans(), replace(bundled, profit=12000)),
+        "Bundled loans": (datasets.load_loans(), bundled.changed(profit=12000)),
         "Loans to 2010, $2,000 a level": (early, lending.scenario(early, penalty=2000)),
     }
     for case, file in {
