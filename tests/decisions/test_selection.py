@@ -96,10 +96,11 @@ def test_the_columns_of_a_game_and_of_a_table():
     figures = [state + name for state in ("", "initial_", "worst_") for name in ("expected_cost", "error")]
     shared = ["attributes", "size", "score", *figures, "gain", "gain_bound", "status"]
     of_rows = ["model_expected_cost", "model_error", "expected_cost_sd", "error_sd"]
+    last = ["basis", "price", "is_tied", "tie_margin"]
     of_game = lg.select(GAME, size=1, method="per_attribute")
     of_table = lg.select(*loans(), size=1, folds=0)
-    assert list(of_game) == [*shared, "basis", "price"] and set(of_game["basis"]) == {"model"}
-    assert list(of_table) == [*shared, *of_rows, "basis", "price"] and set(of_table["basis"]) == {"training rows"}
+    assert list(of_game) == [*shared, *last] and set(of_game["basis"]) == {"model"}
+    assert list(of_table) == [*shared, *of_rows, *last] and set(of_table["basis"]) == {"training rows"}
     assert list(of_game.attrs) == ["cost_without_classifier", "noise"]
     assert list(of_table.attrs) == [
         "rows",
