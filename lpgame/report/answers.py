@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lpgame.decisions.variants import TRAINING
+from lpgame.report.tables import rule_names
 from lpgame.report.wording import CHECK_STAKES, Data, Words, at_least, capitalised, listing, percent, printable
 
 _MOST_FLIPS = 3  # more would not fit the first screen; the JSON has all
@@ -64,10 +65,25 @@ def _what_to_deploy(data: Data, words: Words) -> str:
         return f"Keep {rule}: the hardened card does no better once gamed. It saves {over_none} over having {without}."
     subject = "With the checks' price, it" if advice["checks"] else "It"
     today, attacked = (advice[name] + advice["price"] for name in ("expected_cost_today", "expected_cost"))
+    costs = f"{words.money(today)} today and {words.money(attacked)} once gamed"
+    if words.money(today) == words.money(attacked):
+        costs = f"{words.money(today)}, gamed or not"
     return (
-        f"Deploy the hardened card on {listing(advice['columns'])}. {subject} costs {words.money(today)} today and "
-        f"{words.money(attacked)} once gamed. Gamed, it saves {_saving(advice['saving'], words)} for each "
-        f"{words.one} over {rule}, and {over_none} over no classifier."
+        f"Deploy the hardened card on {listing(advice['columns'])}. {subject} costs {costs}. Gamed, it saves "
+        f"{_saving(advice['saving'], words)} for each {words.one} over {rule}, and {over_none} over no classifier."
+        f"{_better_rival(data, attacked, words)}"
+    )
+
+
+def _better_rival(data: Data, advised_cost: float, words: Words) -> str:
+    """A word on a simpler rule whose bar in the chart is the shorter one, if there is any."""
+    costs = {rule: data["individuals"][rule]["expected_cost"] for rule in ("fixed_only", "drop_cheap")}
+    best = min(costs, key=costs.__getitem__)
+    if costs[best] >= advised_cost or words.money(costs[best]) == words.money(advised_cost):
+        return ""
+    return (
+        f' On these rows, "{rule_names(data)[best]}" does better, at {words.money(costs[best])}; '
+        "lpgame fit tests the card against it for noise."
     )
 
 
@@ -81,15 +97,21 @@ def _checks_to_buy(data: Data, words: Words) -> str:
             f"Buy {listing(advice['checks'])}, at {words.money(advice['price'])} for each {words.one}. "
             f"After the price, that saves {_saving(saving, words)}{_margin(saving, words)}."
         )
+        if saving["margin"] is not None and not saving["is_beyond_noise"]:
+            answer += " That may be chance."
     else:
         answer = "None: no check saves more than its price."
     tied = [each["checks"] for each in advice["options"] if each["is_tied"] and each["checks"] != advice["checks"]]
     if tied:
-        named = [" with ".join(map(printable, checks)) or "nothing" for checks in sorted(tied, key=len)[:_MOST_TIES]]
+        named = [_set_of_checks(checks) for checks in sorted(tied, key=len)[:_MOST_TIES]]
         answer += f" Within the noise, buying {' or '.join(named)} does as well."
     if not advice["is_exhaustive"]:
         answer += " Not every set of checks was tried."
     return answer
+
+
+def _set_of_checks(checks: list[str]) -> str:
+    return " with ".join(f'"{printable(name)}"' for name in checks) or "nothing"
 
 
 def _how_sure(data: Data, words: Words) -> str:
@@ -115,11 +137,12 @@ def _how_sure(data: Data, words: Words) -> str:
 
 def _flip(flip: Mapping[str, Any]) -> str:
     subjects = {
-        "check": f"{printable(flip['name'])} pays",
+        "check": f"{_set_of_checks([flip['name']])} is worth buying",
         "column": f"{printable(flip['name'])} earns points",
         "card": "the advised rule is best",
     }
-    return f"{subjects[flip['kind']]} only {flip['holds']} about {flip['factor']:.2g} times them"
+    side = "more" if flip["holds"] == "above" else "less"
+    return f"{subjects[flip['kind']]} only if they are {side} than about {flip['factor']:.2g} times as high"
 
 
 def _saving(saving: Mapping[str, Any], words: Words) -> str:
@@ -128,4 +151,7 @@ def _saving(saving: Mapping[str, Any], words: Words) -> str:
 
 
 def _margin(saving: Mapping[str, Any], words: Words) -> str:
-    return "" if saving["margin"] is None else f" ± {words.money(saving['margin'])}"
+    if saving["margin"] is None:
+        return ""
+    two_digits = float(f"{saving['margin']:.2g}")
+    return f" ± {words.money(two_digits)}"

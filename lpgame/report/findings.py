@@ -52,7 +52,8 @@ def heading(data: Data) -> str:
 
 
 def size_of_table(data: Data) -> str:
-    return f"{row_counts(data['rows'])}; {len(data['attributes'])} attributes"
+    count = len(data["attributes"])
+    return f"{row_counts(data['rows'])}; {count} {'attribute' if count == 1 else 'attributes'}"
 
 
 def origin(data: Data) -> str:
@@ -68,11 +69,13 @@ def coordinated(audit: Audit) -> list[str]:
     before, after = audit.on_rows("initial"), audit.on_rows("equilibrium")
     baseline = (audit.holdout or audit.game).cost_without_classifier
     outcome = (
-        "Against one coordinated adversary, a Naive Bayes that is retrained at once goes from "
-        f"{words.money(before.expected_cost)} to {words.money(after.expected_cost)} on {basis(audit)}."
+        "Against one coordinated adversary, the cost of a Naive Bayes that is retrained at once goes from "
+        f"{words.money(before.expected_cost)} to {words.money(after.expected_cost)} for each {words.one}, on {basis(audit)}."
     )
     if after.expected_cost > (1 - LEAST_SAVING) * baseline:
         outcome += " That saves nothing over having no classifier."
+    elif after.expected_cost < _CLEARLY_LESS * before.expected_cost:
+        outcome += " It falls because the adversary gives up some of its own, so that more of the rest pass."
     return [outcome, "This is the paper's equilibrium: a forecast, and no rule to deploy against individuals."]
 
 

@@ -146,7 +146,7 @@ def cost_to_pass(frozen: Data) -> Table:
         *(f"Cheapest {float(share):.0%}" for share in quantiles),
         "No way through" if frozen["is_exact"] else "No way found",
     ]
-    return Table("The most that getting through costs the bad rows that fail today", header, [row], text_columns=0)
+    return Table("What a way through costs the bad rows that fail today, at most", header, [row], text_columns=0)
 
 
 def attack_columns(frozen: Data) -> Table:

@@ -42,7 +42,7 @@ def audit_text(audit: Audit | Data, *, full: bool = False) -> str:
     >>> scenario = lg.Scenario(label="Class", bad="bad", profit=9000, attributes={"term": {"flat": 300}})
     >>> audit = lg.audit(LOANS, scenario, folds=0)
     >>> lg.audit_text(audit).splitlines()[0]
-    '9,340 good rows, 517 bad, 0 left out; 1 attributes'
+    '9,340 good rows, 517 bad, 0 left out; 1 attribute'
     """
     data = as_data(audit)
     title = data["about"]["title"]

@@ -9,6 +9,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.report import tables
+from lpgame.report.answers import answers
 from lpgame.report.changes import changes_text
 from lpgame.report.text import selection_text
 from lpgame.report.wording import Words
@@ -165,3 +166,10 @@ def test_it_warns_if_the_test_rows_go_against_the_advice():
     for later, is_warned in ((reversed_later, True), (TABLE, False)):
         how_sure = lg.audit_data(lg.audit(TABLE, scenario, test=later))["verdict"][3]
         assert ("the test rows do not bear it out" in how_sure) == is_warned
+
+
+def test_a_simpler_rule_that_does_better_is_named(data):
+    assert "does better" not in data["verdict"][1]
+    beaten = copy.deepcopy(data)
+    beaten["individuals"]["drop_cheap"]["expected_cost"] = 101.0
+    assert '"Dear columns only" does better, at $101' in answers(beaten)[1]["answer"]
