@@ -70,7 +70,8 @@ def coordinated(audit: Audit) -> list[str]:
     baseline = (audit.holdout or audit.game).cost_without_classifier
     outcome = (
         "Against one coordinated adversary, the cost of a Naive Bayes that is retrained at once goes from "
-        f"{words.money(before.expected_cost)} to {words.money(after.expected_cost)} for each {words.one}, on {basis(audit)}."
+        f"{words.money(before.expected_cost)} to {words.money(after.expected_cost)} for each {words.one}, "
+        f"on {basis(audit)}."
     )
     if after.expected_cost > (1 - LEAST_SAVING) * baseline:
         outcome += " That saves nothing over having no classifier."
