@@ -24,6 +24,8 @@ from lpgame.scorecards.fitting.settings import FitSettings
 from lpgame.validation.cross_validation import Fold
 from lpgame.validation.study import Study
 
+_FINALISTS = 3  # sets of checks, besides buying nothing. Each takes a fit on every fold
+
 
 @dataclass(frozen=True)
 class Option:
@@ -158,6 +160,8 @@ def _finalists(valuer: CardValuer, checks: Sequence[Check], budget: Money | None
     """The sets within the budget that the plan's search measures last, and whether it tried all."""
     if not checks:
         return [()], True
+    # The advice draws no curve over budgets, so only the best sets need the folds.
+    valuer.limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
     found = PlanSearch(valuer, checks, budget).run()
     affordable = [each for each in valuer.measured_sets if _is_within(budget, each)]
     return affordable, found.is_exhaustive

@@ -43,6 +43,7 @@ from lpgame.validation.study import prepare
 logger = logging.getLogger(__name__)
 
 _QUICK_EFFORT = 0.3  # the folds, the plan and the stress test need many solves, so each searches less
+_PLAN_FINALISTS = 2  # the coordinated plan is shown only as a curve, whose sets go to the folds in any case
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +174,7 @@ class _Work(NamedTuple):
     @classmethod
     def expected(cls, *, has_checks: bool, factors: int) -> "_Work":
         if has_checks:
-            return cls(plan=50, advice=20, stress=30 * factors)
+            return cls(plan=25, advice=20, stress=30 * factors)
         return cls(stress=20 * factors)
 
 
@@ -303,7 +304,7 @@ def audit(
 
         evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
         with workers.stage("Planning", work=work.plan):
-            plan = best_plan(evaluator, checks, scenario.budget) if checks else None
+            plan = best_plan(evaluator, checks, scenario.budget, _PLAN_FINALISTS) if checks else None
         frozen = replace(attack(study, frozen_score), cost_without_classifier=cost_without_classifier(study))
         own_attacks = None
         if own_score is not None:

@@ -199,9 +199,17 @@ def _scenario_and_checks(*arguments: Scenario | Iterable[CheckLike] | None) -> t
     return scenario, as_checks(scenario.checks if scenario else [])
 
 
-def best_plan(evaluator: VariantEvaluator, checks: Sequence[Check], budget: Money | None) -> Plan:
-    """Return the best plan against a coordinated adversary, for the evaluator's subject."""
-    search = PlanSearch(EquilibriumValuer(evaluator, checks), checks, budget)
+def best_plan(
+    evaluator: VariantEvaluator, checks: Sequence[Check], budget: Money | None, finalists: int | None = None
+) -> Plan:
+    """Return the best plan against a coordinated adversary, for the evaluator's subject.
+
+    `finalists` limits how many of the best sets go to the folds, besides those of the curve.
+    """
+    valuer = EquilibriumValuer(evaluator, checks)
+    if finalists is not None:
+        valuer.limits = valuer.limits._replace(finalists=finalists)
+    search = PlanSearch(valuer, checks, budget)
     found = search.run(evaluator.workers, len(evaluator.subject.folds))
     return _plan(found, budget, against="coordinated", card=None)
 

@@ -50,7 +50,7 @@ class SearchLimits(NamedTuple):
     alone: int  # the checks that a greedy search tries alone
     greedy: int  # the further sets that it tries
     finalists: int  # the best sets that go to the folds, besides the frontier
-    frontier: int  # the sets of a greedy search's frontier that go there
+    frontier: int  # the sets of a greedy search's frontier that go there. With 0, no search's frontier does
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,7 +215,9 @@ class PlanSearch:
         """Measure the frontier, the best sets and buying nothing on the folds, if there are any. Return those sets."""
         limits = self._valuer.limits
         frontier = self._frontier(self._values)
-        measured = frontier if is_exhaustive else _evenly_spaced(frontier, limits.frontier)
+        measured = []
+        if limits.frontier:
+            measured = frontier if is_exhaustive else _evenly_spaced(frontier, limits.frontier)
         best = sorted(self._values, key=self._rank)[: limits.finalists]
         finalists = list(dict.fromkeys([*measured, *best, ()]))
         held_out = self._valuer.held_out([self._listed(each) for each in finalists])
