@@ -104,7 +104,7 @@ def _checks_to_buy(data: Data, words: Words) -> str:
     tied = [each["checks"] for each in advice["options"] if each["is_tied"] and each["checks"] != advice["checks"]]
     if tied:
         named = [_set_of_checks(checks) for checks in sorted(tied, key=len)[:_MOST_TIES]]
-        answer += f" Within the noise, buying {' or '.join(named)} does as well."
+        answer += f" Buying {' or '.join(named)} is within the noise of that choice."
     if not advice["is_exhaustive"]:
         answer += " Not every set of checks was tried."
     return answer
