@@ -29,7 +29,7 @@ def evidence(table=TABLE, scenario=SCENARIO, folds=5):
 
 def test_from_a_table_to_a_deployed_card(lpgame, files, tmp_path):
     text = lpgame("fit", *files, "--out", "card.json", "--folds", 2)
-    assert "The card: approve at" in text and "on held-out rows" in text and "\x1b" not in text
+    assert "The card: approved at" in text and "on held-out rows" in text and "\x1b" not in text
     table, scenario = tmp_path / "loans.csv", lg.Scenario.read(tmp_path / "loans.toml")
     card = lg.Scorecard.read(tmp_path / "card.json")
     assert card == lg.fit_scorecard(table, scenario)
