@@ -24,7 +24,7 @@ from lpgame.scorecards.attack import FrozenAttack
 from lpgame.scorecards.attacks.on_rows import CardFigures
 from lpgame.scorecards.comparison import HARDENED, NO_CLASSIFIER, RIVALS, Comparison
 from lpgame.tables.labels import RowCounts
-from lpgame.validation.figures import class_counts
+from lpgame.validation.figures import class_counts, standard_deviation
 from lpgame.validation.study import Study
 
 RULE_NAMES = {
@@ -99,13 +99,10 @@ def _summary(folds: Sequence[CardFigures], stakes: Stakes) -> dict[str, Any]:
     }
     by_factor = {f"{factor:g}": [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
 
-    def spread(values: Sequence[float]) -> float | None:
-        return float(np.std(values, ddof=1)) if len(values) > 1 else None
-
     means: dict[str, Any] = {name: np.mean(values) for name, values in by_fold.items()}
     means["by_cost_factor"] = {factor: np.mean(values) for factor, values in by_factor.items()}
-    spreads: dict[str, Any] = {name: spread(values) for name, values in by_fold.items()}
-    spreads["by_cost_factor"] = {factor: spread(values) for factor, values in by_factor.items()}
+    spreads: dict[str, Any] = {name: standard_deviation(values) for name, values in by_fold.items()}
+    spreads["by_cost_factor"] = {factor: standard_deviation(values) for factor, values in by_factor.items()}
     return means | {"sd": spreads}
 
 
