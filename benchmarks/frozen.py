@@ -3,10 +3,10 @@
 import numpy as np
 
 from lpgame import lending
+from lpgame.individuals.attack import resolve_score
+from lpgame.individuals.attacks.knapsack import cheapest_moves, row_sums
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import Highs
-from lpgame.scorecards.attack import resolve_score
-from lpgame.scorecards.attacks.knapsack import cheapest_moves, row_sums
 from lpgame.validation.study import prepare
 from measure import header, peak_megabytes, row, timed
 from support import SHARED_DATA

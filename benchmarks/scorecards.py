@@ -17,8 +17,8 @@ import pandas as pd
 
 import lpgame as lg
 from lpgame import datasets
-from lpgame.scorecards.fitting.hardened import fit_cards
-from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
+from lpgame.individuals.fitting.hardened import fit_cards
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.validation.study import prepare
 from measure import header, peak_megabytes, row, timed
 from support import SHARED_DATA, loans

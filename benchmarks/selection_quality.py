@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold
 import lpgame as lg
 from lpgame import datasets, lending
 from lpgame.decisions.selection import SUBSET_EFFORT
-from lpgame.scorecards.coordinated import on_rows
+from lpgame.individuals.coordinated import on_rows
 from lpgame.validation.study import prepare
 from measure import header, row
 from support import ROOT, SHARED_DATA

@@ -8,6 +8,7 @@ from lpgame.adapters.bernoulli import bernoulli
 from lpgame.adapters.continuous import discretize
 from lpgame.adapters.transforms import Transform, scaling, shift
 from lpgame.auditing.audit import Audit, audit
+from lpgame.cards.card import Scorecard
 from lpgame.decisions.checks import Check
 from lpgame.decisions.risk import risk
 from lpgame.decisions.selection import select
@@ -17,6 +18,9 @@ from lpgame.equilibrium.annealing.anneal import anneal
 from lpgame.equilibrium.annealing.cooling import Schedule
 from lpgame.equilibrium.solve import solve
 from lpgame.equilibrium.worst_case import worst_case
+from lpgame.individuals.attack import FrozenAttack, frozen_attack
+from lpgame.individuals.fitting.hardened import fit_scorecard
+from lpgame.individuals.retraining import retraining
 from lpgame.milp.program import Program, formulate
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import Cost, cost_matrix, fixed, flat, free, per_level, per_unit
@@ -28,10 +32,6 @@ from lpgame.report.data import audit_data
 from lpgame.report.progress import ProgressBar
 from lpgame.report.saved import read_audit
 from lpgame.report.text import audit_text
-from lpgame.scorecards.attack import FrozenAttack, frozen_attack
-from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.fitting.hardened import fit_scorecard
-from lpgame.scorecards.retraining import retraining
 from lpgame.simulation.box_bounds import box_bounds
 from lpgame.tables.build import bin_table, build_game
 from lpgame.tables.counts import game_from_counts

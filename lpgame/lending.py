@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from lpgame.equilibrium.solve import Solver
+from lpgame.individuals.coordinated import on_rows
 from lpgame.model.costs import per_level
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
 from lpgame.runtime.workers import Progress, Workers
-from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.build import Fit
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Reading

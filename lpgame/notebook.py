@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from lpgame.auditing.audit import Audit
+from lpgame.cards.card import UNSEEN_LABEL, Scorecard
 from lpgame.decisions.verification import Plan
+from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Evaluation, Result
 from lpgame.report import findings, tables
 from lpgame.report.data import audit_data, frozen_data, plain
 from lpgame.report.tables import Table
 from lpgame.report.wording import amount, listing, percent, printable
 from lpgame.runtime.display import html_of
-from lpgame.scorecards.attack import FrozenAttack
-from lpgame.scorecards.card import UNSEEN_LABEL, Scorecard
 
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # or MathJax would typeset whatever stands between two dollar signs
 _SHOWN_OPTIONS = 10

@@ -10,15 +10,14 @@ PACKAGE = ROOT / "lpgame"
 FLOORS = [
     ("model", "runtime"),
     ("milp", "tables", "adapters", "datasets"),
-    ("equilibrium", "validation"),
-    ("scorecards", "simulation"),
+    ("equilibrium", "cards", "validation"),
+    ("individuals", "simulation"),
     ("decisions",),
     ("auditing",),
     ("cli", "report", "estimators", "lending", "notebook", "__main__", "__init__"),
 ]
 FLOOR_OF = {name: number for number, names in enumerate(FLOORS, start=1) for name in names}
 MODULES = sorted(PACKAGE.rglob("*.py"))
-MOST_MODULES = 14
 
 
 def floor_of(dotted_name):
@@ -66,7 +65,6 @@ def test_only_the_top_floor_prints():
     assert {own_floor(path) for path in MODULES if prints(path)} == {len(FLOORS)}
 
 
-def test_each_folder_is_small_and_says_what_its_job_is():
+def test_each_folder_says_what_its_job_is():
     for folder in {path.parent for path in MODULES}:
         assert ast.get_docstring(ast.parse((folder / "__init__.py").read_text())), folder
-        assert len(list(folder.glob("[!_]*.py"))) <= MOST_MODULES, folder

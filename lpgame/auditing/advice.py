@@ -14,13 +14,13 @@ from dataclasses import dataclass, field
 from lpgame.auditing.contenders import Contender, Contest, Deploy, OwnScore, Saving, columns_with_points
 from lpgame.auditing.flips import Flip, best_first, find_flips
 from lpgame.auditing.individuals import Individuals
+from lpgame.cards.card import Scorecard
 from lpgame.decisions.checks import Check
 from lpgame.decisions.plans.individuals import CardValuer
 from lpgame.decisions.plans.search import Checks, PlanSearch
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.fitting.settings import FitSettings
 from lpgame.validation.cross_validation import Fold
 from lpgame.validation.study import Study
 

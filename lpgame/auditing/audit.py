@@ -22,16 +22,16 @@ from lpgame.decisions.subjects import Subject
 from lpgame.decisions.verification import Plan, best_plan
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.equilibrium.worst_case import worst_case
+from lpgame.individuals.attack import FrozenAttack, attack, resolve_score
+from lpgame.individuals.coordinated import on_rows
+from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.individuals.models.encoding import Inputs
 from lpgame.model.errors import check_choice, check_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
-from lpgame.scorecards.attack import FrozenAttack, attack, resolve_score
-from lpgame.scorecards.coordinated import on_rows
-from lpgame.scorecards.fitting.settings import COST_FACTORS
-from lpgame.scorecards.models.encoding import Inputs
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario

@@ -9,17 +9,17 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from lpgame.auditing.individuals import Individuals, RuleCosts, rule_costs
+from lpgame.cards.card import Scorecard, points_by_label
 from lpgame.decisions.plans.individuals import CardValuer, with_checks
 from lpgame.decisions.plans.search import Checks
+from lpgame.individuals.attack import attack
+from lpgame.individuals.attacks.on_rows import CardFigures, figures_under_attack, figures_without_classifier
+from lpgame.individuals.attacks.priced import PricedScore
+from lpgame.individuals.comparison import TEST_PARTS
+from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.individuals.naive_bayes import naive_bayes_card
 from lpgame.model.quantities import Money
 from lpgame.model.stakes import Stakes
-from lpgame.scorecards.attack import attack
-from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack, figures_without_classifier
-from lpgame.scorecards.attacks.priced import PricedScore
-from lpgame.scorecards.card import Scorecard, points_by_label
-from lpgame.scorecards.comparison import TEST_PARTS
-from lpgame.scorecards.fitting.settings import COST_FACTORS
-from lpgame.scorecards.naive_bayes import naive_bayes_card
 from lpgame.tables.columns.book import Book, or_ones
 from lpgame.validation.cross_validation import stratified_parts
 from lpgame.validation.paired import CONFIDENCE, paired_lead

@@ -14,8 +14,8 @@ import numpy as np
 
 from lpgame.auditing.contenders import Contender, Deploy
 from lpgame.decisions.scoring import SCORE_DIGITS
+from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.model.quantities import Money
-from lpgame.scorecards.fitting.settings import COST_FACTORS
 
 _FACTORS_TRIED = 201  # they are then under 1% apart, which is far finer than the interpolation is right
 

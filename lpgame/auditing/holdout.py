@@ -6,10 +6,10 @@ from functools import partial
 
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
+from lpgame.individuals.coordinated import on_rows
 from lpgame.model.evaluator import evaluate
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.coordinated import on_rows
 from lpgame.validation.cross_validation import Fold, cross_validate
 from lpgame.validation.figures import RowFigures, Spread, cost_without_classifier, costs_of_treating_alike, spread_over
 from lpgame.validation.study import Study

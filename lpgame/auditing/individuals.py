@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
 
+from lpgame.cards.card import Scorecard
 from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
+from lpgame.individuals.attack import FrozenAttack
+from lpgame.individuals.attacks.on_rows import CardFigures, figures_under_attack
+from lpgame.individuals.comparison import HARDENED, NO_CLASSIFIER, compare_cards
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
+from lpgame.individuals.naive_bayes import naive_bayes_card
+from lpgame.individuals.retraining import retrained_card
 from lpgame.model.quantities import Money
 from lpgame.model.results import FIGURE_NAMES, Figures
 from lpgame.model.stakes import Stakes
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.attack import FrozenAttack
-from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack
-from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.comparison import HARDENED, NO_CLASSIFIER, compare_cards
-from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
-from lpgame.scorecards.naive_bayes import naive_bayes_card
-from lpgame.scorecards.retraining import retrained_card
 from lpgame.validation.cross_validation import Fold
 from lpgame.validation.study import Study
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from lpgame.auditing.individuals import ALL_ROWS
 from lpgame.decisions.variants import TEST, TRAINING
+from lpgame.individuals.attack import FrozenAttack, attackers_of
 from lpgame.model.quantities import Floats, Integers
-from lpgame.scorecards.attack import FrozenAttack, attackers_of
 from lpgame.tables.columns.book import Book, or_ones
 from lpgame.validation.figures import ScoredRows, approval_curve, area_under_curve, bad_rates_at
 from lpgame.validation.study import Study

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from lpgame.cards.card import Scorecard
 from lpgame.model.errors import LpgameError
-from lpgame.scorecards.card import Scorecard
 
 CARD_HELP = "A .json, .csv, .xlsx or .pmml file, also of OptBinning or scorecardpy."
 

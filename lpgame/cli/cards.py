@@ -23,12 +23,12 @@ from lpgame.cli.options import (
     TestFile,
     check_outputs,
 )
+from lpgame.individuals.comparison import compare_cards
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
 from lpgame.report.data import json_text
 from lpgame.report.wording import Words, printable
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.comparison import compare_cards
-from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.tables.rows import load_rows
 from lpgame.validation.cross_validation import make_folds
 from lpgame.validation.out_of_time import training_and_test

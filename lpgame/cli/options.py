@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from lpgame.cards.formats.files import WRITERS
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.runtime.output import check_writable
-from lpgame.scorecards.formats.files import WRITERS
 
 Data = Annotated[
     Path, typer.Argument(help="A CSV, TSV, Parquet or Excel file. Text may be compressed.", metavar="DATA")

@@ -8,12 +8,7 @@ import pandas as pd
 import typer
 from pydantic import ValidationError
 
-from lpgame.cli.card_options import CARD_HELP, Cutoff, HigherIsRiskier, Special, load_card
-from lpgame.cli.options import Data, Decimal, Encoding, Header, Separator, Sheet, SkipLines
-from lpgame.model.errors import LpgameError
-from lpgame.report.wording import printable
-from lpgame.runtime.output import check_writable, write_whole
-from lpgame.scorecards.card import (
+from lpgame.cards.card import (
     MAIN_REASONS,
     columns_of,
     least_approved,
@@ -22,7 +17,12 @@ from lpgame.scorecards.card import (
     total_points,
     with_bins,
 )
-from lpgame.scorecards.formats.spreadsheet import csv_text
+from lpgame.cards.formats.spreadsheet import csv_text
+from lpgame.cli.card_options import CARD_HELP, Cutoff, HigherIsRiskier, Special, load_card
+from lpgame.cli.options import Data, Decimal, Encoding, Header, Separator, Sheet, SkipLines
+from lpgame.model.errors import LpgameError
+from lpgame.report.wording import printable
+from lpgame.runtime.output import check_writable, write_whole
 from lpgame.tables.columns.cells import number_text, printed
 from lpgame.tables.files.sources import RawTable, read_table
 from lpgame.tables.mistakes import explain

@@ -7,11 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from lpgame.decisions.noise import find_noise
+from lpgame.individuals.coordinated import on_rows
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Evaluation, Figures
-from lpgame.scorecards.coordinated import on_rows
 from lpgame.tables.binning import Binning
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario

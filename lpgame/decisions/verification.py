@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 
 import pandas as pd
 
+from lpgame.cards.card import Scorecard
 from lpgame.decisions.checks import Check, CheckLike, as_checks
 from lpgame.decisions.plans.coordinated import EquilibriumValuer
 from lpgame.decisions.plans.individuals import CardValuer
@@ -14,13 +15,12 @@ from lpgame.decisions.plans.search import PlanSearch, SearchResult
 from lpgame.decisions.scoring import VariantEvaluator
 from lpgame.decisions.subjects import subject_of
 from lpgame.equilibrium.solve import Method, Solver
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings, checked_cost_factors
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
-from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.fitting.settings import COST_FACTORS, FitSettings, checked_cost_factors
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
 from lpgame.validation.cross_validation import Fold, make_folds

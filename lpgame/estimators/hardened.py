@@ -8,10 +8,10 @@ import numpy as np
 
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
+from lpgame.individuals.fitting.hardened import fit_scorecard
+from lpgame.individuals.fitting.settings import BASE_ODDS, BASE_SCORE, COST_FACTORS, POINTS_PER_LOG_ODDS
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
-from lpgame.scorecards.fitting.hardened import fit_scorecard
-from lpgame.scorecards.fitting.settings import BASE_ODDS, BASE_SCORE, COST_FACTORS, POINTS_PER_LOG_ODDS
 
 _HALF_A_POINT = 0.5  # scores are whole, so the boundary lies this far below the least one that is approved
 _KEEPS_THE_ORDER = (

@@ -8,9 +8,9 @@ import numpy as np
 from lpgame.equilibrium.solve import Method, solve
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
+from lpgame.individuals.naive_bayes import naive_bayes_card
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
-from lpgame.scorecards.naive_bayes import naive_bayes_card
 from lpgame.tables.build import assembled, fit_column
 from lpgame.tables.rows import load_rows
 

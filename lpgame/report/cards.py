@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from lpgame.individuals.attack import FrozenAttack
+from lpgame.individuals.attacks.on_rows import CardFigures
+from lpgame.individuals.comparison import HARDENED, NO_CLASSIFIER, RIVALS, Comparison
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
 from lpgame.report.data import card_data, frozen_data, plain
@@ -20,9 +23,6 @@ from lpgame.report.wording import (
     presumed_good,
     row_counts,
 )
-from lpgame.scorecards.attack import FrozenAttack
-from lpgame.scorecards.attacks.on_rows import CardFigures
-from lpgame.scorecards.comparison import HARDENED, NO_CLASSIFIER, RIVALS, Comparison
 from lpgame.tables.labels import RowCounts
 from lpgame.validation.figures import class_counts, standard_deviation
 from lpgame.validation.study import Study

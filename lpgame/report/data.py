@@ -15,14 +15,14 @@ from lpgame.auditing.advice import Advice
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
 from lpgame.auditing.individuals import RULES, RuleCosts
+from lpgame.cards.card import Scorecard
+from lpgame.individuals.attack import NAIVE_BAYES, FrozenAttack
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.report import findings
 from lpgame.report.answers import answers
 from lpgame.report.details import details_data
 from lpgame.report.saved import FORMAT_VERSION
 from lpgame.report.wording import DEFAULT_TITLE, Data
-from lpgame.scorecards.attack import NAIVE_BAYES, FrozenAttack
-from lpgame.scorecards.card import Scorecard
 from lpgame.validation.figures import money_means, standard_deviation
 
 

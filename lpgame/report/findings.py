@@ -7,6 +7,7 @@ import pandas as pd
 from lpgame.auditing.audit import Audit
 from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
+from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
     CHECK_STAKES,
@@ -25,7 +26,6 @@ from lpgame.report.wording import (
     printable,
     row_counts,
 )
-from lpgame.scorecards.attack import FrozenAttack
 from lpgame.validation.figures import money_means
 
 # When a figure is worth a sentence of its own.

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
+from lpgame.individuals.comparison import compare_cards
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
 from lpgame.report.text import selection_text
 from lpgame.report.wording import Words
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.comparison import compare_cards
-from lpgame.scorecards.fitting.settings import FitSettings
 from lpgame.validation.study import prepare
 from support import loans
 

@@ -13,9 +13,9 @@ import lpgame as lg
 from lpgame.cli.commands import app
 from lpgame.decisions.checks import as_checks
 from lpgame.decisions.verification import best_plan_against_individuals
+from lpgame.individuals.comparison import compare_cards
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.comparison import compare_cards
-from lpgame.scorecards.fitting.settings import FitSettings
 from lpgame.validation.cross_validation import make_folds
 from lpgame.validation.out_of_time import training_and_test
 from lpgame.validation.study import prepare

@@ -8,11 +8,11 @@ import pytest
 from scipy import stats
 
 import lpgame as lg
+from lpgame.individuals.comparison import compare_cards
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.report.cards import comparison_data, comparison_text
 from lpgame.report.wording import Words
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.comparison import compare_cards
-from lpgame.scorecards.fitting.settings import FitSettings
 from lpgame.validation.cross_validation import make_folds
 from lpgame.validation.paired import paired_lead
 from lpgame.validation.study import prepare

@@ -12,13 +12,13 @@ from statistics import fmean, stdev
 
 import joblib
 
+from lpgame.cards.card import Scorecard
 from lpgame.decisions.plans.search import Checks, SearchLimits, SetValue
 from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
+from lpgame.individuals.attacks.on_rows import CardFigures, figures_under_attack
+from lpgame.individuals.fitting.hardened import fit_cards
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.runtime.workers import Workers
-from lpgame.scorecards.attacks.on_rows import CardFigures, figures_under_attack
-from lpgame.scorecards.card import Scorecard
-from lpgame.scorecards.fitting.hardened import fit_cards
-from lpgame.scorecards.fitting.settings import FitSettings
 from lpgame.validation.cross_validation import Fold, cross_validate
 from lpgame.validation.study import FittedRows
 

@@ -1,0 +1,1 @@
+"""The scorecard, its formats and peers' cards."""

@@ -1,0 +1,69 @@
+"""The state of a search for cheap ways through a model: the best found so far for each row."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lpgame.individuals.black_box.model import RawModel
+from lpgame.model.quantities import Booleans, Floats, Integers
+
+_CELLS_AT_ONCE = 2_000_000  # rows times candidates times attributes: bounds the memory of a step
+
+
+class Search:
+    """Some of a model's rows, each with the cheapest passing levels that it has tried.
+
+    `prices` has a matrix for each attribute, by true and shown level. Methods take positions among these rows.
+    Candidates are arrays of levels by row, candidate and attribute.
+    """
+
+    def __init__(self, model: RawModel, rows: Integers, prices: Sequence[Floats], passes: Booleans) -> None:
+        self.model = model
+        self.model_rows = rows
+        self.prices = prices
+        self.levels = model.levels[rows]
+        self.shown = self.levels.copy()
+        everyone = np.arange(len(rows))
+        self.costs = np.where(passes, self.costs_of(everyone, self.levels[:, None])[:, 0], np.inf)
+        # No way through costs less than its bound.
+        self.bounds = np.asarray(sum(each.min(axis=1)[own] for each, own in zip(prices, self.levels.T, strict=True)))
+
+    def open_rows(self, budgets: Floats | float = np.inf) -> Integers:
+        """The rows that may yet find a way that is cheaper than their best, and than their budget."""
+        return np.flatnonzero(self.bounds < np.minimum(self.costs, budgets))
+
+    def rows_in_doubt(self, budgets: Floats) -> Integers:
+        """The rows that have found no way for less than their budget, though there may be one."""
+        return np.flatnonzero((self.bounds < budgets) & (budgets <= self.costs))
+
+    def blocks(self, rows: Integers, candidates: int) -> Iterator[Integers]:
+        """The rows, few enough at a time that each can have so many candidates."""
+        step = max(_CELLS_AT_ONCE // (candidates * len(self.prices)), 1)
+        return (rows[start : start + step] for start in range(0, len(rows), step))
+
+    def costs_of(self, rows: Integers, candidates: Integers) -> Floats:
+        """What each candidate costs its row."""
+        own = self.levels[rows]
+        return np.asarray(sum(each[own[:, at, None], candidates[:, :, at]] for at, each in enumerate(self.prices)))
+
+    def attempt(self, rows: Integers, candidates: Integers, is_asked: Booleans) -> Floats:
+        """Ask the model about the marked candidates, and keep what passes. The others get an infinite chance."""
+        chances = np.full(is_asked.shape, np.inf)
+        owners = rows[np.nonzero(is_asked)[0]]
+        asked = candidates[is_asked]
+        chances[is_asked] = self.model.chances(self.model_rows[owners], asked)
+        passes = chances[is_asked] <= self.model.threshold
+        self.keep(owners[passes], asked[passes])
+        return chances
+
+    def keep(self, owners: Integers, passing: Integers) -> None:
+        """Let each row keep the cheapest of its passing levels, and of equally cheap ones those with fewest moves."""
+        rows = np.unique(owners)
+        costs = np.concatenate([self.costs[rows], self.costs_of(owners, passing[:, None])[:, 0]])
+        owners = np.concatenate([rows, owners])
+        passing = np.concatenate([self.shown[rows], passing])
+        moves = (passing != self.levels[owners]).sum(axis=1)
+        order = np.lexsort((moves, costs, owners))
+        best = order[np.searchsorted(owners[order], rows)]
+        self.shown[rows] = passing[best]
+        self.costs[rows] = costs[best]

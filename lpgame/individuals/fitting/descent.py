@@ -1,0 +1,159 @@
+"""Stochastic gradient descent on a smooth stand-in for the attacked cost.
+
+Scores here have the cut-off taken off, so a row passes at 0 or more. With f a loss that rises with its argument,
+
+    minimise  w_good * mean f(-good score)  +  w_bad * mean f(bad score, after the row's response)  +  penalty.
+
+The highest score within a row's reach is a maximum of linear functions of the points, and the levels of the row's
+best response are a subgradient of it. So with the logistic loss for f, the problem is convex. That loss overrates
+the rows that get through by far, whatever the card does. The sigmoid loss counts them once, as the true cost does,
+but has local minima, and so serves to polish a good start.
+
+The penalty is a Gaussian prior: on the size of the points, and on their slope and curvature along a ladder. It
+weighs less the more rows there are.
+
+Rows are drawn in proportion to the money at stake in them. Where good rows game the card too, their response enters in
+the same way, and the logistic loss is no longer convex.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from lpgame.individuals.fitting.kernels import level_totals, row_scores
+from lpgame.individuals.fitting.problem import Candidate, Problem
+from lpgame.individuals.fitting.scale import score_spread
+from lpgame.model.quantities import Booleans, Floats, Integers
+
+# Rows in a step. Only the attackers need a knapsack each.
+_ATTACKERS = 192
+_BAD_ROWS = 384
+_GOOD_ROWS = 576
+
+# The knapsack takes whole points. So many of them make one standard deviation of the score, unless the ranges of all
+# attributes would then add up to more than the limit, which keeps a wide card's knapsack in proportion.
+_POINTS_PER_SPREAD = 64
+_MOST_POINTS = 1_500
+
+# Adam (Kingma and Ba, 2015). The step shrinks to a small share of its first size, and the last steps are averaged.
+_MOMENTUM = 0.9
+_SQUARES_MOMENTUM = 0.99
+_LEAST_GRADIENT = 1e-4  # keeps a level that hardly any row has from taking full steps
+_LAST_STEP_SHARE = 0.02
+_AVERAGED_SHARE = 0.4
+
+_TEMPERATURE = 0.3  # the sigmoid's first width, in standard deviations of the score
+_PRIOR_RUNGS = 4  # the prior's weights are for a ladder of so many steps, and are scaled to hold for any other
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A loss by its derivative, with its step size and the weights of the prior."""
+
+    derivative: Callable[[Floats], Floats]
+    step_size: float
+    ridge: float
+    slope: float
+    curvature: float
+
+
+def _sigmoid_derivative(wrongness: Floats) -> Floats:
+    """Scaled to be 1 at the cut-off."""
+    chances = expit(wrongness)
+    return np.asarray(4 * chances * (1 - chances))
+
+
+# The weights were chosen by held-out cost on five real tables, with costs of faking both set and drawn at random.
+LOGISTIC = Loss(expit, step_size=0.07, ridge=2.0, slope=2.0, curvature=10.0)
+SIGMOID = Loss(_sigmoid_derivative, step_size=0.12, ridge=0.1, slope=0.1, curvature=1.0)
+
+
+def convex_fit(problem: Problem, used: Booleans, steps: int, random: np.random.Generator) -> Floats:
+    """The points of least logistic loss under attack, on the attributes that are used."""
+    return _descend(problem, used, np.zeros(problem.levels + 1), LOGISTIC, steps, random)
+
+
+def polish(problem: Problem, used: Booleans, start: Candidate, steps: int, random: np.random.Generator) -> Floats:
+    """Points of less sigmoid loss than those of `start`, on the attributes that are used."""
+    points = start.points.astype(float)
+    width = _TEMPERATURE * score_spread(problem, points)
+    if not width:
+        return problem.only(points, used)
+    mean_margin = points @ problem.level_shares - (start.cutoff - 0.5)
+    first = np.append(problem.only(problem.centred(points), used), mean_margin) / width
+    return _descend(problem, used, first, SIGMOID, steps, random)
+
+
+def _descend(
+    problem: Problem, used: Booleans, first: Floats, loss: Loss, steps: int, random: np.random.Generator
+) -> Floats:
+    """Run Adam from `first`, which holds the points and then the score of the mean row."""
+    prior = _prior(problem, loss)
+    is_free = np.append(used[problem.attribute_of], True)
+    current = first.copy()
+    mean_gradient, mean_square, total = np.zeros((3, len(first)))
+    averaged_steps = round(_AVERAGED_SHARE * steps)
+    for step in range(1, steps + 1):
+        gradient = _gradient(problem, current, loss, step % len(problem.bad.losses), random)
+        gradient[:-1] += prior @ current[:-1]
+        mean_gradient += (1 - _MOMENTUM) * (gradient - mean_gradient)
+        mean_square += (1 - _SQUARES_MOMENTUM) * (gradient**2 - mean_square)
+        typical_gradient = np.sqrt(mean_square / (1 - _SQUARES_MOMENTUM**step)) + _LEAST_GRADIENT
+        direction = mean_gradient / (1 - _MOMENTUM**step) / typical_gradient
+        current[is_free] -= loss.step_size * (1 - step / steps + _LAST_STEP_SHARE) * direction[is_free]
+        current[:-1] = problem.made_monotone(current[:-1])
+        if step > steps - averaged_steps:
+            total += current
+    return np.asarray(total[:-1] / averaged_steps)
+
+
+def _gradient(problem: Problem, current: Floats, loss: Loss, factor: int, random: np.random.Generator) -> Floats:
+    """The gradient of the loss on a random batch of rows, which move at the cost factor with this position."""
+    points = current[:-1]
+    intercept = current[-1] - points @ problem.level_shares
+    good, bad = problem.good.draw(_GOOD_ROWS, random), problem.bad.draw(_BAD_ROWS, random)
+    whole_points = _whole_points(problem, points, problem.good.levels[good], random)
+
+    groups = []
+    classes = ((problem.good, good, -1.0, problem.good_weight), (problem.bad, bad, 1.0, 1 - problem.good_weight))
+    for class_rows, drawn, sign, weight in classes:
+        share = class_rows.strategic_share
+        groups.append((class_rows.levels[drawn], sign, weight * (1 - share)))
+        if share:
+            shown = problem.responses(class_rows, drawn[:_ATTACKERS], whole_points, class_rows.losses[factor])
+            groups.append((shown, sign, weight * share))
+    by_level, by_intercept = np.zeros(problem.levels), 0.0
+    for rows, sign, weight in groups:
+        slopes = sign * weight / len(rows) * loss.derivative(sign * (row_scores(rows, points) + intercept))
+        by_level += level_totals(rows, slopes, problem.levels)
+        by_intercept += slopes.sum()
+    return np.append(by_level - by_intercept * problem.level_shares, by_intercept)
+
+
+def _whole_points(problem: Problem, points: Floats, sample: Integers, random: np.random.Generator) -> Integers:
+    """The points on a fine grid. It is shifted at random, so that on average no difference is rounded away."""
+    spread = max(1.0, float(row_scores(sample, points).std()))
+    unit = max(spread / _POINTS_PER_SPREAD, problem.ranges(points).sum() / _MOST_POINTS)
+    shifts = random.random(problem.attributes)[problem.attribute_of]
+    return np.asarray(np.floor(points / unit + shifts), dtype=np.intp)
+
+
+def _prior(problem: Problem, loss: Loss) -> Any:
+    """The sparse matrix Q of the penalty points @ Q @ points / 2."""
+    blocks = []
+    for size, ladder in zip(np.diff(problem.starts), problem.ladders, strict=True):
+        block = loss.ridge * np.eye(size)
+        rungs = ladder.stop - ladder.start
+        fineness = (rungs - 1) / _PRIOR_RUNGS
+        for order, weight in ((1, loss.slope * fineness), (2, loss.curvature * fineness**3)):
+            differences = np.diff(np.eye(rungs), order, axis=0)
+            block[:rungs, :rungs] += weight * differences.T @ differences
+        blocks.append(sparse.csr_array(block))
+    # Kish's effective number of rows, as the rows carry different weights.
+    good, bad = problem.good, problem.bad
+    effective_rows = (good.stake + bad.stake) ** 2 / (good.variance_factor + bad.variance_factor)
+    return sparse.block_diag(blocks, format="csr") / effective_rows

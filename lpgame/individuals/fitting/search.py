@@ -1,0 +1,90 @@
+"""The search for the card of least attacked cost, and for the attributes of a card of a given size.
+
+Every candidate is rounded to whole points, given its best cut-off and measured exactly. The rivals are candidates too,
+and so is having no classifier. So the answer is never worse than any of them on the training rows.
+"""
+
+import itertools
+import logging
+import math
+
+import numpy as np
+
+from lpgame.individuals.fitting.descent import convex_fit, polish
+from lpgame.individuals.fitting.exact import exact_card, is_small
+from lpgame.individuals.fitting.problem import Candidate, Problem
+from lpgame.individuals.fitting.rivals import fit_rivals
+from lpgame.individuals.fitting.scale import on_scale
+from lpgame.model.quantities import Booleans, Floats
+
+logger = logging.getLogger(__name__)
+
+_STEPS = 400  # of a descent; twice as many gain nothing on held-out rows
+_QUICK_STEPS = 80  # enough to compare sets of attributes
+_TRIFLE = 2  # points. An attribute whose levels differ by no more is seldom worth collecting
+_MOST_SUBSETS = 30  # up to so many sets of the size asked for, all are tried
+_SPARE_ATTRIBUTES = 4  # beyond the size. So many are taken out one by one, with a fit for each choice
+
+
+def best_card(problem: Problem, used: Booleans, dear: Candidate, seed: int) -> Candidate:
+    """The best card found on these attributes. `dear` is `drop_cheap` on them."""
+    random = np.random.default_rng(seed)
+    convex = _measured(problem, convex_fit(problem, used, _STEPS, random))
+    polished = [polish(problem, used, start, _STEPS, random) for start in (convex, dear)]
+    no_classifier = _measured(problem, np.zeros(problem.levels))
+    candidates = [no_classifier, dear, convex, *(_measured(problem, points) for points in polished)]
+    logger.info("Attacked costs of no card, drop_cheap and the fits: %s", [round(each.cost, 4) for each in candidates])
+    best = problem.best_of(candidates)
+
+    trimmed = problem.only(best.points.astype(float), problem.ranges(best.points) > _TRIFLE)
+    best = problem.best_of([best, problem.with_best_cutoff(problem.rounded(trimmed))])
+    return exact_card(problem, used, best) if is_small(problem, used) else best
+
+
+def best_card_of_size(
+    problem: Problem, size: int, kept: Booleans, dear: Candidate, seed: int
+) -> tuple[Candidate, Booleans]:
+    """The best card found on `size` attributes, the `kept` ones among them, and which attributes those are."""
+    others, wanted = np.flatnonzero(~kept), size - int(kept.sum())
+    if math.comb(len(others), wanted) <= _MOST_SUBSETS:
+        subsets = [_with(kept, list(extra)) for extra in itertools.combinations(others.tolist(), wanted)]
+        if not is_small(problem, np.ones_like(kept)):
+            subsets = [min(subsets, key=lambda used: _quick_card(problem, used, seed).cost)]
+    else:
+        dear_first = others[np.argsort(-problem.spreads(dear.points)[others], kind="stable")]
+        subsets = [_eliminated(problem, size, kept, seed), _with(kept, dear_first[:wanted].tolist())]
+    cards = [best_card(problem, used, fit_rivals(problem, used).drop_cheap, seed) for used in subsets]
+    best = problem.best_of(cards)
+    return best, subsets[cards.index(best)]
+
+
+def _eliminated(problem: Problem, size: int, kept: Booleans, seed: int) -> Booleans:
+    """Backward elimination: first in halves, by how little an attribute's points vary, and then one by one."""
+    used = np.ones_like(kept)
+    while used.sum() > size + _SPARE_ATTRIBUTES:
+        spreads = problem.spreads(_quick_card(problem, used, seed).points)
+        removable = np.flatnonzero(used & ~kept)
+        weakest_first = removable[np.argsort(spreads[removable], kind="stable")]
+        used[weakest_first[: math.ceil((used.sum() - size - _SPARE_ATTRIBUTES) / 2)]] = False
+    while used.sum() > size:
+        smaller = [used & (np.arange(len(used)) != attribute) for attribute in np.flatnonzero(used & ~kept)]
+        used = min(smaller, key=lambda each: _quick_card(problem, each, seed).cost)
+        logger.info("%d attributes are left", used.sum())
+    return used
+
+
+def _quick_card(problem: Problem, used: Booleans, seed: int) -> Candidate:
+    """Every set gets the same seed, and so the same batches of rows. That takes luck out of comparing them."""
+    random = np.random.default_rng(seed)
+    convex = _measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))
+    return problem.best_of([convex, _measured(problem, polish(problem, used, convex, _QUICK_STEPS, random))])
+
+
+def _measured(problem: Problem, points: Floats) -> Candidate:
+    return problem.with_best_cutoff(problem.rounded(on_scale(problem, points)))
+
+
+def _with(kept: Booleans, attributes: list[int]) -> Booleans:
+    used = kept.copy()
+    used[attributes] = True
+    return used

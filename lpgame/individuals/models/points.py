@@ -1,0 +1,115 @@
+"""A fitted model's points, found by changing one level at a time.
+
+If a score s is a sum over the attributes, then for any base row b, s(x) = s(b) + the sum over the attributes a of
+s(b with x's level of a) - s(b). Each term depends on one level alone, so it is that level's risk: its points with the
+sign turned. That the score is such a sum is checked on the table's rows and on random ones.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lpgame.cards.card import Scorecard
+from lpgame.individuals.attacks.knapsack import row_sums
+from lpgame.individuals.attacks.scenario_bins import check_absent
+from lpgame.individuals.models.classifier import MODEL_ROUNDING, Classifier, bad_class
+from lpgame.individuals.models.cutoff import break_even_chance, has_own_cutoff, log_odds, own_limit
+from lpgame.individuals.models.encoding import Inputs, encoding_of, random_rows
+from lpgame.individuals.models.trace import AS_FUNCTION
+from lpgame.individuals.models.wrappers import layers
+from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.stakes import TIE
+from lpgame.validation.study import Study
+
+_TRIALS = 2_000  # random rows of levels: attackers show combinations that no row of the table has
+
+
+def model_card(
+    model: Any, study: Study, *, threshold: float | None, inputs: Inputs | None, bad_label: object | None
+) -> tuple[str, Scorecard]:
+    """What to call the model, and its card on the study's levels. `frozen_attack` describes the arguments."""
+    if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
+        raise LpgameError(
+            f"The score is a {type(model).__name__}. Give a Scorecard or a fitted classifier. {AS_FUNCTION}"
+        )
+    if threshold is not None:
+        threshold = check_number("The threshold", threshold, "(0, 1)")
+    bad = bad_class(model, study.scenario, bad_label)
+    binnings = study.fit.binnings
+    occupied = [np.union1d(study.training.levels[name], study.bad_levels[name]).astype(np.intp) for name in binnings]
+    encoding = encoding_of(model, {name: binning.labels for name, binning in binnings.items()}, occupied, inputs)
+    for name, binning in binnings.items():
+        check_absent(binning, encoding.labels[name][len(binning.labels) :])
+
+    classifier = Classifier(model, encoding, bad)
+    risks = _level_risks(classifier, occupied)
+    rows = np.column_stack([study.training.levels[name] for name in binnings]).astype(np.intp)
+    trials = random_rows([np.flatnonzero(np.isfinite(each)) for each in risks], _TRIALS)
+    _check_sums(classifier, risks, np.concatenate([rows, trials]))
+    if inputs is not None and not np.ptp(row_sums(risks, trials)):
+        raise LpgameError("With these inputs the model gives every row the same score. Correct inputs=.")
+    if bad_label is None:
+        _check_ranking(classifier, row_sums(risks, rows), study.training.is_bad)
+
+    is_log_odds = classifier.gives_log_odds(trials)
+    if threshold is None:
+        limit = own_limit(classifier, is_log_odds, risks, np.concatenate([rows, trials]))
+        # That has refused any `predict` with a hidden cut-off. What is left of 0.5 is a default that nobody chose.
+        if is_log_odds and not has_own_cutoff(model):
+            limit = log_odds(break_even_chance(study.fit.game)) + TIE
+    elif is_log_odds:
+        limit = log_odds(threshold) + TIE
+    else:
+        raise LpgameError(
+            "The model's score is no log-odds, so a threshold on the chance of being bad has no place on it. "
+            "Leave out threshold, to use the model's own cut-off."
+        )
+
+    points = {}
+    for (name, labels), own_risks in zip(encoding.labels.items(), risks, strict=True):
+        points[name] = dict(zip(labels, (-own_risks).tolist(), strict=True))
+    is_logistic = is_log_odds and hasattr(layers(model)[-1], "coef_")
+    kind = "the logistic regression" if is_logistic else "the model"
+    return kind, Scorecard(points, cutoff=-limit, tolerance=0.0)  # the limit has settled the ties
+
+
+def _level_risks(classifier: Classifier, occupied: list[Integers]) -> list[Floats]:
+    """Each level's risk, such that a row's sum is the model's score.
+
+    The model may never have met a level that no row has, such as an empty bin. If it cannot score that level,
+    nobody passes there, and the risk is infinite.
+    """
+    base_row = np.array([levels[0] for levels in occupied], dtype=np.intp)
+    (base_risk,) = classifier.risk(base_row[None])
+    risks = []
+    for at, labels in enumerate(classifier.encoding.labels.values()):
+        rows = np.tile(base_row, (len(labels), 1))
+        rows[:, at] = np.arange(len(labels))
+        known = [level for level in range(len(labels)) if level in occupied[at] or classifier.can_score(rows[[level]])]
+        scores = classifier.risk(rows[known])
+        if not np.isfinite(scores).all():
+            raise LpgameError(f"The model's score is infinite or missing for some rows. {AS_FUNCTION}")
+        risks.append(np.full(len(labels), np.inf))
+        risks[at][known] = scores - base_risk if at else scores  # the first attribute keeps the intercept
+    return risks
+
+
+def _check_sums(classifier: Classifier, risks: list[Floats], rows: Integers) -> None:
+    if not np.allclose(classifier.risk(rows), row_sums(risks, rows), atol=MODEL_ROUNDING):
+        raise LpgameError(
+            "The model's score is not a sum over the attributes. Give one without interactions, "
+            "whose inputs for a row do not depend on the other rows. " + AS_FUNCTION
+        )
+
+
+def _check_ranking(classifier: Classifier, scores: Floats, is_bad: Booleans) -> None:
+    """Refuse a model that finds the good rows riskier, as its bad class is then in doubt."""
+    if scores[is_bad].mean() < scores[~is_bad].mean() - TIE:
+        classes = np.asarray(classifier.model.classes_).tolist()
+        bad, other = classes[classifier.bad], classes[1 - classifier.bad]
+        raise LpgameError(
+            f"The model ranks backwards: it finds its class {bad!r} likelier for the table's good rows than for the "
+            f"bad. If {other!r} is its bad class, give bad_label={other!r}. If it does rank backwards, give "
+            f"bad_label={bad!r}. Otherwise its inputs are not what they seem: give inputs=lambda levels: ..."
+        )

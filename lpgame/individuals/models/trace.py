@@ -1,0 +1,90 @@
+"""Proves that a model takes the labels of levels, by following some rows through its steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from lpgame.cards.labels import listed
+from lpgame.individuals.models.wrappers import steps, wrapped
+from lpgame.model.errors import LpgameError
+
+AS_FUNCTION = "Any model can be given as a function of raw rows: lambda rows: model.predict_proba(rows)[:, 1]."
+SAY_WHAT_IT_TAKES = (
+    "Say what it takes, by one of:\n"
+    '  inputs="codes"                    the numbers 0, 1, ... of the levels of bin_table(table, scenario)\n'
+    '  inputs="dummies"                  pd.get_dummies of those levels, in that order if they have no names\n'
+    "  inputs=lambda levels: ...         your own encoding of them, such as weights of evidence or encoder.transform\n"
+    "A model of raw numbers has no points by level: fit it again on bin_table(table, scenario).\n" + AS_FUNCTION
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Follows the labels of some `rows` through a model, to see that each ends in an encoder.
+
+    That a model takes them without an error proves nothing: a scaler reads the label "3" as a number, and an
+    encoder may ignore what it does not know.
+    """
+
+    rows: pd.DataFrame
+    dummies: set[str]
+
+    def through(self, step: Any, data: Any) -> Iterator[tuple[str, list[object]]]:
+        """Each attribute that reaches an encoder in `step`, with the categories that the encoder was fitted on."""
+        attributes = self._attributes_in(data)
+        if not any(attributes):
+            return
+        inner = wrapped(step)
+        if inner is not None:
+            yield from self.through(inner, data)
+        elif hasattr(step, "steps"):
+            *transformers, last = steps(step)
+            for transformer in transformers:
+                yield from self.through(transformer, data)
+                data = transformer.transform(data)
+            yield from self.through(last, data)
+        elif hasattr(step, "transformers_"):
+            for _, transformer, columns in step.transformers_:
+                if transformer not in ("drop", "passthrough"):
+                    yield from self.through(transformer, _selected(data, columns))
+        elif hasattr(step, "transformer_list"):
+            for _, transformer in step.transformer_list:
+                if transformer not in ("drop", "passthrough"):
+                    yield from self.through(transformer, data)
+        elif hasattr(step, "categories_"):
+            for name, categories in zip(attributes, step.categories_, strict=True):
+                if name is not None:
+                    yield name, categories.tolist()
+        elif not (hasattr(step, "transform") and self._shows_its_levels(step.transform(data))):
+            raise LpgameError(
+                f"The model's {type(step).__name__} takes {listed(filter(None, attributes))} with no encoder of the "
+                f"levels' labels before it. {SAY_WHAT_IT_TAKES}"
+            )
+
+    def _attributes_in(self, data: Any) -> list[str | None]:
+        """For each column, the attribute whose labels it holds."""
+        if hasattr(data, "toarray"):  # a sparse matrix holds only numbers
+            return [None] * data.shape[1]
+        by_labels = {tuple(self.rows[name]): str(name) for name in self.rows}
+        found = []
+        for heading, column in pd.DataFrame(data).items():
+            # The heading tells apart two attributes that have one and the same level.
+            is_own = heading in self.rows and tuple(column) == tuple(self.rows[heading])
+            found.append(str(heading) if is_own else by_labels.get(tuple(column)))
+        return found
+
+    def _shows_its_levels(self, data: Any) -> bool:
+        """Whether every column is still an attribute's labels, as after an imputer, or is a dummy by name."""
+        headings = getattr(data, "columns", range(data.shape[1]))
+        return all(
+            name or heading in self.dummies for name, heading in zip(self._attributes_in(data), headings, strict=True)
+        )
+
+
+def _selected(data: Any, columns: Any) -> Any:
+    """The columns that a `ColumnTransformer` hands to one of its parts."""
+    from sklearn.utils import _safe_indexing  # public and documented, despite its name
+
+    return _safe_indexing(data, columns, axis=1)

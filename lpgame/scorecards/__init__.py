@@ -1,1 +1,0 @@
-"""The scorecard, and what becomes of it when people game it."""
