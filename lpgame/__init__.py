@@ -3,7 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from lpgame import notebook  # noqa: F401 - it registers the displays
 from lpgame.adapters.bernoulli import bernoulli
 from lpgame.adapters.continuous import discretize
 from lpgame.adapters.transforms import Transform, scaling, shift
@@ -28,6 +27,7 @@ from lpgame.model.errors import LpgameError, SolverError
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result, Status
+from lpgame.report import notebook  # noqa: F401 - it registers the displays
 from lpgame.report.data import audit_data
 from lpgame.report.progress import ProgressBar
 from lpgame.report.saved import read_audit

@@ -14,7 +14,7 @@ FLOORS = [
     ("individuals", "simulation"),
     ("decisions",),
     ("auditing",),
-    ("cli", "report", "estimators", "lending", "notebook", "__main__", "__init__"),
+    ("cli", "report", "estimators", "lending", "__main__", "__init__"),
 ]
 FLOOR_OF = {name: number for number, names in enumerate(FLOORS, start=1) for name in names}
 MODULES = sorted(PACKAGE.rglob("*.py"))
