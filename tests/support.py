@@ -14,6 +14,8 @@ from scipy.optimize import linprog
 
 import lpgame as lg
 from lpgame.equilibrium.bounds.simple import simple_bound
+from lpgame.report.selection import describe_selection, selection_data
+from lpgame.report.text import as_text
 
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = Path(os.environ.get("LPGAME_DATA", ROOT.parent / "shared" / "data"))
@@ -192,3 +194,8 @@ def assert_same_game(one, other):
         assert [label.casefold() for label in first.levels] == [label.casefold() for label in second.levels]
         for field in ("good", "bad", "move_costs"):
             np.testing.assert_allclose(getattr(first, field), getattr(second, field), rtol=1e-12)
+
+
+def selection_text(subsets):
+    """What `lpgame select` prints."""
+    return as_text(describe_selection(selection_data(subsets)))

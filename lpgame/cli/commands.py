@@ -39,9 +39,10 @@ from lpgame.cli.options import (
 from lpgame.cli.score import score
 from lpgame.decisions.stress import COST_FACTORS
 from lpgame.milp.files.names import file_stems
+from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text
-from lpgame.report.findings import selection_notes
-from lpgame.report.text import card_text, selection_text
+from lpgame.report.selection import describe_selection, selection_data
+from lpgame.report.text import as_text
 from lpgame.report.wording import presumed_good, printable, row_counts
 from lpgame.runtime.output import check_writable, write_whole
 from lpgame.tables.starter import starter_scenario
@@ -74,7 +75,7 @@ def demo(
         result = lg.audit(datasets.LOANS, scenario, folds=folds, cost_factors=cost_factor or None, **running)
     data = _present(result, as_json=as_json, full=full, report=report, out=out)
     if not as_json and not full:
-        print("\n" + card_text(data))
+        print("\n" + as_text([card_in_brief(data)]))
 
 
 @app.command()
@@ -210,10 +211,8 @@ def select(
             seed=seed,
             **running,
         )
-    summary = {"rows": subsets.attrs["rows"], "best": subsets.iloc[0].to_dict(), "subsets": subsets}
-    summary |= {key: subsets.attrs[key] for key in ("test_rows", "stability", "money_means")}
-    summary["notes"] = list(selection_notes(subsets))
-    print(json_text(summary) if as_json else selection_text(subsets))
+    summary = selection_data(subsets)
+    print(json_text(summary) if as_json else as_text(describe_selection(summary)))
 
 
 @app.command()

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import lpgame as lg
-from lpgame.report.changes import changes_text
-from lpgame.report.saved import naming_damage
+from lpgame.report.saved import describe_changes, naming_damage
+from lpgame.report.text import as_text
 from lpgame.report.wording import printable
 from lpgame.runtime.output import check_writable
 
@@ -36,4 +36,4 @@ def compare(
     """Show what changed between two saved audits."""
     old, new = lg.read_audit(before), lg.read_audit(after)
     with naming_damage(before, after):
-        print(changes_text(old, new))
+        print(as_text(describe_changes(old, new)))

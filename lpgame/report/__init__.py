@@ -1,1 +1,8 @@
-"""Results for people to read: text, JSON, a web page and plots."""
+"""Results for people to read. All take one way: a result, its plain data, one description, and a renderer.
+
+| Step        | Is                                 | In                                                       |
+|-------------|------------------------------------|----------------------------------------------------------|
+| Plain data  | What `--json` prints               | `data.py` for an audit, `cards.py`, `selection.py`       |
+| Description | A list of the `blocks.py` to show  | `audit.py`, `cards.py`, `selection.py`, `saved.py`       |
+| Renderer    | Lays out any description           | `text.py`, `html.py`, `notebook.py`                      |
+"""

@@ -5,7 +5,18 @@ from typing import Any
 
 from lpgame.decisions.variants import TRAINING
 from lpgame.report.tables import rule_names
-from lpgame.report.wording import CHECK_STAKES, Data, Words, at_least, capitalised, listing, percent, printable
+from lpgame.report.wording import (
+    CHECK_STAKES,
+    Data,
+    Words,
+    at_least,
+    capitalised,
+    listing,
+    no_classifier_in_words,
+    percent,
+    printable,
+    two_digits,
+)
 
 _MOST_FLIPS = 3  # more would not fit the first screen; the JSON has all
 _MOST_TIES = 2
@@ -21,12 +32,6 @@ def answers(data: Data) -> list[dict[str, str]]:
         "How sure is that?": _how_sure(data, words),
     }
     return [{"question": question, "answer": answer} for question, answer in by_question.items()]
-
-
-def no_classifier_in_words(data: Data, words: Words) -> str:
-    """The better way to do without a classifier."""
-    decision = words.approved if data["no_classifier"]["approves"] else words.declined
-    return f"no classifier (all {decision})"
 
 
 def _cost_of_my_rule(data: Data, words: Words) -> str:
@@ -153,5 +158,4 @@ def _saving(saving: Mapping[str, Any], words: Words) -> str:
 def _margin(saving: Mapping[str, Any], words: Words) -> str:
     if saving["margin"] is None:
         return ""
-    two_digits = float(f"{saving['margin']:.2g}")
-    return f" ± {words.money(two_digits)}"
+    return f" ± {words.money(two_digits(saving['margin']))}"

@@ -1,4 +1,4 @@
-"""What `lpgame fit` and `lpgame attack` print, as plain data and as text."""
+"""A fitted card beside its rivals, and an attack on a rule: each as plain data and as its description."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from lpgame.individuals.attack import FrozenAttack
-from lpgame.individuals.attacks.on_rows import CardFigures
-from lpgame.individuals.comparison import HARDENED, NO_CLASSIFIER, RIVALS, Comparison
-from lpgame.model.results import Figures
-from lpgame.model.stakes import Stakes
+from lpgame.individuals.comparison import Comparison
+from lpgame.report import tables
+from lpgame.report.blocks import Block, Bullets, Only, Paragraph, Table
 from lpgame.report.data import card_data, frozen_data, plain
 from lpgame.report.findings import capped_attack
-from lpgame.report.tables import Table, attack_columns, cost_to_pass, points, stability
-from lpgame.report.text import bullets, table_text
+from lpgame.report.text import as_text
 from lpgame.report.wording import (
+    Data,
     Words,
     about_test_rows,
     amount,
@@ -22,108 +21,109 @@ from lpgame.report.wording import (
     percent,
     presumed_good,
     row_counts,
+    with_spread,
 )
 from lpgame.tables.labels import RowCounts
 from lpgame.validation.figures import class_counts, standard_deviation
 from lpgame.validation.study import Study
 
 RULE_NAMES = {
-    HARDENED: "This card",
+    "hardened": "This card",
     "drop_cheap": "Dear columns only",
     "fixed_only": "Fixed columns only",
     "logistic": "Logistic, all columns",
-    NO_CLASSIFIER: "No classifier",
+    "no_classifier": "No classifier",
 }
 _RIVALS_IN_WORDS = {
     "drop_cheap": "a logistic regression on the columns that are dear to fake",
     "fixed_only": "a logistic regression on the columns that cannot be faked",
     "logistic": "a logistic regression on all columns",
-    NO_CLASSIFIER: "having no classifier",
+    "no_classifier": "having no classifier",
 }
 _ADVERSARY = "individuals"
+_NO_CARD = (
+    "No card beats having none, so this one gives all the same decision. Either the attributes are too cheap "
+    "to fake, or they tell too little at these stakes."
+)
 
 
 def comparison_data(comparison: Comparison, study: Study) -> dict[str, Any]:
     """What `lpgame fit --json` prints. docs/scorecards.md lists the keys."""
-    rules = {rule: _summary(folds, comparison.stakes) for rule, folds in comparison.by_fold.items()}
-    leads = {rival: comparison.lead_over(rival) for rival in RIVALS}
-    words = Words.of_scenario(study.scenario)
-    verdict = [_lead_in_words(comparison, words), _price_of_hardening(rules[HARDENED], rules["logistic"], words)]
-    if study.scenario.good_strategic_share:
-        verdict.append(
-            f"Good {words.many} who game this card spend {words.money(rules[HARDENED]['good_spend'])} to get through, "
-            f"on average over all good {words.many}. That is no part of the expected cost."
-        )
+    bad_share = comparison.stakes.bad_share
+    rules = {}
+    for rule, folds in comparison.by_fold.items():
+        by_fold = {
+            "expected_cost": [each.attacked_cost for each in folds],
+            "expected_cost_today": [each.today.expected_cost for each in folds],
+            "approval_rate": [
+                bad_share * each.today.miss_rate + (1 - bad_share) * (1 - each.today.false_alarm_rate) for each in folds
+            ],
+            "false_alarm_rate": [each.today.false_alarm_rate for each in folds],
+            "good_spend": [float(np.mean(list(each.good_spend.values()))) for each in folds],
+        }
+        by_factor = {factor: [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
+        rules[rule] = _over_folds(by_fold, by_factor)
+    leads = {rival: comparison.lead_over(rival) for rival in rules if rival != "hardened"}
     test_rows = None if study.test is None else class_counts(study.test)
-    data = {
+    figures = {
         "against": _ADVERSARY,
         "rows": study.counts.totals,
         "test_rows": test_rows,
         "stability": study.stability,
         "card": card_data(comparison.card),
-        "folds": len(comparison.by_fold[HARDENED]) if comparison.is_held_out else 0,
+        "folds": len(comparison.by_fold["hardened"]) if comparison.is_held_out else 0,
         "rules": rules,
         "leads": {rival: vars(lead) | {"is_beyond_noise": lead.is_beyond_noise} for rival, lead in leads.items()},
-        "verdict": verdict,
-        "notes": [*presumed_good(study.counts.presumed_good), *about_test_rows(test_rows, study.stability)],
     }
-    return dict(plain(data))
-
-
-def comparison_text(data: Mapping[str, Any], words: Words) -> str:
-    """What `lpgame fit` prints, from `comparison_data`."""
-    sections = [
-        row_counts(data["rows"]),
-        table_text(points(data["card"], words)),
-        table_text(_rules_table(data, words)),
-        bullets("Verdict", data["verdict"]),
-        table_text(stability(data["stability"])),
-        bullets("Notes", data["notes"]),
+    data, words = dict(plain(figures)), Words.of_scenario(study.scenario)
+    verdict = [
+        _lead_in_words(data, words) if comparison.beats_no_classifier_in_training else _NO_CARD,
+        _price_of_hardening(data["rules"]["hardened"], data["rules"]["logistic"], words),
     ]
-    return "\n\n".join(filter(None, sections))
+    if study.scenario.good_strategic_share:
+        verdict.append(_spend_of_the_good(data["rules"]["hardened"], words))
+    notes = [*presumed_good(study.counts.presumed_good), *about_test_rows(test_rows, data["stability"])]
+    return data | {"verdict": verdict, "notes": notes}
 
 
-def approval_rate(figures: Figures, stakes: Stakes) -> float:
-    """The share of all applicants that are approved."""
-    return stakes.bad_share * figures.miss_rate + (1 - stakes.bad_share) * (1 - figures.false_alarm_rate)
+def describe_comparison(data: Data, words: Words) -> list[Block]:
+    """What `lpgame fit` shows, from `comparison_data`."""
+    return [
+        Paragraph(row_counts(data["rows"])),
+        tables.points(data["card"], words),
+        _rules_table(data, words),
+        Bullets(data["verdict"], title="Verdict"),
+        tables.stability(data["stability"]),
+        Bullets(data["notes"], title="Notes"),
+    ]
 
 
-def _summary(folds: Sequence[CardFigures], stakes: Stakes) -> dict[str, Any]:
+def comparison_text(data: Data, words: Words) -> str:
+    """What `lpgame fit` prints."""
+    return as_text(describe_comparison(data, words))
+
+
+def _over_folds(by_fold: Mapping[str, Sequence[float]], by_factor: Mapping[float, Sequence[float]]) -> dict[str, Any]:
     """A rule's figures as means over the folds, with their standard deviations under "sd"."""
-    by_fold = {
-        "expected_cost": [each.attacked_cost for each in folds],
-        "expected_cost_today": [each.today.expected_cost for each in folds],
-        "approval_rate": [approval_rate(each.today, stakes) for each in folds],
-        "false_alarm_rate": [each.today.false_alarm_rate for each in folds],
-        "good_spend": [float(np.mean(list(each.good_spend.values()))) for each in folds],
-    }
-    by_factor = {f"{factor:g}": [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
-
     means: dict[str, Any] = {name: np.mean(values) for name, values in by_fold.items()}
-    means["by_cost_factor"] = {factor: np.mean(values) for factor, values in by_factor.items()}
+    means["by_cost_factor"] = {f"{factor:g}": np.mean(costs) for factor, costs in by_factor.items()}
     spreads: dict[str, Any] = {name: standard_deviation(values) for name, values in by_fold.items()}
-    spreads["by_cost_factor"] = {factor: standard_deviation(values) for factor, values in by_factor.items()}
+    spreads["by_cost_factor"] = {f"{factor:g}": standard_deviation(costs) for factor, costs in by_factor.items()}
     return means | {"sd": spreads}
 
 
-def _rules_table(data: Mapping[str, Any], words: Words) -> Table:
-    def money(mean: float, sd: float | None) -> str:
-        return amount(mean) if sd is None else f"{amount(mean)} ± {amount(float(f'{sd:.2g}'))}"
-
-    factors = list(data["rules"][HARDENED]["by_cost_factor"])
+def _rules_table(data: Data, words: Words) -> Table:
+    factors = list(data["rules"]["hardened"]["by_cost_factor"])
     good_rows_pay = any(figures["good_spend"] for figures in data["rules"].values())
     rows = []
-    for rule, figures in data["rules"].items():
-        sd = figures["sd"]
-        attacked = [money(figures["by_cost_factor"][each], sd["by_cost_factor"][each]) for each in factors]
-        approved = percent(figures["approval_rate"])
-        if sd["approval_rate"] is not None:
-            approved += f" ± {percent(sd['approval_rate']).rstrip('%')}"
-        rows.append(
-            [RULE_NAMES[rule], money(figures["expected_cost_today"], sd["expected_cost_today"]), *attacked, approved]
-        )
+    for rule, means in data["rules"].items():
+        sd = means["sd"]
+        today = with_spread("expected_cost", means["expected_cost_today"], sd["expected_cost_today"])
+        gamed = [with_spread("expected_cost", means["by_cost_factor"][at], sd["by_cost_factor"][at]) for at in factors]
+        approved = with_spread("approval_rate", means["approval_rate"], sd["approval_rate"])
+        rows.append([RULE_NAMES[rule], today, *gamed, approved])
         if good_rows_pay:
-            rows[-1].append(amount(figures["good_spend"]))
+            rows[-1].append(amount(means["good_spend"]))
     basis = "on the training rows, which flatter every card"
     if data["test_rows"]:
         basis = "on the test rows"
@@ -139,33 +139,31 @@ def _rules_table(data: Mapping[str, Any], words: Words) -> Table:
     )
 
 
-def _lead_in_words(comparison: Comparison, words: Words) -> str:
-    cost, baseline = comparison.attacked_cost(HARDENED), comparison.attacked_cost(NO_CLASSIFIER)
-    if not comparison.beats_no_classifier_in_training:
-        return (
-            "No card beats having none, so this one gives all the same decision. Either the attributes are too cheap "
-            "to fake, or they tell too little at these stakes."
-        )
+def _lead_in_words(data: Data, words: Words) -> str:
+    costs = {rule: figures["expected_cost"] for rule, figures in data["rules"].items()}
     outcome = (
-        f"Once each bad {words.one} games it, this card costs {words.money(cost)} for each {words.one}, against "
-        f"{words.money(baseline)} with no classifier."
+        f"Once each bad {words.one} games it, this card costs {words.money(costs['hardened'])} for each {words.one}, "
+        f"against {words.money(costs['no_classifier'])} with no classifier."
     )
-    if cost >= baseline:
-        rows = "the test rows" if comparison.is_tested else "held-out rows"
+    if costs["hardened"] >= costs["no_classifier"]:
+        rows = "the test rows" if data["test_rows"] else "held-out rows"
         return f"No card beats having none on {rows}, so do not deploy this one. {outcome}"
-    lead, rival = comparison.lead_over(comparison.best_rival), _RIVALS_IN_WORDS[comparison.best_rival]
-    if not comparison.is_held_out:
+    if not data["folds"]:
         return f"{outcome} Without folds, there is no telling whether that would hold on other rows."
-    side = "ahead of" if lead.mean >= 0 else "behind"
-    noise = "beyond" if lead.is_beyond_noise else "within"
-    pairs = "the test rows" if comparison.is_tested else "paired folds"
-    certainty = f"That is {noise} the noise of {pairs} (± {words.money(lead.margin)})."
-    if np.isinf(lead.margin):
+    best_rival = min(reversed(data["leads"]), key=costs.__getitem__)  # of equals, the last
+    lead = data["leads"][best_rival]
+    if lead["margin"] is None:
         certainty = "One class has a single test row, so there is no telling whether that is noise."
-    return f"{outcome} It is {words.money(abs(lead.mean))} {side} the best rival, {rival}. {certainty}"
+    else:
+        noise = "beyond" if lead["is_beyond_noise"] else "within"
+        pairs = "the test rows" if data["test_rows"] else "paired folds"
+        certainty = f"That is {noise} the noise of {pairs} (± {words.money(lead['margin'])})."
+    side = "ahead of" if lead["mean"] >= 0 else "behind"
+    distance = f"It is {words.money(abs(lead['mean']))} {side} the best rival, {_RIVALS_IN_WORDS[best_rival]}."
+    return f"{outcome} {distance} {certainty}"
 
 
-def _price_of_hardening(hardened: Mapping[str, Any], logistic: Mapping[str, Any], words: Words) -> str:
+def _price_of_hardening(hardened: Data, logistic: Data, words: Words) -> str:
     dearer = hardened["expected_cost_today"] - logistic["expected_cost_today"]
     declined = hardened["false_alarm_rate"] - logistic["false_alarm_rate"]
     return (
@@ -173,6 +171,13 @@ def _price_of_hardening(hardened: Mapping[str, Any], logistic: Mapping[str, Any]
         f"{words.one} than a logistic regression on all columns. Of 1,000 good {words.many} it declines "
         f"{1000 * hardened['false_alarm_rate']:.0f}, which is {1000 * abs(declined):.0f} "
         f"{'more' if declined >= 0 else 'fewer'}."
+    )
+
+
+def _spend_of_the_good(hardened: Data, words: Words) -> str:
+    return (
+        f"Good {words.many} who game this card spend {words.money(hardened['good_spend'])} to get through, "
+        f"on average over all good {words.many}. That is no part of the expected cost."
     )
 
 
@@ -187,8 +192,8 @@ def attack_data(attack: FrozenAttack, counts: RowCounts) -> dict[str, Any]:
     return dict(plain(data))
 
 
-def attack_text(data: Mapping[str, Any], words: Words) -> str:
-    """What `lpgame attack` prints, from `attack_data`."""
+def describe_attack(data: Data, words: Words) -> list[Block]:
+    """What an attack shows, from the figures and notes of `attack_data`."""
     verdict = [
         f"Once each bad {words.one} games {data['score']}, its expected cost goes from "
         f"{words.money(data['expected_cost_today'])} to {words.money(data['expected_cost'])} for each {words.one}. "
@@ -198,11 +203,22 @@ def attack_text(data: Mapping[str, Any], words: Words) -> str:
     ]
     if data["good_moved_share"]:
         verdict.append(good_spend_in_words(data["good_moved_share"], data["good_spend"], words))
-    sections = [
-        row_counts(data["rows"]),
-        bullets("Verdict", verdict),
-        table_text(cost_to_pass(data)),
-        table_text(attack_columns(data)),
-        bullets("Notes", data["notes"]),
+    return [
+        Bullets(verdict, title="Verdict"),
+        Only("notebook", [_today_and_gamed(data, words)]),
+        tables.cost_to_pass(data),
+        tables.attack_columns(data),
+        Bullets(data["notes"], title="Notes"),
     ]
-    return "\n\n".join(filter(None, sections))
+
+
+def attack_text(data: Data, words: Words) -> str:
+    """What `lpgame attack` prints."""
+    return as_text([Paragraph(row_counts(data["rows"])), *describe_attack(data, words)])
+
+
+def _today_and_gamed(data: Data, words: Words) -> Table:
+    names = tables.mistake_names(words)
+    rows = [["Expected cost", words.money(data["expected_cost_today"]), words.money(data["expected_cost"])]]
+    rows += [[name, percent(data[f"initial_{rate}"]), percent(data[rate])] for rate, name in names.items()]
+    return Table(f"Individuals against {data['score']}", ["", "Today", "Gamed"], rows)

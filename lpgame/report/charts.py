@@ -1,80 +1,10 @@
-"""The page's charts, as numbers and labels taken from an audit's plain data.
-
-The template draws them with HTML and CSS, so that their text keeps its size and wraps on a phone.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-
-from matplotlib.ticker import MaxNLocator
+"""The charts of an audit, as numbers and labels taken from its plain data."""
 
 from lpgame.report import tables
-from lpgame.report.wording import Data, Words, percent, printable
+from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Curves, HeatMap
+from lpgame.report.wording import Data, Words, capitalised, no_classifier_in_words, percent, printable
 
-_MOST_STEPS = 4  # between the ticks of an axis: more labels would touch on a phone
-_ROUND_STEPS = (1, 2, 2.5, 5, 10)
 _LEAST_SHOWN_SHARE = 0.0005  # less is printed as 0.0%
-
-
-@dataclass(frozen=True)
-class Axis:
-    """A scale from zero to its last tick. `ticks` maps each value to its label."""
-
-    title: str
-    ticks: Mapping[float, str]
-
-    @classmethod
-    def up_to(cls, greatest: float, title: str, label: Callable[[float], str]) -> "Axis":
-        values = MaxNLocator(_MOST_STEPS, steps=_ROUND_STEPS).tick_values(0, greatest or 1)
-        return cls(title, {float(value): label(value) for value in values})
-
-    def place(self, value: float) -> float:
-        """How far along the axis a value lies, in percent."""
-        return round(100 * value / max(self.ticks), 2)
-
-
-@dataclass(frozen=True)
-class Bar:
-    value: float
-    text: str
-
-
-@dataclass(frozen=True)
-class BarGroup:
-    """One bar for each series of the chart."""
-
-    label: str
-    bars: Sequence[Bar]
-    is_advised: bool = False
-
-
-@dataclass(frozen=True)
-class BarChart:
-    """Groups of horizontal bars, with an optional `line` across all of them."""
-
-    series: Sequence[str]
-    groups: Sequence[BarGroup]
-    axis: Axis
-    line: Bar | None = None
-    is_line_advised: bool = False
-
-
-@dataclass(frozen=True)
-class Curves:
-    """`lines` maps each series to its points."""
-
-    x: Axis
-    y: Axis
-    lines: Mapping[str, Sequence[tuple[float, float]]]
-
-
-@dataclass(frozen=True)
-class HeatMap:
-    """Shares by true level (rows) and shown level (columns). One `scale` serves those who stay and those who fake."""
-
-    levels: Sequence[str]
-    shares: Sequence[Sequence[float]]
-    scale: Axis
 
 
 def rule_costs(data: Data) -> BarChart:
@@ -94,10 +24,9 @@ def rule_costs(data: Data) -> BarChart:
         groups.append(BarGroup(label, bars(advice, advice["price"]), is_advised=True))
 
     baseline = data["no_classifier"]["expected_cost"]
-    decision = words.approved if data["no_classifier"]["approves"] else words.declined
-    line = Bar(baseline, f"No classifier (all {decision}): {words.money(baseline)}")
+    line = Bar(baseline, f"{capitalised(no_classifier_in_words(data, words))}: {words.money(baseline)}")
     greatest = max(baseline, *(bar.value for group in groups for bar in group.bars))
-    axis = Axis.up_to(greatest, cost_title(words), _amount_tick)
+    axis = Axis(greatest, cost_title(words), _amount_tick)
     return BarChart(("Today", "Gamed"), groups, axis, line, is_line_advised=advice["deploy"] == "no_classifier")
 
 
@@ -116,8 +45,8 @@ def bad_rate_curves(data: Data) -> Curves:
         lines[name] = [(approved, bad) for approved, bad in points if bad is not None]
     greatest = max((bad for points in lines.values() for _, bad in points), default=0)
     return Curves(
-        x=Axis.up_to(1, f"Share of {words.many} {words.approved}", _share_tick),
-        y=Axis.up_to(greatest, f"Bad rate among the {words.approved}", _share_tick),
+        x=Axis(1, f"Share of {words.many} {words.approved}", _share_tick),
+        y=Axis(greatest, f"Bad rate among the {words.approved}", _share_tick),
         lines=lines,
     )
 
@@ -132,7 +61,7 @@ def level_shares(detail: Data, words: Words) -> BarChart:
         for level, *shares in zip(detail["levels"], *series.values(), strict=True)
     ]
     greatest = max(max(shares) for shares in series.values())
-    axis = Axis.up_to(greatest, f"Share of the good, or of the bad, {words.many}", _share_tick)
+    axis = Axis(greatest, f"Share of the good, or of the bad, {words.many}", _share_tick)
     return BarChart(list(series), groups, axis)
 
 
@@ -142,7 +71,7 @@ def flows(detail: Data, moved: float, words: Words) -> HeatMap | None:
     if shares is None or moved < _LEAST_SHOWN_SHARE:
         return None
     greatest = max(max(row) for row in shares)
-    scale = Axis.up_to(greatest, f"Share of the bad {words.many} who are willing to fake", _share_tick)
+    scale = Axis(greatest, f"Share of the bad {words.many} who are willing to fake", _share_tick)
     return HeatMap([printable(level) for level in detail["levels"]], shares, scale)
 
 

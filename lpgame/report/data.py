@@ -18,12 +18,17 @@ from lpgame.auditing.individuals import RULES, RuleCosts
 from lpgame.cards.card import Scorecard
 from lpgame.individuals.attack import NAIVE_BAYES, FrozenAttack
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
+from lpgame.model.strategy import observed_shares
 from lpgame.report import findings
 from lpgame.report.answers import answers
-from lpgame.report.details import details_data
 from lpgame.report.saved import FORMAT_VERSION
 from lpgame.report.wording import DEFAULT_TITLE, Data
 from lpgame.validation.figures import money_means, standard_deviation
+
+_MOST_ATTRIBUTES = 30  # with charts of their own
+_MOST_LEVELS = 25  # in one bar chart
+_MOST_FLOW_LEVELS = 12  # a wider heat map does not fit a phone
+_DIGITS = 6  # of a share: far finer than a chart shows, and it keeps the JSON short
 
 
 def audit_data(audit: Audit) -> dict[str, Any]:
@@ -80,7 +85,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
             plan, "against", "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"
         ),
         "stress": stress and _fields(stress, "runs", "attributes", "checks"),
-        "details": details_data(audit),
+        "details": _details(audit),
         "format_version": FORMAT_VERSION,
         "about": _about(audit),
     }
@@ -166,6 +171,34 @@ def _holdout(audit: Audit) -> dict[str, Any] | None:
         | baselines
         | {state: asdict(spread.mean) | {"sd": asdict(spread.sd)} for state, spread in spreads.items()}
     )
+
+
+def _details(audit: Audit) -> list[dict[str, Any]]:
+    """The shares and flows of the strongest attributes at the paper's equilibrium, the strongest first."""
+    strongest_first = sorted(audit.attributes, key=lambda each: (each.before.rank, each.name))
+    return [_detail(audit.equilibrium, each.name) for each in strongest_first[:_MOST_ATTRIBUTES]]
+
+
+def _detail(equilibrium: Evaluation, name: str) -> dict[str, Any]:
+    game = equilibrium.game
+    attribute, index = game.attribute(name), game.index(name)
+    flows = np.asarray(equilibrium.strategy[index])
+    adapted = observed_shares(game, index, flows).seen
+    commonest_first = np.argsort(-(attribute.good + attribute.bad + adapted), kind="stable")
+    kept = np.sort(commonest_first[:_MOST_LEVELS])
+    return {
+        "name": name,
+        "levels": [str(attribute.levels[level]) for level in kept],
+        "levels_left_out": attribute.size - len(kept),
+        "good": _rounded(attribute.good[kept]),
+        "bad": _rounded(attribute.bad[kept]),
+        "adapted": _rounded(adapted[kept]),
+        "flows": _rounded(flows) if attribute.can_move and attribute.size <= _MOST_FLOW_LEVELS else None,
+    }
+
+
+def _rounded(shares: np.ndarray) -> Any:
+    return (np.round(shares, _DIGITS) + 0.0).tolist()  # adding 0.0 turns -0.0 into 0.0
 
 
 def plain(value: Any) -> Any:

@@ -1,8 +1,6 @@
-"""What an audit found, in sentences. The text, the JSON and the page all use these."""
+"""What an audit found beyond its four answers, as the sentences that its plain data holds."""
 
 from collections.abc import Iterator
-
-import pandas as pd
 
 from lpgame.auditing.audit import Audit
 from lpgame.decisions.selection import LEAST_SAVING
@@ -10,21 +8,16 @@ from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
-    CHECK_STAKES,
     LONG_LIST,
-    Data,
     Words,
     about_test_rows,
     about_the_papers_game,
     amount,
-    capitalised,
     good_spend_in_words,
     labels_with_counts,
     listing,
     percent,
     presumed_good,
-    printable,
-    row_counts,
 )
 from lpgame.validation.figures import money_means
 
@@ -32,9 +25,9 @@ from lpgame.validation.figures import money_means
 _NEARLY_ALL = 0.995  # of a class, passed or blocked
 _LARGE_DIFFERENCE = 0.03  # in error, between the model and the rows
 _MOSTLY_FAKED = 0.05  # the share of players who fake an attribute
-_CLEARLY_LESS = 0.99  # of today's cost
+CLEARLY_LESS = 0.99  # of today's cost
 
-_SACRIFICE = (
+SACRIFICE = (
     "The equilibrium costs you less than today: the adversary gives up some of its own, so that more of the rest "
     "pass. That takes a coordinated adversary, so weigh its costliest strategy too."
 )
@@ -44,23 +37,6 @@ def basis(audit: Audit) -> str:
     if audit.holdout is None:
         return TRAINING
     return TEST if audit.holdout.is_test else HELD_OUT
-
-
-def heading(data: Data) -> str:
-    """What was audited, in which money, and by which version."""
-    return f"{size_of_table(data)}. {origin(data)}"
-
-
-def size_of_table(data: Data) -> str:
-    count = len(data["attributes"])
-    return f"{row_counts(data['rows'])}; {count} {'attribute' if count == 1 else 'attributes'}"
-
-
-def origin(data: Data) -> str:
-    about = data["about"]
-    parts = [f"Table {printable(about['table'])}"] if about["table"] else []
-    parts.append(f"amounts in {printable(about['currency']) or 'the unit of miss_cost'}")
-    return capitalised("; ".join([*parts, f"lpgame {printable(about['version'])}"]))
 
 
 def coordinated(audit: Audit) -> list[str]:
@@ -75,7 +51,7 @@ def coordinated(audit: Audit) -> list[str]:
     )
     if after.expected_cost > (1 - LEAST_SAVING) * baseline:
         outcome += " That saves nothing over having no classifier."
-    elif after.expected_cost < _CLEARLY_LESS * before.expected_cost:
+    elif after.expected_cost < CLEARLY_LESS * before.expected_cost:
         outcome += " It falls because the adversary gives up some of its own, so that more of the rest pass."
     return [outcome, "This is the paper's equilibrium: a forecast, and no rule to deploy against individuals."]
 
@@ -154,25 +130,6 @@ def capped_attack(frozen: FrozenAttack) -> Iterator[str]:
     )
 
 
-def selection_notes(subsets: pd.DataFrame) -> Iterator[str]:
-    best = subsets.iloc[0]
-    before, after = best["initial_expected_cost"], best["expected_cost"]
-    worthless = (1 - LEAST_SAVING) * subsets.attrs["cost_without_classifier"]
-    noise = subsets.attrs["noise"]
-    yield from presumed_good(subsets.attrs["presumed_good"])
-    yield from about_test_rows(subsets.attrs["test_rows"], subsets.attrs["stability"])
-    yield from about_the_papers_game(subsets.attrs["money_means"], subsets.attrs["good_strategic_share"])
-    if noise:
-        yield f"These cannot be told from noise, and so rank last: {listing(noise, LONG_LIST)}."
-    if set(best["attributes"]) <= set(noise):
-        yield "Even the best subset holds nothing but noise, so the order means little."
-    elif after > worthless:
-        cause = CHECK_STAKES if before > worthless else "The attributes are too cheap to fake beside the profit."
-        yield f"Even the best subset saves nothing over having no classifier, so the order means little. {cause}"
-    elif after < _CLEARLY_LESS * before:
-        yield f"{_SACRIFICE} The score gives no credit for it."
-
-
 def _extreme(figures: Figures) -> str | None:
     """Whether a classifier "passes" or "blocks" nearly everyone."""
     if min(figures.miss_rate, 1 - figures.false_alarm_rate) >= _NEARLY_ALL:
@@ -199,8 +156,8 @@ def _extreme_rules(audit: Audit) -> Iterator[str]:
             f"for {listing(cheap or game.names)} are low enough to hide the bad among the good, and at {stakes} "
             f"it {adapted} a row that gives no evidence."
         )
-    if audit.equilibrium.expected_cost < _CLEARLY_LESS * audit.initial.expected_cost:
-        yield _SACRIFICE
+    if audit.equilibrium.expected_cost < CLEARLY_LESS * audit.initial.expected_cost:
+        yield SACRIFICE
 
 
 def _model_against_rows(audit: Audit) -> Iterator[str]:
@@ -257,10 +214,3 @@ def _about_money(audit: Audit) -> Iterator[str]:
     if scenario.good_strategic_share:
         spend = good_spend_in_words(frozen.good_moved_share, frozen.good_spend, Words.of_scenario(scenario))
         yield f"If nobody retrains {frozen.score}, {spend}"
-
-
-def move_in_words(move: Data, words: Words) -> str:
-    price = f"paying {words.money(move['cost'])} each" if move["cost"] else "at no cost"
-    purpose = " (giving up, so that the rest look better)" if move["gives_up"] else ""
-    levels = f"have {printable(move['true'])} but show {printable(move['shown'])}"
-    return f"{percent(move['share'])} {levels}, {price}{purpose}"

@@ -1,15 +1,16 @@
-"""One self-contained page for a risk committee, made from an audit's plain data alone."""
+"""Lays out a description as one self-contained page. The markup is in the templates beside this file."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from lpgame.auditing.audit import Audit
-from lpgame.report import charts, findings, tables, wording
-from lpgame.report.data import audit_data
+from lpgame.report.audit import describe_audit
+from lpgame.report.blocks import Block, Heading, shown_in
+from lpgame.report.data import as_data
 from lpgame.runtime.output import check_writable, write_whole
 
 
@@ -37,12 +38,13 @@ def write_report(audit: Audit | Mapping[str, Any], path: str | os.PathLike[str])
     >>> lg.write_report(audit, "audit.html")
     """
     check_writable(Path(path))
-    data = audit if isinstance(audit, Mapping) else audit_data(audit)
-    write_whole(Path(path), page(data))
+    write_whole(Path(path), as_page(describe_audit(as_data(audit), full=True)))
 
 
-def page(data: wording.Data) -> str:
-    """The page's HTML."""
+def as_page(description: Iterable[Block]) -> str:
+    """The page's HTML. It takes its title from the description's heading."""
+    blocks = shown_in("page", description)
+    title = next((block.title for block in blocks if isinstance(block, Heading)), "lpgame")
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lpgame.report", ""),
         autoescape=True,
@@ -50,11 +52,5 @@ def page(data: wording.Data) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("report.html.jinja").render(
-        data=data,
-        words=wording.Words.of(data["about"]),
-        charts=charts,
-        findings=findings,
-        tables=tables,
-        wording=wording,
-    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template("report.html.jinja").render(title=title, blocks=blocks)

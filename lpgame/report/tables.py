@@ -1,15 +1,9 @@
-"""The tables of an audit and of a selection, as text cells. The terminal and the page lay them out.
+"""Tables of a result's plain data. One that does not apply has no rows."""
 
-A table that does not apply has no rows.
-"""
-
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
+from collections.abc import Mapping
 
 from lpgame.decisions.variants import HELD_OUT, TEST
+from lpgame.report.blocks import Table
 from lpgame.report.wording import (
     LARGE_SHIFT,
     SOME_SHIFT,
@@ -18,23 +12,13 @@ from lpgame.report.wording import (
     Words,
     amount,
     capitalised,
-    figure,
     listing,
     percent,
     printable,
+    with_spread,
 )
 
-_SHOWN_SETS = 10  # of attributes or of checks
-
-
-@dataclass(frozen=True)
-class Table:
-    """The first `text_columns` hold words, and the rest numbers."""
-
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    text_columns: int = 1
+SHOWN_SETS = 10  # of attributes or of checks
 
 
 def rule_names(data: Data) -> dict[str, str]:
@@ -68,14 +52,14 @@ def rules(data: Data) -> Table:
     header = ["", "Today", "Gamed", "Good spend"] if good_rows_game else ["", "Today", "Gamed"]
     title = f"Expected cost for each {words.one} against individuals, on {advice['basis']}.\n"
     title += "Gamed is the mean at 0.5, 1 and 2 times the costs of faking"
-    return Table(title, header, [row[: len(header)] for row in rows])
+    return Table(title, header, [row[: len(header)] for row in rows], id="rules")
 
 
 def points(card: Data, words: Words) -> Table:
     """A card, from its `cutoff` and its `points`."""
     rows = [[printable(each["attribute"]), printable(each["level"]), f"{each['points']:g}"] for each in card["points"]]
     title = f"The card: {words.approved} at {card['cutoff']:g} points or more"
-    return Table(title, ["Attribute", "Level", "Points"], rows, text_columns=2)
+    return Table(title, ["Attribute", "Level", "Points"], rows, text_columns=2, id="card")
 
 
 def card(data: Data) -> Table:
@@ -92,16 +76,23 @@ def check_options(data: Data) -> Table:
         [
             listing(each["checks"]),
             each["basis"],
-            _tie(each["is_tied"], is_chosen=each["checks"] == data["advice"]["checks"]),
+            tie(each["is_tied"], is_chosen=each["checks"] == data["advice"]["checks"]),
             *map(money, (each["price"], each["expected_cost"], each["price"] + each["expected_cost"])),
         ]
-        for each in data["advice"]["options"][:_SHOWN_SETS]
+        for each in data["advice"]["options"][:SHOWN_SETS]
     ]
     header = ["Checks", "Measured on", "", "Price", "Gamed", "Together"]
-    return Table("Sets of checks, each with its own hardened card, against individuals", header, rows, text_columns=3)
+    return Table(
+        "Sets of checks, each with its own hardened card, against individuals",
+        header,
+        rows,
+        text_columns=3,
+        id="checks",
+    )
 
 
-def _tie(is_tied: bool, *, is_chosen: bool) -> str:
+def tie(is_tied: bool, *, is_chosen: bool) -> str:
+    """The mark of a set that was chosen, or that is within the noise of that one."""
     if is_chosen:
         return "chosen"
     return "tied" if is_tied else ""
@@ -114,7 +105,7 @@ def ranking(data: Data) -> Table:
         for state, name in (("today", "Today"), ("attacked", "Gamed"))
     ]
     title = f"How well {data['about']['score']} ranks, on {data['ranking']['basis']}"
-    return Table(title, ["", "AUC", "Gini", "KS"], rows)
+    return Table(title, ["", "AUC", "Gini", "KS"], rows, id="ranking")
 
 
 def never_retrained(data: Data) -> Table:
@@ -129,10 +120,11 @@ def never_retrained(data: Data) -> Table:
     ]
     basis = "the test rows" if data["test_rows"] else "all rows"
     title = f"{capitalised(data['about']['score'])} against individuals, at the costs of faking as set, on {basis}"
-    return Table(title, ["", "Expected cost", *_mistake_names(words).values()], rows)
+    return Table(title, ["", "Expected cost", *mistake_names(words).values()], rows, id="frozen")
 
 
-def _mistake_names(words: Words) -> dict[str, str]:
+def mistake_names(words: Words) -> dict[str, str]:
+    """What to call the rates of the two kinds of mistake."""
     return {
         "miss_rate": f"Bad {words.many} {words.approved}",
         "false_alarm_rate": f"Good {words.many} {words.declined}",
@@ -146,7 +138,13 @@ def cost_to_pass(frozen: Data) -> Table:
         *(f"Cheapest {float(share):.0%}" for share in quantiles),
         "No way through" if frozen["is_exact"] else "No way found",
     ]
-    return Table("What a way through costs the bad rows that fail today, at most", header, [row], text_columns=0)
+    return Table(
+        "What a way through costs the bad rows that fail today, at most",
+        header,
+        [row],
+        text_columns=0,
+        id="cost-to-pass",
+    )
 
 
 def attack_columns(frozen: Data) -> Table:
@@ -161,7 +159,7 @@ def attack_columns(frozen: Data) -> Table:
         if column["faked_by"] > 0
     ]
     header = ["Attribute", "Share of score gained", "Attackers who fake it", "Mean spend"]
-    return Table("The columns that carry that attack", header, rows)
+    return Table("The columns that carry that attack", header, rows, id="attack")
 
 
 def stability(indices: Mapping[str, float] | None) -> Table:
@@ -175,44 +173,40 @@ def stability(indices: Mapping[str, float] | None) -> Table:
     greatest_first = sorted((indices or {}).items(), key=lambda pair: -pair[1])
     rows = [[printable(name), shift(index), f"{index:.3f}"] for name, index in greatest_first]
     title = "Population stability index (PSI) between the training and the test rows"
-    return Table(title, ["Attribute", "Shift", "PSI"], rows, text_columns=2)
+    return Table(title, ["Attribute", "Shift", "PSI"], rows, text_columns=2, id="stability")
 
 
 def on_rows(data: Data) -> Table:
     """The paper's game, measured on rows."""
-    title, holdout = "Naive Bayes against one coordinated adversary", data["holdout"]
+    holdout, everyone = data["holdout"], data["pass_everyone"]
     if holdout is None:
-        return _states(
-            f"{title}, on the training rows, which flatter it", data["training"], data["pass_everyone"], data
-        )
-    everyone = data["pass_everyone"] | {"expected_cost": holdout["cost_of_passing_everyone"]}
-    if holdout["is_test"]:
-        return _states(f"{title}, on the test rows", holdout, everyone, data)
-    return _states(f"{title}, on held-out rows: mean ± sd over {holdout['folds']} folds", holdout, everyone, data)
+        basis = "the training rows, which flatter it"
+    else:
+        basis = "the test rows" if holdout["is_test"] else f"held-out rows: mean ± sd over {holdout['folds']} folds"
+        everyone = everyone | {"expected_cost": holdout["cost_of_passing_everyone"]}
+    header, rows = _states(holdout or data["training"], everyone, Words.of(data["about"]))
+    return Table(f"Naive Bayes against one coordinated adversary, on {basis}", header, rows, id="rows")
 
 
 def by_model(data: Data) -> Table:
     """The paper's game, by its own calculation."""
+    header, rows = _states(data, data["pass_everyone"], Words.of(data["about"]), gain="Adversary's gain")
     title = "The same in the paper's game itself, which takes the columns to be independent"
-    return _states(title, data, data["pass_everyone"], data, gain="Adversary's gain")
+    return Table(title, header, rows, id="model")
 
 
-def _states(title: str, source: Data, everyone: Data, data: Data, **further_names: str) -> Table:
+def _states(source: Data, everyone: Data, words: Words, **further_names: str) -> tuple[list[str], list[list[str]]]:
+    """A header, and a row for each state of the paper's game and for approving everyone."""
+
     def cell(figures: Data, name: str) -> str:
         if name not in figures:
             return ""
-        sd = figures.get("sd", {}).get(name)
-        return figure(name, figures[name]) + ("" if sd is None else f" ± {_spread(name, sd)}")
+        return with_spread(name, figures[name], figures.get("sd", {}).get(name))
 
-    words = Words.of(data["about"])
-    names = {"expected_cost": "Expected cost", "error": "Error", **_mistake_names(words), "auc": "AUC", **further_names}
+    names = {"expected_cost": "Expected cost", "error": "Error", **mistake_names(words), "auc": "AUC", **further_names}
     states = {label: source[state] for state, label in STATE_NAMES.items()} | {f"All {words.approved}": everyone}
     rows = [[label, *(cell(figures, name) for name in names)] for label, figures in states.items()]
-    return Table(title, ["", *names.values()], rows)
-
-
-def _spread(name: str, sd: float) -> str:
-    return amount(float(f"{sd:.2g}")) if name == "expected_cost" else figure(name, sd).rstrip("%")
+    return ["", *names.values()], rows
 
 
 def attributes_alone(data: Data) -> Table:
@@ -230,7 +224,9 @@ def attributes_alone(data: Data) -> Table:
             ]
         )
     title = "If an attribute were the only one: today → against one coordinated adversary"
-    return Table(title, ["Attribute", "Cost to fake", "Cost saved", "AUC", "Rank"], rows, text_columns=2)
+    return Table(
+        title, ["Attribute", "Cost to fake", "Cost saved", "AUC", "Rank"], rows, text_columns=2, id="attributes-alone"
+    )
 
 
 def attributes_faked(data: Data) -> Table:
@@ -238,7 +234,7 @@ def attributes_faked(data: Data) -> Table:
     most_faked_first = sorted(data["attributes"], key=lambda each: -each["moved"])
     rows = [[printable(each["name"]), percent(each["moved"])] for each in most_faked_first]
     title = "With all attributes together: the share of the coordinated players who fake each"
-    return Table(title, ["Attribute", "Faked by"], rows)
+    return Table(title, ["Attribute", "Faked by"], rows, id="attributes-faked")
 
 
 def plan_curve(data: Data) -> Table:
@@ -248,7 +244,7 @@ def plan_curve(data: Data) -> Table:
             listing(row["checks"]),
             amount(row["budget"]),
             amount(row["score"]),
-            *(_with_spread(row, name) for name in ("expected_cost", "error")),
+            *cost_and_error(row),
         ]
         for row in (plan["curve"] if plan else [])
     ]
@@ -256,7 +252,7 @@ def plan_curve(data: Data) -> Table:
     title += "The score is the expected cost with no credit for bait"
     if plan and plan["basis"] == TEST:
         title += ",\non the training rows, which choose. The other figures are on the test rows"
-    return Table(title, ["Checks", "Budget", "Score", "Expected cost", "Error"], rows)
+    return Table(title, ["Checks", "Budget", "Score", "Expected cost", "Error"], rows, id="plan")
 
 
 def stress_runs(data: Data) -> Table:
@@ -272,29 +268,12 @@ def stress_runs(data: Data) -> Table:
     ]
     header = ["Costs", "Best attributes without checks", "Best checks", "Expected cost", "Error"]
     title = "For comparison only: one coordinated adversary at other costs of faking, on the training rows"
-    return Table(title, header, rows, text_columns=3)
+    return Table(title, header, rows, text_columns=3, id="stress")
 
 
-def subsets(selection: pd.DataFrame) -> Table:
-    leading = selection[selection["basis"] == selection["basis"].iloc[0]].head(_SHOWN_SETS)
-    rows = [
-        [
-            ", ".join(map(printable, row["attributes"])),
-            _tie(row["is_tied"], is_chosen=place == 0),
-            amount(row["score"]),
-            *(_with_spread(row, name) for name in ("expected_cost", "error")),
-            *(amount(row[name]) for name in ("initial_expected_cost", "worst_expected_cost")),
-            amount(row["price"]),
-        ]
-        for place, row in enumerate(leading.to_dict("records"))
+def cost_and_error(row: Data) -> list[str]:
+    """The cells of a set of checks or of attributes. On held-out rows, each has its spread over the folds."""
+    is_held_out = row["basis"] == HELD_OUT
+    return [
+        with_spread(name, row[name], row[f"{name}_sd"] if is_held_out else None) for name in ("expected_cost", "error")
     ]
-    title = f"The best of {len(selection):,} subsets against one coordinated adversary, on {leading['basis'].iloc[0]}"
-    header = ["Attributes", "", "Score", "Expected cost", "Error", "Cost today", "Costliest strategy", "Price"]
-    title += ".\nThe score gives no credit for bait. A tied subset is within the noise of the chosen one"
-    if leading["basis"].iloc[0] == TEST:
-        title += ".\nThe score and the order are those of the training rows"
-    return Table(title, header, rows, text_columns=2)
-
-
-def _with_spread(row: Mapping[Any, Any], name: str) -> str:
-    return figure(name, row[name]) + (f" ± {_spread(name, row[f'{name}_sd'])}" if row["basis"] == HELD_OUT else "")

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from lpgame.tables.scenario import Scenario
 
-Data: TypeAlias = Mapping[str, Any]  # an audit, or a part of one, as `audit_data` gives it
+Data: TypeAlias = Mapping[str, Any]  # a result's plain data, or a part of it
 
 STATE_NAMES = {"initial": "Today", "equilibrium": "Equilibrium", "worst_case": "Costliest strategy"}
 DEFAULT_TITLE = "Will the classifier hold?"
@@ -153,3 +153,22 @@ def figure(name: str, value: float) -> str:
     if name == "auc":
         return f"{value:.3f}"
     return amount(value) if name in ("expected_cost", "gain", "gain_bound") else percent(value)
+
+
+def no_classifier_in_words(data: Data, words: Words) -> str:
+    """The better way to do without a classifier."""
+    decision = words.approved if data["no_classifier"]["approves"] else words.declined
+    return f"no classifier (all {decision})"
+
+
+def with_spread(name: str, mean: float, sd: float | None) -> str:
+    """A figure, and its standard deviation if it has one, as in "12.5% ± 0.4"."""
+    if sd is None:
+        return figure(name, mean)
+    spread = amount(two_digits(sd)) if name == "expected_cost" else figure(name, sd).rstrip("%")
+    return f"{figure(name, mean)} ± {spread}"
+
+
+def two_digits(value: float) -> float:
+    """A spread or a margin is itself an estimate, so more digits would say nothing."""
+    return float(f"{value:.2g}")

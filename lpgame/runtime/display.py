@@ -5,7 +5,7 @@ from functools import singledispatch
 
 @singledispatch
 def html_of(shown: object) -> str | None:
-    """An object as HTML. `report/notebook.py` registers a function for each class. None leaves a notebook its `repr`."""
+    """An object as HTML. `report/notebook.py` registers a function for each class. None leaves the `repr`."""
     return None
 
 

@@ -8,11 +8,10 @@ import lpgame as lg
 from lpgame.individuals.comparison import compare_cards
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
-from lpgame.report.text import selection_text
 from lpgame.report.wording import Words
 from lpgame.runtime.workers import Workers
 from lpgame.validation.study import prepare
-from support import loans
+from support import loans, selection_text
 
 TABLE, SCENARIO = loans()
 SCENARIO = SCENARIO.changed(attributes={"score": {"per_level": 450}, "usage": {"fixed": True}})

@@ -10,10 +10,10 @@ import pytest
 import lpgame as lg
 from lpgame.report import tables
 from lpgame.report.answers import answers
-from lpgame.report.changes import changes_text
-from lpgame.report.text import selection_text
+from lpgame.report.saved import describe_changes
+from lpgame.report.text import as_text
 from lpgame.report.wording import Words
-from support import loans
+from support import loans, selection_text
 
 TABLE, PLAIN = loans(900)
 SCENARIO = PLAIN.changed(
@@ -132,10 +132,10 @@ def test_compare_shows_only_what_changed(data):
     later["individuals"]["current"]["expected_cost"] = 1234.0
     later["advice"]["checks"] = []
     later["settings"]["profit"] = 2000.0
-    text = flat(changes_text(data, later))
+    text = flat(as_text(describe_changes(data, later)))
     assert re.search(r"My rule, gamed \$\d+ \$1,234", text) and "Checks payslip none" in text
     assert "profit 1,000 2,000" in text and "Hardened" not in text
-    assert changes_text(data, data).startswith("Nothing has changed")
+    assert as_text(describe_changes(data, data)).startswith("Nothing has changed")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
 import lpgame as lg
-from lpgame.report.html import page as page_html
+from lpgame.report.audit import describe_audit
+from lpgame.report.html import as_page
 from support import loans, program
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
@@ -203,12 +204,12 @@ def test_a_heat_map_has_a_scale_on_which_a_rare_move_is_pale(show, data):
 
 def test_saved_data_gives_the_same_page(audit, data, tmp_path):
     lg.write_report(audit, tmp_path / "page.html")
-    assert (tmp_path / "page.html").read_text(encoding="utf-8") == page_html(data)
+    assert (tmp_path / "page.html").read_text(encoding="utf-8") == as_page(describe_audit(data, full=True))
 
 
 def test_the_command_writes_the_page_of_its_json(lpgame, files, tmp_path):
     data = json.loads(lpgame("audit", *files, "--folds", 0, "--json", "--report", "r.html"))
-    assert (tmp_path / "r.html").read_text(encoding="utf-8") == page_html(data)
+    assert (tmp_path / "r.html").read_text(encoding="utf-8") == as_page(describe_audit(data, full=True))
 
 
 def test_the_plots_of_an_audit_show_expected_cost(audit, data):

@@ -8,7 +8,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.decisions.noise import find_noise
-from lpgame.report.text import selection_text
+from support import selection_text
 
 SEARCHES = ["forward", "backward", "exhaustive", "ranking"]
 FIXED = {"fixed": True}

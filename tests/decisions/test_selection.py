@@ -9,8 +9,7 @@ import pytest
 
 import lpgame as lg
 from decision_games import GAME, copied_columns
-from lpgame.report.text import selection_text
-from support import loans
+from support import loans, selection_text
 
 
 @pytest.fixture(scope="module")
