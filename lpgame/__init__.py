@@ -29,6 +29,7 @@ from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result, Status
 from lpgame.report import notebook  # noqa: F401 - it registers the displays
 from lpgame.report.data import audit_data
+from lpgame.report.export import export_programs
 from lpgame.report.progress import ProgressBar
 from lpgame.report.saved import read_audit
 from lpgame.report.text import audit_text
@@ -37,6 +38,7 @@ from lpgame.tables.build import bin_table, build_game
 from lpgame.tables.counts import game_from_counts
 from lpgame.tables.scenario import Scenario
 from lpgame.tables.sql import counts_sql
+from lpgame.tables.starter import starter_scenario
 
 if TYPE_CHECKING:
     from lpgame.estimators.hardened import HardenedScorecard
@@ -111,6 +113,7 @@ __all__ = [
     "counts_sql",
     "discretize",
     "evaluate",
+    "export_programs",
     "fit_scorecard",
     "fixed",
     "flat",
@@ -135,6 +138,7 @@ __all__ = [
     "select",
     "shift",
     "solve",
+    "starter_scenario",
     "worst_case",
     "write_report",
 ]

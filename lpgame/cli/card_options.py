@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lpgame.cards.card import Scorecard
-from lpgame.model.errors import LpgameError
+import lpgame as lg
 
 CARD_HELP = "A .json, .csv, .xlsx or .pmml file, also of OptBinning or scorecardpy."
 
@@ -22,19 +21,19 @@ Special = Annotated[
 ]
 
 
-def load_card(path: Path, cutoff: float | None, higher_is_riskier: bool, special: str | None) -> Scorecard:
+def load_card(path: Path, cutoff: float | None, higher_is_riskier: bool, special: str | None) -> lg.Scorecard:
     try:
         codes = None if special is None else json.loads(special)
     except ValueError:
-        raise LpgameError(f"--special is {special!r}. Give JSON, as in '[-9, -8]' or '{{\"age\": [-9]}}'.") from None
-    return Scorecard.read(path, cutoff, special=codes, higher_is_riskier=higher_is_riskier)
+        raise lg.LpgameError(f"--special is {special!r}. Give JSON, as in '[-9, -8]' or '{{\"age\": [-9]}}'.") from None
+    return lg.Scorecard.read(path, cutoff, special=codes, higher_is_riskier=higher_is_riskier)
 
 
 def optional_card(
     path: Path | None, cutoff: float | None, higher_is_riskier: bool, special: str | None
-) -> Scorecard | None:
+) -> lg.Scorecard | None:
     if path is not None:
         return load_card(path, cutoff, higher_is_riskier, special)
     if cutoff is not None or higher_is_riskier or special is not None:
-        raise LpgameError("--cutoff, --higher-is-riskier and --special describe a card. Give it with --card.")
+        raise lg.LpgameError("--cutoff, --higher-is-riskier and --special describe a card. Give it with --card.")
     return None

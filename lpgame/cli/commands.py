@@ -37,17 +37,14 @@ from lpgame.cli.options import (
     check_outputs,
 )
 from lpgame.cli.score import score
-from lpgame.decisions.stress import COST_FACTORS
-from lpgame.milp.files.names import file_stems
 from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text
 from lpgame.report.selection import describe_selection, selection_data
 from lpgame.report.text import as_text
 from lpgame.report.wording import presumed_good, printable, row_counts
 from lpgame.runtime.output import check_writable, write_whole
-from lpgame.tables.starter import starter_scenario
-from lpgame.validation.figures import APPROVAL_RATE
-from lpgame.validation.study import prepare
+
+_STRESS_FACTORS = (0.1, 1.0, 10.0)  # a guess at a cost may be off by an order of magnitude either way
 
 app = typer.Typer(
     help="Predict where a classifier and the people who game it settle.",
@@ -106,7 +103,7 @@ def init(
         "sheet": sheet,
         "skip_lines": skip_lines,
     }
-    text = starter_scenario(data, label, bad, good or (), **settings)
+    text = lg.starter_scenario(data, label, bad, good or (), **settings)
     if out is None:
         sys.stdout.write(text)
     elif out.exists() and out.read_bytes() not in (b"", text.encode()):
@@ -134,7 +131,7 @@ def audit(
     out: CardOut = None,
     stress: Annotated[bool, typer.Option("--stress", help="Also play the paper's game at other costs.")] = False,
     cost_factor: Factors = None,
-    approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = APPROVAL_RATE,
+    approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = 0.7,
     check: Annotated[bool, typer.Option("--check", help="Check the equilibrium by annealing.")] = False,
     method: Method = "joint",
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each solve.")] = None,
@@ -143,7 +140,7 @@ def audit(
 ) -> None:
     """Say what your rule costs once people game it, what to deploy, and which checks to buy."""
     check_outputs(report, out, inputs=[data, scenario, test, card])
-    factors = cost_factor or (COST_FACTORS if stress else None)
+    factors = cost_factor or (_STRESS_FACTORS if stress else None)
     with long_run(jobs) as running:
         result = lg.audit(
             data,
@@ -164,7 +161,7 @@ def audit(
     _present(result, as_json=as_json, full=full or bool(factors) or check, report=report, out=out)
 
 
-def _present(result: lg.Audit, *, as_json: bool, full: bool, report: Path | None, out: Path | None) -> dict[str, Any]:
+def _present(result: "lg.Audit", *, as_json: bool, full: bool, report: Path | None, out: Path | None) -> dict[str, Any]:
     """Print an audit, write the files that were asked for, and return its data."""
     data = lg.audit_data(result)
     print(json_text(data) if as_json else lg.audit_text(data, full=full), flush=True)
@@ -226,21 +223,11 @@ def export(
     ] = False,
 ) -> None:
     """Write each attribute's MILP for other solvers."""
-    settings = lg.Scenario.read(scenario)
-    paths = [out / f"{stem}.{extension}" for stem in file_stems(list(settings.attributes))]
-    if out.exists() and not out.is_dir():
-        raise lg.LpgameError(f"Cannot write into {out}: it is a file. Give a folder.")
-    for path in paths if out.exists() else [out]:
-        check_writable(path, inputs=(data, scenario))
-    study = prepare(data, settings, seed=0)
-    game = study.fit.game
-    given = lg.solve(game) if best_response else None
-    programs = [lg.formulate(game, name, given) for name in game.names]
-    out.mkdir(exist_ok=True)
-    for program, path in zip(programs, paths, strict=True):
-        program.write(path)
-    print(row_counts(study.counts.totals), *presumed_good(study.counts.presumed_good), sep="\n")
-    for name, path in zip(game.names, paths, strict=True):
+    files, counts = lg.export_programs(
+        data, lg.Scenario.read(scenario), out, extension=extension, best_response=best_response, protect=[scenario]
+    )
+    print(row_counts(counts.totals), *presumed_good(counts.presumed_good), sep="\n")
+    for name, path in files.items():
         print(printable(f"{path}: {name}"))
 
 

@@ -11,8 +11,7 @@ from typing import Any, NoReturn
 
 import joblib
 
-from lpgame.model.errors import LpgameError
-from lpgame.report.progress import ProgressBar
+import lpgame as lg
 from lpgame.report.wording import printable
 from lpgame.runtime.workers import worker_pool
 
@@ -23,7 +22,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 @contextmanager
 def long_run(jobs: int) -> Iterator[dict[str, Any]]:
     """The `n_jobs` and `progress` arguments of a long call, with its workers started."""
-    with closing(ProgressBar()) as progress:
+    with closing(lg.ProgressBar()) as progress:
         if jobs not in (0, 1):
             _start_workers(jobs)
         yield {"n_jobs": jobs, "progress": progress}
@@ -58,7 +57,7 @@ def clean_ending() -> Iterator[None]:
         if isinstance(ending.__context__, BrokenPipeError):  # typer exits on this without a word
             _fail(_explained(ending.__context__))
         raise
-    except LpgameError as error:
+    except lg.LpgameError as error:
         _fail(str(error))
     except OSError as error:
         _fail(_explained(error))
@@ -84,5 +83,5 @@ def _explained(error: OSError) -> str:
 
 
 def _fail(message: str) -> NoReturn:
-    lines = str(LpgameError(message)).split("\n")  # which caps its length
+    lines = str(lg.LpgameError(message)).split("\n")  # which caps its length
     sys.exit("Error: " + "\n".join(map(printable, lines)))

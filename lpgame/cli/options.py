@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
+import lpgame as lg
 from lpgame.cards.formats.files import WRITERS
-from lpgame.model.errors import LpgameError, check_choice
+from lpgame.model.errors import check_choice
 from lpgame.runtime.output import check_writable
 
 Data = Annotated[
@@ -51,4 +52,4 @@ def check_outputs(report: Path | None, card: Path | None, *, inputs: Iterable[Pa
         check_choice("kind of card file", card.suffix.lower(), WRITERS)
         check_writable(card, inputs=given)
         if report is not None and report.resolve() == card.resolve():
-            raise LpgameError(f"The page and the card would both be {card}. Give them different names.")
+            raise lg.LpgameError(f"The page and the card would both be {card}. Give them different names.")

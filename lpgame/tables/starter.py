@@ -24,12 +24,46 @@ _MOST_REASONS_SHOWN = 10
 
 
 def starter_scenario(
-    table: Source, label: str, bad: Sequence[str], good: Sequence[str] = (), **file_settings: Any
+    table: Source, label: str, bad: str | Sequence[str], good: str | Sequence[str] = (), **file_settings: Any
 ) -> str:
-    """Write a scenario with every usable column of the table, and with placeholders for the stakes and costs.
+    """Draft a scenario for a table, as `lpgame init` does.
 
-    Without `good`, only the commonest other label counts as good. The rest are offered in comments.
+    It has every usable column of the table, and placeholders for the stakes and costs.
+
+    Parameters
+    ----------
+    table : DataFrame, Arrow table or path
+        The labelled rows.
+    label : str
+        The column of outcomes.
+    bad : str or list of str
+        The labels of bad rows.
+    good : str or list of str, default ()
+        The labels of good rows. By default only the commonest other label is, and the rest are offered in comments.
+    **file_settings
+        How to read a file: `separator`, `decimal`, `encoding`, `header`, `sheet` and `skip_lines`, as in `Scenario`.
+
+    Returns
+    -------
+    str
+        TOML text to edit, for `Scenario.read`. Its comments mark what to set, and say why a column is left out.
+
+    Raises
+    ------
+    LpgameError
+        If the table cannot be read, lacks the label or a class, or has no usable column.
+
+    Examples
+    --------
+    >>> import tomllib
+    >>> import lpgame as lg
+    >>> from lpgame.datasets import LOANS
+    >>> draft = tomllib.loads(lg.starter_scenario(LOANS, "Class", "bad"))
+    >>> draft["good"], "int_rate" in draft["attributes"]
+    (['good'], True)
     """
+    bad = [bad] if isinstance(bad, str) else bad
+    good = [good] if isinstance(good, str) else good
     try:
         settings = FileSettings(**file_settings)
     except ValidationError as error:

@@ -1,9 +1,11 @@
+import inspect
 import json
 from pathlib import Path
 
 import pytest
 
 import lpgame as lg
+from lpgame.cli import commands
 from support import loans
 
 
@@ -32,6 +34,19 @@ def test_export_stays_inside_its_folder(lpgame, files, tmp_path):
     written = sorted(path.relative_to(tmp_path) for path in tmp_path.rglob("*.mps"))
     assert [path.parent for path in written] == [Path("programs")] * 2 and written[1].name == "usage.mps"
     assert all((tmp_path / path).read_text().replace("\n", "").isprintable() for path in written)
+
+
+@pytest.mark.parametrize("source", ["loans.csv", "loans.toml"])
+def test_export_replaces_no_input(lpgame, files, source, tmp_path):
+    (tmp_path / "usage.lp").hardlink_to(tmp_path / source)
+    assert "one of the inputs" in lpgame("export", *files, "--out", ".", fails=True)
+    assert (tmp_path / "usage.lp").samefile(tmp_path / source)
+
+
+@pytest.mark.parametrize("option", ["folds", "approval_rate", "method", "seed"])
+def test_the_audit_command_has_the_defaults_of_the_function(option):
+    of_command, of_function = (inspect.signature(each).parameters[option] for each in (commands.audit, lg.audit))
+    assert of_command.default == of_function.default
 
 
 @pytest.mark.parametrize(
