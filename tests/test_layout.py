@@ -4,6 +4,7 @@ import ast
 
 import pytest
 
+import lpgame as lg
 from support import ROOT
 
 PACKAGE = ROOT / "lpgame"
@@ -18,6 +19,14 @@ FLOORS = [
 ]
 FLOOR_OF = {name: number for number, names in enumerate(FLOORS, start=1) for name in names}
 MODULES = sorted(PACKAGE.rglob("*.py"))
+# What a command may use besides the public names: its own floor, the bundled table, output files and workers.
+OPEN_TO_COMMANDS = ("cli", "report", "datasets", "runtime.output", "runtime.workers")
+# By file, the parts of the package that a command still reaches into.
+NOT_YET_PUBLIC = {
+    "cards.py": ("individuals", "tables.rows", "validation"),
+    "options.py": ("cards.formats.files.WRITERS", "model.errors.check_choice"),
+    "score.py": ("cards", "model.errors", "tables"),
+}
 
 
 def floor_of(dotted_name):
@@ -25,7 +34,7 @@ def floor_of(dotted_name):
     return FLOOR_OF.get([*dotted_name.split("."), ""][1], len(FLOORS))
 
 
-def floors_imported(source):
+def names_imported(source):
     names = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
@@ -33,7 +42,20 @@ def floors_imported(source):
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, "write imports in full"
             names += [f"{node.module}.{alias.name}" for alias in node.names]
-    return {floor_of(name) for name in names if name.split(".")[0] == "lpgame"}
+    return {name for name in names if name.split(".")[0] == "lpgame"}
+
+
+def floors_imported(source):
+    return set(map(floor_of, names_imported(source)))
+
+
+def private_names_used(source, allowed):
+    """What the source imports, or takes from `lg`, that is neither public nor inside an allowed part."""
+    names = {name.removeprefix("lpgame.") for name in names_imported(source) - {"lpgame"}}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in ("lg", "lpgame"):
+            names.add(node.attr)
+    return {name for name in names - set(lg.__all__) if not any(f"{name}.".startswith(f"{part}.") for part in allowed)}
 
 
 def own_floor(path):
@@ -56,6 +78,25 @@ def test_every_form_of_import_is_seen(source, floor):
 def test_imports_run_downward():
     assert PACKAGE / "equilibrium" / "bounds" / "simple.py" in MODULES
     assert [path for path in MODULES if max(floors_imported(path.read_text()), default=0) > own_floor(path)] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "private"),
+    [
+        ("import lpgame as lg\nlg.solve(game)", set()),
+        ("from lpgame import datasets\nfrom lpgame.report.text import as_text", set()),
+        ("import lpgame as lg\nlg.tables.rows.load_rows(data)", {"tables"}),
+        ("def late():\n    from lpgame.model.game import Game", {"model.game.Game"}),
+        ("import lpgame.runtime.deadline", {"runtime.deadline"}),
+    ],
+)
+def test_every_way_past_the_public_names_is_seen(source, private):
+    assert private_names_used(source, OPEN_TO_COMMANDS) == private
+
+
+@pytest.mark.parametrize("path", sorted((PACKAGE / "cli").glob("*.py")), ids=lambda path: path.name)
+def test_the_commands_call_public_names_only(path):
+    assert private_names_used(path.read_text(), OPEN_TO_COMMANDS + NOT_YET_PUBLIC.get(path.name, ())) == set()
 
 
 def test_only_the_top_floor_prints():
