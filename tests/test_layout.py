@@ -1,6 +1,7 @@
 """The package is built in floors, and each folder has one job. docs/architecture.md describes them."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 
@@ -35,6 +36,7 @@ def floor_of(dotted_name):
 
 
 def names_imported(source):
+    """All that a module imports from the package, inside its functions too."""
     names = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
@@ -56,6 +58,18 @@ def private_names_used(source, allowed):
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in ("lg", "lpgame"):
             names.add(node.attr)
     return {name for name in names - set(lg.__all__) if not any(f"{name}.".startswith(f"{part}.") for part in allowed)}
+
+
+def import_circle(sources):
+    """Some modules that import each other in a circle, if there are any. `sources` has each module's text by name."""
+    graph = {}
+    for module, source in sources.items():
+        graph[module] = {name if name in sources else name.rpartition(".")[0] for name in names_imported(source)}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return set()
 
 
 def own_floor(path):
@@ -97,6 +111,17 @@ def test_every_way_past_the_public_names_is_seen(source, private):
 @pytest.mark.parametrize("path", sorted((PACKAGE / "cli").glob("*.py")), ids=lambda path: path.name)
 def test_the_commands_call_public_names_only(path):
     assert private_names_used(path.read_text(), OPEN_TO_COMMANDS + NOT_YET_PUBLIC.get(path.name, ())) == set()
+
+
+def test_a_circle_is_seen_through_an_import_in_a_function():
+    sources = {"lpgame.a": "from lpgame.b import name", "lpgame.b": "def late():\n    from lpgame import a"}
+    assert import_circle(sources) == {"lpgame.a", "lpgame.b"}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    sources = {".".join(path.relative_to(ROOT).with_suffix("").parts): path.read_text() for path in MODULES}
+    assert "lpgame.cards.card" in sources
+    assert import_circle(sources) == set()
 
 
 def test_only_the_top_floor_prints():

@@ -9,7 +9,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from lpgame.auditing.individuals import Individuals, RuleCosts, rule_costs
-from lpgame.cards.card import Scorecard, points_by_label
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import points_by_label
 from lpgame.decisions.plans.individuals import CardValuer, with_checks
 from lpgame.decisions.plans.search import Checks
 from lpgame.individuals.attack import attack

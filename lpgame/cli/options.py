@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 import typer
 
 import lpgame as lg
-from lpgame.cards.formats.files import WRITERS
 from lpgame.model.errors import check_choice
 from lpgame.runtime.output import check_writable
 
@@ -49,7 +48,7 @@ def check_outputs(report: Path | None, card: Path | None, *, inputs: Iterable[Pa
     if report is not None:
         check_writable(report, inputs=given)
     if card is not None:
-        check_choice("kind of card file", card.suffix.lower(), WRITERS)
+        check_choice("kind of card file", card.suffix.lower(), lg.Scorecard.SUFFIXES)
         check_writable(card, inputs=given)
         if report is not None and report.resolve() == card.resolve():
             raise lg.LpgameError(f"The page and the card would both be {card}. Give them different names.")

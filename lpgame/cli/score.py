@@ -1,6 +1,5 @@
 """The command `lpgame score`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,23 +7,14 @@ import pandas as pd
 import typer
 from pydantic import ValidationError
 
-from lpgame.cards.card import (
-    MAIN_REASONS,
-    columns_of,
-    least_approved,
-    levels_in,
-    main_reasons,
-    total_points,
-    with_bins,
-)
 from lpgame.cards.formats.spreadsheet import csv_text
+from lpgame.cards.scoring import whole_table
 from lpgame.cli.card_options import CARD_HELP, Cutoff, HigherIsRiskier, Special, load_card
 from lpgame.cli.options import Data, Decimal, Encoding, Header, Separator, Sheet, SkipLines
 from lpgame.model.errors import LpgameError
 from lpgame.report.wording import printable
 from lpgame.runtime.output import check_writable, write_whole
 from lpgame.tables.columns.cells import number_text, printed
-from lpgame.tables.files.sources import RawTable, read_table
 from lpgame.tables.mistakes import explain
 from lpgame.tables.scenario import FileSettings
 
@@ -53,17 +43,11 @@ def score(
         )
     except ValidationError as error:
         raise LpgameError(explain(error, FileSettings)) from None
-    scorecard = with_bins(load_card(card, cutoff, higher_is_riskier, special))
-    wanted = columns_of(scorecard)
-    whole = read_table(data, replace(wanted, whole=True), settings)
-    table = RawTable(read_table(whole.frame, wanted, settings).frame, whole.is_comma_separated)
-
-    levels = levels_in(scorecard, table, settings)
-    points = total_points(scorecard, levels)
-    is_approved = points >= least_approved(scorecard)
-    results = main_reasons(scorecard, levels, MAIN_REASONS)
-    results.insert(0, "points", [number_text(each) for each in points])
-    results.insert(1, "decision", ["approve" if each else "decline" for each in is_approved])
+    scorecard = load_card(card, cutoff, higher_is_riskier, special)
+    whole = whole_table(scorecard, data, settings)
+    results = scorecard.decide(whole, settings)
+    approved = (results["decision"] == "approve").sum()
+    results["points"] = [number_text(each) for each in results["points"].tolist()]
     while set(results.columns) & set(whole.frame.columns):
         results = results.add_prefix("card_")
 
@@ -71,7 +55,7 @@ def score(
         [name, *map(_cell_text, cells.tolist())] for part in (whole.frame, results) for name, cells in part.items()
     ]
     write_whole(out, csv_text(zip(*columns, strict=True)))
-    print(printable(f"Wrote {out}: {is_approved.sum():,} of {len(points):,} rows are approved."))
+    print(printable(f"Wrote {out}: {approved:,} of {len(results):,} rows are approved."))
 
 
 def _cell_text(cell: Any) -> str:

@@ -10,7 +10,8 @@ import zlib
 
 import numpy as np
 
-from lpgame.cards.card import least_approved, total_points
+from lpgame.cards.content import least_approved
+from lpgame.cards.scoring import total_points
 from lpgame.individuals.naive_bayes import naive_bayes_card
 from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from lpgame.auditing.audit import Audit
-from lpgame.cards.card import UNSEEN_LABEL, Scorecard
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import UNSEEN_LABEL
 from lpgame.decisions.verification import Plan
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Evaluation, Result

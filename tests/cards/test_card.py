@@ -141,6 +141,15 @@ def test_reasons_rank_the_points_lost():
     assert CARD.reasons(pd.DataFrame({"fico": [700], "home": ["rent"]})).iloc[0].tolist() == ["home", None, None, None]
 
 
+def test_decide_gives_the_points_the_decision_and_the_reasons():
+    rows = ROWS.set_axis(list("abcdefg"))
+    decided = CARD.decide(rows)
+    assert decided["points"].tolist() == CARD.score(rows).tolist()
+    assert decided["decision"].tolist() == ["approve" if each else "decline" for each in CARD.approves(rows)]
+    assert set(decided["decision"]) == {"approve", "decline"}
+    pd.testing.assert_frame_equal(decided.drop(columns=["points", "decision"]), CARD.reasons(rows))
+
+
 def test_whole_points_are_integers():
     assert CARD.table()["points"].dtype == np.int64
     assert lg.Scorecard({"x": {"a": 0.5}}, 0).table()["points"].tolist() == [0.5]

@@ -7,7 +7,7 @@ import re
 
 import pandas as pd
 
-from lpgame.cards.card import UNSEEN_LABEL, Scorecard, default_tolerance, with_bins
+from lpgame.cards.content import UNSEEN_LABEL, CardContent, checked_content, default_tolerance, points_frame, with_bins
 from lpgame.cards.formats.card_json import VERSION, BinsEntry, parsed, validated
 from lpgame.cards.formats.spreadsheet import csv_text, unguarded
 from lpgame.cards.peers.tables import is_peer_header
@@ -22,25 +22,25 @@ Row = dict[str, str]
 _MAY_HOLD_MORE = re.compile(r"^[<\d-]|, ")  # a label that may stand for a bin or a group, not for one category
 
 
-def csv_of_card(card: Scorecard) -> str:
+def csv_of_card(card: CardContent) -> str:
     """The cut-off stands in every row, and an attribute's bins in its first."""
     shared = {"cutoff": number_text(card.cutoff)}
     if card.tolerance != default_tolerance(card.cutoff):
         shared["tolerance"] = number_text(card.tolerance)
     unwritten = {name: _bins_text(card, name) for name in card.bins}
     rows = [[*TABLE_COLUMNS, *shared, "bins"]]
-    for name, label, points in card.table().itertuples(index=False):
+    for name, label, points in points_frame(card).itertuples(index=False):
         rows.append([str(name), label, number_text(points), *shared.values(), unwritten.pop(name, "")])
     return csv_text(rows)
 
 
-def _bins_text(card: Scorecard, name: str) -> str:
+def _bins_text(card: CardContent, name: str) -> str:
     """The bins, with what it takes to notice that rows of the table are lost."""
     counts = {"version": VERSION, "attributes": len(card.points), "has_other": name in card.unseen_points}
     return json.dumps(counts | BinsEntry.of(card.bins[name]).model_dump())
 
 
-def card_of_csv(text: str, cutoff: float | None) -> Scorecard:
+def card_of_csv(text: str, cutoff: float | None) -> CardContent:
     try:
         lines = [line for line in csv.reader(io.StringIO(text, newline=""), strict=True) if any(line)]
     except csv.Error as error:
@@ -48,13 +48,13 @@ def card_of_csv(text: str, cutoff: float | None) -> Scorecard:
     return card_of_lines(lines, cutoff)
 
 
-def card_of_lines(lines: list[list[str]], cutoff: float | None) -> Scorecard:
+def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
     """The card in a table of texts, ours or a peer's, whose first line is the header."""
     if lines and is_peer_header(lines[0]):
         _check_lengths(lines)
         if cutoff is None:
             raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
-        return Scorecard(pd.DataFrame(lines[1:], columns=lines[0]), cutoff)
+        return checked_content(pd.DataFrame(lines[1:], columns=lines[0]), cutoff)
     rows = _rows(lines)
     stated = _shared_number(rows, "cutoff")
     if stated is not None:
@@ -82,9 +82,9 @@ def card_of_lines(lines: list[list[str]], cutoff: float | None) -> Scorecard:
         if len(points[name]) < len(own):
             raise LpgameError(f"It lists a level of {name!r} twice. List it once.")
     if unseen_points and not bins:
-        bins = _bins_of_labels(Scorecard(points, cutoff))
+        bins = _bins_of_labels(checked_content(points, cutoff))
     tolerance = _shared_number(rows, "tolerance")
-    return Scorecard(points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance)
+    return checked_content(points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance)
 
 
 def _check_lengths(lines: list[list[str]]) -> None:
@@ -114,7 +114,7 @@ def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
     return validated(BinsEntry, content).bins(name), has_other
 
 
-def _bins_of_labels(card: Scorecard) -> dict[str, Bins]:
+def _bins_of_labels(card: CardContent) -> dict[str, Bins]:
     """With points for all other values, a bin that is taken for a category would go unnoticed."""
     proved = dict(with_bins(card).bins)
     for name, bins in proved.items():

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from lpgame.cards.card import Scorecard
+from lpgame.cards.content import CardContent, checked_content
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import Bins, Place
 from lpgame.tables.columns.reading import Reading
@@ -116,7 +116,7 @@ class _Card(_Entry):
     attributes: list[_Attribute]
 
 
-def json_of_card(card: Scorecard) -> str:
+def json_of_card(card: CardContent) -> str:
     attributes = []
     for name, points in card.points.items():
         written: dict[str, Amount] | list[Amount]
@@ -131,7 +131,7 @@ def json_of_card(card: Scorecard) -> str:
     return json.dumps(entry.model_dump(), indent=2) + "\n"
 
 
-def card_of_json(text: str) -> Scorecard:
+def card_of_json(text: str) -> CardContent:
     content = parsed(text)
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise LpgameError(f'It is damaged, or is no card: it lacks "format": "{FORMAT}".')
@@ -154,7 +154,7 @@ def card_of_json(text: str) -> Scorecard:
             bins[name] = attribute.bins.bins(name)
         if attribute.unseen_points is not None:
             unseen_points[name] = float(attribute.unseen_points)
-    return Scorecard(points, entry.cutoff, bins=bins, unseen_points=unseen_points, tolerance=entry.tolerance)
+    return checked_content(points, entry.cutoff, bins=bins, unseen_points=unseen_points, tolerance=entry.tolerance)
 
 
 def parsed(text: str) -> Any:

@@ -10,7 +10,7 @@ import string
 import unicodedata
 from decimal import Decimal
 
-from lpgame.cards.card import Scorecard, points_by_label
+from lpgame.cards.content import CardContent, points_by_label
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
 from lpgame.tables.columns.cells import NO_VALUE, TRUTH_VALUES, key, number_text
 from lpgame.tables.columns.dates import date_text
@@ -22,7 +22,7 @@ _MOST_MIXED = 4  # letters beyond ASCII; each doubles the number of ways to mix 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
-def points_of_levels(card: Scorecard, name: str) -> dict[int, float]:
+def points_of_levels(card: CardContent, name: str) -> dict[int, float]:
     """The points by level, with those of `UNSEEN` if the card has any."""
     points = dict(enumerate(points_by_label(card, name).values()))
     if name in card.unseen_points:

@@ -1,12 +1,11 @@
 """Chooses a card's format by the suffix of its file."""
 
-from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile
 
 import pandas as pd
 
-from lpgame.cards.card import Scorecard, default_tolerance
+from lpgame.cards.content import CardContent, checked_content, default_tolerance
 from lpgame.cards.formats.card_csv import card_of_csv, card_of_lines, csv_of_card
 from lpgame.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.cards.formats.pmml import card_of_pmml, pmml_of_card
@@ -17,19 +16,14 @@ from lpgame.runtime.output import write_whole
 WRITERS = {".json": json_of_card, ".csv": csv_of_card, ".sql": sql_of_card, ".pmml": pmml_of_card}
 
 
-def card_text(card: Scorecard, path: Path) -> str:
-    """What the file would hold."""
+def write_card(card: CardContent, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in WRITERS:
         raise LpgameError(f"Cannot write the card to {path}. End the name in .json, .csv, .sql or .pmml.")
-    return WRITERS[suffix](card)
+    write_whole(path, WRITERS[suffix](card))
 
 
-def write_card(card: Scorecard, path: Path) -> None:
-    write_whole(path, card_text(card, path))
-
-
-def read_card(path: Path, cutoff: float | None) -> Scorecard:
+def read_card(path: Path, cutoff: float | None) -> CardContent:
     try:
         card = _card_in(path, cutoff)
     except OSError as error:
@@ -40,12 +34,11 @@ def read_card(path: Path, cutoff: float | None) -> Scorecard:
         raise LpgameError(f"Cannot read the card {path}. {error}") from None
     if cutoff is None:
         return card
-    if card.tolerance == default_tolerance(card.cutoff):  # which then follows the new cut-off
-        return Scorecard(card.points, cutoff, bins=card.bins, unseen_points=card.unseen_points)
-    return replace(card, cutoff=cutoff)
+    is_default = card.tolerance == default_tolerance(card.cutoff)  # such a tolerance follows the new cut-off
+    return checked_content(card.points, cutoff, card.bins, card.unseen_points, None if is_default else card.tolerance)
 
 
-def _card_in(path: Path, cutoff: float | None) -> Scorecard:
+def _card_in(path: Path, cutoff: float | None) -> CardContent:
     suffix = path.suffix.lower()
     if suffix == ".json":
         return card_of_json(path.read_bytes().decode("utf-8-sig"))

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, canonicalize,
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from lpgame.cards.card import Scorecard, least_approved, with_bins
+from lpgame.cards.content import CardContent, checked_content, least_approved, with_bins
 from lpgame.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.cards.formats.cell_rules import points_of_levels
 from lpgame.cards.formats.pmml_fields import NOT_IN_XML, Fields, apply, constant, double, node, reference
@@ -20,7 +20,7 @@ from lpgame.model.errors import LpgameError
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 
 
-def pmml_of_card(card: Scorecard) -> str:
+def pmml_of_card(card: CardContent) -> str:
     binned = with_bins(card)
     points = {name: points_of_levels(binned, name) for name in binned.points}
     _check_expressible(points)
@@ -71,7 +71,7 @@ def _attribute(predicate: Element, points: float) -> Element:
     return node("Attribute", predicate, partialScore=double(points))
 
 
-def _output(card: Scorecard, points: str, approved: str) -> Element:
+def _output(card: CardContent, points: str, approved: str) -> Element:
     decision = apply("greaterOrEqual", reference(points), constant(double(least_approved(card)), "double"))
     return node(
         "Output",
@@ -82,7 +82,7 @@ def _output(card: Scorecard, points: str, approved: str) -> Element:
     )
 
 
-def card_of_pmml(content: bytes, cutoff: float | None) -> Scorecard:
+def card_of_pmml(content: bytes, cutoff: float | None) -> CardContent:
     try:
         root = fromstring(content, forbid_dtd=True)
     except DefusedXmlException:
@@ -94,7 +94,7 @@ def card_of_pmml(content: bytes, cutoff: float | None) -> Scorecard:
         peer = foreign_card(root)
         if cutoff is None:
             raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
-        return Scorecard(peer.points, cutoff, bins=peer.bins, unseen_points=peer.unseen_points)
+        return checked_content(peer.points, cutoff, bins=peer.bins, unseen_points=peer.unseen_points)
     card = card_of_json(extension.text or "")
     if _model_text(root) != _model_text(fromstring(pmml_of_card(card))):
         raise LpgameError("It is damaged, or its model was edited. Change the card's .csv or .json, and write it anew.")

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 
-from lpgame.cards.card import Scorecard, has_whole_points, least_approved, with_bins
+from lpgame.cards.content import CardContent, has_whole_points, least_approved, with_bins
 from lpgame.cards.formats.cell_rules import (
     DATE_PARTS,
     date_layouts,
@@ -31,7 +31,7 @@ _LARGEST_SHIFT = 62  # bits; both databases hold such a power of two as an integ
 _SPACES = [rf"""'"\{escape}"' ->> '$'""" for escape in ("t", "n", "r", "u00a0")]
 
 
-def sql_of_card(card: Scorecard) -> str:
+def sql_of_card(card: CardContent) -> str:
     card = with_bins(card)
     if len({name.lower() for name in card.points}) < len(card.points):
         raise LpgameError("SQL cannot tell apart columns whose names differ only in letter case. Rename one.")
@@ -51,7 +51,7 @@ def sql_of_card(card: Scorecard) -> str:
     return f"/* {comment} NULL is no decision. */\n{score}\n"
 
 
-def _sum(card: Scorecard, points: Mapping[str, Mapping[int, float]]) -> str:
+def _sum(card: CardContent, points: Mapping[str, Mapping[int, float]]) -> str:
     terms = [_Term(name, card.bins[name], own).sql() for name, own in points.items()]
     return "(\n" + "\n+ ".join(terms) + "\n)"
 

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lpgame.cards.card import UNSEEN_LABEL, Scorecard, points_by_label, read_cells, with_scenario_codes
+from lpgame.cards.card import Scorecard, with_scenario_codes
+from lpgame.cards.content import UNSEEN_LABEL, points_by_label
 from lpgame.cards.labels import listed
+from lpgame.cards.scoring import read_cells
 from lpgame.individuals.attacks.direction import POINTS_TABLE, check_direction
 from lpgame.individuals.attacks.priced import PricedLevels, PricedScore, check_attributes, priced_score
 from lpgame.model.attribute import Attribute

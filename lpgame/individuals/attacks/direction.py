@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lpgame.cards.card import Scorecard, total_points
+from lpgame.cards.card import Scorecard
+from lpgame.cards.scoring import total_points
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
 from lpgame.tables.bins import Levels

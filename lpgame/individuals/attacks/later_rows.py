@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lpgame.cards.card import UNSEEN_LABEL
+from lpgame.cards.content import UNSEEN_LABEL
 from lpgame.cards.labels import Span
 from lpgame.individuals.attacks.card_bins import check_profit_of_unseen
 from lpgame.individuals.attacks.knapsack import row_sums

@@ -6,7 +6,9 @@ from statistics import fmean
 
 import numpy as np
 
-from lpgame.cards.card import UNSEEN_LABEL, Scorecard, least_approved, points_by_label, total_points
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import UNSEEN_LABEL, least_approved, points_by_label
+from lpgame.cards.scoring import total_points
 from lpgame.individuals.attacks.card_bins import check_profit_of_unseen, move_costs_with_unseen
 from lpgame.individuals.attacks.priced import PricedLevels, PricedScore, priced_score
 from lpgame.individuals.attacks.responses import gets_through, good_responses, level_blocks

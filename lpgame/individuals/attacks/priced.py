@@ -11,8 +11,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from lpgame.cards.card import Scorecard, least_approved, total_points
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import least_approved
 from lpgame.cards.labels import listed
+from lpgame.cards.scoring import total_points
 from lpgame.model.costs import MatrixCost
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.quantities import Booleans, Floats, Integers

@@ -42,8 +42,10 @@ class RawTable:
     is_comma_separated: bool = False
 
 
-def read_table(source: Source, wanted: Wanted, settings: FileSettings) -> RawTable:
-    """The wanted columns of any source. `settings` matter only to a file."""
+def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings) -> RawTable:
+    """The wanted columns of any source, or of a table that was read before. `settings` matter only to a file."""
+    if isinstance(source, RawTable):
+        return RawTable(_from_pandas(source.frame, wanted), source.is_comma_separated)
     if isinstance(source, pd.DataFrame):
         return RawTable(_from_pandas(source, wanted))
     if isinstance(source, ArrowFrame):

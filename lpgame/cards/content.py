@@ -1,0 +1,151 @@
+"""What a card holds, checked. The formats and the scoring work on this, and `Scorecard` offers them to users."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from lpgame.cards.labels import bins_of_labels, listed
+from lpgame.cards.peers.special import SpecialCodes, check_codes_known, open_groups, with_codes
+from lpgame.cards.peers.tables import peer_card
+from lpgame.cards.points_table import ANY_POINTS, TABLE_COLUMNS, Points, checked_points, matched_points
+from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.read_only import ReadOnlyDict
+from lpgame.model.stakes import TIE
+from lpgame.tables.bins import Bins
+
+UNSEEN_LABEL = "(other)"  # how the values without a level are shown
+
+
+@dataclass(frozen=True, eq=False)
+class CardContent:
+    """The fields of a `Scorecard`, which describes them. Make one with `checked_content`."""
+
+    points: Mapping[str, Points]
+    cutoff: float
+    bins: Mapping[str, Bins] = field(repr=False)
+    unseen_points: Mapping[str, float] = field(repr=False)
+    tolerance: float = field(repr=False)
+
+
+def checked_content(
+    points: Any,
+    cutoff: float,
+    bins: Mapping[str, Bins] | None = None,
+    unseen_points: Mapping[str, float] | None = None,
+    tolerance: float | None = None,
+) -> CardContent:
+    """A read-only copy of what a user or a file gives for a card."""
+    cutoff = check_number("The cutoff", cutoff, "(-inf, inf)")
+    if tolerance is None:
+        tolerance = default_tolerance(cutoff)
+    if peer := peer_card(points):
+        if bins:
+            raise LpgameError("A peer's card brings its own bins. Leave bins out.")
+        points, bins, unseen_points = peer.points, peer.bins, {**peer.unseen_points, **(unseen_points or {})}
+    checked = checked_points(points)
+    if bins:
+        checked = _points_on_bins(checked, bins)
+    return CardContent(
+        points=checked,
+        cutoff=cutoff,
+        bins=ReadOnlyDict(bins or {}),
+        unseen_points=_checked_unseen_points(unseen_points or {}, bins or {}),
+        tolerance=check_number("The tolerance", tolerance),
+    )
+
+
+def default_tolerance(cutoff: float) -> float:
+    return TIE * max(1.0, abs(cutoff))
+
+
+def least_approved(card: CardContent) -> float:
+    """The least score that the card approves, rounding included."""
+    return card.cutoff - card.tolerance
+
+
+def points_by_label(card: CardContent, name: str) -> Mapping[str, float]:
+    """One attribute's points. If the card has bins, they are in the order of the levels."""
+    points = card.points[name]
+    if not isinstance(points, Mapping):
+        raise LpgameError(
+            f"The card lacks the labels of the levels of {name!r}, whose points are a list. "
+            "Give them by label, as in {'<660': 0, '660+': 20}."
+        )
+    return points
+
+
+def has_whole_points(card: CardContent) -> bool:
+    """Whether all points are whole numbers, and small enough for a float to hold each exactly."""
+    amounts = [points for name in card.points for points in points_by_label(card, name).values()]
+    amounts += card.unseen_points.values()
+    return all(points.is_integer() and abs(points) <= 2**sys.float_info.mant_dig for points in amounts)
+
+
+def points_frame(card: CardContent) -> pd.DataFrame:
+    """The points, with one row for each level."""
+    entries = []
+    for name in card.points:
+        entries += [(name, label, points) for label, points in points_by_label(card, name).items()]
+        if name in card.unseen_points:
+            entries.append((name, UNSEEN_LABEL, card.unseen_points[name]))
+    table = pd.DataFrame(entries, columns=list(TABLE_COLUMNS))
+    return table.astype({"points": "int64"}) if has_whole_points(card) else table
+
+
+def with_bins(card: CardContent) -> CardContent:
+    """The card with bins: its own, or those that its labels prove."""
+    if not card.points:
+        raise LpgameError("The card has no attributes. Give it points for at least one.")
+    if card.bins:
+        for bins in card.bins.values():
+            check_codes_known(bins)
+        return card
+    proved = {name: bins_of_labels(name, list(points_by_label(card, name))) for name in card.points}
+    return checked_content(card.points, card.cutoff, proved, card.unseen_points, card.tolerance)
+
+
+def with_special_codes(card: CardContent, codes: Mapping[str, SpecialCodes]) -> CardContent:
+    """The card with these codes, by attribute, where it has points for codes that it does not name."""
+    points: dict[str, Any] = dict(card.points)
+    bins = dict(card.bins)
+    for name, own in codes.items():
+        if open_groups(bins[name]):
+            bins[name], points[name] = with_codes(bins[name], points_by_label(card, name), own)
+    return checked_content(points, card.cutoff, bins, card.unseen_points, card.tolerance)
+
+
+def with_signs_turned(card: CardContent) -> CardContent:
+    """The same rule as a card on which more points mean more risk."""
+    points: dict[str, Points] = {}
+    for name, own in card.points.items():
+        if isinstance(own, Mapping):
+            points[name] = {label: -each for label, each in own.items()}
+        else:
+            points[name] = tuple(-each for each in own)
+    unseen_points = {name: -each for name, each in card.unseen_points.items()}
+    return checked_content(points, -card.cutoff, card.bins, unseen_points, card.tolerance)
+
+
+def _points_on_bins(points: Mapping[str, Points], bins: Mapping[str, Bins]) -> Mapping[str, Points]:
+    """The points by label, in the order of the levels."""
+    if set(points) != set(bins):
+        raise LpgameError(f"The card has points for {listed(points)}, but bins for {listed(bins)}. Give both for each.")
+    matched: dict[str, Points] = {}
+    for name, given in points.items():
+        by_label = matched_points(bins[name], given)
+        if others := list(by_label)[len(bins[name].labels) :]:
+            raise LpgameError(f"The card has points for {listed(others)} of {name!r}, which its bins lack.")
+        matched[name] = ReadOnlyDict(by_label)
+    return ReadOnlyDict(matched)
+
+
+def _checked_unseen_points(unseen_points: Mapping[str, float], bins: Mapping[str, Bins]) -> Mapping[str, float]:
+    checked = {}
+    for name, points in unseen_points.items():
+        if name not in bins:
+            raise LpgameError(f"The card has unseen_points for {name!r}, but no bins to say which values are unseen.")
+        checked[name] = check_number(f"The unseen_points of {name!r}", points, ANY_POINTS)
+    return ReadOnlyDict(checked)
