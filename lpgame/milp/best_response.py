@@ -23,8 +23,7 @@ import numpy as np
 from lpgame.milp.forms import build
 from lpgame.milp.formulation import Form, Formulation, ResponseProblem
 from lpgame.milp.large.rounding import rounded_attempts
-from lpgame.milp.solvers.highs import Highs
-from lpgame.milp.solvers.highs_options import keeps_proof
+from lpgame.milp.solvers.highs import Highs, keeps_proof
 from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import EQUAL_GAIN
 from lpgame.model.quantities import Floats, InProfits, Money

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from lpgame.milp.solvers.highs_options import DEFAULTS, set_options
+from lpgame.milp.solvers.highs import DEFAULTS, set_options
 from lpgame.model.quantities import Booleans, Floats, InProfits, Integers
 from lpgame.runtime.deadline import Deadline
 

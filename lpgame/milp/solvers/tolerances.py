@@ -11,7 +11,7 @@ The greatest objective is the most that the objective can reach. A solver that i
 from dataclasses import dataclass
 from typing import Any
 
-from lpgame.milp.solvers import highs_options
+from lpgame.milp.solvers import highs
 
 # Covers relative tolerances that cannot be set, and the eight digits to which cbc prints a solution.
 _RELATIVE_SLACK = 2e-7
@@ -38,7 +38,7 @@ def for_pyomo(solver: str, greatest_objective: float) -> Tolerances:
     """The tolerances of a solver that Pyomo knows by a name such as "cbc", "appsi_highs" or "gurobi_direct"."""
     dual = _dual_tolerance(greatest_objective)
     known: dict[str, dict[str, Any]] = {
-        "highs": _highs_options(dual),
+        "highs": _highs(dual),
         "cbc": _cbc_options(dual),
         "gurobi": _gurobi_options(dual),
         "cplex": {"mip_tolerances_mipgap": 0, "mip_tolerances_absmipgap": 0, "simplex_tolerances_optimality": dual},
@@ -57,7 +57,7 @@ def for_pulp(solver: str, greatest_objective: float) -> Tolerances:
     cbc = {"options": [f"{name} {value}" for name, value in _cbc_options(dual).items()]}
     cplex = {"mip.tolerances.mipgap": 0, "mip.tolerances.absmipgap": 0, "simplex.tolerances.optimality": dual}
     known: dict[str, dict[str, Any]] = {
-        "HiGHS": _highs_options(dual),
+        "HiGHS": _highs(dual),
         "COIN_CMD": cbc,
         "PULP_CBC_CMD": cbc,
         # By Gurobi's own names, as PuLP 3 drops a gapRel of 0. Unless silenced first, it echoes each.
@@ -84,14 +84,14 @@ def _dual_tolerance(greatest_objective: float) -> float:
     return min(max(_DUAL_IN_PROFITS * greatest_objective, _LEAST_DUAL), _DEFAULT_DUAL)
 
 
-def _highs_options(dual: float) -> dict[str, Any]:
+def _highs(dual: float) -> dict[str, Any]:
     # HiGHS also drops a branch that promises no more than its feasibility tolerance.
     return {
         "mip_rel_gap": 0.0,
         "mip_abs_gap": 0.0,
         "mip_feasibility_tolerance": dual,
         "dual_feasibility_tolerance": dual,
-        "small_matrix_value": highs_options.DEFAULTS["small_matrix_value"],
+        "small_matrix_value": highs.DEFAULTS["small_matrix_value"],
     }
 
 
