@@ -3,67 +3,40 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from lpgame.adapters.bernoulli import bernoulli
-from lpgame.adapters.continuous import discretize
-from lpgame.adapters.transforms import Transform, scaling, shift
-from lpgame.auditing.audit import Audit, audit
-from lpgame.cards.card import Scorecard
-from lpgame.decisions.checks import Check
-from lpgame.decisions.risk import risk
-from lpgame.decisions.selection import select
-from lpgame.decisions.thresholds import cost_thresholds
-from lpgame.decisions.verification import Plan, plan_verification
-from lpgame.equilibrium.annealing.anneal import anneal
-from lpgame.equilibrium.annealing.cooling import Schedule
-from lpgame.equilibrium.solve import solve
-from lpgame.equilibrium.worst_case import worst_case
-from lpgame.individuals.attack import FrozenAttack, frozen_attack
-from lpgame.individuals.fitting.hardened import fit_scorecard
-from lpgame.individuals.retraining import retraining
-from lpgame.milp.program import Program, formulate
-from lpgame.model.attribute import Attribute
-from lpgame.model.costs import Cost, cost_matrix, fixed, flat, free, per_level, per_unit
-from lpgame.model.errors import LpgameError, SolverError
-from lpgame.model.evaluator import evaluate
-from lpgame.model.game import Game
-from lpgame.model.results import Evaluation, Result, Status
-from lpgame.report import notebook  # noqa: F401 - it registers the displays
-from lpgame.report.data import audit_data
-from lpgame.report.export import export_programs
-from lpgame.report.progress import ProgressBar
-from lpgame.report.saved import read_audit
-from lpgame.report.text import audit_text
-from lpgame.simulation.box_bounds import box_bounds
-from lpgame.tables.build import bin_table, build_game
-from lpgame.tables.counts import game_from_counts
-from lpgame.tables.scenario import Scenario
-from lpgame.tables.sql import counts_sql
-from lpgame.tables.starter import starter_scenario
-
-if TYPE_CHECKING:
-    from lpgame.estimators.hardened import HardenedScorecard
-    from lpgame.estimators.naive_bayes import EquilibriumNB
-    from lpgame.estimators.selector import EquilibriumSelector
-    from lpgame.report.html import write_report
-    from lpgame.report.plots import (
-        plot_flows,
-        plot_ranks,
-        plot_retraining,
-        plot_rules,
-        plot_shares,
-        plot_states,
-        plot_thresholds,
-    )
-    from lpgame.simulation.gaussian import GaussianGame
-    from lpgame.simulation.sampled import SampledGame
-
-# These rest on scikit-learn, matplotlib or scipy.stats, which are slow to import.
-_ON_FIRST_USE = {
-    "estimators.hardened": ("HardenedScorecard",),
-    "estimators.naive_bayes": ("EquilibriumNB",),
-    "estimators.selector": ("EquilibriumSelector",),
-    "report.html": ("write_report",),
-    "report.plots": (
+# The public names, by module. Each is loaded on first use, so that a program pays only for what it needs:
+# scoring with a card loads no solver, no compiler and no plotting library.
+_PUBLIC = {
+    "adapters.bernoulli": ["bernoulli"],
+    "adapters.continuous": ["discretize"],
+    "adapters.transforms": ["Transform", "scaling", "shift"],
+    "auditing.audit": ["Audit", "audit"],
+    "cards.card": ["Scorecard"],
+    "decisions.checks": ["Check"],
+    "decisions.risk": ["risk"],
+    "decisions.selection": ["select"],
+    "decisions.thresholds": ["cost_thresholds"],
+    "decisions.verification": ["Plan", "plan_verification"],
+    "equilibrium.annealing.anneal": ["anneal"],
+    "equilibrium.annealing.cooling": ["Schedule"],
+    "equilibrium.solve": ["solve"],
+    "equilibrium.worst_case": ["worst_case"],
+    "estimators.hardened": ["HardenedScorecard"],
+    "estimators.naive_bayes": ["EquilibriumNB"],
+    "estimators.selector": ["EquilibriumSelector"],
+    "individuals.attack": ["FrozenAttack", "frozen_attack"],
+    "individuals.fitting.hardened": ["fit_scorecard"],
+    "individuals.retraining": ["retraining"],
+    "milp.program": ["Program", "formulate"],
+    "model.attribute": ["Attribute"],
+    "model.costs": ["Cost", "cost_matrix", "fixed", "flat", "free", "per_level", "per_unit"],
+    "model.errors": ["LpgameError", "SolverError"],
+    "model.evaluator": ["evaluate"],
+    "model.game": ["Game"],
+    "model.results": ["Evaluation", "Result", "Status"],
+    "report.data": ["audit_data"],
+    "report.export": ["export_programs"],
+    "report.html": ["write_report"],
+    "report.plots": [
         "plot_flows",
         "plot_ranks",
         "plot_retraining",
@@ -71,84 +44,95 @@ _ON_FIRST_USE = {
         "plot_shares",
         "plot_states",
         "plot_thresholds",
-    ),
-    "simulation.gaussian": ("GaussianGame",),
-    "simulation.sampled": ("SampledGame",),
+    ],
+    "report.progress": ["ProgressBar"],
+    "report.saved": ["read_audit"],
+    "report.text": ["audit_text"],
+    "simulation.box_bounds": ["box_bounds"],
+    "simulation.gaussian": ["GaussianGame"],
+    "simulation.sampled": ["SampledGame"],
+    "tables.build": ["bin_table", "build_game"],
+    "tables.counts": ["game_from_counts"],
+    "tables.scenario": ["Scenario"],
+    "tables.sql": ["counts_sql"],
+    "tables.starter": ["starter_scenario"],
 }
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_MODULE_OF)
 
-__all__ = [
-    "Attribute",
-    "Audit",
-    "Check",
-    "Cost",
-    "EquilibriumNB",
-    "EquilibriumSelector",
-    "Evaluation",
-    "FrozenAttack",
-    "Game",
-    "GaussianGame",
-    "HardenedScorecard",
-    "LpgameError",
-    "Plan",
-    "Program",
-    "ProgressBar",
-    "Result",
-    "SampledGame",
-    "Scenario",
-    "Schedule",
-    "Scorecard",
-    "SolverError",
-    "Status",
-    "Transform",
-    "anneal",
-    "audit",
-    "audit_data",
-    "audit_text",
-    "bernoulli",
-    "bin_table",
-    "box_bounds",
-    "build_game",
-    "cost_matrix",
-    "cost_thresholds",
-    "counts_sql",
-    "discretize",
-    "evaluate",
-    "export_programs",
-    "fit_scorecard",
-    "fixed",
-    "flat",
-    "formulate",
-    "free",
-    "frozen_attack",
-    "game_from_counts",
-    "per_level",
-    "per_unit",
-    "plan_verification",
-    "plot_flows",
-    "plot_ranks",
-    "plot_retraining",
-    "plot_rules",
-    "plot_shares",
-    "plot_states",
-    "plot_thresholds",
-    "read_audit",
-    "retraining",
-    "risk",
-    "scaling",
-    "select",
-    "shift",
-    "solve",
-    "starter_scenario",
-    "worst_case",
-    "write_report",
-]
+if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test_layout.py keeps the two alike
+    from lpgame.adapters.bernoulli import bernoulli as bernoulli
+    from lpgame.adapters.continuous import discretize as discretize
+    from lpgame.adapters.transforms import Transform as Transform
+    from lpgame.adapters.transforms import scaling as scaling
+    from lpgame.adapters.transforms import shift as shift
+    from lpgame.auditing.audit import Audit as Audit
+    from lpgame.auditing.audit import audit as audit
+    from lpgame.cards.card import Scorecard as Scorecard
+    from lpgame.decisions.checks import Check as Check
+    from lpgame.decisions.risk import risk as risk
+    from lpgame.decisions.selection import select as select
+    from lpgame.decisions.thresholds import cost_thresholds as cost_thresholds
+    from lpgame.decisions.verification import Plan as Plan
+    from lpgame.decisions.verification import plan_verification as plan_verification
+    from lpgame.equilibrium.annealing.anneal import anneal as anneal
+    from lpgame.equilibrium.annealing.cooling import Schedule as Schedule
+    from lpgame.equilibrium.solve import solve as solve
+    from lpgame.equilibrium.worst_case import worst_case as worst_case
+    from lpgame.estimators.hardened import HardenedScorecard as HardenedScorecard
+    from lpgame.estimators.naive_bayes import EquilibriumNB as EquilibriumNB
+    from lpgame.estimators.selector import EquilibriumSelector as EquilibriumSelector
+    from lpgame.individuals.attack import FrozenAttack as FrozenAttack
+    from lpgame.individuals.attack import frozen_attack as frozen_attack
+    from lpgame.individuals.fitting.hardened import fit_scorecard as fit_scorecard
+    from lpgame.individuals.retraining import retraining as retraining
+    from lpgame.milp.program import Program as Program
+    from lpgame.milp.program import formulate as formulate
+    from lpgame.model.attribute import Attribute as Attribute
+    from lpgame.model.costs import Cost as Cost
+    from lpgame.model.costs import cost_matrix as cost_matrix
+    from lpgame.model.costs import fixed as fixed
+    from lpgame.model.costs import flat as flat
+    from lpgame.model.costs import free as free
+    from lpgame.model.costs import per_level as per_level
+    from lpgame.model.costs import per_unit as per_unit
+    from lpgame.model.errors import LpgameError as LpgameError
+    from lpgame.model.errors import SolverError as SolverError
+    from lpgame.model.evaluator import evaluate as evaluate
+    from lpgame.model.game import Game as Game
+    from lpgame.model.results import Evaluation as Evaluation
+    from lpgame.model.results import Result as Result
+    from lpgame.model.results import Status as Status
+    from lpgame.report.data import audit_data as audit_data
+    from lpgame.report.export import export_programs as export_programs
+    from lpgame.report.html import write_report as write_report
+    from lpgame.report.plots import plot_flows as plot_flows
+    from lpgame.report.plots import plot_ranks as plot_ranks
+    from lpgame.report.plots import plot_retraining as plot_retraining
+    from lpgame.report.plots import plot_rules as plot_rules
+    from lpgame.report.plots import plot_shares as plot_shares
+    from lpgame.report.plots import plot_states as plot_states
+    from lpgame.report.plots import plot_thresholds as plot_thresholds
+    from lpgame.report.progress import ProgressBar as ProgressBar
+    from lpgame.report.saved import read_audit as read_audit
+    from lpgame.report.text import audit_text as audit_text
+    from lpgame.simulation.box_bounds import box_bounds as box_bounds
+    from lpgame.simulation.gaussian import GaussianGame as GaussianGame
+    from lpgame.simulation.sampled import SampledGame as SampledGame
+    from lpgame.tables.build import bin_table as bin_table
+    from lpgame.tables.build import build_game as build_game
+    from lpgame.tables.counts import game_from_counts as game_from_counts
+    from lpgame.tables.scenario import Scenario as Scenario
+    from lpgame.tables.sql import counts_sql as counts_sql
+    from lpgame.tables.starter import starter_scenario as starter_scenario
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _ON_FIRST_USE.items():
-        if name in names:
-            return getattr(importlib.import_module(f"lpgame.{module}"), name)
-    raise AttributeError(f"module 'lpgame' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'lpgame' has no attribute {name!r}")
+    public = getattr(importlib.import_module(f"lpgame.{_MODULE_OF[name]}"), name)
+    globals()[name] = public  # so that Python finds it by itself from now on
+    return public
 
 
 def __dir__() -> list[str]:

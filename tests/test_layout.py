@@ -1,6 +1,8 @@
 """The package is built in floors, and each folder has one job. docs/architecture.md describes them."""
 
 import ast
+import subprocess
+import sys
 from graphlib import CycleError, TopologicalSorter
 
 import pytest
@@ -134,3 +136,37 @@ def test_only_the_top_floor_prints():
 def test_each_folder_says_what_its_job_is():
     for folder in {path.parent for path in MODULES}:
         assert ast.get_docstring(ast.parse((folder / "__init__.py").read_text())), folder
+
+
+def test_type_checkers_see_the_public_names_where_they_are():
+    seen = {name.rpartition(".")[::2] for name in names_imported((PACKAGE / "__init__.py").read_text())}
+    assert seen == {(getattr(lg, name).__module__, name) for name in dir(lg)}
+
+
+def output_of(code, folder):
+    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("scoring", "said"),
+    [
+        ("import lpgame as lg; print(lg.Scorecard.read('card.json').score('rows.csv').tolist())", "[0.0, 20.0]"),
+        (
+            "sys.argv += 'score rows.csv --card card.json --out out.csv'.split()\n"
+            "runpy.run_module('lpgame', {}, '__main__')",
+            "Wrote out.csv: 1 of 2 rows are approved.",
+        ),
+    ],
+    ids=["python", "command"],
+)
+def test_scoring_loads_no_solver_and_no_compiler(scoring, said, tmp_path):
+    lg.Scorecard({"fico": {"<660": 0, "660+": 20}}, cutoff=20).write(tmp_path / "card.json")
+    (tmp_path / "rows.csv").write_text("fico\n640\n700\n")
+    heavy = {"highspy", "pyomo", "pulp", "scipy.optimize", "numba"}
+    code = f"import atexit, runpy, sys; atexit.register(lambda: print(sorted({heavy} & set(sys.modules)))); {scoring}"
+    assert output_of(code, tmp_path) == [said, "[]"]
+
+
+def test_a_notebook_shows_a_card_when_nothing_else_was_loaded(tmp_path):
+    code = "import lpgame as lg; print(lg.Scorecard({'fico': {'<660': 0, '660+': 20}}, cutoff=20)._repr_html_())"
+    assert "Approves at 20 points or more" in output_of(code, tmp_path)[0]

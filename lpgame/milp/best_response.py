@@ -22,7 +22,6 @@ import numpy as np
 
 from lpgame.milp.forms import build
 from lpgame.milp.formulation import Form, Formulation, ResponseProblem
-from lpgame.milp.large.rounding import rounded_attempts
 from lpgame.milp.solvers.highs import Highs, keeps_proof
 from lpgame.model.errors import SolverError
 from lpgame.model.evaluator import EQUAL_GAIN
@@ -121,6 +120,8 @@ def _attempts_by_size(response: ResponseProblem, deadline: Deadline) -> Iterator
         if found is not None:
             yield found
     if len(response.staircase) == 1 and not deadline.passed():
+        from lpgame.milp.large.rounding import rounded_attempts  # loads highspy, which not every command needs
+
         yield from rounded_attempts(response, deadline)
     moves = response.attribute.size if response.has_ladder else _count_moves(response)
     if moves <= _MOST_MOVES and not deadline.passed():

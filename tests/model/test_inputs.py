@@ -89,6 +89,8 @@ def test_an_attribute_keeps_its_own_copy():
 
 
 def test_import_leaves_the_heavy_libraries_out():
-    code = "import sys, lpgame; print(sorted({'pyomo', 'pulp', 'sklearn', 'matplotlib'} & set(sys.modules)))"
+    code = (
+        "import sys, lpgame; lpgame.audit; print(sorted({'pyomo', 'pulp', 'sklearn', 'matplotlib'} & set(sys.modules)))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
     assert all(hasattr(lg, name) for name in lg.__all__)

@@ -1,20 +1,35 @@
 """A linear model in HiGHS, through highspy, and the options of HiGHS by whichever library it is reached."""
 
+from __future__ import annotations
+
+import importlib
 import logging
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import highspy
 import numpy as np
 
 from lpgame.milp.linear_model import LinearModel
 from lpgame.model.errors import SolverError, suggestion
 from lpgame.model.quantities import Floats, Integers
 from lpgame.runtime.deadline import Deadline
+
+
+class _ImportedOnUse:
+    """Stands for highspy, so that a command which solves nothing does not load it."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(importlib.import_module("highspy"), name)
+
+
+if TYPE_CHECKING:
+    import highspy
+else:
+    highspy = _ImportedOnUse()
 
 logger = logging.getLogger(__name__)
 
@@ -23,16 +38,15 @@ _QUICK_MILP = 200
 _QUICK_LP = 5_000
 _SECONDS_TO_STOP = 1.0  # how long Ctrl-C waits for HiGHS to stop before its thread is left behind
 
-_Status = highspy.HighsModelStatus
 # A run that worked ends with an answer, or at a limit that it was given.
 _PROPER_ENDS = (
-    _Status.kOptimal,
-    _Status.kInfeasible,
-    _Status.kTimeLimit,
-    _Status.kIterationLimit,
-    _Status.kSolutionLimit,
-    _Status.kObjectiveBound,
-    _Status.kObjectiveTarget,
+    "kOptimal",
+    "kInfeasible",
+    "kTimeLimit",
+    "kIterationLimit",
+    "kSolutionLimit",
+    "kObjectiveBound",
+    "kObjectiveTarget",
 )
 
 DEFAULTS = {
@@ -100,7 +114,7 @@ class Highs:
         """The optimum with the binaries relaxed, or None if it is infeasible or a limit was reached."""
         self._set_integer(False)
         status = self._run(deadline)
-        return self._solution() if status == _Status.kOptimal else None
+        return self._solution() if status == highspy.HighsModelStatus.kOptimal else None
 
     def solve_with_pattern(self, pattern: Floats) -> Solution | None:
         """The optimum with the binaries held at `pattern`. It is free of the slack that a MILP's solution has."""
@@ -114,7 +128,7 @@ class Highs:
         """The best solution found, if any, and an upper bound on the objective."""
         self._set_integer(True)
         status = self._run(deadline)
-        if status == _Status.kInfeasible:
+        if status == highspy.HighsModelStatus.kInfeasible:
             return None, -np.inf
         info = self._highs.getInfo()
         if info.primal_solution_status != int(highspy.SolutionStatus.kSolutionStatusFeasible):
@@ -123,7 +137,7 @@ class Highs:
         if len(self._binaries) > 0:
             return solution, info.mip_dual_bound
         # Without binaries HiGHS solves a linear program, and reports no bound.
-        bound = solution.objective if status == _Status.kOptimal else np.inf
+        bound = solution.objective if status == highspy.HighsModelStatus.kOptimal else np.inf
         return solution, bound
 
     def _solution(self) -> Solution:
@@ -157,7 +171,7 @@ class Highs:
         if logger.isEnabledFor(logging.DEBUG):
             kind = "a MILP" if self._is_integer else "an LP"
             logger.debug("HiGHS on %s of %d variables: %s", kind, self._size, self._highs.modelStatusToString(status))
-        if deadline is not None and status == _Status.kTimeLimit:
+        if deadline is not None and status == highspy.HighsModelStatus.kTimeLimit:
             deadline.was_hit = True
         return status
 
@@ -170,7 +184,7 @@ class Highs:
         quick_size = _QUICK_MILP if self._is_integer else _QUICK_LP
         with own_threads(self._options):
             status = self._highs.run() if self._size <= quick_size else _run_interruptibly(self._highs)
-        return status != highspy.HighsStatus.kError and self._highs.getModelStatus() in _PROPER_ENDS
+        return status != highspy.HighsStatus.kError and self._highs.getModelStatus().name in _PROPER_ENDS
 
 
 def _pass_relaxation(highs: highspy.Highs, model: LinearModel) -> None:
