@@ -1,10 +1,15 @@
-"""What an outside solver is asked, and what it reports."""
+"""What an outside solver is asked, and what it reports: a solution, or a failure in words that say what to do."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lpgame.milp.linear_model import LinearModel
+from lpgame.model.errors import SolverError
 from lpgame.model.quantities import Floats
+
+# How the free editions of Gurobi and of CPLEX refuse a large model. Pyomo and PuLP may hand on only the message.
+_SIZE_REFUSALS = ("too large for size-limited license", "Problem size limits exceeded")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,3 +33,16 @@ class Outcome:
     slack: float | None = None
     timed_out: bool = False
     infeasible: bool = False
+
+
+def failure(request: Request, linear: LinearModel, reason: str) -> SolverError:
+    """The error for a solver that failed, and gave this reason."""
+    if any(words in reason for words in _SIZE_REFUSALS):
+        return SolverError(
+            f"The model is too large for the free edition of {request.solver}: the program has "
+            f"{len(linear.objective):,} variables and {len(linear.limits):,} rows, before any that you added. "
+            "Use solver='highs' or 'scip', form='ladder', fewer levels, or a full licence."
+        )
+    if request.options:  # SCIP does not say which option it refuses
+        return SolverError(f"{request.solver} failed with the options {list(request.options)}: {reason}")
+    return SolverError(f"{request.solver} failed: {reason}")

@@ -11,9 +11,8 @@ import pulp
 from lpgame.milp.files.names import MemberNames, member_names
 from lpgame.milp.formulation import Formulation
 from lpgame.milp.linear_model import Block, LinearModel
-from lpgame.milp.solvers.failures import failure
 from lpgame.milp.solvers.highs import check_options, own_threads
-from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pulp
 from lpgame.model.errors import LpgameError, SolverError, suggestion
 

@@ -13,9 +13,8 @@ from pyomo.repn import generate_standard_repn
 
 from lpgame.milp.formulation import Formulation
 from lpgame.milp.linear_model import Block, LinearModel, Sense
-from lpgame.milp.solvers.failures import failure
 from lpgame.milp.solvers.highs import check_options, own_threads
-from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pyomo
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError
