@@ -2,9 +2,14 @@
 
 In each Characteristic, the first Attribute whose predicate holds gives the points. The choice can change only at a
 constant that some predicate names, so trying each constant, and a value in each gap between them, finds all bins.
+
+A predicate has three values: None is "unknown", as a test of an empty cell is.
 """
 
 import math
+import operator
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -12,7 +17,6 @@ from xml.etree.ElementTree import Element
 
 from lpgame.cards.labels import listed
 from lpgame.cards.peers.attribute import PeerAttribute, PeerCard
-from lpgame.cards.peers.predicates import ORDERINGS, constants_in, holds, predicates_in
 from lpgame.cards.peers.tables import number_of
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import EMPTY_KEY
@@ -22,6 +26,16 @@ Choice: TypeAlias = tuple[Element, ...]  # an Attribute of each Characteristic o
 
 _NUMBER_TYPES = ("integer", "float", "double")
 _NEW_CATEGORY = object()
+
+ORDERINGS = {
+    "lessThan": operator.lt,
+    "lessOrEqual": operator.le,
+    "greaterThan": operator.gt,
+    "greaterOrEqual": operator.ge,
+}
+_COMPARISONS = {"equal": operator.eq, "notEqual": operator.ne, **ORDERINGS}
+_PREDICATES = ("SimplePredicate", "SimpleSetPredicate", "CompoundPredicate", "True", "False")
+_ARRAY_MEMBER = re.compile(r'"((?:\\"|[^"])*)"|(\S+)')
 
 
 def foreign_card(root: Element) -> PeerCard:
@@ -174,3 +188,46 @@ def _points(choice: Choice) -> float:
     if any(each.find("ComplexPartialScore") is not None for each in choice):
         raise LpgameError("It computes points by a ComplexPartialScore. A card needs a partialScore for each bin.")
     return sum(number_of("A partialScore", each.get("partialScore")) for each in choice)
+
+
+def predicates_in(parent: Element) -> list[Element]:
+    return [child for child in parent if child.tag in _PREDICATES]
+
+
+def constants_in(parent: Element) -> list[str]:
+    """All values that the predicates under an element compare with."""
+    constants = [test.attrib["value"] for test in parent.iter("SimplePredicate") if "value" in test.attrib]
+    for array in parent.iter("Array"):
+        constants += [bare or quoted.replace('\\"', '"') for quoted, bare in _ARRAY_MEMBER.findall(array.text or "")]
+    return constants
+
+
+def holds(predicate: Element, value: Any, parse: Callable[[str], Any]) -> bool | None:
+    """Whether the predicate holds for a value, which is None if it is missing. `parse` reads a constant."""
+    if predicate.tag in ("True", "False"):
+        return predicate.tag == "True"
+    name = predicate.get("operator") or predicate.get("booleanOperator")
+    if predicate.tag == "CompoundPredicate":
+        return _combined(name, [holds(part, value, parse) for part in predicates_in(predicate)])
+    if name in ("isMissing", "isNotMissing"):
+        return (value is None) == (name == "isMissing")
+    if value is None:
+        return None
+    if name in ("isIn", "isNotIn"):
+        return (value in map(parse, constants_in(predicate))) == (name == "isIn")
+    if name not in _COMPARISONS or "value" not in predicate.attrib:
+        raise LpgameError(f"It is damaged: a predicate has the operator {name!r}, or lacks its value.")
+    return bool(_COMPARISONS[name](value, parse(predicate.attrib["value"])))
+
+
+def _combined(name: str | None, truths: list[bool | None]) -> bool | None:
+    if name == "surrogate":
+        return next((truth for truth in truths if truth is not None), None)
+    if name == "xor":
+        return None if None in truths else truths.count(True) % 2 == 1
+    if name not in ("and", "or"):
+        raise LpgameError(f"It is damaged: a CompoundPredicate has the operator {name!r}.")
+    decisive = name == "or"
+    if decisive in truths:
+        return decisive
+    return None if None in truths else not decisive

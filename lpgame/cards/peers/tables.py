@@ -1,5 +1,10 @@
-"""The points tables of OptBinning and scorecardpy, and OptBinning's fitted card. Neither library is imported."""
+"""The points tables of OptBinning and scorecardpy, and OptBinning's fitted card. Neither library is imported.
 
+In a table that was saved, a group of categories is an array as numpy or pandas prints it.
+"""
+
+import ast
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -7,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.peers.attribute import INTERVAL, PeerAttribute, PeerCard
-from lpgame.cards.peers.printed_arrays import categories_in, is_printed_array
 from lpgame.cards.peers.special import HAD_NO_ROWS, HAD_ROWS, NOT_COUNTED, as_list
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.tables.bins import EMPTY_KEY
@@ -15,6 +19,12 @@ from lpgame.tables.files.header import folded, position_of
 
 _COLUMNS = ("variable", "bin", "points")
 _BASE_POINTS = "basepoints"
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_MEMBER = re.compile(rf"(?:np\.\w+\()?({_QUOTED}|True|False|[-+]?\d+\.?\d*(?:e[-+]?\d+)?|\.\.\.)\)?(?:,\s*|\s+|$)")
+_ARRAY = re.compile(
+    r"^(?:<\w+>\s*)?\[\s*(?P<members>.*?)\s*\](?:\s*Length: (?P<length>\d+).*|\s*Categories \(.*)?$", re.DOTALL
+)
 
 
 class _Row(NamedTuple):
@@ -134,3 +144,41 @@ def _fitted_optbinning(card: Any) -> PeerCard:
             attribute.value_points += [(code, row.points) for code in as_list(group)]
         attributes.append(attribute)
     return PeerCard.of(attributes, float(card.intercept_))
+
+
+def is_printed_array(text: str) -> bool:
+    return bool(_ARRAY.fullmatch(text))
+
+
+def categories_in(name: str, text: str) -> list[object]:
+    """The members of an array such as "['own' 'rent']", which is a bin of the attribute `name`."""
+    members, length = _ARRAY.findall(text)[0]
+    categories = _literals(members)
+    if categories is None and length and members.startswith("'") and members.endswith("'"):
+        # pandas may leave quotes within a text as they are. Its count shows whether the cuts are right.
+        categories = list(re.split(r"',\s+'", members[1:-1]))
+    if categories is not None and Ellipsis in categories:
+        problem = "was cut short with '...' when it was saved"
+    elif categories is None or (length and len(categories) != int(length)):
+        problem = "does not show where each category ends, or was cut short"
+    else:
+        return categories
+    raise LpgameError(
+        f"The bin {text!r} of {name!r} {problem}. Give the fitted card or the DataFrame itself, or turn each array "
+        "into a list before you save the table."
+    )
+
+
+def _literals(members: str) -> list[object] | None:
+    """None unless all members are written as Python writes texts and numbers."""
+    literals, position = [], 0
+    while position < len(members):
+        match = _MEMBER.match(members, position)
+        if match is None:
+            return None
+        try:
+            literals.append(ast.literal_eval(match[1]))
+        except (SyntaxError, ValueError):
+            return None
+        position = match.end()
+    return literals
