@@ -26,8 +26,7 @@ from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, Coordinate
 from lpgame.equilibrium.search.multistart import MultistartSearch
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.equilibrium.search.precision import FINE, ROUGH
-from lpgame.equilibrium.search.starts import Starts
-from lpgame.equilibrium.searchable import SearchableStarts
+from lpgame.equilibrium.search.starts import SearchableStarts, Starts
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits

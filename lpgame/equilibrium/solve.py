@@ -1,4 +1,4 @@
-"""`solve`, which picks the route to the equilibrium that fits the game."""
+"""`solve`, which picks the route to the equilibrium that fits the game, and keeps it to the time limit."""
 
 import logging
 from collections.abc import Mapping
@@ -14,7 +14,6 @@ from lpgame.equilibrium.per_attribute import SolvedMoves, heuristic_response, he
 from lpgame.equilibrium.resolution import coarse, discretisation_error
 from lpgame.equilibrium.rivals import rivals_of
 from lpgame.equilibrium.search.starts import Starts
-from lpgame.equilibrium.time_limits import search_deadline
 from lpgame.milp.best_response import best_response
 from lpgame.milp.ties import extreme_equilibria
 from lpgame.model.errors import check_choice, check_number, check_whole_number
@@ -27,6 +26,11 @@ from lpgame.runtime.deadline import Deadline
 logger = logging.getLogger(__name__)
 
 Method: TypeAlias = Literal["joint", "per_attribute"]
+
+# Rough times to finish a step that is under way, and to score what was found. They matter only in very large games.
+_SECONDS_PER_ATTRIBUTE = 1e-3
+_SECONDS_PER_MOVE = 5e-8
+_MOST_KEPT_BACK = 0.5  # of the limit, so that the search gets its turn
 
 
 def solve(
@@ -174,3 +178,13 @@ class Solver:
             rivals=rivals_of(other, [result]),
             check=CrossCheck(other.gain, adopted=True),
         )
+
+
+def search_deadline(game: Game, time_limit: float | None) -> Deadline:
+    """Return the deadline of a search on this game, which keeps back time for what must follow it."""
+    if time_limit is None:
+        return Deadline()
+    seconds = check_number("time_limit", time_limit, "[0, inf]")
+    moves = sum(attribute.size**2 for attribute in game.attributes if attribute.family is None)
+    needed = _SECONDS_PER_ATTRIBUTE * len(game.attributes) + _SECONDS_PER_MOVE * moves
+    return Deadline(seconds - min(needed, _MOST_KEPT_BACK * seconds))

@@ -15,10 +15,8 @@ from lpgame.equilibrium.resolution import coarse
 from lpgame.equilibrium.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
 from lpgame.equilibrium.search.objectives import DefenderCost
 from lpgame.equilibrium.search.precision import FINE, ROUGH
-from lpgame.equilibrium.search.starts import Starts
-from lpgame.equilibrium.searchable import SearchableStarts
-from lpgame.equilibrium.solve import solve
-from lpgame.equilibrium.time_limits import search_deadline
+from lpgame.equilibrium.search.starts import SearchableStarts, Starts
+from lpgame.equilibrium.solve import search_deadline, solve
 from lpgame.model.errors import LpgameError
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
-from lpgame.equilibrium.bounds.priced import cover, estimate, supply
+from lpgame.equilibrium.bounds.priced import certificate, fit, supply
 from lpgame.equilibrium.bounds.priced.bound import priced_bound
 from lpgame.equilibrium.bounds.priced.grid import KNOTS
 from lpgame.equilibrium.bounds.priced.relaxation import relax
@@ -50,10 +50,10 @@ def test_a_stages_lines_are_above_every_choice_between_the_nodes(seed, share):
     relaxation = relax(Starts(random_game(seed, [3], "matrix", pay="always", strategic_share=share)), Deadline())
     stage, box = relaxation.stages[0]._replace(own_first=False), relaxation.whole_box()
     nodes = np.geomspace(8, 1 / 8, 9)
-    following = cover.Cover.of(nodes, *random.uniform(0, 1, (2, 8)), cutoff=8, refund=0.0)
+    following = certificate.Cover.of(nodes, *random.uniform(0, 1, (2, 8)), cutoff=8, refund=0.0)
     penalties = random.normal(0, 0.01, (2, 3, len(KNOTS)))
     charges = supply.Charges(random.normal(0.3, 0.2, (11, 3)), *penalties, good_weight=0.3, shown_weight=0.7)
-    covered = cover.cover_stage(stage, box, charges, nodes, following)
+    covered = certificate.cover_stage(stage, box, charges, nodes, following)
 
     def worth(good, prices):
         total = prices @ stage.bad
@@ -107,7 +107,7 @@ def test_the_interpreted_kernels_agree_with_the_compiled_ones(monkeypatch):
     game = random_game(2, [3, 2, 3], "per_level", strategic_share=0.6, pay="always")
     known = Known(game, {each.name: np.diag(each.bad) for each in game.attributes}, gain=0.0, is_optimum=False)
     compiled = [briefly_fitted_bound(known, seed) for seed in range(2)]
-    for module in (supply, estimate, cover):
+    for module in (supply, fit, certificate):
         for name, kernel in list(vars(module).items()):
             if hasattr(kernel, "py_func"):
                 monkeypatch.setattr(module, name, kernel.py_func)

@@ -9,7 +9,7 @@ from lpgame.auditing import holdout
 from lpgame.equilibrium import joint
 from lpgame.equilibrium.search import responses
 from lpgame.equilibrium.search.coordinate_ascent import CoordinateAscent
-from lpgame.equilibrium.time_limits import search_deadline
+from lpgame.equilibrium.solve import search_deadline
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.runtime.deadline import Deadline
 from support import loans, random_game

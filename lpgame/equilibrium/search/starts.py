@@ -27,6 +27,10 @@ _COSTLESS: InProfits = 1e-9  # mimicry that costs this little is free, but for r
 _CHEAP: InProfits = 0.05  # mimicry that costs this little is likely to pay
 _COST_DIGITS = 9  # costs are ranked at this many decimals, so that rounding does not decide the order
 
+# With more moves than these, a search takes minutes.
+_MOST_MOVES = 40_000  # as of 200 levels
+_MOST_MOVES_ON_PASS = 2_500  # as of 50 levels: each move then has a variable for several chances of passing
+
 
 class Start(NamedTuple):
     """A strategy, and the order in which the attributes first respond to it."""
@@ -152,3 +156,31 @@ class Starts:
         shown = np.maximum(ratio * attribute.good - (1 - share) * attribute.bad, 0.0) / share
         shown[attribute.good.argmin()] += 1 - shown.sum()
         return np.array(shown if shown.min() >= 0 else attribute.good)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchableStarts(Starts):
+    """Starts in which only the affordable attributes count as movable. `counts_costs` is that of the objective.
+
+    Unless its cost is flat or a ladder, an attribute's response is a linear program with a variable for each move, and
+    a search solves hundreds of them. An attribute with too many moves therefore keeps the move that a start gives it:
+    its best alone, mimicry, or none. That can widen the gap, but not falsify it, as the bounds still cover every move.
+    """
+
+    counts_costs: bool = True
+
+    @cached_property
+    def movable(self) -> list[int]:
+        return [
+            index
+            for index, attribute in enumerate(self.game.attributes)
+            if attribute.can_move and self._is_affordable(attribute)
+        ]
+
+    def _is_affordable(self, attribute: Attribute) -> bool:
+        if attribute.family is not None or attribute.is_free:
+            return True
+        moves = int(np.isfinite(attribute.move_costs).sum())
+        if self.counts_costs and self.game.pay == "on_pass":
+            return moves <= _MOST_MOVES_ON_PASS
+        return moves <= _MOST_MOVES or attribute.rungs is not None or attribute.is_flat

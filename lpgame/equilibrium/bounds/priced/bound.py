@@ -2,12 +2,11 @@
 
 import math
 
-from lpgame.equilibrium.bounds.priced.branching import Branch, branch_and_bound
+from lpgame.equilibrium.bounds.priced.branching import Branch, Work, branch_and_bound
 from lpgame.equilibrium.bounds.priced.fit import Fit, Schedule
 from lpgame.equilibrium.bounds.priced.prices import Order, Prices
 from lpgame.equilibrium.bounds.priced.relaxation import Relaxation, relax
 from lpgame.equilibrium.bounds.priced.supply import Box
-from lpgame.equilibrium.bounds.priced.work import Work
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.model.quantities import InProfits
 from lpgame.runtime.deadline import Deadline
