@@ -21,9 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lpgame.milp.linear_model import LinearModel
-from lpgame.milp.networks import entrance, move_network
 from lpgame.milp.solvers.highs import Highs, Solution
-from lpgame.milp.transport import along_ladder
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.quantities import Floats, Integers
@@ -37,8 +35,7 @@ _BANDS = 3  # more bands price a move more exactly where only passing objects pa
 _BAND_ROUNDING = 1e-9  # keeps a chance at the very top of a band from slipping into the next
 _USED_WEIGHT = 1e-9  # a corner with less weight is within HiGHS's tolerances of being unused
 WORTH_BRANCHING = 0.25  # of the tolerance: smaller overstatements are not worth two more linear programs
-# Less than these is the simplex method's rounding. Left in, it could put objects on a level whose cap is 0.
-_WEIGHT_ROUNDING = 1e-13
+# Less than this is the simplex method's rounding. Left in, it could put objects on a level whose cap is 0.
 _FLOW_ROUNDING = 1e-14
 
 
@@ -132,15 +129,19 @@ def _split(corners: Corners, weights: Floats, tolerance: float) -> list[slice]:
 
 
 class _CornerProgram:
-    """The linear program in HiGHS. `weights` holds the positions of the corners' weights among its variables."""
+    """The linear program in HiGHS. `weights` holds the positions of the corners' weights among its variables.
+
+    The moves are flows in a network. Objects leave level j from node j, and enter it at a node of its own, an entrance.
+    A level has an entrance for each band of chances. Each allowed move has an arc into each band of its target.
+    """
 
     def __init__(self, attribute: Attribute, costs: Floats, corners: Corners) -> None:
         self._attribute = attribute
         self._corners = corners
         size, level = attribute.size, corners.level
         band, band_chances = _bands(corners, size)
-        self._network = move_network(attribute, costs, band_chances)
-        self._entrances = entrance(size, level, band)
+        self._nodes = size * (1 + len(band_chances))
+        self._entrances = _entrance(size, level, band)
         change = corners.shown - attribute.bad[level]
 
         model = LinearModel()
@@ -149,20 +150,23 @@ class _CornerProgram:
         model.add_terms(mixture[level], self.weights)
 
         # A corner below its level's bad share sends the difference into the network. One above it draws from there.
-        balance = model.add_rows("balance", np.arange(self._network.nodes), sense="=")
+        balance = model.add_rows("balance", np.arange(self._nodes), sense="=")
         corner_nodes = np.where(change < 0, level, self._entrances)
         model.add_terms(balance[corner_nodes], self.weights, -change)
-        self._arcs = model.add_variables("arc", self._network.tail, gain=-self._network.cost)
-        model.add_terms(balance[self._network.tail], self._arcs, -1.0)
-        model.add_terms(balance[self._network.head], self._arcs)
-        if self._network.is_direct:
-            self._add_swaps(model, balance)
+        is_move = np.isfinite(costs) & ~np.eye(size, dtype=bool)
+        has_band = ~np.isnan(band_chances)
+        arc_band, self._source, self._target = np.nonzero(is_move & has_band[:, None, :])
+        prices = costs[self._source, self._target] * band_chances[arc_band, self._target]
+        self._arcs = model.add_variables("arc", self._source, gain=-prices)
+        model.add_terms(balance[self._source], self._arcs, -1.0)
+        model.add_terms(balance[_entrance(size, self._target, arc_band)], self._arcs)
+        self._add_swaps(model, balance)
         self._highs = Highs(model)
 
     def _add_swaps(self, model: LinearModel, balance: Integers) -> None:
         """Let objects leave a level while others take their place, which can pay without the triangle inequality."""
         size, corners = self._attribute.size, self._corners
-        entrances = np.arange(size, self._network.nodes)
+        entrances = np.arange(size, self._nodes)
         swaps = model.add_variables("swap", entrances, gain=-PRICE_OF_MOVING)
         model.add_terms(balance[entrances % size], swaps)
         model.add_terms(balance[entrances], swaps, -1.0)
@@ -183,30 +187,30 @@ class _CornerProgram:
 
     def flows(self, values: Floats) -> Floats:
         """The flow matrix of a solution."""
-        attribute, corners, network = self._attribute, self._corners, self._network
-        if not network.is_direct:
-            weights = _without_rounding(values[self.weights], _WEIGHT_ROUNDING)
-            shown = np.bincount(corners.level, weights * corners.shown).astype(float)
-            return along_ladder(attribute, shown)
-        size = attribute.size
-        source, target = network.tail, network.head % size
-        moved = _without_rounding(values[self._arcs], _FLOW_ROUNDING)
-        moves = np.bincount(source * size + target, moved, size * size).astype(float).reshape(size, size)
-        staying = _without_rounding(attribute.bad - moves.sum(axis=1), _FLOW_ROUNDING)
+        attribute, size = self._attribute, self._attribute.size
+        moved = _without_rounding(values[self._arcs])
+        moves = np.bincount(self._source * size + self._target, moved, size * size).astype(float).reshape(size, size)
+        staying = _without_rounding(attribute.bad - moves.sum(axis=1))
         return rebalanced(moves + np.diag(staying), attribute.bad)
 
 
-def _without_rounding(values: Floats, rounding: float) -> Floats:
-    return np.where(values > rounding, values, 0.0)
+def _entrance(size: int, level: Integers, band: Integers) -> Integers:
+    """The node at which objects enter a band of a level, of `size` levels."""
+    return size * (1 + band) + level
 
 
-def _bands(corners: Corners, size: int) -> tuple[Integers, Floats | None]:
+def _without_rounding(values: Floats) -> Floats:
+    return np.where(values > _FLOW_ROUNDING, values, 0.0)
+
+
+def _bands(corners: Corners, size: int) -> tuple[Integers, Floats]:
     """Group the corners by their chance of passing, with band 0 for no chance at all.
 
     Returns each corner's band, and the mean chance by band and level, which is NaN where a level lacks the band.
+    That chance weights the price of entering there. Where all objects pay, there is one band, with the weight 1.
     """
     if corners.chance is None:
-        return np.zeros_like(corners.level), None
+        return np.zeros_like(corners.level), np.ones((1, size))
     best_chance = corners.chance.max() or 1.0
     band = np.ceil(corners.chance * _BANDS / best_chance - _BAND_ROUNDING).astype(np.intp)
     cell = band * size + corners.level

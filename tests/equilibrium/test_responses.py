@@ -14,7 +14,7 @@ from lpgame.model.score_distribution import EARNINGS, GOOD, PLAYERS, UNMOVED, Sc
 from lpgame.model.strategy import observed_shares, stay
 from lpgame.runtime.deadline import Deadline
 from response_cases import KINDS, random_case, relaxations
-from support import random_flows, random_game
+from support import assert_invariants, random_flows, random_game
 
 THOROUGH = SearchPrecision(atoms=120, nodes=2000, tolerance=1e-7)
 
@@ -78,6 +78,22 @@ def test_alone_the_compiled_response_reaches_the_optimum_of_the_milp(seed, kind)
 def test_costs_that_are_no_ladder_go_to_highs(cost, pay, expected):
     game = lg.Game([lg.Attribute("x", [1, 2, 3], [3, 2, 1], cost=cost)], 10, pay=pay)
     assert type(responder_for(Gain(game), 0)) is expected
+
+
+@pytest.mark.parametrize("size", [5, 101], ids=["in HiGHS", "compiled"])
+@pytest.mark.parametrize("price", [1e7, 1e12, 1e300])
+@pytest.mark.parametrize(
+    "cost", [lg.flat, lambda price: lg.per_level(price, 0.01), lambda price: lg.per_level(0.01, price)]
+)
+def test_an_extreme_price_gives_the_equilibrium_of_forbidden_moves(cost, price, size):
+    good, bad = np.random.default_rng(size).uniform(1, 3, (2, size))
+    other = lg.Attribute("b", [20, 80, 30], [70, 30, 10], cost=lg.flat(0.3))
+    dear, forbidden = (
+        lg.solve(lg.Game([lg.Attribute("a", good, bad, cost=cost(each)), other], profit=1), effort=0.5)
+        for each in (price, math.inf)
+    )
+    assert_invariants(dear)
+    assert dear.gain == pytest.approx(forbidden.gain, abs=1e-6)
 
 
 @pytest.mark.parametrize("rows", [2, 4])

@@ -35,6 +35,7 @@ from lpgame.runtime.deadline import Deadline
 _SHARE_ROUNDING = 1e-12  # moved shares this close differ by rounding alone
 _PRICELESS: InProfits = 1e9  # a solver cannot take dearer moves, and nobody would make them
 _DEAREST_RUNG: InProfits = 1e6  # at a higher price, the rounding of a flow would cost more than a trifle
+_LONGEST_DEAR_LADDER = 100  # levels: with dearer rungs it goes to HiGHS, which needs a variable for each move
 
 # Work is counted in compiled responses of an attribute of ordinary size. These say about how long others take.
 _ORDINARY_SIZE = 20  # levels
@@ -229,7 +230,13 @@ def ladder_of(objective: Objective, index: int) -> Ladder | None:
     else:
         return None
     prices = np.concatenate([up, down, [flat]])
-    return Ladder(up, down, flat) if prices[np.isfinite(prices)].max() <= _DEAREST_RUNG else None
+    if prices[np.isfinite(prices)].max() <= _DEAREST_RUNG:
+        return Ladder(up, down, flat)
+    if attribute.size <= _LONGEST_DEAR_LADDER:
+        return None
+    # At most a millionth of the objects could afford such a rung. The search forbids it, and the bounds still cover it.
+    up, down = (np.where(rungs + flat > _DEAREST_RUNG, np.inf, rungs) for rungs in (up, down))
+    return Ladder(up, down, flat=0.0)
 
 
 def _is_paid_on_passing(objective: Objective, index: int) -> bool:
