@@ -57,7 +57,7 @@ def box_around(known, relaxation, random):
     return Box(np.maximum(shown - below, whole.low), np.minimum(shown + above, whole.high))
 
 
-def briefly_fitted_bound(known, seed):
+def briefly_fitted_bound(known, seed, schedule=SHORT_FIT):
     """The certificate of a short fit: in random orders, tied or not, on all strategies or a box, at any fineness."""
     random = np.random.default_rng([seed, 2])
     relaxation = relax(Starts(known.game), Deadline())
@@ -66,5 +66,5 @@ def briefly_fitted_bound(known, seed):
     orders = [tuple(random.permutation(len(relaxation.stages))) for _ in range(count)]
     prices = Prices.first(relaxation, grid_for(relaxation), orders)
     if relaxation.stages:
-        prices = fit(relaxation, box, prices, SHORT_FIT, Deadline(), enough=-np.inf).prices
+        prices = fit(relaxation, box, prices, schedule, Deadline(), enough=-np.inf).prices
     return certified_bound(relaxation, box, prices, Deadline(), parts=int(random.choice([1, 2, 4])))

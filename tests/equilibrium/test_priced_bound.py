@@ -8,14 +8,14 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
-from lpgame.equilibrium.bounds.priced import certificate, fit, supply
+from lpgame.equilibrium.bounds.priced import certificate, supply
 from lpgame.equilibrium.bounds.priced.bound import priced_bound
 from lpgame.equilibrium.bounds.priced.grid import KNOTS
 from lpgame.equilibrium.bounds.priced.relaxation import relax
 from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
-from priced_trials import SHORT_FIT, Known, briefly_fitted_bound, known_strategy
+from priced_trials import briefly_fitted_bound, known_strategy
 from support import best_by_pass_sets, enumerated, random_game, reference_games
 
 GAMES = reference_games("joint")
@@ -99,19 +99,6 @@ def test_objects_may_make_room_where_a_detour_is_cheaper():
     costs = lg.cost_matrix([[0, 0.01, math.inf], [math.inf, 0, 0.01], [math.inf, math.inf, 0]])
     game = lg.Game([lg.Attribute("x", [0, 1, 1], [1, 1, 0], cost=costs)], profit=1)
     assert 0.99 <= bound_of(game) <= 1.01
-
-
-def test_the_interpreted_kernels_agree_with_the_compiled_ones(monkeypatch):
-    """Python checks each index, which compiled code does not."""
-    monkeypatch.setattr("priced_trials.SHORT_FIT", SHORT_FIT._replace(passes=3))
-    game = random_game(2, [3, 2, 3], "per_level", strategic_share=0.6, pay="always")
-    known = Known(game, {each.name: np.diag(each.bad) for each in game.attributes}, gain=0.0, is_optimum=False)
-    compiled = [briefly_fitted_bound(known, seed) for seed in range(2)]
-    for module in (supply, fit, certificate):
-        for name, kernel in list(vars(module).items()):
-            if hasattr(kernel, "py_func"):
-                monkeypatch.setattr(module, name, kernel.py_func)
-    assert [briefly_fitted_bound(known, seed) for seed in range(2)] == pytest.approx(compiled)
 
 
 @pytest.mark.parametrize(("name", "most"), [("lending-three", 0.06), ("german-credit", 0.05), ("phishing", 0.05)])
