@@ -3,22 +3,23 @@
 import numpy as np
 
 from lpgame import lending
-from lpgame.individuals.attack import resolve_score
-from lpgame.individuals.attacks.knapsack import cheapest_moves, row_sums
+from lpgame.cards.content import least_approved
+from lpgame.individuals.knapsack import cheapest_ways, row_sums
+from lpgame.individuals.scores import naive_bayes_rule
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import Highs
-from lpgame.validation.study import prepare
 from measure import header, peak_megabytes, row, timed
-from support import SHARED_DATA
+from support import SHARED_DATA, moves_of
 
 
-def one_milp_each(levels, risks, costs, limit):
+def one_milp_each(all_prices, risks, limit):
     """With our own tuned settings of HiGHS, and no solve for a row that passes as it is."""
-    attribute = np.repeat(np.arange(len(costs)), [len(each) for each in costs])
+    levels, origins, costs = all_prices.levels, all_prices.origins, all_prices.costs
+    attribute = np.repeat(np.arange(len(costs)), [len(each) for each in risks])
     all_risks = np.concatenate(risks)
     paid = np.zeros(len(levels))
     for at in np.flatnonzero(row_sums(risks, levels) > limit):
-        prices = np.concatenate([each[level] for each, level in zip(costs, levels[at], strict=True)])
+        prices = np.concatenate([each[origin] for each, origin in zip(costs, origins[at], strict=True)])
         allowed = np.isfinite(prices)
         model = LinearModel()
         shown = model.add_variables("shown", attribute[allowed], gain=-prices[allowed], binary=True)
@@ -43,18 +44,17 @@ scenarios = {
 }
 header("Costs", "Bad loans", "lpgame", "One MILP each", "Ratio", "Peak memory")
 for name, attributes in scenarios.items():
-    study = prepare(loans, paper.changed(attributes=attributes), seed=0)
-    levels = np.column_stack(list(study.bad_levels.values())).astype(np.intp)
-    score = resolve_score(study, given=None, threshold=None, inputs=None, bad_label=None, table=loans)
-    risks = [each.risks for each in score.attributes.values()]
-    costs = [each.move_costs for each in score.attributes.values()]
-    cheapest_moves(levels, risks, costs, score.limit)  # compiles, or loads the compiled code
-    ours, moves = timed(cheapest_moves, levels, risks, costs, score.limit, repeats=5)
-    theirs, checked = timed(one_milp_each, levels, risks, costs, score.limit)
-    np.testing.assert_allclose(moves.costs, checked, atol=1e-4)
+    moves = moves_of(loans, paper.changed(attributes=attributes))
+    rule = naive_bayes_rule(moves.training)
+    prices, limit = moves.bad.prices(rule.bins), -least_approved(rule.card)
+    risks = [-np.array(list(each.values())) for each in rule.card.points.values()]
+    cheapest_ways(prices, risks, limit)  # compiles, or loads the compiled code
+    ours, ways = timed(cheapest_ways, prices, risks, limit, repeats=5)
+    theirs, checked = timed(one_milp_each, prices, risks, limit)
+    np.testing.assert_allclose(ways.costs, checked, atol=1e-4)
     row(
         name,
-        f"{len(levels):,}",
+        f"{len(checked):,}",
         f"{1000 * ours:.0f} ms",
         f"{theirs:.1f} s",
         f"{theirs / ours:.0f}",

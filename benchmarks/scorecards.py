@@ -17,11 +17,9 @@ import pandas as pd
 
 import lpgame as lg
 from lpgame import datasets
-from lpgame.individuals.fitting.hardened import fit_cards
-from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
-from lpgame.validation.study import prepare
+from lpgame.individuals.fitting.settings import COST_FACTORS
 from measure import header, peak_megabytes, row, timed
-from support import SHARED_DATA, loans
+from support import SHARED_DATA, fitted_cards, loans
 
 SCENARIOS = Path(__file__).with_name("scenarios")
 REFERENCE = json.loads((SCENARIOS / "reference.json").read_text())
@@ -42,7 +40,7 @@ def held_out_costs(name):
     costs = {rule: [] for rule in RULES}
     for fold in range(FOLDS):
         is_held_out = np.arange(len(table)) % FOLDS == fold
-        cards = fit_cards(prepare(table[~is_held_out], scenario, seed=0).training, FitSettings.of(scenario))
+        cards = fitted_cards(table[~is_held_out], scenario)
         for rule in RULES:
             card = getattr(cards, rule)
             attacks = [lg.frozen_attack(table[is_held_out], scenario, card, cost_factor=each) for each in COST_FACTORS]

@@ -14,8 +14,8 @@ from sklearn.model_selection import StratifiedKFold
 import lpgame as lg
 from lpgame import datasets, lending
 from lpgame.decisions.selection import SUBSET_EFFORT
-from lpgame.individuals.coordinated import on_rows
-from lpgame.validation.study import prepare
+from lpgame.evidence.coordinated import on_rows
+from lpgame.evidence.split import Split
 from measure import header, row
 from support import ROOT, SHARED_DATA
 
@@ -28,8 +28,8 @@ TITLES = {
 }
 
 
-def most_informative_first(fold):
-    return sorted(fold.levels, key=lambda name: -mutual_info_score(fold.levels[name], fold.is_bad))
+def most_informative_first(rows):
+    return sorted(rows.bins, key=lambda name: -mutual_info_score(rows.levels(rows.bins[name]), rows.is_bad))
 
 
 def price_of_faking(attribute):
@@ -41,10 +41,10 @@ def price_of_faking(attribute):
     return np.average(attribute.move_costs[movers, best], weights=attribute.bad[movers])
 
 
-def by_information_among_dear(fold):
+def by_information_among_dear(rows):
     """Try each price as the one from which a column is dear, and keep the choice that costs least once gamed."""
-    game = fold.fit.game
-    prices = {name: price_of_faking(game.attribute(name)) for name in most_informative_first(fold)}
+    game = rows.game
+    prices = {name: price_of_faking(game.attribute(name)) for name in most_informative_first(rows)}
     choices = []
     for least_price in sorted(set(prices.values())):
         dear = [name for name, price in prices.items() if price >= least_price]
@@ -52,17 +52,17 @@ def by_information_among_dear(fold):
             choices.append(dear[:SIZE])
 
     def gamed_cost(names):
-        return on_rows(lg.solve(game.subset(names), effort=SUBSET_EFFORT), fold, 0).expected_cost
+        return on_rows(lg.solve(game.subset(names), effort=SUBSET_EFFORT), rows, rows, 0).expected_cost
 
     return min(choices, key=gamed_cost)
 
 
-def by_initial_cost(fold):
-    game = fold.fit.game
+def by_initial_cost(rows):
+    game = rows.game
     chosen = []
     for _ in range(SIZE):
         costs = {
-            name: on_rows(lg.evaluate(game.subset([*chosen, name])), fold, 0).expected_cost
+            name: on_rows(lg.evaluate(game.subset([*chosen, name])), rows, rows, 0).expected_cost
             for name in game.names
             if name not in chosen
         }
@@ -71,18 +71,18 @@ def by_initial_cost(fold):
 
 
 def one_fold(training, test, scenario, methods):
-    study = prepare(training, scenario, seed=0, test=test)
-    game = study.fit.game
+    (fold,) = Split.read(training, scenario, test=test).measuring
+    game = fold.training.game
     choosers = {
         "lpgame": lambda: lg.select(training, scenario, size=SIZE, folds=3)["attributes"][0],
-        "information": lambda: most_informative_first(study.training)[:SIZE],
-        "dear": lambda: by_information_among_dear(study.training),
-        "forward": lambda: by_initial_cost(study.training),
+        "information": lambda: most_informative_first(fold.training)[:SIZE],
+        "dear": lambda: by_information_among_dear(fold.training),
+        "forward": lambda: by_initial_cost(fold.training),
     }
     choices = [choosers[method]() for method in methods]
     states = [(lg.evaluate(subset), lg.solve(subset)) for subset in map(game.subset, choices)]
     return [
-        [on_rows(state, study.test, 0).expected_cost / game.cost_without_classifier for state in pair]
+        [on_rows(state, fold.training, fold.held_out, 0).expected_cost / game.cost_without_classifier for state in pair]
         for pair in states
     ]
 

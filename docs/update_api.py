@@ -18,6 +18,7 @@ TOPICS = {
     "tables": ("Tables and scenarios", "scenarios.md"),
     "cards": ("Scorecards", "card-files.md"),
     "individuals": ("Against individuals", "attack.md"),
+    "evidence": ("The card to deploy", "scorecards.md"),
     "decisions": ("Decisions", "decisions.md"),
     "auditing": ("The audit", "audit.md"),
     "report": ("Reports and plots", "audit.md"),

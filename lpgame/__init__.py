@@ -11,7 +11,6 @@ _PUBLIC = {
     "adapters.transforms": ["Transform", "scaling", "shift"],
     "auditing.audit": ["Audit", "audit"],
     "cards.card": ["Scorecard"],
-    "decisions.checks": ["Check"],
     "decisions.risk": ["risk"],
     "decisions.selection": ["select"],
     "decisions.thresholds": ["cost_thresholds"],
@@ -23,8 +22,9 @@ _PUBLIC = {
     "estimators.hardened": ["HardenedScorecard"],
     "estimators.naive_bayes": ["EquilibriumNB"],
     "estimators.selector": ["EquilibriumSelector"],
+    "evidence.comparison": ["Comparison"],
+    "evidence.hardening": ["compare_rules", "fit_scorecard"],
     "individuals.attack": ["FrozenAttack", "frozen_attack"],
-    "individuals.fitting.hardened": ["fit_scorecard"],
     "individuals.retraining": ["retraining"],
     "milp.program": ["Program", "formulate"],
     "model.attribute": ["Attribute"],
@@ -52,6 +52,7 @@ _PUBLIC = {
     "simulation.gaussian": ["GaussianGame"],
     "simulation.sampled": ["SampledGame"],
     "tables.build": ["bin_table", "build_game"],
+    "tables.checks": ["Check"],
     "tables.counts": ["game_from_counts"],
     "tables.scenario": ["Scenario"],
     "tables.sql": ["counts_sql"],
@@ -69,7 +70,6 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.auditing.audit import Audit as Audit
     from lpgame.auditing.audit import audit as audit
     from lpgame.cards.card import Scorecard as Scorecard
-    from lpgame.decisions.checks import Check as Check
     from lpgame.decisions.risk import risk as risk
     from lpgame.decisions.selection import select as select
     from lpgame.decisions.thresholds import cost_thresholds as cost_thresholds
@@ -82,9 +82,11 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.estimators.hardened import HardenedScorecard as HardenedScorecard
     from lpgame.estimators.naive_bayes import EquilibriumNB as EquilibriumNB
     from lpgame.estimators.selector import EquilibriumSelector as EquilibriumSelector
+    from lpgame.evidence.comparison import Comparison as Comparison
+    from lpgame.evidence.hardening import compare_rules as compare_rules
+    from lpgame.evidence.hardening import fit_scorecard as fit_scorecard
     from lpgame.individuals.attack import FrozenAttack as FrozenAttack
     from lpgame.individuals.attack import frozen_attack as frozen_attack
-    from lpgame.individuals.fitting.hardened import fit_scorecard as fit_scorecard
     from lpgame.individuals.retraining import retraining as retraining
     from lpgame.milp.program import Program as Program
     from lpgame.milp.program import formulate as formulate
@@ -121,6 +123,7 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.simulation.sampled import SampledGame as SampledGame
     from lpgame.tables.build import bin_table as bin_table
     from lpgame.tables.build import build_game as build_game
+    from lpgame.tables.checks import Check as Check
     from lpgame.tables.counts import game_from_counts as game_from_counts
     from lpgame.tables.scenario import Scenario as Scenario
     from lpgame.tables.sql import counts_sql as counts_sql

@@ -10,20 +10,19 @@ import numpy as np
 import pandas as pd
 
 from lpgame.equilibrium.solve import Solver
-from lpgame.individuals.coordinated import on_rows
+from lpgame.evidence.coordinated import on_rows
+from lpgame.evidence.split import Fold, Split
 from lpgame.model.costs import per_level
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
 from lpgame.runtime.workers import Progress, Workers
-from lpgame.tables.build import Fit
+from lpgame.tables.applicants import Applicants
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Reading
 from lpgame.tables.files.header import folded
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import Fold, cross_validate, make_folds
-from lpgame.validation.study import prepare
 
 # The paper's 15 attributes, with their columns in the old layout and in later ones.
 ATTRIBUTES = {
@@ -314,28 +313,27 @@ class _Run:
 
 def _mean_accuracies(loans: pd.DataFrame, folds: int, run: _Run) -> "pd.Series[float]":
     """Return each scenario's balanced accuracy, as the mean over the folds of one run."""
-    study = prepare(loans, scenario(loans, margin=run.margin), run.seed)
-    all_folds = make_folds(study, folds)
-    if not all_folds:
+    split = Split.read(loans, scenario(loans, margin=run.margin), folds=folds, seed=run.seed)
+    if not split.held_out:
         raise LpgameError("Cross-validation needs at least two good and two bad loans. Give a larger file.")
-    return pd.DataFrame(cross_validate(partial(_accuracies, seed=run.seed), all_folds)).mean()
+    return pd.DataFrame([_accuracies(fold, run.seed) for fold in split.held_out]).mean()
 
 
 def _accuracies(fold: Fold, seed: int) -> dict[str, float]:
     """Solve each scenario on the training loans, and return its balanced accuracy on the held-out ones."""
-    fit = fold.training.fit
+    training = fold.training
     solver = Solver("per_attribute", effort=_EFFORT)
-    top_half = _top_half(fit.game, solver)
-    results = {"Initial": evaluate(fit.game), "No penalty": solver.solve(_with_penalty(fit, 0))}
+    top_half = _top_half(training.game, solver)
+    results = {"Initial": evaluate(training.game), "No penalty": solver.solve(_with_penalty(training, 0))}
     for penalty in _PENALTIES:
-        results[f"${penalty} a level"] = solver.solve(_with_penalty(fit, penalty))
-    results["Top half, $500 a level"] = solver.solve(fit.game.subset(top_half))
-    return {name: 1 - on_rows(result, fold.held_out, seed).error for name, result in results.items()}
+        results[f"${penalty} a level"] = solver.solve(_with_penalty(training, penalty))
+    results["Top half, $500 a level"] = solver.solve(training.game.subset(top_half))
+    return {name: 1 - on_rows(result, training, fold.held_out, seed).error for name, result in results.items()}
 
 
-def _with_penalty(fit: Fit, penalty: Money) -> Game:
-    names = [name for name in PENALISED if name in fit.game.names]
-    return fit.game.with_costs({name: fit.binnings[name].cost(per_level(penalty)) for name in names})
+def _with_penalty(training: Applicants, penalty: Money) -> Game:
+    names = [name for name in PENALISED if name in training.game.names]
+    return training.game.with_costs({name: training.binnings[name].cost(per_level(penalty)) for name in names})
 
 
 def _top_half(game: Game, solver: Solver) -> list[str]:

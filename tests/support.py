@@ -14,8 +14,15 @@ from scipy.optimize import linprog
 
 import lpgame as lg
 from lpgame.equilibrium.bounds.simple import simple_bound
+from lpgame.evidence.split import Split
+from lpgame.individuals.attack import summary_of
+from lpgame.individuals.fitting.settings import FitSettings
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import attack
+from lpgame.individuals.scores import rule_of
 from lpgame.report.selection import describe_selection, selection_data
 from lpgame.report.text import as_text
+from lpgame.tables.applicants import read_applicants
 
 ROOT = Path(__file__).parents[1]
 SHARED_DATA = Path(os.environ.get("LPGAME_DATA", ROOT.parent / "shared" / "data"))
@@ -199,3 +206,25 @@ def assert_same_game(one, other):
 def selection_text(subsets):
     """What `lpgame select` prints."""
     return as_text(describe_selection(selection_data(subsets)))
+
+
+def moves_of(table, scenario):
+    """What the rows of a table can show, on the table's own ladders."""
+    applicants = read_applicants(table, scenario)
+    return Moves(applicants, applicants)
+
+
+def fitted_cards(table, scenario, **settings):
+    """The hardened card and its rivals."""
+    from lpgame.individuals.fitting.cards import FittedCards  # loads numba
+
+    return FittedCards(moves_of(table, scenario), FitSettings.of(scenario, **settings))
+
+
+def attack_on_test_rows(table, later, scenario, score, cost_factor=1.0):
+    """The `frozen` of an audit with test rows, without the audit's other work."""
+    split = Split.read(table, scenario, test=later, every_column=callable(score))
+    rule, rows = rule_of(score, split.everyone), split.own_rule_rows
+    split.check_rule(rule)
+    outcome = attack(rule, Moves(rows, split.everyone), [cost_factor], explained=True)
+    return summary_of(outcome, rule, rows, split.cost_without_classifier)

@@ -14,9 +14,9 @@ PACKAGE = ROOT / "lpgame"
 FLOORS = [
     ("model", "runtime"),
     ("milp", "tables", "adapters", "datasets"),
-    ("equilibrium", "cards", "validation"),
+    ("equilibrium", "cards"),
     ("individuals", "simulation"),
-    ("decisions",),
+    ("decisions", "evidence"),
     ("auditing",),
     ("cli", "report", "estimators", "lending", "__main__", "__init__"),
 ]
@@ -26,7 +26,6 @@ MODULES = sorted(PACKAGE.rglob("*.py"))
 OPEN_TO_COMMANDS = ("cli", "report", "datasets", "runtime.output", "runtime.workers")
 # By file, the parts of the package that a command still reaches into.
 NOT_YET_PUBLIC = {
-    "cards.py": ("individuals", "tables.rows", "validation"),
     "options.py": ("cards.formats.files.WRITERS", "model.errors.check_choice"),
     "score.py": ("cards", "model.errors", "tables"),
 }

@@ -8,21 +8,28 @@ Checks are valued with a card that is fitted to them. The current rule contends 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, cast
 
-from lpgame.auditing.contenders import Contender, Contest, Deploy, OwnScore, Saving, columns_with_points
-from lpgame.auditing.flips import Flip, best_first, find_flips
-from lpgame.auditing.individuals import Individuals
+from lpgame.auditing.flips import Flip, find_flips
+from lpgame.auditing.individuals import Individuals, initial_outcome
 from lpgame.cards.card import Scorecard
-from lpgame.decisions.checks import Check
-from lpgame.decisions.plans.individuals import CardValuer
-from lpgame.decisions.plans.search import Checks, PlanSearch
-from lpgame.individuals.fitting.settings import FitSettings
+from lpgame.decisions.plan_search import PlanSearch
+from lpgame.decisions.valuers import HardenedValuer
+from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, Comparison, Record
+from lpgame.evidence.hardening import columns_with_points
+from lpgame.evidence.paired import Lead
+from lpgame.evidence.split import TRAINING, Split
+from lpgame.evidence.trials import Trials
+from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import attack
+from lpgame.individuals.rule import Rule
 from lpgame.model.quantities import Money
-from lpgame.runtime.workers import Workers
-from lpgame.validation.cross_validation import Fold
-from lpgame.validation.study import Study
+from lpgame.tables.checks import Check, Checks
+
+Deploy: TypeAlias = Literal["hardened", "current", "no_classifier"]
 
 _FINALISTS = 3  # sets of checks, besides buying nothing. Each takes a fit on every fold
 
@@ -77,10 +84,10 @@ class Advice:
     by_cost_factor : dict of float to float
         Its cost under attack at each factor.
     basis : str
-        The rows behind these costs, as in `RuleCosts`.
-    saving, saving_over_no_classifier : Saving
+        The rows behind these costs, as in `Individuals`.
+    saving, saving_over_no_classifier : Lead
         What it saves over the current rule under attack and over having no classifier, net of the price.
-    saving_from_checks : Saving or None
+    saving_from_checks : Lead or None
         What it saves over the best rule without checks, net of the price. None if no check is bought.
     options : tuple of Option
         Buying nothing and the best sets within the budget, the advised one first. Empty if the scenario has no checks.
@@ -100,94 +107,102 @@ class Advice:
     expected_cost_today: Money
     by_cost_factor: dict[float, Money]
     basis: str
-    saving: Saving
-    saving_over_no_classifier: Saving
-    saving_from_checks: Saving | None
+    saving: Lead
+    saving_over_no_classifier: Lead
+    saving_from_checks: Lead | None
     options: tuple[Option, ...] = field(repr=False)
     is_exhaustive: bool
     flips: tuple[Flip, ...]
 
 
-def advise(
-    study: Study,
-    folds: Sequence[Fold],
-    checks: Sequence[Check],
-    individuals: Individuals,
-    own: OwnScore | None,
-    *,
-    seed: int,
-    workers: Workers,
-) -> Advice:
-    """Decide. `individuals` must have been measured on the same folds, with the same seed."""
-    game = study.fit.game
-    valuer = CardValuer(study.training, folds, FitSettings.of(study.scenario, seed=seed), workers)
-    valuer.remember_without_checks(individuals.card, individuals.hardened.by_fold)
-    contest = Contest(study, individuals, valuer, seed)
-    finalists, is_exhaustive = _finalists(valuer, checks, study.scenario.budget)
+def advise(trials: Trials, checks: Sequence[Check], individuals: Individuals, own: Rule | None) -> Advice:
+    """Decide. `individuals` must have been measured by the same trials, and `own` is the user's score, if any."""
+    split = trials.split
+    finalists, is_exhaustive = _finalists(trials, checks)
+    sets = {_name(each): each for each in _sets_that_use_their_checks(trials, finalists)}
 
-    no_classifier, current = contest.no_classifier(), contest.current(own)
-    cards = _cards_that_use_their_checks(contest, finalists, game.miss_weight)
-    # Of equals the first wins. A rule in production is worth keeping, but a Naive Bayes that stands in for one is not.
-    contenders = [no_classifier, *cards, current] if own is None else [no_classifier, current, *cards]
-    ranked = best_first(contenders, game.miss_weight)
-    best = ranked[0]
-    without_checks = next(each for each in ranked if not each.checks)
-    options = [each for each in ranked if each.checks or each is without_checks] if checks else []
+    def contenders(records: Callable[..., list[dict[str, Record]]], current: Record) -> Comparison:
+        (no_classifier,) = records([()], [NO_CLASSIFIER])
+        cards = {name: each[HARDENED] for name, each in zip(sets, records(list(sets.values())), strict=True)}
+        # Of equals the first wins. A rule in production is worth keeping, but a Naive Bayes that stands in is not.
+        others = cards | {CURRENT: current} if own is None else {CURRENT: current} | cards
+        return Comparison(no_classifier | others, individuals.card, split)
 
-    card = valuer.card(best.checks)
+    choosing = contenders(trials.choosing, _current_for_choosing(split, individuals, own))
+    measured = contenders(trials.measuring, individuals.current)
+    ranked = choosing.ranked()
+    best, record = ranked[0], measured.rules[ranked[0]]
+    without_checks = next(each for each in ranked if not measured.rules[each].checks)
+    options = [each for each in ranked if measured.rules[each].checks or each == without_checks] if checks else []
+
+    deploy = cast(Deploy, HARDENED if best in sets else best)
+    card = trials.card(record.checks)
     columns = columns_with_points(card)
     return Advice(
-        deploy=best.deploy,
-        checks=best.check_names,
-        price=best.price,
+        deploy=deploy,
+        checks=tuple(check.name for check in record.checks),
+        price=record.price,
         columns=columns,
-        dropped=tuple(name for name in game.names if name not in columns),
+        dropped=tuple(name for name in split.training.scenario.attributes if name not in columns),
         card=card,
-        expected_cost=best.costs.expected_cost,
-        expected_cost_today=best.costs.expected_cost_today,
-        by_cost_factor=best.costs.by_cost_factor,
-        basis=best.costs.basis,
-        saving=contest.saving(best, over=current),
-        saving_over_no_classifier=contest.saving(best, over=no_classifier),
-        saving_from_checks=contest.saving(best, over=without_checks) if best.checks else None,
-        options=tuple(_option(each, contest.saving(best, over=each)) for each in options),
+        expected_cost=record.expected_cost,
+        expected_cost_today=record.expected_cost_today,
+        by_cost_factor=record.by_cost_factor,
+        basis=record.basis,
+        saving=measured.lead(best, over=CURRENT),
+        saving_over_no_classifier=measured.lead(best, over=NO_CLASSIFIER),
+        saving_from_checks=measured.lead(best, over=without_checks) if record.checks else None,
+        options=tuple(_option(measured.rules[each], measured.lead(best, over=each)) for each in options),
         is_exhaustive=is_exhaustive,
-        flips=find_flips(contenders, best.deploy, game.miss_weight),
+        flips=find_flips(choosing, {name: columns_with_points(trials.card(sets[name])) for name in sets}, deploy),
     )
 
 
-def _finalists(valuer: CardValuer, checks: Sequence[Check], budget: Money | None) -> tuple[list[Checks], bool]:
-    """The sets within the budget that the plan's search measures last, and whether it tried all."""
+def _name(checks: Checks) -> str:
+    """What the hardened card with these checks is called among the contenders."""
+    return f"{HARDENED} with {[check.name for check in checks]}"
+
+
+def _current_for_choosing(split: Split, individuals: Individuals, own: Rule | None) -> Record:
+    """The current rule on the rows that may choose."""
+    if split.choosing == split.measuring:
+        return individuals.current
+    if own is None:
+        return Record((initial_outcome(split.whole),), TRAINING)
+    return Record((attack(own, Moves(split.everyone, split.everyone), COST_FACTORS),), TRAINING)
+
+
+def _finalists(trials: Trials, checks: Sequence[Check]) -> tuple[list[Checks], bool]:
+    """Buying nothing and the other sets that the plan's search measures last, and whether it tried all."""
     if not checks:
         return [()], True
+    valuer = HardenedValuer(trials)
     # The advice draws no curve over budgets, so only the best sets need the folds.
-    valuer.limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
-    found = PlanSearch(valuer, checks, budget).run()
-    affordable = [each for each in valuer.measured_sets if _is_within(budget, each)]
-    return affordable, found.is_exhaustive
+    limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
+    found = PlanSearch(valuer, checks, trials.split.training.scenario.budget, limits).run()
+    return list(dict.fromkeys([(), *found.finalists])), found.is_exhaustive
 
 
-def _is_within(budget: Money | None, checks: Checks) -> bool:
-    price = math.fsum(check.price for check in checks)
-    return budget is None or price <= budget or math.isclose(price, budget)
-
-
-def _cards_that_use_their_checks(contest: Contest, sets: Sequence[Checks], unit: Money) -> list[Contender]:
+def _sets_that_use_their_checks(trials: Trials, sets: Sequence[Checks]) -> list[Checks]:
     """Leave out each set with a check that verifies no column of its card. The best one contends without that check."""
-    cards = {card.check_names: card for card in map(contest.hardened, sets)}
-    best = best_first(list(cards.values()), unit)[0]
-    while best.checks_in_use != best.checks:
-        best = contest.hardened(best.checks_in_use)
-        cards[best.check_names] = best
-    return [card for card in cards.values() if card.checks_in_use == card.checks]
+
+    def in_use(checks: Checks) -> Checks:
+        columns = columns_with_points(trials.card(checks))
+        return tuple(check for check in checks if any(name in columns for name in check.attributes))
+
+    records = {_name(checks): each[HARDENED] for checks, each in zip(sets, trials.choosing(sets), strict=True)}
+    best = records[Comparison(records, trials.card(), trials.split).best()].checks
+    while in_use(best) != best:
+        best = in_use(best)
+    return [checks for checks in dict.fromkeys([*sets, best]) if in_use(checks) == checks]
 
 
-def _option(contender: Contender, lead_of_best: Saving) -> Option:
+def _option(record: Record, lead_of_best: Lead) -> Option:
     margin = lead_of_best.margin if math.isfinite(lead_of_best.margin) else 0.0
     return Option(
-        checks=contender.check_names,
-        price=contender.price,
-        expected_cost=contender.costs.expected_cost,
-        basis=contender.costs.basis,
+        checks=tuple(check.name for check in record.checks),
+        price=record.price,
+        expected_cost=record.expected_cost,
+        basis=record.basis,
         is_tied=abs(lead_of_best.mean) <= margin,
     )

@@ -9,36 +9,36 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lpgame.auditing.advice import Advice, advise
-from lpgame.auditing.contenders import OwnScore
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.individuals import Individuals, against_individuals
 from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
-from lpgame.decisions.checks import as_checks
 from lpgame.decisions.scoring import VariantEvaluator
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
-from lpgame.decisions.subjects import Subject
 from lpgame.decisions.verification import Plan, best_plan
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.equilibrium.worst_case import worst_case
-from lpgame.individuals.attack import FrozenAttack, attack, resolve_score
-from lpgame.individuals.coordinated import on_rows
-from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread, on_rows
+from lpgame.evidence.out_of_time import Date
+from lpgame.evidence.split import ALL_ROWS, TRAINING, Split
+from lpgame.evidence.trials import Trials
+from lpgame.individuals.attack import FrozenAttack, summary_of
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.models.encoding import Inputs
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import attack
+from lpgame.individuals.scores import rule_of, takes_raw_rows
 from lpgame.model.errors import check_choice, check_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
+from lpgame.tables.checks import as_checks
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import make_folds
-from lpgame.validation.figures import APPROVAL_RATE, RowFigures, Spread, class_counts, cost_without_classifier
-from lpgame.validation.out_of_time import Date, training_and_test
-from lpgame.validation.study import prepare
 
 logger = logging.getLogger(__name__)
 
@@ -272,55 +272,58 @@ def audit(
 
     work = _Work.expected(has_checks=bool(scenario.checks), factors=len(factors or ()))
     with workers.stage("Auditing", size=sum(work)):
-        split = training_and_test(table, scenario, test, date_column, split_at)
-        read = partial(prepare, scenario=split.scenario, seed=seed, test=split.test)
-        (study,) = in_this_process.map("Reading the table", read, [split.training])
-        game = study.fit.game
-        logger.info("Auditing %d attributes on %d rows", len(game.names), len(study.is_bad))
+        read = partial(
+            Split.read,
+            scenario=scenario,
+            folds=folds,
+            seed=seed,
+            test=test,
+            date_column=date_column,
+            split_at=split_at,
+            every_column=takes_raw_rows(score),
+        )
+        (split,) = in_this_process.map("Reading the table", read, [table])
+        game = split.training.game
+        logger.info("Auditing %d attributes on %d rows", len(game.names), len(split.training))
 
         # A score or a check that does not fit the attributes fails now, and not after the long work.
         checks = as_checks(scenario.checks)
-        resolve = partial(resolve_score, study, score, threshold, inputs, bad_label, table=split.training)
-        frozen_score = resolve(test=split.test)
-        own_score = None
-        if score is not None or scenario.scorecard is not None:
-            own_score = OwnScore(reported=frozen_score, training=frozen_score if split.test is None else resolve())
+        rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        split.check_rule(rule)
+        own = None if score is None and scenario.scorecard is None else rule
         for each in checks:
-            each.applied(game, study.fit.binnings)
+            each.applied(game, split.training.binnings)
 
-        all_folds = make_folds(study, folds)
         quick_solver = replace(solver, effort=_QUICK_EFFORT)
-        with workers.stage("Held-out folds", work=work.holdout, size=len(all_folds)):
-            holdout = held_out(study, all_folds, solver=quick_solver, approval_rate=approval_rate, workers=workers)
+        with workers.stage("Held-out folds", work=work.holdout, size=len(split.held_out)):
+            holdout = held_out(split, solver=quick_solver, approval_rate=approval_rate, workers=workers)
 
         full_solver = replace(solver, ties=True, check=check)
         (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
         initial = evaluate(game)
         worst = worst_case(game, equilibrium, time_limit=time_limit)
         training = {
-            state: on_rows(strategy, study.training, seed, approval_rate)
+            state: on_rows(strategy, split.training, split.training, seed, approval_rate)
             for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)
         }
 
-        evaluator = VariantEvaluator(Subject.of_study(study, all_folds), quick_solver, workers)
+        evaluator = VariantEvaluator.of(split, quick_solver, workers)
         with workers.stage("Planning", work=work.plan):
             plan = best_plan(evaluator, checks, scenario.budget, _PLAN_FINALISTS) if checks else None
-        frozen = replace(attack(study, frozen_score), cost_without_classifier=cost_without_classifier(study))
-        own_attacks = None
-        if own_score is not None:
-            own_attacks = {
-                each: frozen if each == 1 else attack(study, frozen_score.scaled(each)) for each in COST_FACTORS
-            }
-        with workers.stage("Fitting cards", work=work.cards, size=2 * len(all_folds)):
-            individuals = against_individuals(study, all_folds, own_attacks, seed=seed, workers=workers)
+        attacked_rows = split.own_rule_rows
+        frozen = attack(rule, Moves(attacked_rows, split.everyone), explained=True)
+        basis = TRAINING if own is None and split.own_rule_basis == ALL_ROWS else split.own_rule_basis
+        trials = Trials(split, FitSettings.of(scenario, seed=seed), workers)
+        with workers.stage("Fitting cards", work=work.cards, size=2 * len(split.held_out)):
+            individuals = against_individuals(trials, own)
         with workers.stage("The advice", work=work.advice):
-            advice = advise(study, all_folds, checks, individuals, own_score, seed=seed, workers=workers)
+            advice = advise(trials, checks, individuals, own)
         with workers.stage("Attributes alone", work=work.attributes, size=len(game.names)):
             attributes = audit_attributes(equilibrium, solver, workers)
         with workers.stage("Other costs", work=work.stress, size=3 * len(factors or ())):
             stress = stress_test(evaluator, checks, plan, factors) if factors else None
         return Audit(
-            rows=study.counts,
+            rows=split.training.counts,
             initial=initial,
             equilibrium=equilibrium,
             worst_case=worst,
@@ -328,17 +331,17 @@ def audit(
             scenario=scenario,
             training=training,
             attributes=attributes,
-            frozen=frozen,
-            ranking=ranking_under(frozen, study, is_own_score=own_attacks is not None),
+            frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
+            ranking=ranking_under(frozen, rule, attacked_rows, basis),
             individuals=individuals,
             advice=advice,
             table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
-            test_rows=None if study.test is None else class_counts(study.test),
-            stability=study.stability,
-            dependent_pairs=dependent_pairs(study.training),
+            test_rows=split.test_rows,
+            stability=split.stability,
+            dependent_pairs=dependent_pairs(split.training),
             plan=plan,
             stress=stress,
-            rows_scored=len(study.is_bad),
+            rows_scored=len(split.training),
             folds_asked=folds,
             approval_rate=approval_rate,
         )

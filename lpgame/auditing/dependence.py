@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.validation.study import FittedRows
+from lpgame.tables.applicants import Applicants
 
 STRONG = 0.6  # the least strength that is reported: a lower one would name more pairs that do little harm
 _MOST_ROWS = 20_000  # every pair of columns is counted, and a strong pair shows in a sample; the rows are shuffled
@@ -29,10 +29,11 @@ class DependentPair(NamedTuple):
     strength: float
 
 
-def dependent_pairs(rows: FittedRows) -> list[DependentPair]:
+def dependent_pairs(rows: Applicants) -> list[DependentPair]:
     """Return the strong pairs, the strongest first."""
     is_bad = rows.is_bad[:_MOST_ROWS]
-    codes = {name: np.unique(levels[:_MOST_ROWS], return_inverse=True)[1] for name, levels in rows.levels.items()}
+    levels = {name: rows.levels(bins)[:_MOST_ROWS] for name, bins in rows.bins.items()}
+    codes = {name: np.unique(own, return_inverse=True)[1] for name, own in levels.items()}
     weights = rows.book.take(slice(_MOST_ROWS)).weights
     pairs = []
     for first, second in itertools.combinations(codes, 2):

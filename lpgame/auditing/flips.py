@@ -1,21 +1,16 @@
-"""Which contender is best, and at about what cost of faking another takes its place.
+"""At about what cost of faking another contender becomes the best."""
 
-Each contender was attacked at a few cost factors. Between them, its cost is taken as linear in the factor's logarithm.
-"""
-
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lpgame.auditing.contenders import Contender, Deploy
-from lpgame.decisions.scoring import SCORE_DIGITS
+from lpgame.evidence.comparison import HARDENED, Comparison
 from lpgame.individuals.fitting.settings import COST_FACTORS
-from lpgame.model.quantities import Money
+
+Side: TypeAlias = Literal["below", "above"]
 
 _FACTORS_TRIED = 201  # they are then under 1% apart, which is far finer than the interpolation is right
 
@@ -40,46 +35,34 @@ class Flip:
     kind: Literal["check", "column", "card"]
     name: str | None
     factor: float
-    holds: Literal["below", "above"]
+    holds: Side
 
 
-def best_first(contenders: Sequence[Contender], unit: Money, factor: float | None = None) -> list[Contender]:
-    """Order them by cost plus price, at one cost factor or as a mean over all.
-
-    Costs that differ only by rounding, as shares of `unit`, are equal. The cheaper checks then win, and next the
-    fewer, and next the earlier contender.
-    """
-
-    def rank(contender: Contender) -> tuple[float, Money, int]:
-        costs = [contender.deciding_costs[each] for each in COST_FACTORS]
-        cost = fmean(costs) if factor is None else float(np.interp(math.log(factor), np.log(COST_FACTORS), costs))
-        return round((cost + contender.price) / unit, SCORE_DIGITS), contender.price, len(contender.checks)
-
-    return sorted(contenders, key=rank)
-
-
-def find_flips(contenders: Sequence[Contender], advised: Deploy, unit: Money) -> tuple[Flip, ...]:
-    """Return the flips from the lowest cost factor to the highest."""
+def find_flips(contenders: Comparison, columns: Mapping[str, Sequence[str]], advised: str) -> tuple[Flip, ...]:
+    """Return the flips from the lowest cost factor to the highest. The hardened cards' `columns` are by contender."""
     factors = np.geomspace(min(COST_FACTORS), max(COST_FACTORS), _FACTORS_TRIED).tolist()
-    winners = {factor: best_first(contenders, unit, factor)[0] for factor in factors}
-    flips: list[Flip] = []
-    for lower, higher in pairwise(factors):
-        flips += _flips_between(winners[lower], winners[higher], advised, factor=round((lower + higher) / 2, 2))
-    return tuple(flips)
+    winners = {factor: contenders.ranked(cost_factor=factor)[0] for factor in factors}
 
+    def kind(contender: str) -> str:
+        return HARDENED if contender in columns else contender
 
-def _flips_between(below: Contender, above: Contender, advised: Deploy, factor: float) -> Iterator[Flip]:
-    sides: dict[Literal["below", "above"], tuple[Contender, Contender]]
-    sides = {"below": (below, above), "above": (above, below)}
-    for side, (winner, other) in sides.items():
-        if winner.deploy == advised != other.deploy:
+    def flips_to(winner: str, other: str, factor: float, side: Side) -> Iterator[Flip]:
+        if kind(winner) == advised != kind(other):
             yield Flip("card", None, factor, side)
-        further_checks = [check for check in winner.checks if check.name not in other.check_names]
+        further_checks = [
+            each for each in contenders.rules[winner].checks if each not in contenders.rules[other].checks
+        ]
         for check in further_checks:
             yield Flip("check", check.name, factor, side)
-        if other.deploy == "hardened":
+        if other in columns:
             # Two fits also differ by a few points on other columns, but that is chance.
             verified = {name for check in further_checks for name in check.attributes}
-            for name in winner.columns:
-                if name in verified and name not in other.columns:
+            for name in columns.get(winner, ()):
+                if name in verified and name not in columns[other]:
                     yield Flip("column", name, factor, side)
+
+    flips: list[Flip] = []
+    for lower, higher in pairwise(factors):
+        below, above, factor = winners[lower], winners[higher], round((lower + higher) / 2, 2)
+        flips += [*flips_to(below, above, factor, "below"), *flips_to(above, below, factor, "above")]
+    return tuple(flips)

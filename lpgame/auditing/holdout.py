@@ -1,18 +1,15 @@
 """The held-out run: bins and strategies are fitted to each fold's training rows, and measured on the rest."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
-from lpgame.individuals.coordinated import on_rows
+from lpgame.evidence.coordinated import RowFigures, Spread, on_rows, spread_over
+from lpgame.evidence.split import TEST, Fold, Split
 from lpgame.model.evaluator import evaluate
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers
-from lpgame.validation.cross_validation import Fold, cross_validate
-from lpgame.validation.figures import RowFigures, Spread, cost_without_classifier, costs_of_treating_alike, spread_over
-from lpgame.validation.study import Study
 
 STATES = ("initial", "equilibrium", "worst_case")
 
@@ -50,37 +47,36 @@ class Holdout:
     worst_case: Spread
 
 
-def held_out(
-    study: Study, folds: Sequence[Fold], *, solver: Solver, approval_rate: float, workers: Workers
-) -> Holdout | None:
-    """Cross-validate the three states. Return None if there are no folds."""
+def held_out(split: Split, *, solver: Solver, approval_rate: float, workers: Workers) -> Holdout | None:
+    """Cross-validate the three states. Return None if no rows are held out."""
+    folds = split.held_out
     if not folds:
         return None
-    by_fold = cross_validate(partial(_measure_states, solver=solver, approval_rate=approval_rate), folds, workers)
+    by_fold = workers.map("Held-out folds", partial(_measure_states, solver=solver, approval_rate=approval_rate), folds)
     spreads = {state: spread_over([fold[state] for fold in by_fold]) for state in STATES}
-    cost_of_passing_everyone, _ = costs_of_treating_alike(study)
+    cost_of_passing_everyone, _ = split.costs_of_treating_alike
     return Holdout(
         folds=len(folds),
-        rows=sum(len(fold.held_out.is_bad) for fold in folds),
-        is_sampled=study.is_sampled and study.test is None,
-        is_test=study.test is not None,
+        rows=sum(len(fold.held_out) for fold in folds),
+        is_sampled=folds[0].held_out.is_sampled,
+        is_test=split.basis == TEST,
         cost_of_passing_everyone=cost_of_passing_everyone,
-        cost_without_classifier=cost_without_classifier(study),
+        cost_without_classifier=split.cost_without_classifier,
         **spreads,
     )
 
 
 def _measure_states(fold: Fold, *, solver: Solver, approval_rate: float) -> dict[str, RowFigures]:
     """Find the strategy of each state on the training rows, and measure it on the held-out rows."""
-    game = fold.training.fit.game
+    game = fold.training.game
     initial = evaluate(game)
     equilibrium = solver.solve(game)
     # The model's worst case need not be the worst on rows. A choice on the held-out rows would bias their figure.
     costliest = max(
         (worst_case(game, equilibrium, time_limit=solver.time_limit), equilibrium, initial),
-        key=lambda strategy: on_rows(strategy, fold.training, solver.seed).expected_cost,
+        key=lambda strategy: on_rows(strategy, fold.training, fold.training, solver.seed).expected_cost,
     )
     return {
-        state: on_rows(strategy, fold.held_out, solver.seed, approval_rate)
+        state: on_rows(strategy, fold.training, fold.held_out, solver.seed, approval_rate)
         for state, strategy in zip(STATES, (initial, equilibrium, costliest), strict=True)
     }

@@ -4,13 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lpgame.auditing.individuals import ALL_ROWS
-from lpgame.decisions.variants import TEST, TRAINING
-from lpgame.individuals.attack import FrozenAttack, attackers_of
-from lpgame.model.quantities import Floats, Integers
-from lpgame.tables.columns.book import Book, or_ones
-from lpgame.validation.figures import ScoredRows, approval_curve, area_under_curve, bad_rates_at
-from lpgame.validation.study import Study
+from lpgame.individuals.figures import ApprovalCurve
+from lpgame.individuals.outcome import Outcome
+from lpgame.individuals.rule import Rule
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.columns.book import or_ones
 
 _APPROVAL_RATES = np.arange(1, 51) / 50  # every 2%: enough for a smooth chart
 
@@ -59,47 +57,32 @@ class Ranking:
     basis: str
 
 
-def ranking_under(attack: FrozenAttack, study: Study, *, is_own_score: bool) -> Ranking:
-    """Rank the rows of an attack by their true levels, and by those that they show."""
-    stakes = study.fit.game
-    attackers = attackers_of(attack)
-    score = attackers.score
-    good_risks, bad_risks = score.true_risks()
-    good, bad = ScoredRows(good_risks, score.good_book), ScoredRows(bad_risks, score.bad_book)
+def ranking_under(outcome: Outcome, rule: Rule, applicants: Applicants, basis: str) -> Ranking:
+    """Rank the rows of an explained attack as they are, and by what they show."""
+    is_bad, risks = applicants.is_bad, rule.risks(applicants)
+    ((bad, good),) = outcome.responses.values()
+    shown_risks = risks.copy()
+    shown_risks[is_bad] = bad.risks
+    if len(good.risks):
+        shown_risks[~is_bad & ~outcome.passes] = good.risks
 
-    movers = np.flatnonzero(attackers.moves)
-    shown_risks = score.shown_risks(np.concatenate(attackers.shown), movers, are_bad=True)
-    attacked_bad = _after_moving(bad, movers, shown_risks, stakes.strategic_share)
-    attacked_good = good
-    if good_strategic_share := score.good_book.good_strategic_share:
-        declined = np.flatnonzero(score.is_declined)
-        shown_risks = score.shown_risks(attackers.good_shown, declined, are_bad=False)
-        attacked_good = _after_moving(good, declined, shown_risks, good_strategic_share)
-
-    basis = ALL_ROWS if is_own_score else TRAINING
-    return Ranking(
-        today=_figures(good, bad, stakes.bad_share),
-        attacked=_figures(attacked_good, attacked_bad, stakes.bad_share),
-        basis=basis if study.test is None else TEST,
-    )
-
-
-def _after_moving(rows: ScoredRows, movers: Integers, shown_risks: Floats, strategic_share: float) -> ScoredRows:
-    """Split each mover in two: its strategic share has the risk that it shows, and the rest keeps the true one."""
-    weights = or_ones(rows.book.weights, len(rows.risks))
-    moving = strategic_share * weights[movers]
-    staying = weights.astype(float)
+    # Each row that moves is split in two: its strategic share has the risk that it shows, and the rest the true one.
+    movers = np.flatnonzero(shown_risks != risks)
+    staying = or_ones(applicants.book.weights, len(risks)).copy()
+    moving = applicants.strategic_shares[movers] * staying[movers]
     staying[movers] -= moving
-    return ScoredRows(np.append(rows.risks, shown_risks), Book(weights=np.append(staying, moving)))
+    attacked = ApprovalCurve.of(
+        np.append(risks, shown_risks[movers]), np.append(is_bad, is_bad[movers]), np.append(staying, moving)
+    )
+    today, bad_share = ApprovalCurve.of(risks, is_bad, applicants.book.weights), applicants.stakes.bad_share
+    return Ranking(today=_figures(today, bad_share), attacked=_figures(attacked, bad_share), basis=basis)
 
 
-def _figures(good: ScoredRows, bad: ScoredRows, bad_share: float) -> RankingFigures:
-    good_approved, bad_approved = approval_curve(good, bad)
-    auc = area_under_curve(good_approved, bad_approved)
+def _figures(curve: ApprovalCurve, bad_share: float) -> RankingFigures:
     return RankingFigures(
-        auc=auc,
-        gini=2 * auc - 1,
-        ks=float(np.abs(good_approved - bad_approved).max()),
+        auc=curve.auc,
+        gini=2 * curve.auc - 1,
+        ks=float(np.abs(curve.good - curve.bad).max()),
         approval_rates=_APPROVAL_RATES.tolist(),
-        bad_rates=bad_rates_at(_APPROVAL_RATES, good_approved, bad_approved, bad_share).tolist(),
+        bad_rates=curve.bad_rates_at(_APPROVAL_RATES, bad_share).tolist(),
     )

@@ -1,6 +1,6 @@
 """The commands that fit a scorecard and attack one."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,16 +23,10 @@ from lpgame.cli.options import (
     TestFile,
     check_outputs,
 )
-from lpgame.individuals.comparison import compare_cards
-from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
-from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
+from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import json_text
+from lpgame.report.text import as_text
 from lpgame.report.wording import Words, printable
-from lpgame.runtime.workers import Workers
-from lpgame.tables.rows import load_rows
-from lpgame.validation.cross_validation import make_folds
-from lpgame.validation.out_of_time import training_and_test
-from lpgame.validation.study import prepare
 
 
 def fit(
@@ -53,15 +47,23 @@ def fit(
     """Fit the scorecard that costs least once applicants game it."""
     check_outputs(None, out, inputs=[data, scenario, test])
     given = lg.Scenario.read(scenario)
-    settings = FitSettings.of(given, size, keep or (), cost_factor or COST_FACTORS, seed)
-    split = training_and_test(data, given, test, date_column, split_at)
-    study = prepare(split.training, split.scenario, seed, test=split.test)
+    factors: dict[str, Any] = {"cost_factors": cost_factor} if cost_factor else {}
     with long_run(jobs) as running:
-        workers, all_folds = Workers(**running), make_folds(study, folds)
-        with workers.stage("Fitting the card", size=len(all_folds)):
-            comparison = compare_cards(study, all_folds, settings, workers)
-    summary = comparison_data(comparison, study)
-    print(json_text(summary) if as_json else comparison_text(summary, Words.of_scenario(given)), flush=True)
+        comparison = lg.compare_rules(
+            data,
+            given,
+            folds=folds,
+            test=test,
+            date_column=date_column,
+            split_at=split_at,
+            size=size,
+            keep=keep or (),
+            seed=seed,
+            **factors,
+            **running,
+        )
+    summary, words = comparison_data(comparison), Words.of_scenario(given)
+    print(json_text(summary) if as_json else as_text(describe_comparison(summary, words)), flush=True)
     if out is not None:
         comparison.card.write(out)
         if not as_json:
@@ -82,5 +84,5 @@ def attack(
     given = lg.Scenario.read(scenario)
     score = optional_card(card, cutoff, higher_is_riskier, special)
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
-    summary = attack_data(result, load_rows(data, given).counts)
-    print(json_text(summary) if as_json else attack_text(summary, Words.of_scenario(given)))
+    summary = attack_data(result)
+    print(json_text(summary) if as_json else as_text(describe_attack(summary, Words.of_scenario(given))))

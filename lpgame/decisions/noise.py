@@ -35,18 +35,13 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
     noise = {each.name: 1.0 for each in exact if total_variation(each.good, each.bad) <= _SAME_SHARES}
     if not samples:
         return noise
+    from scipy.stats import false_discovery_control  # slow to import
+
     p_values = {name: _independence_p_value(sample) for name, sample in samples.items()}
     rows = min(sample.sum() for sample in samples.values())
     rate = _FALSE_DISCOVERY_RATE * max(1.0, _FEW_ROWS / rows)
-    cutoff = _benjamini_hochberg_cutoff(np.array(list(p_values.values())), rate)
-    return noise | {name: p_value for name, p_value in p_values.items() if p_value > cutoff}
-
-
-def _benjamini_hochberg_cutoff(p_values: Floats, rate: float) -> float:
-    """Return the greatest p-value that counts as a discovery among so many tests."""
-    ordered = np.sort(p_values)
-    limits = rate * np.arange(1, len(ordered) + 1) / len(ordered)
-    return float(ordered[ordered <= limits].max(initial=0.0))
+    adjusted = false_discovery_control(list(p_values.values()))
+    return noise | {name: p_values[name] for name, each in zip(p_values, adjusted, strict=True) if each > rate}
 
 
 def _independence_p_value(sample: Floats) -> float:

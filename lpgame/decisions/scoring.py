@@ -13,24 +13,29 @@ import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from lpgame.decisions.subjects import RowTestbed, Subject
+from lpgame.decisions.noise import find_noise
+from lpgame.decisions.search import Score
 from lpgame.decisions.variants import Outcome, Trial, Variant, run_trial
 from lpgame.equilibrium.solve import Solver
+from lpgame.evidence.split import Fold, Split
+from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
-from lpgame.model.quantities import Money
+from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import FIGURE_NAMES, Figures
 from lpgame.model.strategy import Move
 from lpgame.runtime.workers import Workers
-from lpgame.validation.cross_validation import Fold, cross_validate
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.columns.book import effective_rows
+from lpgame.tables.files.sources import Source
+from lpgame.tables.scenario import Scenario
 
 logger = logging.getLogger(__name__)
 
 CRITERIA = ("expected_cost", "error")
-SCORE_DIGITS = 7  # relative scores that agree to so many digits are equal, so that rounding decides no ranking
-SCORE_ROUNDING = 10.0**-SCORE_DIGITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +52,27 @@ class ScoredTrial:
     gain: Money
     fold_scores: Sequence[Mapping[str, float]] = ()
 
+    def score_by(self, criterion: str) -> Score:
+        """The trial as a search over sets takes it."""
+        return Score(
+            self.scores[criterion], self.outcome.columns(), tuple(each[criterion] for each in self.fold_scores)
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class VariantEvaluator:
-    """Solves, measures and scores variants of a subject, and solves none twice.
+    """Solves, measures and scores variants of a game, and solves none twice.
 
     Attributes
     ----------
-    subject : Subject
-        The game or the table.
+    game : Game
+        The game with all its attributes, at the costs as given.
+    noise : mapping of str to float
+        The attributes that carry no information, with their p-values.
+    fold : Fold or None
+        The rows on which variants are measured. Without any, the model's own figures count.
+    split : Split or None
+        Gives the rows on which the best variants are measured again.
     solver : Solver
         Finds the equilibria.
     workers : Workers or None
@@ -68,7 +85,10 @@ class VariantEvaluator:
         Whether `score` is called only once. No outcome of a round without bait is then ever reported.
     """
 
-    subject: Subject
+    game: Game
+    noise: Mapping[str, float]
+    fold: Fold | None
+    split: Split | None
     solver: Solver
     workers: Workers | None
     worse_end: bool = False
@@ -76,19 +96,27 @@ class VariantEvaluator:
     scores_once: bool = False
     _solved: dict[Hashable, Trial] = field(default_factory=dict, init=False, repr=False)
 
+    @classmethod
+    def of(cls, source: Game | Split, solver: Solver, workers: Workers) -> "VariantEvaluator":
+        """The evaluator of a game, or of a table's game on its training rows."""
+        if isinstance(source, Game):
+            return cls(source, find_noise(source), None, None, solver, workers)
+        game = source.training.game
+        return cls(game, find_noise(game, _effective_rows(source.training)), source.whole, source, solver, workers)
+
     @property
-    def game(self) -> Game:
-        return self.subject.testbed.game
+    def held_out_folds(self) -> Sequence[Fold]:
+        return self.split.held_out if self.split else ()
 
     def outcome(self, label: str, variant: Variant) -> Outcome:
         """Return a variant's outcome, without the work of a score. `label` names the work in the progress."""
         return self._solve(label, [variant], self.solver)[0].outcome
 
     def score(self, label: str, variants: Sequence[Variant], effort: float | None = None) -> list[ScoredTrial]:
-        """Score variants on the subject's testbed, by default with the solver's own effort."""
+        """Score variants, by default with the solver's own effort."""
         solver = self.solver if effort is None else replace(self.solver, effort=effort)
         trials = self._solve(label, variants, solver)
-        rounds = [_BaitRounds(self.game, variant.without(self.subject.noise)) for variant in variants]
+        rounds = [_BaitRounds(self.game, variant.without(self.noise)) for variant in variants]
         # All variants go through a round together, so that the workers have enough to share.
         while pending := [each for each in rounds if not each.is_done]:
             without_bait = [each.variant for each in pending]
@@ -105,26 +133,25 @@ class VariantEvaluator:
 
         A test table gives the states alone. The scores stay those of the training rows, as they choose the winner.
         """
-        if not self.subject.folds:
+        if self.split is None or not self.split.held_out:
             return list(trials)
-        if self.subject.folds[0].is_test:
-            return self._tested(variants, trials, self.subject.folds[0])
+        if not self.split.is_refitted:
+            return self._tested(variants, trials, *self.split.held_out)
         score_on_fold = partial(
             _score_on_fold,
             variants=[replace(variant, hint={}) for variant in variants],  # a fold has bins of its own
-            noise=self.subject.noise,
+            noise=self.noise,
             solver=self.solver,
             worse_end=self.worse_end,
             cost_factor=self.cost_factor,
         )
-        by_fold = cross_validate(score_on_fold, self.subject.folds, self.workers)
+        by_fold = (self.workers or Workers(1)).map("Held-out folds", score_on_fold, self.split.held_out)
         return [_averaged(trial, [fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
 
     def _tested(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial], fold: Fold) -> list[ScoredTrial]:
         """Return the trials with their states measured on the test rows."""
-        subject = replace(self.subject, testbed=RowTestbed(fold.held_out, training_rows=fold.training))
         hinted = [replace(variant, hint=trial.moves) for variant, trial in zip(variants, trials, strict=True)]
-        measured = replace(self, subject=subject)._solve("The test rows", hinted, self.solver)
+        measured = replace(self, fold=fold)._solve("The test rows", hinted, self.solver)
         return [
             replace(trial, outcome=replace(on_test.outcome, is_tested=True))
             for trial, on_test in zip(trials, measured, strict=True)
@@ -140,7 +167,8 @@ class VariantEvaluator:
             logger.debug("%s: solving %d of %d variants", label, len(unsolved), len(variants))
             run = partial(
                 run_trial,
-                testbed=self.subject.testbed,
+                game=self.game,
+                fold=self.fold,
                 solver=solver,
                 cost_factor=self.cost_factor,
                 worse_end=self.worse_end,
@@ -152,6 +180,26 @@ class VariantEvaluator:
                 trials = self.workers.map(label, run, list(unsolved.values()))
             self._solved.update(zip(unsolved, trials, strict=True))
         return [self._solved[key] for key in keys]
+
+
+def game_or_split(source: Game | Source, scenario: Scenario | None, **settings: Any) -> Game | Split:
+    """Return a game as it is, or read a table with these `settings` of `Split.read`."""
+    if isinstance(source, Game) and scenario is None:
+        if any(settings.get(name) is not None for name in ("test", "date_column", "split_at")):
+            raise LpgameError("A game has no rows to test on. Give the table and its Scenario in its place.")
+        return source
+    if isinstance(source, Game) or scenario is None:
+        raise LpgameError("Give either a game alone, or a table with its Scenario. Give other arguments by name.")
+    return Split.read(source, scenario, **settings)
+
+
+def _effective_rows(training: Applicants) -> Floats | None:
+    """Return how many good and bad rows the table is worth. Whole weights count rows, and need no correction."""
+    weights = training.book.weights
+    if weights is None or (weights == np.round(weights)).all():
+        return None
+    by_class = [effective_rows(weights[in_class]) for in_class in (~training.is_bad, training.is_bad)]
+    return np.asarray(np.multiply(by_class, training.sampling_factors))
 
 
 def score_without_classifier(game: Game, criterion: str) -> float:
@@ -208,9 +256,16 @@ def _score_on_fold(
     cost_factor: float,
 ) -> list[ScoredTrial]:
     """Solve the variants on a fold's training rows, and score them on its held-out rows."""
-    subject = Subject(RowTestbed(fold.held_out, training_rows=fold.training), noise)
     evaluator = VariantEvaluator(
-        subject, solver, workers=None, worse_end=worse_end, cost_factor=cost_factor, scores_once=True
+        fold.training.game,
+        noise,
+        fold,
+        split=None,
+        solver=solver,
+        workers=None,
+        worse_end=worse_end,
+        cost_factor=cost_factor,
+        scores_once=True,
     )
     return evaluator.score("A held-out fold", variants)
 

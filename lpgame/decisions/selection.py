@@ -1,21 +1,23 @@
 """Which attributes will still work once the adversary has adapted (paper, 7 to 9)."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, TypeAlias, get_args
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias, get_args
 
 import pandas as pd
 
-from lpgame.decisions.scoring import CRITERIA, VariantEvaluator
-from lpgame.decisions.subjects import subject_of
+from lpgame.decisions.scoring import CRITERIA, VariantEvaluator, game_or_split
 from lpgame.decisions.subset_search import SubsetSearch
 from lpgame.equilibrium.solve import Method, Solver
+from lpgame.evidence.out_of_time import Date
+from lpgame.evidence.split import Split
 from lpgame.model.errors import check_choice
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Progress, Workers
+from lpgame.tables.columns.book import money_means
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.out_of_time import Date
 
 SearchName: TypeAlias = Literal["forward", "backward", "exhaustive", "ranking"]
 
@@ -119,10 +121,29 @@ def select(
     check_choice("criterion", by, CRITERIA)
     solver = Solver(method, seed=seed, effort=effort, ties=True)
     workers = Workers(n_jobs, progress)
-    subject = subject_of(
+    subject = game_or_split(
         source, scenario, folds=folds, seed=seed, test=test, date_column=date_column, split_at=split_at
     )
-    evaluator = VariantEvaluator(subject, solver, workers, worse_end=True)
+    evaluator = replace(VariantEvaluator.of(subject, solver, workers), worse_end=True)
     if isinstance(keep, str):
         keep = [keep]
-    return SubsetSearch(evaluator, size=size, by=by, keep=keep, prices=prices).run(search)
+    if prices is None and scenario is not None and by == "expected_cost":
+        prices = {name: spec.price for name, spec in scenario.attributes.items()}
+    subsets = SubsetSearch(evaluator, size=size, by=by, keep=keep, prices=prices).run(search)
+    if isinstance(subject, Split):
+        subsets.attrs.update(_about_rows(subject).items())
+    subsets.attrs["cost_without_classifier"] = subject.cost_without_classifier
+    subsets.attrs["noise"] = list(evaluator.noise)
+    return subsets
+
+
+def _about_rows(split: Split) -> dict[str, Any]:
+    training = split.training
+    return {
+        "rows": training.counts.totals,
+        "presumed_good": dict(training.counts.presumed_good),
+        "test_rows": split.test_rows,
+        "stability": split.stability,
+        "money_means": money_means(training.scenario, training.stakes),
+        "good_strategic_share": training.scenario.good_strategic_share,
+    }

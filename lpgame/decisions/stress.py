@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from lpgame.decisions.checks import Check
 from lpgame.decisions.scoring import VariantEvaluator, score_without_classifier
 from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.decisions.subset_search import SubsetSearch
 from lpgame.decisions.variants import Variant
 from lpgame.decisions.verification import Plan, best_plan
 from lpgame.model.errors import LpgameError, check_number
+from lpgame.tables.checks import Check
 
 logger = logging.getLogger(__name__)
-
-COST_FACTORS = (0.1, 1.0, 10.0)  # a guess at a cost may be off by an order of magnitude either way
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +52,11 @@ def stress_test(
 
     `plan` is the one at the costs as given, or None if there are no checks.
     """
-    subject = replace(evaluator.subject, folds=())
     names = evaluator.game.names
     runs = []
     for factor in factors:
         logger.info("Testing the advice at %g times the costs", factor)
-        scaled = replace(evaluator, subject=subject, cost_factor=factor)
+        scaled = replace(evaluator, split=None, cost_factor=factor)
         outcome = scaled.outcome(f"All costs × {factor:g}", Variant(names))
         bought = _checks_bought(scaled, checks, plan)
         runs.append(
@@ -94,7 +91,7 @@ def _attributes_selected(evaluator: VariantEvaluator) -> tuple[str, ...]:
     game = evaluator.game
     # Noise, and what everyone can fake for nothing, cannot lower a score. Leaving them out saves their solves.
     lasting = [each.name for each in game.attributes if not each.is_free or game.strategic_share < 1]
-    candidates = [name for name in lasting if name not in evaluator.subject.noise]
+    candidates = [name for name in lasting if name not in evaluator.noise]
     if not candidates:
         return ()
     best = SubsetSearch(replace(evaluator, worse_end=True), among=candidates).run("forward").iloc[0]

@@ -8,28 +8,21 @@ import itertools
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from lpgame.decisions.noise import total_variation
-from lpgame.decisions.scoring import (
-    SCORE_DIGITS,
-    SCORE_ROUNDING,
-    ScoredTrial,
-    VariantEvaluator,
-    score_without_classifier,
-)
-from lpgame.decisions.variants import HELD_OUT, Variant
+from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator, score_without_classifier
+from lpgame.decisions.search import Members, Score, SetSearch
+from lpgame.decisions.variants import Variant
+from lpgame.evidence.comparison import SCORE_DIGITS
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status
 from lpgame.runtime.workers import Workers
-from lpgame.validation.paired import Candidate, Tie, tie_with
 
 logger = logging.getLogger(__name__)
-
-Subset: TypeAlias = tuple[str, ...]
 
 MAX_SUBSETS = 20_000  # each subset is a solve, so a larger search is refused before it starts
 _FINALISTS = 10  # subsets measured again on the folds: more take longer, and flatter the winner more
@@ -43,7 +36,7 @@ _USUAL_STEPS = 4
 _SOLVES_PER_SUBSET = 1.5
 
 
-class _Rank(NamedTuple):
+class _Merit(NamedTuple):
     """How good a subset is. Less is better, and an earlier field decides first."""
 
     noise_count: int
@@ -53,7 +46,7 @@ class _Rank(NamedTuple):
     minus_information: float
 
 
-class SubsetSearch:
+class SubsetSearch(SetSearch):
     """One selection. The arguments are those of `select`, and `among` limits the candidates."""
 
     def __init__(
@@ -67,18 +60,17 @@ class SubsetSearch:
         among: Sequence[str] = (),
     ) -> None:
         game = evaluator.game
+        super().__init__(among or game.names, unit=score_without_classifier(game, by))
         self._evaluator = evaluator
-        self._noise = evaluator.subject.noise
-        self._names = among or game.names
+        self._noise = evaluator.noise
         self._size = size
         self._by = by
-        self._keep = self._in_game_order(keep)
-        self._prices = self._checked_prices(prices)
+        self._keep = self._in_order(game.attribute(name).name for name in keep)
+        self._prices = self._checked_prices(prices or {})
         if size is not None and not len(self._keep) <= check_whole_number("size", size, 1) <= len(game.names):
             raise LpgameError(f"size is {size}. Give one from {max(1, len(self._keep))} to {len(game.names)}.")
-        self._score_without_classifier = score_without_classifier(game, by)
         self._information = {each.name: total_variation(each.good, each.bad) for each in game.attributes}
-        self._trials: dict[Subset, ScoredTrial] = {}
+        self._trials: dict[Members, ScoredTrial] = {}
 
     def run(self, search: str) -> pd.DataFrame:
         """Search, confirm the best subsets, and return the table that `select` describes."""
@@ -90,30 +82,24 @@ class SubsetSearch:
             "exhaustive": self._exhaustive_search,
             "ranking": self._ranking,
         }
-        subject = self._evaluator.subject
+        folds = len(self._evaluator.held_out_folds)
         workers = self._evaluator.workers or Workers()
         subsets = self._subset_counts(open_steps=_USUAL_STEPS)[search]
-        confirmations = min(subsets, _FINALISTS) * max(len(subject.folds), 1)
+        confirmations = min(subsets, _FINALISTS) * max(folds, 1)
         with workers.stage("Selecting", size=subsets + confirmations):
             with workers.stage("Subsets", work=subsets, size=_SOLVES_PER_SUBSET * subsets):
                 searches[search]()
-            with workers.stage("The best subsets", work=confirmations, size=len(subject.folds) or _RECHECKS):
-                if subject.testbed.has_rows:
-                    self._cross_validate_finalists()
+            with workers.stage("The best subsets", work=confirmations, size=folds or _RECHECKS):
+                if self._evaluator.fold:
+                    self._hold_out(self._finalists(_FINALISTS))
                 else:
                     self._recheck_leaders()
 
         ranked = self._ranked()
         logger.info("The best of %d subsets is %s", len(ranked), ranked[0])
-        table = pd.DataFrame([self._row(subset, winner=ranked[0]) for subset in ranked])
-        table.attrs.update(subject.row_counts.items())
-        table.attrs.setdefault("cost_without_classifier", self._evaluator.game.cost_without_classifier)
-        table.attrs["noise"] = list(self._noise)
-        return table
+        return self._table(ranked)
 
-    def _checked_prices(self, prices: Mapping[str, Money] | None) -> dict[str, Money]:
-        if prices is None:
-            prices = self._evaluator.subject.prices if self._by == "expected_cost" else {}
+    def _checked_prices(self, prices: Mapping[str, Money]) -> dict[str, Money]:
         checked = {}
         for name, price in prices.items():
             attribute = self._evaluator.game.attribute(name)
@@ -145,15 +131,15 @@ class SubsetSearch:
 
     def _forward_selection(self) -> None:
         chosen = self._keep
-        self._try([chosen])
+        self._try([chosen] if chosen else [])
         while len(chosen) < (self._size or len(self._names)):
             extensions = [[*chosen, name] for name in self._others(chosen)]
             larger = self._try(extensions, parent=chosen)[0]
-            if self._may_stop_at(chosen) and self._rank(larger) > self._rank(chosen):
+            if self._may_stop_at(chosen) and self._merit(larger) > self._merit(chosen):
                 return
             chosen = larger
 
-    def _may_stop_at(self, chosen: Subset) -> bool:
+    def _may_stop_at(self, chosen: Members) -> bool:
         """Return whether forward selection may end here, if no further attribute helps."""
         if self._size is not None or not chosen:
             return False
@@ -170,7 +156,8 @@ class SubsetSearch:
     def _exhaustive_search(self) -> None:
         others = self._others(self._keep)
         counts = range(len(others) + 1) if self._size is None else [self._size - len(self._keep)]
-        self._try([*self._keep, *added] for count in counts for added in itertools.combinations(others, count))
+        subsets = ([*self._keep, *added] for count in counts for added in itertools.combinations(others, count))
+        self._try(subset for subset in subsets if subset)
 
     def _ranking(self) -> None:
         """Take the attributes that are best alone. Without a size, take half of those that are not noise."""
@@ -182,18 +169,12 @@ class SubsetSearch:
         best_first = [*self._keep, *(single[0] for single in singles)]
         self._try([best_first[: self._size]])
 
-    def _cross_validate_finalists(self) -> None:
-        finalists = [subset for subset in self._ranked()[:_FINALISTS] if self._qualifies(subset)]
-        variants = [Variant(subset) for subset in finalists]
-        held_out = self._evaluator.held_out(variants, [self._trials[subset] for subset in finalists])
-        self._trials.update(zip(finalists, held_out, strict=True))
-
     def _recheck_leaders(self) -> None:
         """Solve the leading subsets again with more effort, as a hasty search for the equilibrium can flatter one."""
         solver = self._evaluator.solver
         if solver.method != "joint" or solver.effort >= _RECHECK_EFFORT:
             return
-        rechecked: set[Subset] = set()
+        rechecked: set[Members] = set()
         while len(rechecked) < _RECHECKS:
             leaders = self._ranked()[: len(rechecked) + _RECHECKED_TOGETHER]
             unproven = [each for each in leaders if self._trials[each].outcome.status != Status.OPTIMAL]
@@ -204,21 +185,23 @@ class SubsetSearch:
             rechecked.update(batch)
             variants = [Variant(subset, hint=self._trials[subset].moves) for subset in batch]
             trials = self._evaluator.score("The best subsets", variants, effort=_RECHECK_EFFORT)
-            self._trials.update(zip(batch, trials, strict=True))
+            self._scores.update(zip(batch, self._kept(batch, trials), strict=True))
 
-    def _try(self, subsets: Iterable[Iterable[str]], parent: Subset = ()) -> list[Subset]:
-        """Score these subsets and return them, the best first. Their solves start from the equilibrium of `parent`."""
-        listed = [subset for subset in map(self._in_game_order, subsets) if subset]
-        untried = [subset for subset in listed if subset not in self._trials]
+    def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
+        """The solves start from the equilibrium of `parent`."""
         hint = self._trials[parent].moves if parent else {}
-        sizes = {len(subset) for subset in untried}
+        sizes = {len(subset) for subset in sets}
         label = f"Subsets of {sizes.pop()}" if len(sizes) == 1 else "Subsets"
-        trials = self._evaluator.score(label, [Variant(subset, hint=hint) for subset in untried])
-        self._trials.update(zip(untried, trials, strict=True))
-        return sorted(listed, key=self._rank)
+        return self._kept(sets, self._evaluator.score(label, [Variant(subset, hint=hint) for subset in sets]))
 
-    def _in_game_order(self, names: Iterable[str]) -> Subset:
-        return tuple(sorted(set(names), key=self._evaluator.game.index))
+    def _score_held_out(self, sets: Sequence[Members]) -> list[Score]:
+        variants, trials = [Variant(subset) for subset in sets], [self._trials[subset] for subset in sets]
+        return self._kept(sets, self._evaluator.held_out(variants, trials))
+
+    def _kept(self, sets: Sequence[Members], trials: Sequence[ScoredTrial]) -> list[Score]:
+        """Keep the trials, whose moves and gains are needed later, and return their scores."""
+        self._trials.update(zip(sets, trials, strict=True))
+        return [trial.score_by(self._by) for trial in trials]
 
     def _others(self, chosen: Sequence[str]) -> list[str]:
         return [name for name in self._names if name not in chosen]
@@ -226,57 +209,28 @@ class SubsetSearch:
     def _informative(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if name not in self._noise]
 
-    def _price(self, subset: Subset) -> Money:
-        return math.fsum(self._prices.get(name, 0.0) for name in subset)
+    def _charge(self, members: Members) -> Money:
+        return math.fsum(self._prices.get(name, 0.0) for name in members)
 
-    def _score(self, subset: Subset) -> float:
-        return self._trials[subset].scores[self._by] + self._price(subset)
-
-    def _rank(self, subset: Subset) -> _Rank:
-        p_values = [self._noise[name] for name in subset if name in self._noise]
-        relative_score = self._score(subset) / self._score_without_classifier
+    def _merit(self, members: Members) -> _Merit:
+        p_values = [self._noise[name] for name in members if name in self._noise]
+        relative_score = self._cost(members) / self._unit
         if self._size is None:
-            relative_score += _WORTHWHILE * len(subset)
-        gain_in_profits = self._trials[subset].gain / self._evaluator.game.money_scale
-        return _Rank(
+            relative_score += _WORTHWHILE * len(members)
+        gain_in_profits = self._trials[members].gain / self._evaluator.game.money_scale
+        return _Merit(
             noise_count=len(p_values),
             noise_p_values=math.fsum(p_values),
             relative_score=round(relative_score, SCORE_DIGITS),
             adversary_gain=round(gain_in_profits, _GAIN_DIGITS),
-            minus_information=-math.fsum(self._information[name] for name in subset),
+            minus_information=-math.fsum(self._information[name] for name in members),
         )
 
-    def _qualifies(self, subset: Subset) -> bool:
+    def _is_allowed(self, members: Members) -> bool:
         """Return whether the subset has the size and the attributes that were asked for."""
-        has_size = self._size is None or len(subset) == self._size
-        return has_size and set(subset) >= set(self._keep)
+        has_size = self._size is None or len(members) == self._size
+        return has_size and set(members) >= set(self._keep)
 
-    def _ranked(self) -> list[Subset]:
-        """Return all subsets tried: those that qualify first, of these the cross-validated ones, and then by rank."""
-
-        def order(subset: Subset) -> tuple[bool, bool, _Rank]:
-            is_held_out = self._trials[subset].outcome.basis == HELD_OUT
-            return not self._qualifies(subset), not is_held_out, self._rank(subset)
-
-        return sorted(self._trials, key=order)
-
-    def _candidate(self, subset: Subset) -> Candidate:
-        price = self._price(subset)
-        fold_costs = [scores[self._by] + price for scores in self._trials[subset].fold_scores]
-        return Candidate(self._score(subset), fold_costs)
-
-    def _tie(self, subset: Subset, winner: Subset) -> Tie:
-        if not self._qualifies(subset):
-            return Tie()
-        rounding = SCORE_ROUNDING * self._score_without_classifier
-        return tie_with(self._candidate(winner), self._candidate(subset), rounding=rounding)
-
-    def _row(self, subset: Subset, winner: Subset) -> dict[str, Any]:
-        return {
-            "attributes": subset,
-            "size": len(subset),
-            "score": self._score(subset),
-            **self._trials[subset].outcome.columns(),
-            "price": self._price(subset),
-            **self._tie(subset, winner)._asdict(),
-        }
+    def _row(self, members: Members) -> dict[str, Any]:
+        summary = {"attributes": members, "size": len(members), "score": self._cost(members)}
+        return {**summary, **self._scores[members].columns, "price": self._charge(members)}

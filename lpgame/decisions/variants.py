@@ -7,22 +7,18 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 from lpgame.decisions.bait import Bait, find_bait
-from lpgame.decisions.checks import Check
-from lpgame.decisions.subjects import Testbed
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
+from lpgame.evidence.coordinated import on_rows
+from lpgame.evidence.split import HELD_OUT, MODEL, TEST, TRAINING, Fold
 from lpgame.model.costs import fixed
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.model.results import Evaluation, Figures, Status
 from lpgame.model.strategy import Move
-
-# Where figures come from, in the words of the public column `basis`.
-MODEL = "model"
-TRAINING = "training rows"
-HELD_OUT = "held-out rows"
-TEST = "test rows"
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.checks import Check
 
 _Measure: TypeAlias = Callable[[Evaluation], Figures]
 
@@ -59,11 +55,10 @@ class Variant:
         hint = {name: move for name, move in self.hint.items() if name not in names}
         return replace(self, hint=hint, held_fixed=self.held_fixed | names)
 
-    def game(self, testbed: Testbed, cost_factor: float) -> Game:
+    def of(self, game: Game, fold: Fold | None, cost_factor: float) -> Game:
         """Return the changed game, with all its costs of faking times `cost_factor`."""
-        game = testbed.game
         for check in self.checks:
-            game = check.applied(game, testbed.binnings)
+            game = check.applied(game, fold.training.binnings if fold else None)
         game = game.subset(self.names)
         if cost_factor != 1:
             game = game.scaled(cost_factor)
@@ -77,7 +72,7 @@ class Outcome:
     Attributes
     ----------
     initial, equilibrium, worst_case : Figures
-        The classifier's figures in the three states, on the testbed.
+        The classifier's figures in the three states, by the model or on rows.
     gain, gain_bound, status
         What the solver says of the equilibrium.
     by_model : Figures or None
@@ -143,22 +138,30 @@ class Trial:
 
 
 def run_trial(
-    variant: Variant, *, testbed: Testbed, solver: Solver, cost_factor: float, worse_end: bool, for_score_only: bool
+    variant: Variant,
+    *,
+    game: Game,
+    fold: Fold | None,
+    solver: Solver,
+    cost_factor: float,
+    worse_end: bool,
+    for_score_only: bool,
 ) -> Trial:
-    """Solve a variant and measure its three states.
+    """Solve a variant of the game, and measure its three states on the held-out rows of a fold, or by the model.
 
     With `worse_end`, the equilibrium's figures are those of the worst of the strategies that tie for the best gain.
     A score needs no worst case. So `for_score_only` saves that search, and lets the equilibrium stand in for it.
     """
-    game = variant.game(testbed, cost_factor)
+    game = variant.of(game, fold, cost_factor)
     result = solver.solve(game, variant.hint)
     initial = evaluate(game)
     equilibria: list[Evaluation] = [result, *result.rivals] if worse_end else [result]
 
-    measure = cache(partial(testbed.measure, seed=solver.seed))
-    on_training = measure
-    if testbed.training is not testbed:
-        on_training = cache(partial(testbed.training.measure, seed=solver.seed))
+    @cache
+    def figures_on(rows: Applicants | None, strategy: Evaluation) -> Figures:
+        return strategy if fold is None or rows is None else on_rows(strategy, fold.training, rows, solver.seed)
+
+    measure, on_training = partial(figures_on, fold and fold.held_out), partial(figures_on, fold and fold.training)
 
     costliest = equilibria
     if not for_score_only:
@@ -174,7 +177,7 @@ def run_trial(
         gain=result.gain,
         gain_bound=result.gain_bound,
         status=result.status,
-        by_model=_worst_of(equilibria, choose_by=_plain, report=_plain) if testbed.has_rows else None,
+        by_model=_worst_of(equilibria, choose_by=_plain, report=_plain) if fold else None,
     )
 
     bait = find_bait(result)

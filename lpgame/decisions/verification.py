@@ -1,6 +1,5 @@
-"""Where to spend a budget for verification. plans/ has the search, and a set's worth against each adversary."""
+"""Where to spend a budget for verification. `plan_search.py` searches, and `valuers.py` scores the sets."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
@@ -8,23 +7,21 @@ from typing import Literal, TypeAlias, get_args
 import pandas as pd
 
 from lpgame.cards.card import Scorecard
-from lpgame.decisions.checks import Check, CheckLike, as_checks
-from lpgame.decisions.plans.coordinated import EquilibriumValuer
-from lpgame.decisions.plans.individuals import CardValuer
-from lpgame.decisions.plans.search import PlanSearch, SearchResult
-from lpgame.decisions.scoring import VariantEvaluator
-from lpgame.decisions.subjects import subject_of
+from lpgame.decisions.plan_search import PlanSearch, SearchResult
+from lpgame.decisions.scoring import VariantEvaluator, game_or_split
+from lpgame.decisions.valuers import EquilibriumValuer, HardenedValuer
 from lpgame.equilibrium.solve import Method, Solver
+from lpgame.evidence.split import Split
+from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings, checked_cost_factors
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
+from lpgame.tables.checks import Check, CheckLike, as_checks, price_of
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import Fold, make_folds
-from lpgame.validation.study import Study, prepare
 
 Adversary: TypeAlias = Literal["coordinated", "individuals"]
 
@@ -176,15 +173,13 @@ def plan_verification(
         if isinstance(source, Game) or scenario is None:
             raise LpgameError("A plan against individuals fits cards to rows. Give a table with its Scenario.")
         settings = FitSettings.of(scenario, cost_factors=cost_factors, seed=seed)
-        study = prepare(source, scenario, seed)
-        return best_plan_against_individuals(
-            study, make_folds(study, folds), listed, budget, settings=settings, workers=workers
-        )
+        split = Split.read(source, scenario, folds=folds, seed=seed)
+        return best_plan_against_individuals(Trials(split, settings, workers), listed, budget)
     if checked_cost_factors(cost_factors) != COST_FACTORS:
         raise LpgameError("cost_factors is for against='individuals'. Give that too, or leave the factors out.")
     # Beside a game, a scenario gives only its checks and its budget.
-    subject = subject_of(source, None if isinstance(source, Game) else scenario, folds=folds, seed=seed)
-    return best_plan(VariantEvaluator(subject, solver, workers), listed, budget)
+    subject = game_or_split(source, None if isinstance(source, Game) else scenario, folds=folds, seed=seed)
+    return best_plan(VariantEvaluator.of(subject, solver, workers), listed, budget)
 
 
 def _scenario_and_checks(*arguments: Scenario | Iterable[CheckLike] | None) -> tuple[Scenario | None, Sequence[Check]]:
@@ -202,38 +197,28 @@ def _scenario_and_checks(*arguments: Scenario | Iterable[CheckLike] | None) -> t
 def best_plan(
     evaluator: VariantEvaluator, checks: Sequence[Check], budget: Money | None, finalists: int | None = None
 ) -> Plan:
-    """Return the best plan against a coordinated adversary, for the evaluator's subject.
+    """Return the best plan against a coordinated adversary, in the evaluator's game.
 
     `finalists` limits how many of the best sets go to the folds, besides those of the curve.
     """
     valuer = EquilibriumValuer(evaluator, checks)
-    if finalists is not None:
-        valuer.limits = valuer.limits._replace(finalists=finalists)
-    search = PlanSearch(valuer, checks, budget)
-    found = search.run(evaluator.workers, len(evaluator.subject.folds))
+    limits = valuer.limits._replace(finalists=finalists or valuer.limits.finalists)
+    found = PlanSearch(valuer, checks, budget, limits).run(evaluator.workers, len(evaluator.held_out_folds))
     return _plan(found, budget, against="coordinated", card=None)
 
 
-def best_plan_against_individuals(
-    study: Study,
-    folds: Sequence[Fold],
-    checks: Sequence[Check],
-    budget: Money | None,
-    *,
-    settings: FitSettings,
-    workers: Workers,
-) -> Plan:
-    """Return the best plan against individuals. Its `fold_scores` are in the order of `folds`."""
-    valuer = CardValuer(study.training, folds, settings, workers)
-    found = PlanSearch(valuer, checks, budget).run(workers, len(folds))
-    return _plan(found, budget, against="individuals", card=valuer.card(found.best))
+def best_plan_against_individuals(trials: Trials, checks: Sequence[Check], budget: Money | None) -> Plan:
+    """Return the best plan against individuals."""
+    valuer = HardenedValuer(trials)
+    found = PlanSearch(valuer, checks, budget, valuer.limits).run(trials.workers, len(trials.split.held_out))
+    return _plan(found, budget, against="individuals", card=trials.card(found.best))
 
 
 def _plan(found: SearchResult, budget: Money | None, *, against: Adversary, card: Scorecard | None) -> Plan:
     figures = found.options.iloc[0]
     return Plan(
         checks=tuple(check.name for check in found.best),
-        price=math.fsum(check.price for check in found.best),
+        price=price_of(found.best),
         expected_cost=float(figures["expected_cost"]),
         error=float(figures["error"]),
         budget=budget,

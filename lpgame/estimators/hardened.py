@@ -8,7 +8,7 @@ import numpy as np
 
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
-from lpgame.individuals.fitting.hardened import fit_scorecard
+from lpgame.evidence.hardening import fit_scorecard
 from lpgame.individuals.fitting.settings import BASE_ODDS, BASE_SCORE, COST_FACTORS, POINTS_PER_LOG_ODDS
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes

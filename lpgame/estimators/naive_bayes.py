@@ -5,14 +5,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from lpgame.cards.naive_bayes import naive_bayes_card
 from lpgame.equilibrium.solve import Method, solve
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
-from lpgame.individuals.naive_bayes import naive_bayes_card
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
-from lpgame.tables.build import assembled, fit_column
-from lpgame.tables.rows import load_rows
+from lpgame.tables.applicants import read_applicants
 
 
 class EquilibriumNB(CardClassifier):
@@ -132,13 +131,12 @@ class EquilibriumNB(CardClassifier):
             If y does not have two classes, if the bad one is in doubt, or if a parameter does not fit the columns.
         """
         training = self._training(X, y)
-        rows = load_rows(training.table, training.scenario)
-        fitted = (fit_column(name, column, rows.is_bad, training.scenario) for name, column in rows.columns())
-        fit = assembled(fitted, rows.stakes)
+        applicants = read_applicants(training.table, training.scenario)
+        game = applicants.game
         self._remember(training)
-        self.binnings_ = fit.binnings
-        self.equilibrium_ = solve(fit.game, self.method, seed=self.seed, effort=self.effort)
-        self.card_ = naive_bayes_card(fit.game, fit.binnings, self.equilibrium_.strategy)
+        self.binnings_ = applicants.binnings
+        self.equilibrium_ = solve(game, self.method, seed=self.seed, effort=self.effort)
+        self.card_ = naive_bayes_card(game, self.binnings_, self.equilibrium_.strategy)
         return self
 
     def predict_proba(self, X: Any) -> Floats:

@@ -1,44 +1,35 @@
 """The score in production under attack by individuals, if nobody retrains it."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lpgame.cards.card import Scorecard
-from lpgame.individuals.attacks.attackers import Attackers
-from lpgame.individuals.attacks.card_bins import price_on_card_bins
-from lpgame.individuals.attacks.column_totals import ColumnTotals
-from lpgame.individuals.attacks.direction import POINTS_TABLE
-from lpgame.individuals.attacks.later_rows import on_later_rows
-from lpgame.individuals.attacks.priced import PricedScore
-from lpgame.individuals.attacks.responses import Responses, best_responses, good_responses, level_blocks
-from lpgame.individuals.attacks.scenario_bins import price_on_scenario_bins
-from lpgame.individuals.black_box.responses import bad_responses_to_model, gains_by_attribute, good_responses_to_model
-from lpgame.individuals.black_box.score import BlackBoxScore, price_function
+from lpgame.cards.content import UNSEEN_LABEL
 from lpgame.individuals.models.encoding import Inputs
-from lpgame.individuals.models.points import model_card
-from lpgame.individuals.naive_bayes import naive_bayes_card
-from lpgame.model.errors import LpgameError, check_number
-from lpgame.model.quantities import Floats, Integers, Money
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import Outcome, attack
+from lpgame.individuals.rule import Lies, Responses, Rule
+from lpgame.individuals.scores import rule_of, takes_raw_rows
+from lpgame.model.errors import check_number
+from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Figures
-from lpgame.model.stakes import Pay, Stakes
 from lpgame.runtime.display import Displayed
-from lpgame.tables.columns.book import book_of, or_ones
+from lpgame.tables.applicants import Applicants, read_applicants
+from lpgame.tables.bins import UNSEEN
+from lpgame.tables.columns.book import or_ones
+from lpgame.tables.columns.cells import EMPTY_LABEL
 from lpgame.tables.files.sources import Source
-from lpgame.tables.rows import load_rows
+from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.study import Study, index_of_bad_rows, naming_the_test_table, prepare
 
 logger = logging.getLogger(__name__)
 
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # of the cost of getting through: the median, quartiles and outer deciles
-NAIVE_BAYES = "the initial Naive Bayes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +78,8 @@ class FrozenAttack(Figures, Displayed):
     cost_gap : float
         The most by which a row's cost may be overstated. It is 0 if the attack is exact. Against a function,
         this covers costs up to the row's profit. Higher ones, and `unreachable_share`, are the least found.
+    counts : RowCounts
+        How many of the table's rows are good, bad and left out.
     rows : DataFrame
         What each attacker shows and pays.
 
@@ -118,7 +111,8 @@ class FrozenAttack(Figures, Displayed):
     is_exact: bool
     miss_rate_bracket: tuple[float, float]
     cost_gap: Money
-    _attackers: Attackers = field(repr=False)
+    counts: RowCounts = field(repr=False)
+    _attackers: "_Attackers" = field(repr=False)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -206,152 +200,95 @@ def frozen_attack(
     (1.0, True)
     """
     cost_factor = check_number("cost_factor", cost_factor)
-    if _has_own_bins(score):  # the scenario's bins are not needed, and may not even suit the table
-        _refuse_model_keywords(POINTS_TABLE, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        rows = load_rows(table, scenario)
-        priced = price_on_card_bins(POINTS_TABLE, score, rows, rows.stakes).scaled(cost_factor)
-        return _attack(rows.stakes, priced, index_of_bad_rows(table, rows))
-    study = prepare(table, scenario, seed=0)
-    return attack(study, resolve_score(study, score, threshold, inputs, bad_label, table=table).scaled(cost_factor))
+    applicants = read_applicants(table, scenario, every_column=takes_raw_rows(score))
+    rule = rule_of(score, applicants, threshold=threshold, inputs=inputs, bad_label=bad_label)
+    logger.info("Attacking %s with %d bad rows", rule.kind, applicants.counts.bad)
+    outcome = attack(rule, Moves(applicants, applicants), [cost_factor], explained=True)
+    return summary_of(outcome, rule, applicants, applicants.stakes.cost_without_classifier)
 
 
-def resolve_score(
-    study: Study,
-    given: Any,
-    threshold: float | None,
-    inputs: Inputs | None,
-    bad_label: object | None,
-    *,
-    table: Source,
-    test: Source | None = None,
-) -> PricedScore:
-    """Make a card of the score that a user gave, and price its levels. `frozen_attack` describes the arguments.
-
-    A card with its own bins needs the study's `table`, as a study keeps only the scenario's levels of most rows.
-    With `test`, the bins, stakes and money means are still the study's, but the rows are those of that later table.
-    """
-    if _is_function(given):
-        _refuse_model_keywords("a function of raw rows", inputs=inputs, bad_label=bad_label)
-        with nullcontext() if test is None else naming_the_test_table():
-            return price_function(given, threshold, study, table=table, test=test)
-    kind, card = _card_of(study, given, threshold=threshold, inputs=inputs, bad_label=bad_label)
-    on_scenario_bins = None if _has_own_bins(given) else price_on_scenario_bins(kind, card, study)
-    if test is None:
-        return on_scenario_bins or price_on_card_bins(kind, card, load_rows(table, study.scenario), study.fit.game)
-    with naming_the_test_table():
-        rows = load_rows(test, study.scenario)
-        if on_scenario_bins is None:
-            priced = price_on_card_bins(kind, card, rows, study.fit.game)
-        else:
-            priced = on_later_rows(on_scenario_bins, study, rows, unseen_is_neutral=kind == NAIVE_BAYES)
-        book = book_of(study.scenario, rows.is_bad, rows.weights, rows.money, study.money_means)
-    return replace(
-        priced,
-        good_book=book.take(~rows.is_bad),
-        bad_book=book.take(rows.is_bad),
-        test_index=index_of_bad_rows(test, rows),
-    )
-
-
-def _card_of(study: Study, given: Any, **model_keywords: Any) -> tuple[str, Scorecard]:
-    """What to call a score that is a sum of points, and its card."""
-    if given is not None and not isinstance(given, Scorecard):
-        return model_card(given, study, **model_keywords)
-    in_scenario = study.scenario.scorecard
-    if given is not None:
-        kind, card = POINTS_TABLE, given
-    elif in_scenario is not None:
-        kind, card = POINTS_TABLE, Scorecard(in_scenario.points, in_scenario.cutoff)
-    else:
-        kind, card = NAIVE_BAYES, naive_bayes_card(study.fit.game, study.fit.binnings)
-    _refuse_model_keywords(kind, **model_keywords)
-    return kind, card
-
-
-def attack(study: Study, score: PricedScore) -> FrozenAttack:
-    """The attack on a score from `resolve_score`, at the study's stakes."""
-    return _attack(study.fit.game, score, study.bad_index if score.test_index is None else score.test_index)
-
-
-def attackers_of(result: FrozenAttack) -> Attackers:
-    """Who moves where in an attack, with the score that they meet."""
-    return result._attackers
-
-
-def _is_function(score: object) -> bool:
-    is_classifier = hasattr(score, "predict_proba") or hasattr(score, "decision_function")
-    return callable(score) and not is_classifier
-
-
-def _has_own_bins(score: object) -> bool:
-    return isinstance(score, Scorecard) and bool(score.bins)
-
-
-def _refuse_model_keywords(kind: str, **keywords: object) -> None:
-    for keyword, value in keywords.items():
-        if value is not None:
-            raise LpgameError(f"{keyword} is for a fitted model, but the score is {kind}. Leave it out.")
-
-
-def _attack(stakes: Stakes, score: PricedScore, bad_index: "pd.Index[Any]") -> FrozenAttack:
-    bad_rows = len(next(iter(score.bad_levels.values())))
-    logger.info("Attacking %s with %d bad rows", score.kind, bad_rows)
-    costs = np.empty(bad_rows)
-    is_blocked = np.empty(bad_rows, dtype=bool)
-    moves = np.empty(bad_rows, dtype=bool)
-    shown = []
-    level_type = np.min_scalar_type(max(len(each.labels) for each in score.attributes.values()))
-    is_in_doubt = np.empty(bad_rows, dtype=bool)
-    cost_gap = 0.0
-    book = score.bad_book
-    weights = or_ones(book.weights, bad_rows)
-    totals = ColumnTotals(score, stakes.pay)
-    for block, levels, responses in _responses_in_blocks(score, stakes.pay):
-        costs[block] = responses.least_costs
-        is_blocked[block] = responses.is_blocked
-        moves[block] = responses.moves
-        shown.append(responses.shown[responses.moves].astype(level_type))
-        is_in_doubt[block] = responses.is_in_doubt & responses.is_blocked
-        cost_gap = max(cost_gap, float(responses.cost_gaps.max()))
-        gains = gains_by_attribute(score, responses) if isinstance(score, BlackBoxScore) else None
-        totals.add(levels[responses.moves], responses.shown[responses.moves], weights[block][responses.moves], gains)
-
-    if isinstance(score, BlackBoxScore):
-        good = good_responses_to_model(score, stakes.pay)
-    else:
-        good = good_responses(score, stakes.pay)
-    cost_gap = max(cost_gap, good.cost_gap)
-    today = score.figures(stakes, declined=score.is_declined, approved=~is_blocked)
-    approved = np.where(is_blocked, stakes.strategic_share * moves, 1.0)
-    attacked = score.figures(stakes, declined=good.declined, approved=approved)
-    can_pass = is_blocked & np.isfinite(costs)
+def summary_of(outcome: Outcome, rule: Rule, applicants: Applicants, cost_without_classifier: Money) -> FrozenAttack:
+    """Sum up an explained attack on these applicants at one cost factor."""
+    ((factor, (bad, good)),) = outcome.responses.items()
+    today, attacked = outcome.today, outcome.attacked[factor]
+    book = applicants.bad.book
+    weights = or_ones(book.weights, len(bad.moves))
+    is_blocked = ~outcome.passes[outcome.is_bad]
+    can_pass = is_blocked & np.isfinite(bad.least_costs)
+    share_in_doubt = outcome.stakes.strategic_share * book.mean(bad.is_in_doubt & is_blocked)
+    cost_gap = float(np.append(bad.cost_gaps, good.cost_gaps).max())
     return FrozenAttack(
         **vars(attacked),
-        score=score.kind,
+        score=rule.kind,
         initial_miss_rate=today.miss_rate,
         initial_false_alarm_rate=today.false_alarm_rate,
         expected_cost_today=today.expected_cost,
-        cost_without_classifier=stakes.cost_without_classifier,
-        good_moved_share=good.moved_share,
-        good_spend=good.spend,
-        unreachable_share=book.mean(np.isinf(costs)) / (book.mean(is_blocked) or 1.0),
-        cost_quantiles=_quantiles(costs[can_pass], weights[can_pass]),
-        columns=totals.table(),
-        costs=costs,
+        cost_without_classifier=cost_without_classifier,
+        good_moved_share=today.false_alarm_rate - attacked.false_alarm_rate,
+        good_spend=outcome.good_spend[factor],
+        unreachable_share=book.mean(np.isinf(bad.least_costs)) / (book.mean(is_blocked) or 1.0),
+        cost_quantiles=_quantiles(bad.least_costs[can_pass], weights[can_pass]),
+        columns=_column_totals(list(rule.bins), bad, weights),
+        costs=bad.least_costs,
         is_exact=cost_gap == 0,
-        miss_rate_bracket=(attacked.miss_rate, attacked.miss_rate + stakes.strategic_share * book.mean(is_in_doubt)),
+        miss_rate_bracket=(attacked.miss_rate, attacked.miss_rate + share_in_doubt),
         cost_gap=cost_gap,
-        _attackers=Attackers(score, bad_index, stakes.pay, moves, shown, good.shown.astype(level_type)),
+        counts=applicants.counts,
+        _attackers=_Attackers.of(rule, applicants.bad, bad),
     )
 
 
-def _responses_in_blocks(score: PricedScore, pay: Pay) -> Iterator[tuple[slice, Integers, Responses]]:
-    """Some bad rows at a time: their positions, their levels and what they do."""
-    if isinstance(score, BlackBoxScore):  # its rows learn from each other, and it bounds its own memory
-        yield slice(None), score.model.levels[score.bad_rows].astype(np.intp), bad_responses_to_model(score, pay)
-        return
-    for block, levels in level_blocks(score.bad_levels):
-        yield block, levels, best_responses(levels, score, pay, score.bad_book.take(block).profit_factors)
+def _column_totals(names: list[str], responses: Responses, weights: Floats) -> pd.DataFrame:
+    """The `columns` of a `FrozenAttack`, with the one that carries most of the attack first."""
+    lies = responses.lies
+
+    def totals(amounts: Floats | float) -> Floats:
+        weighted = weights[lies.rows] * amounts
+        # Summed in rising order, so that the order of the rows cannot change the rounding.
+        return np.array([np.sort(weighted[lies.attributes == at]).sum() for at in range(len(names))])
+
+    attackers, gains = weights[responses.moves].sum() or 1.0, totals(lies.gains)
+    columns = {
+        "faked_by": totals(1.0) / attackers,
+        "share_of_attack": gains / (gains.sum() or 1.0),
+        "mean_spend": totals(lies.paid) / attackers,
+    }
+    table = pd.DataFrame(columns, index=pd.Index(names, name="attribute"))
+    return table.sort_values("share_of_attack", ascending=False, kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class _Attackers:
+    """The bad rows that move: their own level of each attribute, and their lies, whose rows count among them."""
+
+    index: "pd.Index[Any]"
+    true: Mapping[str, "pd.Categorical[str]"]
+    lies: Lies
+
+    @classmethod
+    def of(cls, rule: Rule, bad_rows: Applicants, responses: Responses) -> "_Attackers":
+        moves, true = responses.moves, {}
+        for name, bins in rule.bins.items():
+            levels, labels = bad_rows.levels(bins)[moves], pd.Index(bins.labels)
+            if (is_unseen := levels == UNSEEN).any():
+                labels = pd.Index([*bins.labels, EMPTY_LABEL, UNSEEN_LABEL]).unique()
+                is_empty = bad_rows.column(name, bins.reading).codes[moves][is_unseen] < 0
+                levels[is_unseen] = labels.get_indexer(pd.Index(np.where(is_empty, EMPTY_LABEL, UNSEEN_LABEL)))
+            true[name] = pd.Categorical.from_codes(levels, labels)
+        place_among_movers = moves.cumsum() - 1
+        return cls(bad_rows.index[moves], true, responses.lies._replace(rows=place_among_movers[responses.lies.rows]))
+
+    def table(self) -> pd.DataFrame:
+        """The `rows` of a `FrozenAttack`."""
+        shown_labels, paid = {}, {}
+        for at, (name, true) in enumerate(self.true.items()):
+            is_own = self.lies.attributes == at
+            rows, shown = self.lies.rows[is_own], true.codes.copy()
+            shown[rows] = self.lies.shown[is_own]
+            shown_labels["shown", name] = pd.Categorical.from_codes(shown, true.categories)
+            paid["paid", name] = np.bincount(rows, self.lies.paid[is_own], len(self.index)).astype(float)
+        true_labels = {("true", name): true for name, true in self.true.items()}
+        return pd.DataFrame({**true_labels, **shown_labels, **paid}, index=self.index, copy=False)
 
 
 def _quantiles(costs: Floats, weights: Floats) -> dict[float, Money]:

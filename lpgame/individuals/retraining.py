@@ -1,34 +1,28 @@
 """Rounds of play in which individuals respond to Naive Bayes, and it is refitted on what they showed."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from lpgame.cards.card import Scorecard
-from lpgame.individuals.attacks.on_rows import price_on_fitted_rows
-from lpgame.individuals.attacks.priced import PricedScore
-from lpgame.individuals.attacks.responses import best_responses, good_responses, level_blocks
-from lpgame.individuals.attacks.scenario_bins import price_on_scenario_bins
-from lpgame.individuals.naive_bayes import naive_bayes_card
+from lpgame.cards.naive_bayes import naive_bayes_card
+from lpgame.individuals.card_rule import CardRule
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import Outcome, attack
+from lpgame.individuals.rule import Lies, Rule
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
-from lpgame.model.game import Game
-from lpgame.model.quantities import Floats, Integers
-from lpgame.model.results import Figures
-from lpgame.tables.build import Fit
-from lpgame.tables.columns.book import Book, or_ones
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.tables.applicants import Applicants, read_applicants
+from lpgame.tables.columns.book import or_ones
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.cross_validation import rows_at
-from lpgame.validation.study import FittedRows, prepare
 
 ROUNDS = 12  # by default: a year of monthly refits
 _MOST_PLAYERS = 2_000  # of each class in a fold. They only show how shares change, to about a point
-_GOOD, _BAD = 0, 1  # the rows of an attribute's sample
 
 
 def retraining(
@@ -87,87 +81,61 @@ def retraining(
     cost_factor = check_number("cost_factor", cost_factor)
     if memory not in ("all", "last"):
         raise LpgameError(f'memory is {memory!r}. Give "all" or "last".')
-    study = prepare(table, scenario, seed=0)
-    baseline = {"cost_without_classifier": study.fit.game.cost_without_classifier}
-
-    def priced(card: Scorecard) -> PricedScore:
-        return price_on_scenario_bins("Naive Bayes", card, study).scaled(cost_factor)
-
-    played = itertools.islice(_rounds(study.fit, priced, memory), rounds)
-    records = [asdict(each.figures) | {"moved": each.moved} | baseline for each in played]
+    applicants = read_applicants(table, scenario)
+    baseline = {"cost_without_classifier": applicants.stakes.cost_without_classifier}
+    records = []
+    for _, outcome in itertools.islice(_rounds(Moves(applicants, applicants), cost_factor, memory), rounds):
+        bad, _ = outcome.responses[cost_factor]
+        moved = applicants.bad.book.mean(outcome.stakes.strategic_share * bad.moves)
+        records.append(asdict(outcome.attacked[cost_factor]) | {"moved": moved} | baseline)
     return pd.DataFrame(records, index=pd.RangeIndex(1, rounds + 1, name="round"))
 
 
-def retrained_card(training: FittedRows, cost_factor: float) -> Scorecard:
+def retrained_rule(training: Applicants, cost_factor: float) -> Rule:
     """The classifier of the last of the default rounds, which has learnt from these rows and all rounds before."""
     # The rows are shuffled, so the first of each class are a sample.
     first_rows = [np.flatnonzero(in_class)[:_MOST_PLAYERS] for in_class in (~training.is_bad, training.is_bad)]
-    players = rows_at(training, np.concatenate(first_rows))
-
-    def priced(card: Scorecard) -> PricedScore:
-        return price_on_fitted_rows(card, players).scaled(cost_factor)
-
-    *_, last = itertools.islice(_rounds(training.fit, priced, "all"), ROUNDS)
-    return last.card
+    players = Moves(training.take(np.concatenate(first_rows)), training)
+    *_, (rule, _) = itertools.islice(_rounds(players, cost_factor, "all"), ROUNDS)
+    return rule
 
 
-class _Round(NamedTuple):
-    card: Scorecard
-    figures: Figures
-    moved: float
-
-
-def _rounds(fit: Fit, priced: Callable[[Scorecard], PricedScore], memory: str) -> Iterator[_Round]:
-    """Rounds without end. `priced` sets a round's classifier before the rows that play."""
-    true_counts = {each.name: np.asarray(each.sample) for each in fit.game.attributes}
-    remembered = dict(true_counts)
+def _rounds(players: Moves, cost_factor: float, memory: str) -> Iterator[tuple[Rule, Outcome]]:
+    """Rounds without end, each with its classifier and what the players do to it."""
+    true_counts = [np.asarray(each.sample) for each in players.training.game.attributes]
+    remembered = list(true_counts)
     for number in itertools.count(1):
-        card = _refitted(fit, remembered)
-        figures, moved, changes = _play(fit.game, priced(card))
-        yield _Round(card, figures, moved)
-        for name, counts in true_counts.items():
+        rule = _refitted(players.training, remembered)
+        outcome = attack(rule, players, [cost_factor], explained=True)
+        yield rule, outcome
+        bad, good = outcome.responses[cost_factor]
+        bad_shares = _shares_who_play(players.applicants, outcome.is_bad)
+        good_shares = _shares_who_play(players.applicants, ~outcome.is_bad)[~outcome.passes[~outcome.is_bad]]
+        for at, counts in enumerate(true_counts):
+            size = counts.shape[1]
+            changes = np.array([_change(good.lies, good_shares, at, size), _change(bad.lies, bad_shares, at, size)])
             # A sample of the rows can overstate how many leave a level.
-            shown = np.maximum(counts + changes[name] * counts.sum(axis=1, keepdims=True), 0.0)
-            remembered[name] = shown if memory == "last" else (number * remembered[name] + shown) / (number + 1)
+            shown = np.maximum(counts + changes * counts.sum(axis=1, keepdims=True), 0.0)
+            remembered[at] = shown if memory == "last" else (number * remembered[at] + shown) / (number + 1)
 
 
-def _refitted(fit: Fit, counts: Mapping[str, Floats]) -> Scorecard:
-    """Naive Bayes on these counts of the good and the bad rows, each raised by one as in `build_game`."""
+def _refitted(training: Applicants, counts: Sequence[Floats]) -> Rule:
+    """Naive Bayes on each attribute's counts of the good and the bad rows, each raised by one as in `build_game`."""
     attributes = [
-        Attribute(each.name, good=counts[each.name][_GOOD] + 1, bad=counts[each.name][_BAD] + 1, levels=each.levels)
-        for each in fit.game.attributes
+        Attribute(each.name, good=good + 1, bad=bad + 1, levels=each.levels)
+        for each, (good, bad) in zip(training.game.attributes, counts, strict=True)
     ]
-    return naive_bayes_card(fit.game.with_attributes(attributes), fit.binnings)
+    return CardRule.of(naive_bayes_card(training.game.with_attributes(attributes), training.binnings), training)
 
 
-def _play(game: Game, score: PricedScore) -> tuple[Figures, float, dict[str, Floats]]:
-    """One round: its figures, the share of the bad rows that move, and how each class's shares by level change."""
-    changes = {each.name: np.zeros((2, each.size)) for each in game.attributes}
-
-    def count(in_class: int, true: Integers, shown: Integers, shares: Floats) -> None:
-        for at, change in enumerate(changes.values()):
-            size = change.shape[1]
-            change[in_class] += np.bincount(shown[:, at], shares, size) - np.bincount(true[:, at], shares, size)
-
-    book, bad_rows = score.bad_book, len(score.bad_levels[game.names[0]])
-    approved, moved = np.zeros((2, bad_rows))
-    bad_shares = _shares(book, bad_rows) * game.strategic_share
-    for block, levels in level_blocks(score.bad_levels):
-        responses = best_responses(levels, score, game.pay, book.take(block).profit_factors)
-        moves = responses.moves
-        moved[block] = game.strategic_share * moves
-        approved[block] = np.where(responses.is_blocked, moved[block], 1.0)
-        count(_BAD, levels[moves], responses.shown[moves], bad_shares[block][moves])
-
-    good = good_responses(score, game.pay)
-    if good.moved_share:
-        good_shares = _shares(score.good_book, len(score.is_declined)) * score.good_book.good_strategic_share
-        true = np.column_stack(list(score.declined_levels.values())).astype(np.intp)
-        count(_GOOD, true, good.shown, good_shares[score.is_declined])
-    return score.figures(game, declined=good.declined, approved=approved), book.mean(moved), changes
+def _shares_who_play(players: Applicants, in_class: Booleans) -> Floats:
+    """For each row of a class, the share of that class which is like it and strategic."""
+    weights = or_ones(players.book.weights, len(in_class))[in_class]
+    return np.asarray(weights / weights.sum() * players.strategic_shares[in_class])
 
 
-def _shares(book: Book, rows: int) -> Floats:
-    """Each row's share of its class."""
-    weights = or_ones(book.weights, rows)
-    return np.asarray(weights / weights.sum())
+def _change(lies: Lies, shares: Floats, attribute: int, size: int) -> Floats:
+    """How a class's shares of one attribute's levels change by these lies."""
+    is_own = lies.attributes == attribute
+    moving = shares[lies.rows[is_own]]
+    return np.asarray(np.bincount(lies.shown[is_own], moving, size) - np.bincount(lies.true[is_own], moving, size))

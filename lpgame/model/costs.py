@@ -67,7 +67,7 @@ class Cost(ABC):
         """The one amount by which a person would name this cost."""
 
 
-def _times(prices: ArrayLike, factors: ArrayLike) -> Floats:
+def times(prices: ArrayLike, factors: ArrayLike) -> Floats:
     """A product in which a price of 0 or infinity stays what it is."""
     prices = np.asarray(prices, dtype=float)
     with np.errstate(invalid="ignore"):
@@ -84,7 +84,7 @@ class FlatCost(Cost):
         return np.where(np.eye(size, dtype=bool), 0.0, self.price)
 
     def scaled(self, factor: float) -> Cost:
-        return FlatCost(float(_times(self.price, factor)))
+        return FlatCost(float(times(self.price, factor)))
 
     @property
     def quoted_price(self) -> Money:
@@ -123,7 +123,7 @@ class LadderCost(Cost):
         return costs
 
     def scaled(self, factor: float) -> Cost:
-        return replace(self, up=float(_times(self.up, factor)), down=float(_times(self.down, factor)))
+        return replace(self, up=float(times(self.up, factor)), down=float(times(self.down, factor)))
 
     @property
     def quoted_price(self) -> Money:
@@ -157,7 +157,7 @@ class MatrixCost(Cost, ReadOnly):
         return self.prices
 
     def scaled(self, factor: float) -> Cost:
-        return MatrixCost(frozen(_times(self.prices, factor)))
+        return MatrixCost(frozen(times(self.prices, factor)))
 
     @property
     def quoted_price(self) -> Money:

@@ -68,6 +68,11 @@ class Stakes:
         return min(self.miss_weight, self.false_alarm_weight)
 
     @property
+    def approves_without_classifier(self) -> bool:
+        """Whether passing everyone costs no more than blocking everyone."""
+        return self.miss_weight <= self.false_alarm_weight
+
+    @property
     def threshold(self) -> float:
         """The paper's tau: the greatest likelihood ratio, bad to good, that passes."""
         return (1 - self.margin) * self.false_alarm_weight / self.miss_weight

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lpgame.decisions.variants import TRAINING
+from lpgame.evidence.split import TRAINING
 from lpgame.report.tables import rule_names
 from lpgame.report.wording import (
     CHECK_STAKES,

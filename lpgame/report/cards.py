@@ -1,17 +1,19 @@
 """A fitted card beside its rivals, and an attack on a rule: each as plain data and as its description."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from lpgame.evidence.comparison import HARDENED, Comparison
+from lpgame.evidence.hardening import columns_with_points
+from lpgame.evidence.paired import standard_deviation
 from lpgame.individuals.attack import FrozenAttack
-from lpgame.individuals.comparison import Comparison
+from lpgame.individuals.outcome import Outcome
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Only, Paragraph, Table
 from lpgame.report.data import card_data, frozen_data, plain
 from lpgame.report.findings import capped_attack
-from lpgame.report.text import as_text
 from lpgame.report.wording import (
     Data,
     Words,
@@ -23,9 +25,6 @@ from lpgame.report.wording import (
     row_counts,
     with_spread,
 )
-from lpgame.tables.labels import RowCounts
-from lpgame.validation.figures import class_counts, standard_deviation
-from lpgame.validation.study import Study
 
 RULE_NAMES = {
     "hardened": "This card",
@@ -33,12 +32,14 @@ RULE_NAMES = {
     "fixed_only": "Fixed columns only",
     "logistic": "Logistic, all columns",
     "no_classifier": "No classifier",
+    "current": "Your rule",
 }
 _RIVALS_IN_WORDS = {
     "drop_cheap": "a logistic regression on the columns that are dear to fake",
     "fixed_only": "a logistic regression on the columns that cannot be faked",
     "logistic": "a logistic regression on all columns",
     "no_classifier": "having no classifier",
+    "current": "your rule",
 }
 _ADVERSARY = "individuals"
 _NO_CARD = (
@@ -47,42 +48,29 @@ _NO_CARD = (
 )
 
 
-def comparison_data(comparison: Comparison, study: Study) -> dict[str, Any]:
+def comparison_data(comparison: Comparison) -> dict[str, Any]:
     """What `lpgame fit --json` prints. docs/scorecards.md lists the keys."""
-    bad_share = comparison.stakes.bad_share
-    rules = {}
-    for rule, folds in comparison.by_fold.items():
-        by_fold = {
-            "expected_cost": [each.attacked_cost for each in folds],
-            "expected_cost_today": [each.today.expected_cost for each in folds],
-            "approval_rate": [
-                bad_share * each.today.miss_rate + (1 - bad_share) * (1 - each.today.false_alarm_rate) for each in folds
-            ],
-            "false_alarm_rate": [each.today.false_alarm_rate for each in folds],
-            "good_spend": [float(np.mean(list(each.good_spend.values()))) for each in folds],
-        }
-        by_factor = {factor: [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
-        rules[rule] = _over_folds(by_fold, by_factor)
-    leads = {rival: comparison.lead_over(rival) for rival in rules if rival != "hardened"}
-    test_rows = None if study.test is None else class_counts(study.test)
+    split = comparison.split
+    scenario, counts = split.training.scenario, split.training.counts
+    leads = {rival: comparison.lead(HARDENED, over=rival) for rival in comparison.rules if rival != HARDENED}
     figures = {
         "against": _ADVERSARY,
-        "rows": study.counts.totals,
-        "test_rows": test_rows,
-        "stability": study.stability,
+        "rows": counts.totals,
+        "test_rows": split.test_rows,
+        "stability": split.stability,
         "card": card_data(comparison.card),
-        "folds": len(comparison.by_fold["hardened"]) if comparison.is_held_out else 0,
-        "rules": rules,
+        "folds": len(split.held_out),
+        "rules": {name: _over_folds(record.by_fold) for name, record in comparison.rules.items()},
         "leads": {rival: vars(lead) | {"is_beyond_noise": lead.is_beyond_noise} for rival, lead in leads.items()},
     }
-    data, words = dict(plain(figures)), Words.of_scenario(study.scenario)
+    data, words = dict(plain(figures)), Words.of_scenario(scenario)
     verdict = [
-        _lead_in_words(data, words) if comparison.beats_no_classifier_in_training else _NO_CARD,
+        _lead_in_words(data, words) if columns_with_points(comparison.card) else _NO_CARD,
         _price_of_hardening(data["rules"]["hardened"], data["rules"]["logistic"], words),
     ]
-    if study.scenario.good_strategic_share:
+    if scenario.good_strategic_share:
         verdict.append(_spend_of_the_good(data["rules"]["hardened"], words))
-    notes = [*presumed_good(study.counts.presumed_good), *about_test_rows(test_rows, data["stability"])]
+    notes = [*presumed_good(counts.presumed_good), *about_test_rows(data["test_rows"], data["stability"])]
     return data | {"verdict": verdict, "notes": notes}
 
 
@@ -98,13 +86,16 @@ def describe_comparison(data: Data, words: Words) -> list[Block]:
     ]
 
 
-def comparison_text(data: Data, words: Words) -> str:
-    """What `lpgame fit` prints."""
-    return as_text(describe_comparison(data, words))
-
-
-def _over_folds(by_fold: Mapping[str, Sequence[float]], by_factor: Mapping[float, Sequence[float]]) -> dict[str, Any]:
+def _over_folds(folds: Sequence[Outcome]) -> dict[str, Any]:
     """A rule's figures as means over the folds, with their standard deviations under "sd"."""
+    by_fold = {
+        "expected_cost": [each.attacked_cost for each in folds],
+        "expected_cost_today": [each.today.expected_cost for each in folds],
+        "approval_rate": [each.approval_rate for each in folds],
+        "false_alarm_rate": [each.today.false_alarm_rate for each in folds],
+        "good_spend": [float(np.mean(list(each.good_spend.values()))) for each in folds],
+    }
+    by_factor = {factor: [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
     means: dict[str, Any] = {name: np.mean(values) for name, values in by_fold.items()}
     means["by_cost_factor"] = {f"{factor:g}": np.mean(costs) for factor, costs in by_factor.items()}
     spreads: dict[str, Any] = {name: standard_deviation(values) for name, values in by_fold.items()}
@@ -181,19 +172,19 @@ def _spend_of_the_good(hardened: Data, words: Words) -> str:
     )
 
 
-def attack_data(attack: FrozenAttack, counts: RowCounts) -> dict[str, Any]:
+def attack_data(attack: FrozenAttack) -> dict[str, Any]:
     """What `lpgame attack --json` prints."""
     data = {
         "against": _ADVERSARY,
-        "rows": counts.totals,
+        "rows": attack.counts.totals,
         **frozen_data(attack),
-        "notes": [*capped_attack(attack), *presumed_good(counts.presumed_good)],
+        "notes": [*capped_attack(attack), *presumed_good(attack.counts.presumed_good)],
     }
     return dict(plain(data))
 
 
 def describe_attack(data: Data, words: Words) -> list[Block]:
-    """What an attack shows, from the figures and notes of `attack_data`."""
+    """What an attack shows, from `attack_data`."""
     verdict = [
         f"Once each bad {words.one} games {data['score']}, its expected cost goes from "
         f"{words.money(data['expected_cost_today'])} to {words.money(data['expected_cost'])} for each {words.one}. "
@@ -204,17 +195,13 @@ def describe_attack(data: Data, words: Words) -> list[Block]:
     if data["good_moved_share"]:
         verdict.append(good_spend_in_words(data["good_moved_share"], data["good_spend"], words))
     return [
+        Paragraph(row_counts(data["rows"])),
         Bullets(verdict, title="Verdict"),
         Only("notebook", [_today_and_gamed(data, words)]),
         tables.cost_to_pass(data),
         tables.attack_columns(data),
         Bullets(data["notes"], title="Notes"),
     ]
-
-
-def attack_text(data: Data, words: Words) -> str:
-    """What `lpgame attack` prints."""
-    return as_text([Paragraph(row_counts(data["rows"])), *describe_attack(data, words)])
 
 
 def _today_and_gamed(data: Data, words: Words) -> Table:

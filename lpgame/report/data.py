@@ -14,16 +14,19 @@ import pandas as pd
 from lpgame.auditing.advice import Advice
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
-from lpgame.auditing.individuals import RULES, RuleCosts
+from lpgame.auditing.individuals import RULES
 from lpgame.cards.card import Scorecard
-from lpgame.individuals.attack import NAIVE_BAYES, FrozenAttack
+from lpgame.evidence.comparison import Record
+from lpgame.evidence.paired import standard_deviation
+from lpgame.individuals.attack import FrozenAttack
+from lpgame.individuals.scores import NAIVE_BAYES
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.model.strategy import observed_shares
 from lpgame.report import findings
 from lpgame.report.answers import answers
 from lpgame.report.saved import FORMAT_VERSION
 from lpgame.report.wording import DEFAULT_TITLE, Data
-from lpgame.validation.figures import money_means, standard_deviation
+from lpgame.tables.columns.book import money_means
 
 _MOST_ATTRIBUTES = 30  # with charts of their own
 _MOST_LEVELS = 25  # in one bar chart
@@ -69,7 +72,7 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "individuals": {rule: _rule(getattr(individuals, rule)) for rule in RULES},
         "no_classifier": {
             "expected_cost": individuals.no_classifier.expected_cost,
-            "approves": game.miss_weight <= game.false_alarm_weight,
+            "approves": game.approves_without_classifier,
         },
         "advice": _advice(audit.advice),
         "ranking": audit.ranking,
@@ -150,7 +153,7 @@ def _model(state: Evaluation) -> dict[str, Any]:
     return _fields(state, "gain", *FIGURE_NAMES, "auc")
 
 
-def _rule(costs: RuleCosts) -> dict[str, Any]:
+def _rule(costs: Record) -> dict[str, Any]:
     by_factor = {f"{factor:g}": cost for factor, cost in costs.by_cost_factor.items()}
     folds = costs.by_fold
     return _fields(costs, "expected_cost", "expected_cost_today", "good_spend", "basis") | {

@@ -10,11 +10,10 @@ from lpgame.milp.files.names import file_stems
 from lpgame.milp.program import formulate
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.runtime.output import check_writable
+from lpgame.tables.applicants import checked_scenario, read_applicants
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
-from lpgame.tables.rows import checked_scenario
 from lpgame.tables.scenario import Scenario
-from lpgame.validation.study import prepare
 
 
 class Exported(NamedTuple):
@@ -82,11 +81,11 @@ def export_programs(
     for path in files.values() if folder.exists() else [folder]:
         check_writable(path, inputs)
 
-    study = prepare(table, scenario, seed=0)
-    game = study.fit.game
+    applicants = read_applicants(table, scenario)
+    game = applicants.game
     others = solve(game) if best_response else None
     programs = {name: formulate(game, name, others) for name in names}
     folder.mkdir(exist_ok=True)
     for name, program in programs.items():
         program.write(files[name])
-    return Exported(files, study.counts)
+    return Exported(files, applicants.counts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lpgame.auditing.audit import Audit
 from lpgame.decisions.selection import LEAST_SAVING
-from lpgame.decisions.variants import HELD_OUT, TEST, TRAINING
+from lpgame.evidence.split import HELD_OUT, TEST, TRAINING
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
@@ -19,7 +19,7 @@ from lpgame.report.wording import (
     percent,
     presumed_good,
 )
-from lpgame.validation.figures import money_means
+from lpgame.tables.columns.book import money_means
 
 # When a figure is worth a sentence of its own.
 _NEARLY_ALL = 0.995  # of a class, passed or blocked

@@ -7,13 +7,13 @@ from lpgame.auditing.audit import Audit
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import UNSEEN_LABEL
 from lpgame.decisions.verification import Plan
+from lpgame.evidence.comparison import Comparison
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Evaluation, Result
 from lpgame.report.audit import describe_audit
 from lpgame.report.blocks import Answers, Block, Bullets, Heading, Paragraph, Table, shown_in
-from lpgame.report.cards import describe_attack
-from lpgame.report.data import audit_data, frozen_data, plain
-from lpgame.report.findings import capped_attack
+from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
+from lpgame.report.data import audit_data
 from lpgame.report.tables import SHOWN_SETS
 from lpgame.report.wording import Words, amount, listing, percent, printable
 from lpgame.runtime.display import html_of
@@ -62,9 +62,14 @@ def _audit(audit: Audit) -> str:
 
 @html_of.register
 def _frozen_attack(attack: FrozenAttack) -> str:
-    data = plain(frozen_data(attack)) | {"notes": list(capped_attack(attack))}
     words = Words(**Nouns().model_dump(), currency="")  # an attack does not keep its scenario
-    return as_notebook(describe_attack(data, words))
+    return as_notebook(describe_attack(attack_data(attack), words))
+
+
+@html_of.register
+def _comparison(comparison: Comparison) -> str:
+    words = Words.of_scenario(comparison.split.training.scenario)
+    return as_notebook(describe_comparison(comparison_data(comparison), words))
 
 
 @html_of.register

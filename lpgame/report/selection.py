@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lpgame.decisions.selection import LEAST_SAVING
-from lpgame.decisions.variants import TEST
+from lpgame.evidence.split import TEST
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Paragraph, Table
 from lpgame.report.data import plain

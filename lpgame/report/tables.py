@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from lpgame.decisions.variants import HELD_OUT, TEST
+from lpgame.evidence.split import HELD_OUT, TEST
 from lpgame.report.blocks import Table
 from lpgame.report.wording import (
     LARGE_SHIFT,

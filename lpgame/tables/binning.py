@@ -4,6 +4,7 @@ import datetime
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ class Binning(Bins):
 
     aside_prices: Mapping[int, Aside]
 
-    @property
+    @cached_property
     def without_prices(self) -> Bins:
         """The bins alone, as a scorecard keeps them."""
         return Bins(**{each.name: getattr(self, each.name) for each in fields(Bins)})

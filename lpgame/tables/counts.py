@@ -11,20 +11,19 @@ from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import fit_binning
-from lpgame.tables.build import assembled, smoothed
-from lpgame.tables.columns.cells import Cells
+from lpgame.tables.columns.cells import Cells, is_filled
 from lpgame.tables.columns.numerals import Numerals
-from lpgame.tables.columns.reading import DecimalClues, read_column, read_numbers
+from lpgame.tables.columns.reading import DecimalClues, read_column, read_numbers, table_mark
+from lpgame.tables.counting import smoothed
 from lpgame.tables.files.header import Wanted, folded, position_of
 from lpgame.tables.files.sources import Source, read_table
-from lpgame.tables.labels import MAX_NOTE_ROWS, sort_labels
-from lpgame.tables.rows import (
+from lpgame.tables.labels import (
     AS_CATEGORIES,
+    MAX_NOTE_ROWS,
     count_labels,
-    is_filled,
     label_repeats_its_name,
     repeats_its_name,
-    table_mark,
+    sort_labels,
 )
 from lpgame.tables.scenario import Scenario, stakes_of
 from lpgame.tables.sql import countable
@@ -72,7 +71,7 @@ def game_from_counts(counts: Source, scenario: Scenario) -> Game:
     clues = DecimalClues(scenario.decimal, lambda: table_mark(levels.values(), scenario))
     # A cast to text, or saving to a file, hides which values were typed. Those are the ones written plainly.
     may_hide_types = table.has_one_level_column or not isinstance(counts, pd.DataFrame)
-    fitted = []
+    attributes = []
     for name, spec in scenario.attributes.items():
         own, cells = table.entries[name], levels[name]
         was_typed = may_hide_types and not cells.has_number_type and Numerals(cells).plain is not None
@@ -82,11 +81,10 @@ def game_from_counts(counts: Source, scenario: Scenario) -> Game:
         binning = fit_binning(name, Tally.of(column, good_rows + bad_rows), spec, scenario.bins)
         good_totals = binning.totals(Tally.of(column, good_rows))
         bad_totals = binning.totals(Tally.of(column, bad_rows))
-        fitted.append((binning, smoothed(binning, good_totals, bad_totals, scenario)))
+        attributes.append(smoothed(binning, good_totals, bad_totals, scenario))
     first = table.first_entries
-    return assembled(
-        fitted, stakes_of(scenario, float(bad[first].sum() / (good + bad)[first].sum()), class_means={})
-    ).game
+    stakes = stakes_of(scenario, float(bad[first].sum() / (good + bad)[first].sum()), class_means={})
+    return Game(attributes, **stakes.stake_arguments)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,18 +3,21 @@
 import difflib
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from lpgame.model.errors import LpgameError, suggestion
-from lpgame.model.quantities import Booleans
-from lpgame.tables.columns.cells import EMPTY_LABEL, NO_VALUE, key
-from lpgame.tables.columns.reading import Column
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.tables.columns.cells import EMPTY_LABEL, NO_VALUE, Cells, is_filled, key
+from lpgame.tables.columns.reading import Column, Reading
 from lpgame.tables.scenario import Scenario
 
+AS_CATEGORIES = Reading("categories")
 MAX_NOTE_ROWS = 20  # a label that stands alone on more rows than this is an outcome, not a footnote
 
+_NO_WEIGHT = "(weight 0)"
 _NO_OUTCOME = {*NO_VALUE, "none", "nil", "missing", "unknown", "n.a.", "(null)", "(blank)", EMPTY_LABEL}
 _LOOKS_MISSPELT = 0.75  # difflib's similarity, above which an unlisted label may be what a listed one meant
 
@@ -118,3 +121,73 @@ def _listed(kind: str, wanted: Sequence[object], scenario: Scenario, present: Co
             advice = suggestion(label, candidates) if candidates else "It is empty."
             raise LpgameError(f"The {kind} label {label!r} never occurs in column {scenario.label!r}. {advice}")
     return found
+
+
+def sort_rows(frame: pd.DataFrame, scenario: Scenario) -> tuple[RowCounts, Booleans, Booleans]:
+    """How many of a table's rows have each label, which rows are good, and which are bad."""
+    labels = labels_in(frame, scenario)
+    attributes = frame[list(scenario.attributes)]
+    is_header = label_repeats_its_name(labels, scenario)
+    for name in attributes.columns:
+        if is_header.any():
+            is_header[is_header] = repeats_its_name(Cells(name, attributes[name][is_header]))
+
+    rows_by_label, no_label = count_labels(labels, is_header, scenario)
+    notes = _notes(labels, rows_by_label, attributes) if scenario.good is None else []
+    counts = sort_labels(scenario, rows_by_label, notes, no_label)
+    is_good, is_bad = counts.classes(labels)
+    return counts, is_good & ~is_header, is_bad & ~is_header
+
+
+def labels_in(frame: pd.DataFrame, scenario: Scenario) -> Column:
+    """The column of labels."""
+    return AS_CATEGORIES.read(Cells(scenario.label, frame[scenario.label]))
+
+
+def without_weightless(counts: RowCounts, remaining_labels: Column, scenario: Scenario) -> RowCounts:
+    """The counts once the rows of weight 0 are left out. The good and bad rows that remain have these labels."""
+    remaining = len(remaining_labels.codes)
+    rows_by_label, _ = count_labels(remaining_labels, np.zeros(remaining, dtype=bool), scenario)
+    return replace(
+        counts,
+        good_by_label={name: count for name, count in rows_by_label.items() if name in counts.good_by_label},
+        bad_by_label={name: count for name, count in rows_by_label.items() if name in counts.bad_by_label},
+        left_out_by_label={**counts.left_out_by_label, _NO_WEIGHT: counts.good + counts.bad - remaining},
+    )
+
+
+def label_repeats_its_name(labels: Column, scenario: Scenario) -> Booleans:
+    """Files that were joined repeat their header. Such a row has the name of each column as its cell."""
+    is_name = np.array([*(key(name) == key(scenario.label) for name in labels.categories), False])
+    return is_name[labels.codes]
+
+
+def repeats_its_name(cells: Cells) -> Booleans:
+    if cells.holds_lists:
+        return np.zeros(len(cells.series), dtype=bool)
+    is_name = np.array([key(text) == key(cells.name) for text in cells.texts.to_pylist()])
+    return is_name[cells.codes]
+
+
+def count_labels(
+    labels: Column, is_header: Booleans, scenario: Scenario, weights: Floats | None = None
+) -> tuple[dict[str, int], dict[str, int]]:
+    """The number of rows with each label, and of those without one: repeated headers and empty cells."""
+    header_code = len(labels.categories)
+    codes = np.where(is_header, header_code, labels.codes)
+    empty, *by_code, headers = np.bincount(codes + 1, weights, header_code + 2).round().astype(int).tolist()
+    rows_by_label = {name: count for name, count in zip(labels.categories, by_code, strict=True) if count}
+    return rows_by_label, {scenario.label: headers, EMPTY_LABEL: empty}
+
+
+def _notes(labels: Column, rows_by_label: Mapping[str, int], attributes: pd.DataFrame) -> list[str]:
+    """The labels that stand alone in their few rows. Beside a single attribute, that proves nothing."""
+    if attributes.shape[1] == 1:
+        return []
+    is_rare = np.array([*(rows_by_label.get(name, 0) <= MAX_NOTE_ROWS for name in labels.categories), False])
+    rows = np.flatnonzero(is_rare[labels.codes])
+    alone = set(labels.codes[rows].tolist())
+    for name in attributes.columns:
+        if alone:
+            alone -= set(labels.codes[rows][is_filled(Cells(name, attributes[name].iloc[rows]))].tolist())
+    return [labels.categories[code] for code in alone]

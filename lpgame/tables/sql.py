@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lpgame.model.errors import LpgameError, check_choice
-from lpgame.tables.rows import checked_scenario
+from lpgame.tables.applicants import checked_scenario
 from lpgame.tables.scenario import Scenario
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from lpgame.model.errors import LpgameError
 from lpgame.tables import proposals
+from lpgame.tables.applicants import Applicants, applicants_in
 from lpgame.tables.columns.numerals import Mark
-from lpgame.tables.columns.reading import DecimalClues, read_column
+from lpgame.tables.columns.reading import DecimalClues, read_column, table_mark
 from lpgame.tables.files.header import Wanted, position_of
 from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.mistakes import explain
-from lpgame.tables.rows import Rows, sorted_rows, table_mark
 from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, AttributeSpec, FileSettings, Scenario
 
 # Enough to act on, without burying the rest.
@@ -76,11 +76,11 @@ def starter_scenario(
 
     attributes: dict[str, Any] = {name: {} for name in names}
     draft = Scenario(label=label, bad=list(bad), good=list(good) or None, profit=1, attributes=attributes)
-    rows = sorted_rows(raw, draft)
+    rows = applicants_in(raw, draft)
     if not good:
         others = rows.counts.good_by_label
         good = [max(others, key=others.__getitem__)]
-        rows = sorted_rows(raw, draft.changed(good=good))
+        rows = applicants_in(raw, draft.changed(good=good))
 
     entries, mark = _attribute_entries(rows, settings.decimal)
     document = tomlkit.document()
@@ -95,19 +95,19 @@ def starter_scenario(
     return _printable(tomlkit.dumps(document))
 
 
-def _attribute_entries(rows: Rows, setting: Mark | None) -> tuple[dict[str, dict[str, Any] | str], Mark | None]:
+def _attribute_entries(rows: Applicants, setting: Mark | None) -> tuple[dict[str, dict[str, Any] | str], Mark | None]:
     """For each column its keys, or why it is left out. Also the decimal mark, if one column lent it to another.
 
     That mark has to be written down, since the user may well remove the column that showed it.
     """
-    shown_by_table = cache(lambda: table_mark(map(rows.cells, rows.scenario.attributes), rows.scenario))
-    clues = DecimalClues(setting, shown_by_table, rows.table.is_comma_separated)
+    shown_by_table = cache(lambda: table_mark(map(rows.cells.of, rows.scenario.attributes), rows.scenario))
+    clues = DecimalClues(setting, shown_by_table, rows.cells.raw.is_comma_separated)
     entries: dict[str, dict[str, Any] | str] = {}
     for name in rows.scenario.attributes:
-        cells = rows.cells(name)
+        cells = rows.cells.of(name)
         try:
             as_codes = {"categorical": True} if proposals.has_leading_zeros(cells) else {}
-            column = read_column(cells, AttributeSpec.model_validate(as_codes), clues).take(rows.kept)
+            column = read_column(cells, AttributeSpec.model_validate(as_codes), clues).take(rows.positions)
         except LpgameError as error:
             entries[name] = str(error)
         else:

@@ -1,6 +1,7 @@
 """`Audit.advice`, on tables whose costs can be worked out by hand."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.auditing.flips import Flip
-from lpgame.decisions.plans import individuals
+from lpgame.evidence import trials
 
 CELLS = [("high", "clean"), ("high", "late"), ("low", "clean"), ("low", "late")] * 2
 KINDS = pd.DataFrame(CELLS, columns=["income", "bureau"]).assign(y=[0] * 4 + [1] * 4, pet="cat")
@@ -38,13 +39,14 @@ def without_the_coordinated_plan(monkeypatch):
 def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypatch):
     plan = lg.plan_verification(TABLE, scenario(), against="individuals", folds=2)
     lie_costs = []
-    fit_cards = individuals.fit_cards
+    fitted = trials._fitted
 
-    def noting_costs(rows, settings):
-        lie_costs.append([rows.fit.game.attribute(name).move_costs.max() for name in ("income", "pet")])
-        return fit_cards(rows, settings)
+    def noting_costs(moves, settings, names):
+        if names:
+            lie_costs.append([moves.game.attribute(name).move_costs.max() for name in ("income", "pet")])
+        return fitted(moves, settings, names)
 
-    monkeypatch.setattr(individuals, "fit_cards", noting_costs)
+    monkeypatch.setattr(trials, "_fitted", noting_costs)
     audit = lg.audit(TABLE, scenario(), folds=2)
     advice = audit.advice
     assert (advice.deploy, advice.checks, advice.card) == ("hardened", plan.checks, plan.card)
@@ -64,13 +66,17 @@ def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypa
 
 def test_a_check_is_never_bought_for_columns_that_are_dropped(monkeypatch):
     """Even where the folds, by chance, favour each set with the vet's check."""
-    measure = individuals.CardValuer._measure
+    choosing = trials.Trials.choosing
 
-    def favouring_the_vet(self, sets):
-        (lucky,) = measure(self, [(lg.Check("payslip", 0, {"income": lg.fixed()}),)])
-        return [lucky if "vet" in [check.name for check in each] else measure(self, [each])[0] for each in sets]
+    def favouring_the_vet(self, sets, rules=("hardened",)):
+        (lucky,) = choosing(self, [(lg.Check("payslip", 0, {"income": lg.fixed()}),)])
+        records = choosing(self, sets, rules)
+        for checks, by_rule in zip(sets, records, strict=True):
+            if "vet" in [check.name for check in checks]:
+                by_rule["hardened"] = replace(lucky["hardened"], checks=checks)
+        return records
 
-    monkeypatch.setattr(individuals.CardValuer, "_measure", favouring_the_vet)
+    monkeypatch.setattr(trials.Trials, "choosing", favouring_the_vet)
     assert lg.plan_verification(TABLE, scenario(price=0.2), against="individuals", folds=2).checks == ("vet",)
     advice = lg.audit(TABLE, scenario(price=0.2), folds=2).advice
     assert (advice.checks, advice.columns, advice.saving_from_checks) == ((), ("bureau",), None)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.validation import study
+from lpgame.tables import applicants
 from support import loans
 
 TABLE, SCENARIO = loans()
@@ -95,7 +95,7 @@ def test_rare_levels_and_constant_columns():
 
 
 def test_a_sampled_run_says_so_and_the_model_uses_all_rows(monkeypatch):
-    monkeypatch.setattr(study, "SAMPLE_PER_CLASS", 100)
+    monkeypatch.setattr(applicants, "SAMPLE_PER_CLASS", 100)
     audit = lg.audit(TABLE, TWO, folds=2)
     assert audit.holdout.is_sampled and "a sample of 200 rows" in lg.audit_text(audit)
     assert (

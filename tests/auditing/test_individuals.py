@@ -5,12 +5,9 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.comparison import compare_cards
-from lpgame.individuals.fitting.settings import FitSettings
-from lpgame.report.cards import attack_data, attack_text, comparison_data, comparison_text
+from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
+from lpgame.report.text import as_text
 from lpgame.report.wording import Words
-from lpgame.runtime.workers import Workers
-from lpgame.validation.study import prepare
 from support import loans, selection_text
 
 TABLE, SCENARIO = loans()
@@ -65,14 +62,13 @@ def test_reports_say_what_the_papers_game_leaves_out(tmp_path):
 
 
 def test_fit_and_attack_say_what_good_applicants_spend():
-    study = prepare(TABLE, BOOK, 0)
-    comparison = compare_cards(study, [], FitSettings.of(BOOK), Workers())
+    comparison = lg.compare_rules(TABLE, BOOK, folds=0)
     spends = [lg.frozen_attack(TABLE, BOOK, comparison.card, cost_factor=factor).good_spend for factor in FACTORS]
-    data = comparison_data(comparison, study)
+    data = comparison_data(comparison)
     assert data["rules"]["hardened"]["good_spend"] == pytest.approx(np.mean(spends))
-    assert "Good spend" in comparison_text(data, Words.of_scenario(BOOK))
+    assert "Good spend" in as_text(describe_comparison(data, Words.of_scenario(BOOK)))
     attack = lg.frozen_attack(TABLE, BOOK)
-    text = attack_text(attack_data(attack, study.counts), Words.of_scenario(BOOK))
+    text = as_text(describe_attack(attack_data(attack), Words.of_scenario(BOOK)))
     assert f"costs them {attack.good_spend:.4g}" in " ".join(text.split())
 
 

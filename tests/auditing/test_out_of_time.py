@@ -11,14 +11,12 @@ from typer.testing import CliRunner
 
 import lpgame as lg
 from lpgame.cli.commands import app
-from lpgame.decisions.checks import as_checks
 from lpgame.decisions.verification import best_plan_against_individuals
-from lpgame.individuals.comparison import compare_cards
+from lpgame.evidence.split import Split
+from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.runtime.workers import Workers
-from lpgame.validation.cross_validation import make_folds
-from lpgame.validation.out_of_time import training_and_test
-from lpgame.validation.study import prepare
+from lpgame.tables.checks import as_checks
 from support import loans
 
 TABLE, SCENARIO = loans()
@@ -65,20 +63,18 @@ def test_the_training_rows_choose_the_subset_and_the_plan():
     assert set(subsets["basis"]) == {"test rows"}
     assert subsets["initial_error"].tolist() == pytest.approx((1 - other["initial_error"]).tolist())
 
-    study = prepare(TABLE, SCENARIO, 0, test=REVERSED)
-    settings = {"settings": FitSettings.of(SCENARIO), "workers": Workers()}
-    plan = best_plan_against_individuals(study, make_folds(study, 5), as_checks(SCENARIO.checks), None, **settings)
+    trials = Trials(Split.read(TABLE, SCENARIO, test=REVERSED), FitSettings.of(SCENARIO), Workers())
+    plan = best_plan_against_individuals(trials, as_checks(SCENARIO.checks), None)
     assert plan.checks == ("bureau",) and plan.expected_cost > 0.5 > plan.options["score"].iloc[0]
 
 
 def test_the_noise_of_a_lead_is_that_of_the_test_rows():
     fixed = SCENARIO.changed(attributes={"score": {"fixed": True}})
     later = loans(4_000, seed=2)[0].sort_values("score")
-    study = prepare(TABLE, fixed, 0, test=later)
-    comparison = compare_cards(study, make_folds(study, 5), FitSettings.of(fixed), Workers())
+    comparison = lg.compare_rules(TABLE, fixed, test=later)
     approved, is_bad = comparison.card.approves(later), later["status"].eq("Charged Off").to_numpy()
     standard_error = math.hypot(stats.sem(approved[is_bad]), stats.sem(approved[~is_bad])) / 2
-    lead = comparison.lead_over("no_classifier")
+    lead = comparison.lead("hardened", over="no_classifier")
     assert lead.mean == pytest.approx((approved[~is_bad].mean() - approved[is_bad].mean()) / 2)
     assert lead.margin == pytest.approx(2 * standard_error, rel=0.4)  # twenty parts give a deviation to about 16%
 
@@ -112,8 +108,8 @@ def test_a_split_file_is_read_as_the_whole_file_is(tmp_path):
     rows = [f"{1 + row % 2}.250,{row % 2},{2010 + row // 4}-06-01" for row in range(8)]
     (tmp_path / "t.csv").write_text("\n".join(["ratio,y,day", *rows]))
     scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"ratio": {"edges": [2]}})
-    split = training_and_test(tmp_path / "t.csv", scenario, None, "day", "2011-01-01")
-    assert lg.bin_table(split.test, split.scenario)["ratio"].tolist() == ["<2", "2+"] * 2
+    (fold,) = Split.read(tmp_path / "t.csv", scenario, date_column="day", split_at="2011-01-01").measuring
+    assert fold.held_out.column("ratio").numbers.tolist() == [1.25, 2.25] * 2
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,10 @@ from sklearn.metrics import roc_auc_score
 
 import lpgame as lg
 from lpgame.auditing.ranking import ranking_under
-from lpgame.validation.study import prepare
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import attack
+from lpgame.individuals.scores import rule_of
+from lpgame.tables.applicants import read_applicants
 
 POINTS = {"home": {"rent": 0, "own": 10}, "grade": {"a": 12, "b": 7, "c": 2, "d": -math.inf}}
 CUTOFF = 15
@@ -67,8 +70,9 @@ def test_the_figures_are_those_of_what_the_applicants_show(table, score, bad_lia
     scenario = scenario_with(
         strategic_share=bad_liars / 4, good_strategic_share=good_liars / 4, good_profit=50, bad_share=0.1
     )
-    attack = lg.frozen_attack(table, scenario, score)
-    ranking = ranking_under(attack, prepare(table, scenario, seed=0), is_own_score=True)
+    rows = read_applicants(table, scenario, every_column=True)
+    rule = rule_of(score, rows)
+    ranking = ranking_under(attack(rule, Moves(rows, rows), explained=True), rule, rows, "all rows")
     check(ranking.today, applicants(table, bad_liars=0, good_liars=0), 0.1)
     check(ranking.attacked, applicants(table, bad_liars=bad_liars, good_liars=good_liars), 0.1)
 

@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.validation.study import prepare
+from lpgame.tables.applicants import read_applicants
 
 STORED = Path(__file__).parent / "saved"
 NAME = "=a\"b'; */ --\n<&]]>"
@@ -84,7 +84,7 @@ def made_up_card(closed="left"):
     table = pd.DataFrame({name: (seen * COUNT)[:COUNT] for name, (_, seen, _) in COLUMNS.items()})
     attributes = {name: {"fixed": True, **entry} for name, (entry, _, _) in COLUMNS.items()}
     scenario = lg.Scenario(label="y", bad=1, profit=1, attributes=attributes)
-    binnings = prepare(table.assign(y=np.arange(COUNT) % 2), scenario, seed=0).fit.binnings
+    binnings = read_applicants(table.assign(y=np.arange(COUNT) % 2), scenario).binnings
     bins = {name: dataclasses.replace(each.without_prices, closed=closed) for name, each in binnings.items()}
     random = np.random.default_rng(0)
     points = {name: random.choice(1000, len(each.labels), replace=False) - 50 for name, each in bins.items()}

@@ -8,23 +8,17 @@ import pytest
 from scipy import stats
 
 import lpgame as lg
-from lpgame.individuals.comparison import compare_cards
-from lpgame.individuals.fitting.settings import FitSettings
-from lpgame.report.cards import comparison_data, comparison_text
+from lpgame.evidence.paired import paired_lead
+from lpgame.report.cards import comparison_data, describe_comparison
+from lpgame.report.text import as_text
 from lpgame.report.wording import Words
-from lpgame.runtime.workers import Workers
-from lpgame.validation.cross_validation import make_folds
-from lpgame.validation.paired import paired_lead
-from lpgame.validation.study import prepare
 from support import loans
 
 TABLE, SCENARIO = loans(1_500)
 
 
 def evidence(table=TABLE, scenario=SCENARIO, folds=5):
-    study = prepare(table, scenario, seed=0)
-    comparison = compare_cards(study, make_folds(study, folds), FitSettings.of(scenario), Workers())
-    return comparison_data(comparison, study)
+    return comparison_data(lg.compare_rules(table, scenario, folds=folds))
 
 
 def test_from_a_table_to_a_deployed_card(lpgame, files, tmp_path):
@@ -58,7 +52,7 @@ def test_without_folds_the_figures_are_those_of_the_public_attack():
     is_bad = TABLE["status"] == "Charged Off"
     assert hardened["approval_rate"] == pytest.approx((approved[is_bad].mean() + approved[~is_bad].mean()) / 2)
     assert (
-        "flatter every card" in comparison_text(data, Words.of_scenario(SCENARIO))
+        "flatter every card" in as_text(describe_comparison(data, Words.of_scenario(SCENARIO)))
         and "no telling" in data["verdict"][0]
     )
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import lpgame as lg
-from lpgame.decisions.plans.search import PlanSearch, SearchLimits, SetValue
+from lpgame.decisions.plan_search import PlanSearch, SearchLimits
+from lpgame.decisions.search import Score
 
 LIMITS = SearchLimits(enumerated=64, alone=60, greedy=32, finalists=4, frontier=6)
 
@@ -18,21 +19,21 @@ class Formula:
     def __init__(self, score):
         self.score, self.tried, self.finalists = score, [], []
 
-    def scores(self, sets):
+    def formula(self, sets):
         return [self.score({int(check.name) for check in checks}) for checks in sets]
 
-    def values(self, sets):
+    def scores(self, sets):
         self.tried += sets
-        return [SetValue(score, {}) for score in self.scores(sets)]
+        return [Score(score, {}) for score in self.formula(sets)]
 
     def held_out(self, sets):
         self.finalists += sets
-        return [SetValue(score, {}, (score, score)) for score in self.scores(sets)]
+        return [Score(score, {}, (score, score)) for score in self.formula(sets)]
 
 
 def search(valuer, prices, budget=None):
     checks = [lg.Check(str(number), price, {"x": lg.fixed()}) for number, price in enumerate(prices)]
-    found = PlanSearch(valuer, checks, budget).run()
+    found = PlanSearch(valuer, checks, budget, valuer.limits).run()
     assert not found.is_exhaustive
     return {int(check.name) for check in found.best}
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.decisions.plans import individuals
+from lpgame.evidence import trials
 from support import loans
 
 TABLE, LOANS = loans()
@@ -91,8 +91,8 @@ def test_a_check_can_pay_against_individuals_alone():
 
 def test_sets_with_the_same_effect_share_a_fit(monkeypatch):
     fits = []
-    fit_cards = individuals.fit_cards
-    monkeypatch.setattr(individuals, "fit_cards", lambda *arguments: fits.append(1) or fit_cards(*arguments))
+    fitted = trials._fitted
+    monkeypatch.setattr(trials, "_fitted", lambda *arguments: fits.extend(arguments[-1]) or fitted(*arguments))
     checks = [lg.Check(f"bureau {price}", price / 100, {"score": lg.fixed()}) for price in (3, 1, 2)]
     checks.append(lg.Check("idle", 0, {"usage": lg.flat(5)}))
     plan = lg.plan_verification(TABLE, SCENARIO, checks=checks, against="individuals", folds=2)

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 import lpgame as lg
-from lpgame.validation.paired import Candidate, tie_with
 
 SAMPLE = np.random.default_rng(0)
 IS_BAD = np.arange(2000) % 2 == 1
@@ -28,10 +27,14 @@ def tied(table, column="attributes"):
 
 
 def test_the_margin_is_that_of_the_corrected_t_test():
-    tie = tie_with(Candidate(2, [1, 2, 3]), Candidate(4, [2, 4, 6]), rounding=0)
-    assert tie.tie_margin == pytest.approx(stats.t.ppf(0.975, 2) * np.sqrt(1 / 3 + 1 / 2))
-    assert tie.is_tied
-    assert not tie_with(Candidate(2, [1, 2, 3]), Candidate(2, []), rounding=0).is_tied
+    checks = [lg.Check(name, 0, {name: lg.fixed()}) for name in NAMES]
+    free = FIXED.changed(attributes={name: {} for name in NAMES})
+    options = lg.plan_verification(TABLE, free, checks=checks, against="individuals", folds=3).options
+    is_held_out = options["fold_scores"].map(bool)
+    differences = np.array(options["fold_scores"][is_held_out].tolist()) - options["fold_scores"][0]
+    margins = stats.t.ppf(0.975, 2) * differences.std(axis=1, ddof=1) * np.sqrt(1 / 3 + 1 / 2)
+    assert options["tie_margin"][is_held_out].tolist() == pytest.approx(margins)
+    assert not is_held_out.all() and not options["is_tied"][~is_held_out].any()
 
 
 @pytest.mark.parametrize("seed", range(3))

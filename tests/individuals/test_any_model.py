@@ -9,9 +9,8 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import lpgame as lg
-from lpgame.individuals.attack import attack, resolve_score
-from lpgame.individuals.black_box import cheapest
-from lpgame.validation.study import prepare
+from lpgame.individuals.functions import cheapest
+from support import attack_on_test_rows
 
 RANDOM = np.random.default_rng(0)
 NAMES = ["a", "b", "c", "d"]
@@ -158,9 +157,7 @@ def test_special_codes_in_a_file_keep_their_value(tmp_path):
 
 def test_later_rows_show_the_training_tables_values():
     later = pd.DataFrame({"y": [1, 0], "Home": pd.Categorical(["tent", "tent"]), "income": [5, 60]}, index=[7, 8])
-    study = prepare(HOMES, BY_HOME, seed=0)
-    score = resolve_score(study, rich_owners, None, None, None, table=HOMES, test=later)
-    result = attack(study, score.scaled(0.5))
+    result = attack_on_test_rows(HOMES, later, BY_HOME, rich_owners, cost_factor=0.5)
     assert (result.costs.tolist(), result.rows.index.tolist(), result.false_alarm_rate) == ([25], [7], 1)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.attacks import knapsack
+from lpgame.individuals import knapsack
 from lpgame.report.findings import attack_basis
 
 LEVELS = {"a": list("pqrs"), "b": list("tuv"), "c": list("wxyz")}

@@ -7,11 +7,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.attacks.on_rows import figures_under_attack
-from lpgame.individuals.fitting.hardened import fit_cards
-from lpgame.individuals.fitting.settings import FitSettings
-from lpgame.validation.study import prepare
-from support import loans, random_cost
+from support import fitted_cards, loans, random_cost
 
 pytestmark = pytest.mark.filterwarnings("ignore:No card beats")
 
@@ -166,11 +162,11 @@ def test_the_attack_equals_enumeration(seed):
 @pytest.mark.parametrize("seed", range(15))
 def test_on_tiny_tables_the_card_is_the_best_there_is(seed):
     table, scenario = tiny_book(seed, [[3, 3], [2, 2, 2]][seed % 2])
-    cells, training = Enumeration(table, scenario), prepare(table, scenario, seed=0).training
-    card = fit_cards(training, FitSettings.of(scenario)).hardened
+    cells, comparison = Enumeration(table, scenario), lg.compare_rules(table, scenario, folds=0)
+    card = comparison.card
     cost = cells.attacked_cost(np.asarray(card.approves(cells.cells)))
     assert cost <= cells.least_cost(2) + 1e-12
-    assert figures_under_attack(card, training, FACTORS).attacked_cost == pytest.approx(cost)
+    assert comparison.rules["hardened"].expected_cost == pytest.approx(cost)
 
 
 def test_a_larger_card_gains_from_knowing_the_book():
@@ -178,8 +174,6 @@ def test_a_larger_card_gains_from_knowing_the_book():
     table = TABLE.assign(loan=random.lognormal(0, 1, len(TABLE)))
     money = {name: {"column": "loan", "times": 1000} for name in ("profit", "miss_cost", "false_alarm_cost")}
     scenario = SCENARIO.changed(**money, good_strategic_share=0.8, good_profit=2000)
-    training = prepare(table, scenario, seed=0).training
-    cards = fit_cards(training, FitSettings.of(scenario))
-    cost = figures_under_attack(cards.hardened, training, FACTORS).attacked_cost
-    assert cost == pytest.approx(cards.training_cost * training.fit.game.cost_without_classifier)
-    assert cost < figures_under_attack(lg.fit_scorecard(table, SCENARIO), training, FACTORS).attacked_cost
+    costs = lg.compare_rules(table, scenario, folds=0, score=lg.fit_scorecard(table, SCENARIO)).table()["expected_cost"]
+    assert costs["hardened"] == pytest.approx(fitted_cards(table, scenario)._hardened[0].cost * costs["no_classifier"])
+    assert costs["hardened"] < costs["current"]

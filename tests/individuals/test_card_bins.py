@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.attack import attack, resolve_score
-from lpgame.validation.study import prepare
+from lpgame.tables.applicants import read_applicants
 from support import loans
 
 
@@ -31,15 +30,14 @@ def attacked(card, cells, entry, **keys):
 def test_on_its_own_table_it_is_attacked_like_its_points(pay):
     table, scenario = loans()
     scenario = scenario.changed(pay=pay)
-    study = prepare(table, scenario, seed=0)
-    bins = {name: each.without_prices for name, each in list(study.fit.binnings.items())[1:]}
+    bins = dict(list(read_applicants(table, scenario).bins.items())[1:])
     random = np.random.default_rng(0)
     points = {name: random.normal(size=len(each.labels)) for name, each in bins.items()}
     card = lg.Scorecard(points, 0.5, bins=bins)
     expected = lg.frozen_attack(table, scenario, lg.Scorecard(points, 0.5))
     assert expected.miss_rate > expected.initial_miss_rate
-    in_study = attack(study, resolve_score(study, card, None, None, None, table=table))
-    for found in (lg.frozen_attack(table, scenario, card), in_study):
+    in_audit = lg.audit(table, scenario, score=card, folds=0, method="per_attribute").frozen
+    for found in (lg.frozen_attack(table, scenario, card), in_audit):
         assert (found.expected_cost, found.costs.tolist()) == (expected.expected_cost, expected.costs.tolist())
         pd.testing.assert_frame_equal(found.columns, expected.columns)
 

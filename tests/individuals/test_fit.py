@@ -12,12 +12,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import lpgame as lg
-from lpgame.individuals.fitting.hardened import fit_cards
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.rivals import ridge_logistic
-from lpgame.individuals.fitting.settings import FitSettings
-from lpgame.validation.study import prepare
-from support import loans, random_cost
+from support import fitted_cards, loans, moves_of, random_cost
 
 pytestmark = pytest.mark.filterwarnings("ignore:No card beats")
 
@@ -110,7 +107,7 @@ def test_it_is_the_best_of_its_size_and_the_best_monotone_one(seed):
 def test_the_knapsack_reaches_the_highest_affordable_score(seed):
     table, scenario = tiny(seed, [4, 5, 1, 3])
     cards = Enumeration(table, scenario)
-    problem = Problem.of(prepare(table, scenario, seed=0).training, FACTORS, {})
+    problem = Problem.of(moves_of(table, scenario), FACTORS, {})
     points = np.random.default_rng(seed).integers(-9, 9, problem.levels)
     rows = table[table["y"]][list("abcd")].to_numpy() + problem.starts[:-1]
     merged = np.array([(problem.bad.levels == row).all(axis=1).argmax() for row in rows])
@@ -130,10 +127,10 @@ def attacked_cost(card, scenario=SCENARIO):
 @pytest.mark.parametrize(("profit", "share"), [(300, 1), (1000, 1), (1000, 0.3), (5000, 1)])
 def test_no_rival_and_no_other_cutoff_is_better_on_the_training_rows(profit, share):
     scenario = SCENARIO.changed(profit=profit, strategic_share=share)
-    cards = fit_cards(prepare(TABLE, scenario, seed=0).training, FitSettings.of(scenario))
+    cards = fitted_cards(TABLE, scenario)
     card = cards.hardened
     cost = attacked_cost(card, scenario)
-    assert cost == pytest.approx(0.5 * cards.training_cost) and cost < 0.5
+    assert cost == pytest.approx(0.5 * cards._hardened[0].cost) and cost < 0.5
     shifted = [lg.Scorecard(card.points, card.cutoff + step, bins=card.bins) for step in (-5, -1, 1, 5)]
     for other in (cards.drop_cheap, cards.fixed_only, cards.logistic, *shifted):
         assert cost <= attacked_cost(other, scenario) + 1e-12
@@ -146,13 +143,13 @@ def test_where_many_columns_have_a_middling_price_it_beats_dropping_columns():
     table = pd.DataFrame({f"x{at}": random.normal(-1.0 * is_bad) for at in range(8)} | {"y": is_bad})
     attributes = {f"x{at}": {"per_level": 10 + 8 * at} for at in range(8)}
     scenario = lg.Scenario(label="y", bad=True, profit=100, bins=5, attributes=attributes)
-    cards = fit_cards(prepare(table[:2_000], scenario, seed=0).training, FitSettings.of(scenario, cost_factors=[1]))
+    cards = fitted_cards(table[:2_000], scenario, cost_factors=[1])
     hardened, rival = (lg.frozen_attack(table[2_000:], scenario, card) for card in (cards.hardened, cards.drop_cheap))
     assert hardened.expected_cost < rival.expected_cost
 
 
 def test_the_rivals_regression_is_that_of_scikit_learn():
-    problem = Problem.of(prepare(TABLE, SCENARIO, seed=0).training, FACTORS, {})
+    problem = Problem.of(moves_of(TABLE, SCENARIO), FACTORS, {})
     binned = lg.bin_table(TABLE, SCENARIO)
     is_good = ~binned.pop("status")
     theirs = LogisticRegression(tol=1e-8, max_iter=1000).fit(pd.get_dummies(binned), is_good).coef_[0]

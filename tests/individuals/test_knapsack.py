@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from lpgame.individuals.attacks.knapsack import can_afford, cheapest_moves
+from lpgame.individuals.knapsack import can_afford, cheapest_ways
+from lpgame.individuals.moves import Prices
 from support import random_attribute
 
 
@@ -26,7 +27,7 @@ def test_agrees_with_enumeration(seed, staying_costs):
     if staying_costs:
         random = np.random.default_rng(seed)
         costs = [cost + random.integers(0, 3, len(cost)) * np.median(cost[np.isfinite(cost)]) for cost in costs]
-    moves = cheapest_moves(levels, scores, costs, limit)
+    moves = cheapest_ways(Prices(levels, levels, costs), scores, limit)
     shown, paid = moves.shown, moves.costs
     cells = np.array(list(itertools.product(*map(range, sizes))))
     passing = cells[sum(score[cells[:, at]] for at, score in enumerate(scores)) <= limit]
@@ -35,7 +36,7 @@ def test_agrees_with_enumeration(seed, staying_costs):
     assert {tuple(row) for row in shown[np.isfinite(paid)]} <= {tuple(row) for row in passing}
     assert (moves.bounds == paid).all()
     budgets = np.random.default_rng(seed).uniform(0, 2, 80) * np.where(np.isfinite(paid), paid, 1e6)
-    assert (can_afford(levels, scores, costs, limit, budgets) == (paid < budgets)).all()
+    assert (can_afford(Prices(levels, levels, costs), scores, limit, budgets) == (paid < budgets)).all()
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -43,7 +44,9 @@ def test_agrees_with_a_milp_for_each_row(seed):
     levels, scores, costs, limit = random_knapsack(seed, [7] * 12, 12)
     one_each = LinearConstraint(np.kron(np.eye(12), np.ones(7)), 1, 1)
     enough = LinearConstraint(np.concatenate(scores), ub=3 * limit - 6)
-    for row, paid in zip(levels, cheapest_moves(levels, scores, costs, 3 * limit - 6).costs, strict=True):
+    for row, paid in zip(
+        levels, cheapest_ways(Prices(levels, levels, costs), scores, 3 * limit - 6).costs, strict=True
+    ):
         prices = np.concatenate([cost[level] for cost, level in zip(costs, row, strict=True)])
         found = milp(
             np.nan_to_num(prices, posinf=0),
@@ -53,3 +56,19 @@ def test_agrees_with_a_milp_for_each_row(seed):
             options={"mip_rel_gap": 0},
         )
         assert paid == pytest.approx(found.fun if found.success else np.inf, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_each_row_may_have_prices_of_its_own(seed):
+    sizes = [3, 5, 4]
+    levels, scores, _, limit = random_knapsack(seed, sizes, 40)
+    random, rows = np.random.default_rng(seed), np.arange(40)
+    costs = [
+        random.exponential(size=(40, size)) * (np.arange(size) != levels[:, [at]]) for at, size in enumerate(sizes)
+    ]
+    cells = np.array(list(itertools.product(*map(range, sizes))))
+    passing = cells[sum(score[cells[:, at]] for at, score in enumerate(scores)) <= limit]
+    least = sum(cost[:, passing[:, at]] for at, cost in enumerate(costs)).min(axis=1, initial=np.inf)
+    assert cheapest_ways(Prices(levels, np.column_stack([rows] * 3), costs), scores, limit).costs == pytest.approx(
+        least
+    )

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.attack import attack, resolve_score
-from lpgame.validation.study import prepare
+from support import attack_on_test_rows
 
 EARLY = pd.DataFrame({"home": ["rent", "rent", "own", "own", "own", "rent"], "y": [1, 1, 1, 0, 0, 0], "loan": 100})
 LATER = pd.DataFrame({"home": ["rent", "boat", "own", "boat"], "y": [1, 1, 0, 0], "loan": [20, 300, 1, 1]})
@@ -15,8 +14,7 @@ SCENARIO = lg.Scenario(label="y", bad=1, profit={"column": "loan"}, attributes={
 
 
 def attacked(score, later=LATER):
-    study = prepare(EARLY, SCENARIO, seed=0)
-    return attack(study, resolve_score(study, score, None, None, None, table=EARLY, test=later))
+    return attack_on_test_rows(EARLY, later, SCENARIO, score)
 
 
 def test_later_rows_bring_their_own_levels_and_money():

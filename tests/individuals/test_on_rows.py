@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.attacks.on_rows import figures_under_attack
-from lpgame.individuals.naive_bayes import naive_bayes_card
-from lpgame.validation.study import prepare
+from lpgame.auditing.individuals import initial_outcome
+from lpgame.cards.naive_bayes import naive_bayes_card
+from lpgame.evidence.split import Split
 
 
 def applicants(seed, homes):
@@ -29,10 +29,10 @@ def test_held_out_figures_are_those_of_the_frozen_attack(pay, special):
 
     later = applicants(1, ["rent", "boat", "tent"])
     later.loc[::7, "fico"] = np.nan
-    rows = prepare(applicants(0, ["rent", "own", "boat"]), scenario_at(1), seed=0, test=later).test
-    card = naive_bayes_card(rows.fit.game, rows.fit.binnings)
+    (fold,) = Split.read(applicants(0, ["rent", "own", "boat"]), scenario_at(1), test=later).measuring
+    card = naive_bayes_card(fold.training.game, fold.training.binnings)
 
-    figures = figures_under_attack(card, rows, (0.5, 1, 2))
+    figures = initial_outcome(fold)
     attacks = {factor: lg.frozen_attack(later, scenario_at(factor), card) for factor in (0.5, 1, 2)}
     assert figures.today.miss_rate == pytest.approx(attacks[1].initial_miss_rate)
     for factor, attack in attacks.items():

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 import lpgame as lg
-from lpgame.tables.rows import load_rows
+from lpgame.tables.applicants import read_applicants
 from support import assert_same_game, loans
 
 TABLE, SCENARIO = loans(200)
@@ -155,7 +155,7 @@ def test_an_odd_cell_late_in_a_file_and_a_row_that_only_looks_empty(tmp_path):
     table.loc[850, "income"] = f"${table['income'][850]:,.0f}"
     (tmp_path / "t.csv").write_text(table.to_csv(index=False) + ",,,,,\n,,,,,901\n")
     assert_same_game(lg.build_game(tmp_path / "t.csv", SCENARIO), clean)
-    assert load_rows(tmp_path / "t.csv", SCENARIO).counts.left_out_by_label == {"(empty)": 1}
+    assert read_applicants(tmp_path / "t.csv", SCENARIO).counts.left_out_by_label == {"(empty)": 1}
 
 
 def zipped(path, members):

@@ -2,13 +2,13 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.tables.rows import load_rows
+from lpgame.tables.applicants import read_applicants
 
 
 def counts(labels, **keys):
     table = pd.DataFrame({"paid": labels, "x": range(len(labels)), "z": 1})
     scenario = lg.Scenario(**{"label": "paid", "bad": "lost", "profit": 1, "attributes": {"x": {}, "z": {}}} | keys)
-    return load_rows(table, scenario).counts
+    return read_applicants(table, scenario).counts
 
 
 @pytest.mark.parametrize("unknown", ["NA", "n/a", "NULL", "NaN", "None", "?", "\\N", "#N/A", "Unknown"])
@@ -25,7 +25,7 @@ def test_a_listed_label_is_an_outcome_whatever_it_says():
 
 def test_only_a_whole_repeated_header_is_left_out():
     table = pd.DataFrame({"paid": ["paid", "paid", "lost", "paid"], "x": ["1", "2", "3", "x"]})
-    found = load_rows(table, lg.Scenario(label="paid", bad="lost", profit=1, attributes={"x": {}})).counts
+    found = read_applicants(table, lg.Scenario(label="paid", bad="lost", profit=1, attributes={"x": {}})).counts
     assert (found.good_by_label, found.left_out_by_label) == ({"paid": 2}, {"paid": 1})
 
 

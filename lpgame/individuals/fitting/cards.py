@@ -6,39 +6,29 @@ from functools import cached_property
 import numpy as np
 
 from lpgame.cards.card import Scorecard
-from lpgame.individuals.fitting.problem import SAME_COST, Candidate, Problem
+from lpgame.individuals.fitting.problem import Candidate, Problem
 from lpgame.individuals.fitting.rivals import Rivals, fit_rivals, plain_logistic
 from lpgame.individuals.fitting.scale import base_points
 from lpgame.individuals.fitting.search import best_card, best_card_of_size
 from lpgame.individuals.fitting.settings import FitSettings
+from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans
-from lpgame.validation.study import FittedRows
 
 
 @dataclass(frozen=True, eq=False)
 class FittedCards:
-    """The hardened card and its rivals on one set of training rows. Each is fitted when it is first asked for.
+    """The hardened card and its rivals for the `moves` of some training rows. Each is fitted when first asked for.
 
     The rivals use all attributes as they please, whatever the settings ask of the hardened card.
     """
 
-    training: FittedRows
+    moves: Moves
     settings: FitSettings
 
     @cached_property
     def hardened(self) -> Scorecard:
         return self._card(*self._hardened)
-
-    @property
-    def training_cost(self) -> float:
-        """The hardened card's attacked cost on the training rows, as a share of that of having no classifier."""
-        return self._hardened[0].cost
-
-    @property
-    def beats_no_classifier(self) -> bool:
-        """Whether the hardened card does so on the training rows. If not, it treats everyone alike."""
-        return self.training_cost < 1 - SAME_COST
 
     @cached_property
     def logistic(self) -> Scorecard:
@@ -54,7 +44,7 @@ class FittedCards:
 
     @cached_property
     def _problem(self) -> Problem:
-        return Problem.of(self.training, self.settings.cost_factors, self.settings.monotone)
+        return Problem.of(self.moves, self.settings.cost_factors, self.settings.monotone)
 
     @property
     def _everything(self) -> Booleans:
@@ -91,7 +81,7 @@ class FittedCards:
             name, own = problem.game.names[attribute], by_attribute[attribute]
             worst = floor + 1 if position < remainder else floor
             points[name] = (own - own.min() + worst).tolist()
-            bins[name] = self.training.fit.binnings[name].without_prices
+            bins[name] = problem.bins[name]
         # Any more for a value that the fit never met would be a way through that nobody has priced.
         unseen_points = {name: min(own) for name, own in points.items()}
         return Scorecard(points, candidate.cutoff + base, bins=bins, unseen_points=unseen_points)

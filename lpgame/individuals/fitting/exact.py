@@ -15,14 +15,13 @@ That settles which cells pass. Many cards do just that, so a second program find
 
 import itertools
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from lpgame.individuals.fitting.class_rows import ClassRows
+from lpgame.individuals.fitting.merged_rows import MergedRows
 from lpgame.individuals.fitting.problem import SAME_COST, Candidate, Problem
 from lpgame.model.quantities import Booleans, Floats, Integers
 
@@ -94,28 +93,30 @@ def _best_passing_cells(
     return np.asarray(found.x[is_binary] > 0.5)
 
 
-def _honest_costs(rows: ClassRows, used: Booleans, cells: Integers) -> Floats:
+def _honest_costs(rows: MergedRows, used: Booleans, cells: Integers) -> Floats:
     """For each cell, the cost of a wrong decision on its rows that stay put."""
     positions = np.ravel_multi_index(tuple((rows.levels[:, used] - cells[0]).T), tuple(cells[-1] - cells[0] + 1))
     return np.asarray(np.bincount(positions, rows.costs, minlength=len(cells)) * (1 - rows.strategic_share))
 
 
-def _strategic_groups(problem: Problem, rows: ClassRows, used: Booleans, cells: Integers) -> tuple[Booleans, Floats]:
+def _strategic_groups(problem: Problem, rows: MergedRows, used: Booleans, cells: Integers) -> tuple[Booleans, Floats]:
     """The different sets of cells that a row can reach at some cost factor, and the money that rides on each."""
     if not rows.strategic_share:
         return np.zeros((0, len(cells)), dtype=bool), np.zeros(0)
-    costs: dict[bytes, float] = defaultdict(float)
+    is_own_cell = (rows.levels[:, None, used] == cells).all(axis=2)
+    reaches = []
     for losses in rows.losses:
+        by_attribute = [
+            losses[rows.loss_starts[:, at, None] + np.arange(size)] for at, size in enumerate(np.diff(problem.starts))
+        ]
         # In an attribute without points, a row shows whatever loses least.
-        least_losses = np.minimum.reduceat(losses, problem.loss_starts)
-        budgets = rows.budgets - least_losses[rows.levels[:, ~used]].sum(axis=1)
-        kinds, kind_of_row = np.unique(np.column_stack([rows.levels[:, used], budgets]), axis=0, return_inverse=True)
-        for kind, cost in zip(kinds, np.bincount(kind_of_row, rows.costs), strict=True):
-            own, budget = kind[:-1].astype(np.intp), kind[-1]
-            loss = losses[problem.loss_starts[own] + cells - cells[0]].sum(axis=1)
-            is_within_reach = (loss < budget) | (cells == own).all(axis=1)
-            costs[is_within_reach.tobytes()] += cost * rows.strategic_share / len(rows.losses)
-    return np.array([np.frombuffer(each, dtype=bool) for each in costs]), np.array(list(costs.values()))
+        budgets = rows.budgets - sum(by_attribute[at].min(axis=1) for at in np.flatnonzero(~used))
+        shown = zip(np.flatnonzero(used), (cells - cells[0]).T, strict=True)
+        loss = sum(by_attribute[at][:, levels] for at, levels in shown)
+        reaches.append(np.packbits((loss < budgets[:, None]) | is_own_cell, axis=1))
+    groups, group_of_row = np.unique(np.concatenate(reaches), axis=0, return_inverse=True)
+    costs = np.tile(rows.costs * rows.strategic_share / len(rows.losses), len(rows.losses))
+    return np.unpackbits(groups, axis=1, count=len(cells)).astype(bool), np.bincount(group_of_row, costs).astype(float)
 
 
 def _monotone_rows(problem: Problem, variables: int) -> Floats:

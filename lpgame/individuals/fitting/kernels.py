@@ -22,21 +22,23 @@ def best_responses(
 ) -> Integers:
     """The levels of the highest score that each row can show at a total loss below its budget.
 
-    The losses of showing each level of its attribute, for a row at level i, begin at `losses[loss_starts[i]]`.
+    A row's losses of showing each level of an attribute begin at `losses[loss_starts[row, attribute]]`.
     """
-    targets, prices, counts = _options(points, starts, losses, loss_starts)
     attributes = rows.shape[1]
+    best_first = _best_first(points, starts)
+    targets, prices, counts = np.empty(len(points), np.intp), np.empty(len(points)), np.empty(attributes, np.intp)
     least_loss = np.empty((attributes + 1, _total_range(points, starts) + 1))
     lengths = np.empty(attributes + 1, np.intp)
     shown = np.empty_like(rows)
     for row in range(len(rows)):
+        _list_options(rows[row], points, starts, best_first, losses, loss_starts[row], targets, prices, counts)
         left = budgets[row]
         for at in range(attributes):
-            left -= prices[loss_starts[rows[row, at]] + counts[rows[row, at]] - 1]
+            left -= prices[starts[at] + counts[at] - 1]
         gained = 0
         if left > 0:
-            stages = _fill(rows[row], points, targets, prices, counts, loss_starts, left, least_loss, lengths)
-            _trace(rows[row], points, targets, prices, counts, loss_starts, least_loss, lengths, stages, shown[row])
+            stages = _fill(points, starts, targets, prices, counts, left, least_loss, lengths)
+            _trace(points, starts, targets, prices, counts, least_loss, lengths, stages, shown[row])
             for at in range(attributes):
                 gained += points[shown[row, at]] - points[rows[row, at]]
         if gained <= 0:
@@ -46,44 +48,50 @@ def best_responses(
 
 
 @compiled
-def _options(
-    points: Integers, starts: Integers, losses: Floats, loss_starts: Integers
-) -> tuple[Integers, Floats, Integers]:
-    """For each true level, the levels worth showing, their losses, and how many there are.
+def _list_options(
+    row: Integers,
+    points: Integers,
+    starts: Integers,
+    best_first: Integers,
+    losses: Floats,
+    loss_starts: Integers,
+    targets: Integers,
+    prices: Floats,
+    counts: Integers,
+) -> None:
+    """Write, from each attribute's start on, the levels that are worth showing and their losses, and count them.
 
     They run from the most points to the least loss, and each loses less than the one before it.
     """
-    targets = np.empty(len(losses), np.intp)
-    prices = np.empty(len(losses))
-    counts = np.empty(len(points), np.intp)
-    for at in range(len(starts) - 1):
-        first = starts[at]
-        best_first = _descending(points[first : starts[at + 1]])
-        for true in range(first, starts[at + 1]):
-            start, count = loss_starts[true], 0
-            for position in best_first:
-                target, loss = first + position, losses[start + position]
-                # Of two equal options, staying put is the better.
-                is_stay = count > 0 and target == true and loss == prices[start + count - 1]
-                has_same_points = count > 0 and points[target] == points[targets[start + count - 1]]
-                if count == 0 or loss < prices[start + count - 1] or (is_stay and has_same_points):
-                    if not has_same_points:
-                        count += 1
-                    targets[start + count - 1], prices[start + count - 1] = target, loss
-            counts[true] = count
-    return targets, prices, counts
+    for at in range(len(row)):
+        first, true = starts[at], row[at]
+        offset = loss_starts[at] - first
+        last, last_loss, last_points = first - 1, np.inf, points[best_first[first]] + 1
+        for position in range(first, starts[at + 1]):
+            target = best_first[position]
+            loss = losses[offset + target]
+            # Of two equal options, staying put is the better.
+            if loss < last_loss or (target == true and loss == last_loss and points[target] == last_points):
+                if points[target] != last_points:
+                    last += 1
+                targets[last], prices[last] = target, loss
+                last_loss, last_points = loss, points[target]
+            if last_loss == 0 and points[target] < last_points:  # no later level loses less
+                break
+        counts[at] = last + 1 - first
 
 
 @compiled
-def _descending(points: Integers) -> Integers:
-    """The positions from most to fewest points. This insertion sort compiles far sooner than numpy's argsort."""
+def _best_first(points: Integers, starts: Integers) -> Integers:
+    """Each attribute's levels from most to fewest points. This insertion sort compiles far sooner than argsort."""
     order = np.empty(len(points), np.intp)
-    for position in range(len(points)):
-        place = position
-        while place > 0 and points[order[place - 1]] < points[position]:
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = position
+    for at in range(len(starts) - 1):
+        for level in range(starts[at], starts[at + 1]):
+            place = level
+            while place > starts[at] and points[order[place - 1]] < points[level]:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place] = level
     return order
 
 
@@ -100,12 +108,11 @@ def _total_range(points: Integers, starts: Integers) -> int:
 
 @compiled
 def _fill(
-    row: Integers,
     points: Integers,
+    starts: Integers,
     targets: Integers,
     prices: Floats,
     counts: Integers,
-    loss_starts: Integers,
     budget: float,
     least_loss: Floats,
     lengths: Integers,
@@ -113,10 +120,10 @@ def _fill(
     """Fill in L, with a stage for each attribute that has a choice, and return the number of stages."""
     stage = 0
     least_loss[0, 0], lengths[0] = 0.0, 1
-    for true in row:
-        if counts[true] == 1:
+    for at in range(len(counts)):
+        if counts[at] == 1:
             continue
-        first, base = loss_starts[true], loss_starts[true] + counts[true] - 1
+        first, base = starts[at], starts[at] + counts[at] - 1
         before, after, known = least_loss[stage], least_loss[stage + 1], lengths[stage]
         length = known
         for gain in range(known):
@@ -142,12 +149,11 @@ def _fill(
 
 @compiled
 def _trace(
-    row: Integers,
     points: Integers,
+    starts: Integers,
     targets: Integers,
     prices: Floats,
     counts: Integers,
-    loss_starts: Integers,
     least_loss: Floats,
     lengths: Integers,
     stages: int,
@@ -155,9 +161,8 @@ def _trace(
 ) -> None:
     """Go back through L from the greatest gain, and write each attribute's option into `shown`."""
     stage, wanted = stages, lengths[stages] - 1
-    for at in range(len(row) - 1, -1, -1):
-        true = row[at]
-        first, base = loss_starts[true], loss_starts[true] + counts[true] - 1
+    for at in range(len(counts) - 1, -1, -1):
+        first, base = starts[at], starts[at] + counts[at] - 1
         shown[at] = targets[base]
         if first == base:
             continue

@@ -18,12 +18,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from lpgame.individuals.fitting.class_rows import ClassRows
 from lpgame.individuals.fitting.kernels import best_responses, level_totals, row_scores
+from lpgame.individuals.fitting.merged_rows import MergedRows, level_starts
+from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
-from lpgame.validation.study import FittedRows
+from lpgame.tables.bins import Bins
 
 Direction: TypeAlias = Literal["up", "down"]
 
@@ -50,9 +51,11 @@ class Problem:
     ----------
     game : Game
         The stakes and the costs of faking.
+    bins : mapping of str to Bins
+        Each attribute's levels.
     starts : array
         Each attribute's first level, and last the number of all levels.
-    good, bad : ClassRows
+    good, bad : MergedRows
         The rows of each class.
     ladders : list of slice
         Each attribute's levels that have an order.
@@ -61,45 +64,34 @@ class Problem:
     """
 
     game: Game
+    bins: Mapping[str, Bins]
     starts: Integers
-    good: ClassRows
-    bad: ClassRows
+    good: MergedRows
+    bad: MergedRows
     ladders: Sequence[slice]
     monotone: Mapping[int, Direction]
 
     @classmethod
-    def of(cls, training: FittedRows, cost_factors: Sequence[float], monotone: Mapping[str, Direction]) -> "Problem":
-        game = training.fit.game
-        starts = np.cumsum([0, *(attribute.size for attribute in game.attributes)])
-        rows = np.column_stack([training.levels[name] for name in game.names]) + starts[:-1]
+    def of(cls, moves: Moves, cost_factors: Sequence[float], monotone: Mapping[str, Direction]) -> "Problem":
+        """The problem of the training rows, whose `moves` these are."""
+        game, bins = moves.game, moves.training.bins
+        starts = level_starts(bins)
         ladders = []
-        for name, start in zip(game.names, starts.tolist(), strict=False):
-            bins = training.fit.binnings[name]
-            if name in monotone and not bins.is_ordered:
+        for (name, own), start in zip(bins.items(), starts.tolist(), strict=False):
+            if name in monotone and not own.is_ordered:
                 raise LpgameError(f"Attribute {name!r} holds categories, so monotone needs order = [...].")
-            rungs = len(bins.labels) - len(bins.placed_at(None)) if bins.is_ordered else 0
+            rungs = len(own.labels) - len(own.placed_at(None)) if own.is_ordered else 0
             ladders.append(slice(start, start + rungs))
-        is_bad, book = training.is_bad, training.book
-        games = [game.scaled(factor) for factor in cost_factors]
-        good_parts = [np.full(each.size, book.good_profit / len(game.names)) for each in game.attributes]
+        good_share = moves.applicants.book.good_strategic_share
         return cls(
             game=game,
+            bins=bins,
             starts=starts,
-            good=ClassRows.of(
-                rows[~is_bad],
-                book.take(~is_bad),
-                weight=game.false_alarm_weight,
-                strategic_share=book.good_strategic_share,
-                games=games,
-                parts=good_parts,
+            good=MergedRows.of(
+                moves.good, bins, cost_factors, weight=game.false_alarm_weight, strategic_share=good_share
             ),
-            bad=ClassRows.of(
-                rows[is_bad],
-                book.take(is_bad),
-                weight=game.miss_weight,
-                strategic_share=game.strategic_share,
-                games=games,
-                parts=game.parts,
+            bad=MergedRows.of(
+                moves.bad, bins, cost_factors, weight=game.miss_weight, strategic_share=game.strategic_share
             ),
             ladders=ladders,
             monotone={game.index(name): direction for name, direction in monotone.items()},
@@ -117,12 +109,6 @@ class Problem:
     def attribute_of(self) -> Integers:
         """The attribute of each level."""
         return np.repeat(np.arange(self.attributes), np.diff(self.starts))
-
-    @cached_property
-    def loss_starts(self) -> Integers:
-        """For each true level, where the losses of showing each level of its attribute begin."""
-        sizes = np.diff(self.starts)[self.attribute_of]
-        return np.asarray(sizes.cumsum() - sizes)
 
     @cached_property
     def level_shares(self) -> Floats:
@@ -175,9 +161,10 @@ class Problem:
         best = np.maximum.reduceat(points, self.starts[:-1])
         return np.asarray(np.round(points - best[self.attribute_of]), dtype=np.intp)
 
-    def responses(self, rows: ClassRows, chosen: Integers | slice, points: Integers, losses: Floats) -> Integers:
+    def responses(self, rows: MergedRows, chosen: Integers | slice, points: Integers, losses: Floats) -> Integers:
         """The levels of the highest score that each of the chosen rows can afford."""
-        return best_responses(rows.levels[chosen], points, self.starts, losses, self.loss_starts, rows.budgets[chosen])
+        own, loss_starts = rows.levels[chosen], rows.loss_starts[chosen]
+        return best_responses(own, points, self.starts, losses, loss_starts, rows.budgets[chosen])
 
     def with_best_cutoff(self, points: Integers, is_attacked: bool = True) -> Candidate:
         """The card with these points and the cut-off of least cost: under attack, or else today."""
@@ -195,7 +182,7 @@ class Problem:
         best = _middle_of_first_run(costs <= costs.min() + SAME_COST)
         return Candidate(points, cutoff=lowest + best, cost=float(costs[best]))
 
-    def _scores_and_costs(self, rows: ClassRows, points: Integers, is_attacked: bool) -> tuple[Floats, Floats]:
+    def _scores_and_costs(self, rows: MergedRows, points: Integers, is_attacked: bool) -> tuple[Floats, Floats]:
         """Each row's own score and its highest at each cost factor, with the money that rides on each."""
         as_floats = points.astype(float)
         share = rows.strategic_share if is_attacked else 0.0

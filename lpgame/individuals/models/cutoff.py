@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lpgame.individuals.attacks.knapsack import row_sums
+from lpgame.individuals.knapsack import row_sums
 from lpgame.individuals.models.classifier import Classifier
 from lpgame.individuals.models.wrappers import layers
 from lpgame.model.errors import LpgameError

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from lpgame.cards.card import Scorecard
-from lpgame.individuals.attacks.knapsack import row_sums
-from lpgame.individuals.attacks.scenario_bins import check_absent
+from lpgame.individuals.card_bins import check_absent
+from lpgame.individuals.knapsack import row_sums
 from lpgame.individuals.models.classifier import MODEL_ROUNDING, Classifier, bad_class
 from lpgame.individuals.models.cutoff import break_even_chance, has_own_cutoff, log_odds, own_limit
 from lpgame.individuals.models.encoding import Inputs, encoding_of, random_rows
@@ -20,44 +20,46 @@ from lpgame.individuals.models.wrappers import layers
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.model.stakes import TIE
-from lpgame.validation.study import Study
+from lpgame.tables.applicants import Applicants, sample_by_class
 
 _TRIALS = 2_000  # random rows of levels: attackers show combinations that no row of the table has
 
 
 def model_card(
-    model: Any, study: Study, *, threshold: float | None, inputs: Inputs | None, bad_label: object | None
+    model: Any, training: Applicants, *, threshold: float | None, inputs: Inputs | None, bad_label: object | None
 ) -> tuple[str, Scorecard]:
-    """What to call the model, and its card on the study's levels. `frozen_attack` describes the arguments."""
+    """What to call the model, and its card on the training rows' levels. `frozen_attack` describes the arguments."""
     if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
         raise LpgameError(
             f"The score is a {type(model).__name__}. Give a Scorecard or a fitted classifier. {AS_FUNCTION}"
         )
     if threshold is not None:
         threshold = check_number("The threshold", threshold, "(0, 1)")
-    bad = bad_class(model, study.scenario, bad_label)
-    binnings = study.fit.binnings
-    occupied = [np.union1d(study.training.levels[name], study.bad_levels[name]).astype(np.intp) for name in binnings]
+    bad = bad_class(model, training.scenario, bad_label)
+    binnings = training.bins
+    levels = [training.levels(bins) for bins in binnings.values()]
+    occupied = [np.flatnonzero(np.bincount(own)) for own in levels]
     encoding = encoding_of(model, {name: binning.labels for name, binning in binnings.items()}, occupied, inputs)
     for name, binning in binnings.items():
         check_absent(binning, encoding.labels[name][len(binning.labels) :])
 
     classifier = Classifier(model, encoding, bad)
     risks = _level_risks(classifier, occupied)
-    rows = np.column_stack([study.training.levels[name] for name in binnings]).astype(np.intp)
+    sample = sample_by_class(training.is_bad, np.random.default_rng(0))
+    rows = np.column_stack([own[sample] for own in levels]).astype(np.intp)
     trials = random_rows([np.flatnonzero(np.isfinite(each)) for each in risks], _TRIALS)
     _check_sums(classifier, risks, np.concatenate([rows, trials]))
     if inputs is not None and not np.ptp(row_sums(risks, trials)):
         raise LpgameError("With these inputs the model gives every row the same score. Correct inputs=.")
     if bad_label is None:
-        _check_ranking(classifier, row_sums(risks, rows), study.training.is_bad)
+        _check_ranking(classifier, row_sums(risks, rows), training.is_bad[sample])
 
     is_log_odds = classifier.gives_log_odds(trials)
     if threshold is None:
         limit = own_limit(classifier, is_log_odds, risks, np.concatenate([rows, trials]))
         # That has refused any `predict` with a hidden cut-off. What is left of 0.5 is a default that nobody chose.
         if is_log_odds and not has_own_cutoff(model):
-            limit = log_odds(break_even_chance(study.fit.game)) + TIE
+            limit = log_odds(break_even_chance(training.stakes)) + TIE
     elif is_log_odds:
         limit = log_odds(threshold) + TIE
     else:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
+from lpgame.model.stakes import Stakes
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import DecimalClues, read_numbers
 from lpgame.tables.scenario import MONEY_OF_BAD_ROWS, Scenario
@@ -61,6 +62,16 @@ class Book:
     def mean_loss(self, mistakes: NDArray[Any]) -> float:
         """As `mean`, with each row's chance of a wrong decision counted by what that costs."""
         return self.mean(mistakes if self.loss_factors is None else mistakes * self.loss_factors)
+
+
+def effective_rows(weights: Floats) -> float:
+    """How many equal rows would tell as much as rows of these weights: Kish's effective sample size."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def money_means(scenario: Scenario, stakes: Stakes) -> dict[str, Money]:
+    """The class means that stand for the scenario's money columns in the paper's game, by the scenario's keys."""
+    return {name: amount for name, amount in stakes.stake_arguments.items() if name in scenario.money_columns}
 
 
 def or_ones(array: Floats | None, rows: int) -> Floats:

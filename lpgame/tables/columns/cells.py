@@ -190,3 +190,11 @@ def _as_printed(series: "pd.Series[Any]") -> "pd.Series[Any]":
     codes, values = pd.factorize(series.to_numpy(dtype=stored, na_value=np.nan).astype(np.float32))
     widened = values.astype(stored).astype(str).astype(float)
     return pd.Series(np.append(widened, np.nan)[codes])
+
+
+def is_filled(cells: Cells) -> Booleans:
+    if cells.has_number_type:
+        return ~np.isnan(cells.typed_numbers())
+    if cells.holds_lists:
+        return cells.series.notna().to_numpy()
+    return matching(cells.texts, "(?s).+")[cells.codes]

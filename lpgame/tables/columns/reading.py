@@ -5,7 +5,7 @@ are read by it, so the level of a cell never depends on the cells around it.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.columns.cells import Cells, Codes, Texts, key, matching
 from lpgame.tables.columns.dates import Dates
 from lpgame.tables.columns.numerals import Mark, Numerals
-from lpgame.tables.scenario import AttributeSpec
+from lpgame.tables.scenario import AttributeSpec, Scenario
 
 _WHOLE_NUMBER = r"-?\d+"
 _WITH_DECIMAL_COMMA = r"-?\d+,\d+"
@@ -61,7 +61,9 @@ class Column:
     def is_numeric(self) -> bool:
         return self.reading.kind != "categories"
 
-    def take(self, rows: Integers | Booleans) -> "Column":
+    def take(self, rows: Integers | Booleans | slice) -> "Column":
+        if isinstance(rows, slice):
+            return replace(self, numbers=self.numbers[rows], codes=self.codes[rows])
         return replace(self, numbers=_taken(self.numbers, rows), codes=_taken(self.codes, rows))
 
 
@@ -265,3 +267,10 @@ def _read_categories(cells: Cells, reading: Reading) -> Column:
     codes = code_of_spelling[spelling_of_text][cells.codes]
     no_numbers = np.broadcast_to(np.nan, len(codes))
     return Column(reading, no_numbers, codes, tuple(names[each] for each in order), cells.is_ordered)
+
+
+def table_mark(columns: Iterable[Cells], scenario: Scenario) -> Mark | None:
+    """The decimal mark that a table's columns of numbers show beyond doubt, if they all show the same."""
+    marks = {mark_shown_by(cells) for cells in columns if not scenario.attributes[cells.name].has_categories}
+    marks.discard(None)
+    return marks.pop() if len(marks) == 1 else None

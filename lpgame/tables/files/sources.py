@@ -4,14 +4,19 @@ import lzma
 import os
 import zipfile
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Booleans
+from lpgame.tables.columns.cells import Cells, is_filled
 from lpgame.tables.files.delimited import ARROW_CODECS, only_member, read_delimited
 from lpgame.tables.files.excel import read_excel
 from lpgame.tables.files.header import Wanted
@@ -36,10 +41,45 @@ Source: TypeAlias = pd.DataFrame | ArrowFrame | str | os.PathLike[str]
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    """Columns under the names that were asked for, with their cells as the source holds them."""
+    """Columns under the names that were asked for, with their cells as the source holds them.
+
+    `index` is that of the user's DataFrame. `whole` has all of the source's columns, if they were asked for: as a
+    user of pandas would have them if it `is_typed`, and else as text.
+    """
 
     frame: pd.DataFrame
     is_comma_separated: bool = False
+    index: "pd.Index[Any] | None" = None
+    whole: pd.DataFrame | None = None
+    is_typed: bool = True
+
+    @property
+    def row_labels(self) -> "pd.Index[Any]":
+        """What the user calls each row: its label in a DataFrame, or else its position."""
+        return pd.RangeIndex(len(self.frame)) if self.index is None else self.index
+
+    def take(self, rows: Booleans) -> "RawTable":
+        """Some of the rows, under the labels that they had."""
+        whole = None if self.whole is None else self.whole[rows]
+        return replace(self, frame=self.frame[rows].reset_index(drop=True), index=self.row_labels[rows], whole=whole)
+
+
+def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, every_column: bool) -> RawTable:
+    """As `read_table`, with the rows' labels and, for `every_column`, the `whole` table. The source is read once."""
+    if isinstance(source, pd.DataFrame):
+        return RawTable(_from_pandas(source, wanted), index=source.index, whole=source if every_column else None)
+    if not every_column:
+        return read_table(source, wanted, settings)
+    if isinstance(source, ArrowFrame):
+        arrow = pa.table(source)
+    elif isinstance(source, str | os.PathLike) and is_parquet(Path(source)):
+        with _naming_damage(Path(source)):
+            arrow = read_parquet(Path(source), replace(wanted, whole=True))
+    else:
+        text = read_table(source, replace(wanted, whole=True), settings)
+        whole = text.frame[_has_a_cell(text.frame)]
+        return RawTable(_from_pandas(whole, wanted), text.is_comma_separated, whole=whole, is_typed=False)
+    return RawTable(_from_arrow(arrow, wanted), whole=arrow.to_pandas())
 
 
 def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings) -> RawTable:
@@ -55,19 +95,26 @@ def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings
             f"Expected a DataFrame of pandas or Polars, an Arrow table or a file's path, not {type(source).__name__}."
         )
     path = Path(source)
-    if not path.exists():
-        raise LpgameError(f"Cannot read the table {path}: there is no such file.")
-    try:
+    with _naming_damage(path):
         table = _from_file(path, wanted, settings)
-    except _DAMAGED as error:
-        raise LpgameError(f"Cannot read the table {path}: {error}") from None
     table.frame.columns = pd.Index([wanted.own_name(name) for name in table.frame.columns])
     return table
 
 
-def is_typed(source: Source) -> bool:
-    """Whether the source knows its columns' types. A text file or a sheet does not."""
-    return not isinstance(source, str | os.PathLike) or is_parquet(Path(source))
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
+    if not path.exists():
+        raise LpgameError(f"Cannot read the table {path}: there is no such file.")
+    try:
+        yield
+    except _DAMAGED as error:
+        raise LpgameError(f"Cannot read the table {path}: {error}") from None
+
+
+def _has_a_cell(frame: pd.DataFrame) -> Booleans:
+    """A line of a file whose cells are all empty is no row."""
+    columns = (Cells(str(name), cells) for name, cells in frame.items())
+    return np.asarray(np.any([is_filled(cells) for cells in columns], axis=0))
 
 
 def is_parquet(path: Path) -> bool:

@@ -1,0 +1,246 @@
+"""The search over sets of checks, which is the same against either adversary.
+
+It minimises score(S) over the sets S with price(S) <= budget or, without a budget, score(S) + price(S). The worth of a
+check depends on the others, so this is no knapsack problem, and each set is valued as a whole. Few sets are enumerated.
+Among many, a greedy search with a limit on its work
+
+1. tries the checks alone, and orders them by what they save for their price, and then by what their attributes tell;
+2. buys them in that order, which also finds checks that are of use only together;
+3. adds, drops or swaps one check of the best set while that helps, and then adds one to each set on the Pareto
+   frontier of price and score.
+
+The frontier goes to the folds beside the finalists, as it draws the curve over budgets.
+"""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from lpgame.decisions.noise import total_variation
+from lpgame.decisions.search import Members, Score, SetSearch
+from lpgame.evidence.comparison import SCORE_DIGITS
+from lpgame.model.errors import check_number
+from lpgame.model.game import Game
+from lpgame.model.quantities import Money
+from lpgame.runtime.workers import Workers
+from lpgame.tables.checks import Check, Checks, price_of
+
+logger = logging.getLogger(__name__)
+
+_BUDGET_SLACK = 1 + 1e-12  # so that 0.1 + 0.2 fits a budget of 0.3
+_LEAST_IMPROVEMENT = 1e-7  # of the score: a dearer set that saves less differs only by rounding
+_SETS_AT_ONCE = 4  # in step 3: few, so that it soon moves on from a better set, but enough to share among workers
+
+
+class SearchLimits(NamedTuple):
+    """How many sets a search may value. These are counts and not seconds, so that a plan can be repeated."""
+
+    enumerated: int
+    alone: int  # the checks that a greedy search tries alone
+    greedy: int  # the further sets that it tries
+    finalists: int  # the best sets that go to the folds, besides the frontier
+    frontier: int  # the sets of a greedy search's frontier that go there. With 0, no search's frontier does
+
+
+class Valuer(Protocol):
+    """Says what sets of checks are worth against one adversary."""
+
+    @property
+    def game(self) -> Game:
+        """The game without any check."""
+
+    def scores(self, sets: Sequence[Checks]) -> list[Score]:
+        """Return each set's score by the model, or on the training rows."""
+
+    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
+        """Return each set's score on the folds or, if there are none, as `scores` does."""
+
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    """The best set, and the fields of a `Plan` that describe the search."""
+
+    best: Checks
+    finalists: list[Checks]  # the sets within the budget that were measured last
+    is_exhaustive: bool
+    curve: pd.DataFrame
+    options: pd.DataFrame
+
+
+class PlanSearch(SetSearch):
+    """One search over the sets of checks."""
+
+    def __init__(self, valuer: Valuer, checks: Sequence[Check], budget: Money | None, limits: SearchLimits) -> None:
+        super().__init__([check.name for check in checks], unit=valuer.game.miss_weight)
+        self._valuer = valuer
+        self._checks = {check.name: check for check in checks}
+        self._budget = budget
+        self._limits = limits
+        self._limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]") * _BUDGET_SLACK
+        # An unknown attribute fails here.
+        self._information = {check.name: _information(valuer.game, check) for check in checks}
+
+    def run(self, workers: Workers | None = None, folds: int = 0) -> SearchResult:
+        """Search. The valuer holds out so many `folds`, and its `workers` serve here only to show the progress."""
+        workers = workers or Workers()
+        limits = self._limits
+        sets = min(2 ** len(self._checks), max(limits.enumerated, limits.alone + limits.greedy))
+        on_folds = min(sets, limits.finalists + limits.frontier) * folds
+        with workers.stage("Planning", size=sets + on_folds):
+            with workers.stage("Sets of checks", work=sets, size=sets):
+                is_exhaustive = self._enumerate()
+                if not is_exhaustive:
+                    self._search_greedily()
+            with workers.stage("The best sets of checks", work=on_folds, size=folds):
+                finalists = self._for_the_folds(is_exhaustive)
+                self._hold_out(finalists)
+
+        ranked = self._ranked()
+        logger.info("The best of %d sets of checks is %s", len(ranked), ranked[0])
+        options = self._table(ranked)
+        options["fold_scores"] = pd.Series([self._scores[each].by_fold for each in ranked])
+        options.attrs["cost_without_classifier"] = self._valuer.game.cost_without_classifier
+        return SearchResult(
+            best=self._listed(ranked[0]),
+            finalists=[self._listed(each) for each in finalists if self._is_allowed(each)],
+            is_exhaustive=is_exhaustive,
+            curve=self._table(self._frontier(finalists if folds else self._scores)).rename(columns={"price": "budget"}),
+            options=options,
+        )
+
+    def _enumerate(self) -> bool:
+        """Try all sets, or else all within the budget. If even those are too many, try none and return False."""
+        most = self._limits.enumerated
+        are_few = 2 ** len(self._checks) <= most
+        limit = math.inf if are_few else self._limit  # the curve goes on past the budget where that is cheap
+        sets = list(islice(self._sets_within(limit), most + 1))
+        if len(sets) > most:
+            return False
+        self._try(sets)
+        return True
+
+    def _sets_within(self, limit: Money, bought: Members = ()) -> Iterator[Members]:
+        """Yield `bought`, and each set that adds later checks to it for at most `limit`."""
+        yield bought
+        first = self._names.index(bought[-1]) + 1 if bought else 0
+        for name in self._names[first:]:
+            price = self._checks[name].price
+            if price <= limit:
+                yield from self._sets_within(limit - price, (*bought, name))
+
+    def _search_greedily(self) -> None:
+        affordable = [name for name, check in self._checks.items() if check.price <= self._limit]
+        likeliest = sorted(affordable, key=self._information_for_price, reverse=True)[: self._limits.alone]
+        self._try([(), *((name,) for name in likeliest)])
+        order = sorted(affordable, key=self._promise, reverse=True)
+
+        allowed = self._limits.greedy
+        most = len(self._scores) + allowed
+        self._try(_evenly_spaced(self._bought_in_turn(order), allowed // 2))  # the other half is for step 3
+        while len(self._scores) < most:
+            nearby = dict.fromkeys(self._nearby_sets(order))
+            untried = [each for each in nearby if each not in self._scores and self._price(each) <= self._limit]
+            if not untried:
+                return
+            self._try(untried[: min(_SETS_AT_ONCE, most - len(self._scores))])
+
+    def _promise(self, name: str) -> tuple[float, float]:
+        """What a check saves alone for its price and, where that ties, how much its attributes tell for it."""
+        saving = 0.0
+        if (name,) in self._scores:
+            relative_saving = (self._scores[()].value - self._scores[name,].value) / self._unit
+            saving = max(0.0, round(relative_saving, SCORE_DIGITS))
+        return self._for_price(saving, name), self._information_for_price(name)
+
+    def _information_for_price(self, name: str) -> float:
+        return self._for_price(self._information[name], name)
+
+    def _for_price(self, worth: float, name: str) -> float:
+        price = self._checks[name].price
+        return worth / price if price else math.inf
+
+    def _bought_in_turn(self, order: Sequence[str]) -> list[Members]:
+        """Return the sets that arise by buying each check in turn, if the budget still allows it."""
+        sets: list[Members] = [()]
+        for name in order:
+            larger = self._in_order([*sets[-1], name])
+            if self._price(larger) <= self._limit:
+                sets.append(larger)
+        return [each for each in sets if each not in self._scores]
+
+    def _nearby_sets(self, order: Sequence[str]) -> list[Members]:
+        """Return the sets of step 3, with the likeliest to help first. `order` has the most promising check first."""
+        best = self._ranked()[0]
+        to_add = [name for name in order if name not in best]
+        to_drop = [name for name in reversed(order) if name in best]
+        changes = [(place, self._in_order([*best, added])) for place, added in enumerate(to_add)]
+        for drop_place, dropped in enumerate(to_drop):
+            smaller = tuple(name for name in best if name != dropped)
+            changes.append((drop_place, smaller))
+            changes += [
+                (drop_place + place + 1, self._in_order([*smaller, added])) for place, added in enumerate(to_add)
+            ]
+        changes.sort(key=lambda change: change[0])
+        grown = [self._in_order([*bought, added]) for added in order for bought in self._frontier(self._scores)]
+        return [changed for _, changed in changes] + grown
+
+    def _for_the_folds(self, is_exhaustive: bool) -> list[Members]:
+        """Return the frontier, the finalists and buying nothing."""
+        frontier = self._frontier(self._scores) if self._limits.frontier else []
+        if not is_exhaustive:
+            frontier = _evenly_spaced(frontier, self._limits.frontier)
+        return list(dict.fromkeys([*frontier, *self._finalists(self._limits.finalists), ()]))
+
+    def _frontier(self, sets: Iterable[Members]) -> list[Members]:
+        """Return the sets that score better than every cheaper one, the cheapest first."""
+        frontier = []
+        least_score = math.inf
+        for bought in sorted(sets, key=lambda each: (self._price(each), self._scores[each].value, len(each))):
+            if self._scores[bought].value < least_score * (1 - _LEAST_IMPROVEMENT):
+                frontier.append(bought)
+                least_score = self._scores[bought].value
+        return frontier
+
+    def _listed(self, bought: Members) -> Checks:
+        return tuple(self._checks[name] for name in bought)
+
+    def _price(self, bought: Members) -> Money:
+        return price_of(self._listed(bought))
+
+    def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
+        return self._valuer.scores([self._listed(each) for each in sets])
+
+    def _score_held_out(self, sets: Sequence[Members]) -> list[Score]:
+        return self._valuer.held_out([self._listed(each) for each in sets])
+
+    def _charge(self, members: Members) -> Money:
+        """The price, unless there is a budget to spend."""
+        return self._price(members) if self._budget is None else 0.0
+
+    def _is_allowed(self, members: Members) -> bool:
+        return self._price(members) <= self._limit
+
+    def _merit(self, members: Members) -> tuple[float, ...]:
+        return round(self._cost(members) / self._unit, SCORE_DIGITS), self._price(members), len(members)
+
+    def _row(self, members: Members) -> dict[str, Any]:
+        score = self._scores[members]
+        return {"checks": members, "price": self._price(members), "score": score.value, **score.columns}
+
+
+def _information(game: Game, check: Check) -> float:
+    """How much the attributes that a check verifies tell today, as the sum of what each tells alone."""
+    attributes = [game.attribute(name) for name in check.attributes]
+    return math.fsum(total_variation(each.good, each.bad) for each in attributes)
+
+
+def _evenly_spaced(sets: Sequence[Members], most: int) -> list[Members]:
+    """Return at most so many of the sets, the first and the last among them."""
+    places = np.linspace(0, len(sets) - 1, min(most, len(sets)))
+    return [sets[round(place)] for place in places]

@@ -1,0 +1,102 @@
+"""What a set of checks is worth against each adversary.
+
+Against a coordinated one, that is the score of the game in which the set is bought. Against individuals, it is the
+attacked cost of the hardened card that the set allows. That card is fitted anew: a check pays mostly by letting the
+card use a column that was too cheap to fake, so attacking one card with and without it would miss its worth.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from lpgame.decisions.plan_search import SearchLimits
+from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator
+from lpgame.decisions.search import Score
+from lpgame.decisions.variants import Variant
+from lpgame.evidence.comparison import HARDENED, Record
+from lpgame.evidence.paired import standard_deviation
+from lpgame.evidence.trials import Trials
+from lpgame.tables.checks import Check, Checks
+
+_SOLVE_LIMITS = SearchLimits(
+    enumerated=256,  # all sets of eight checks; each set is a solve
+    alone=256,
+    greedy=256,
+    finalists=12,  # more take longer, and flatter the winner more
+    frontier=12,
+)
+
+# With many checks and many attributes, there are many sets and each takes seconds. So fewer are solved, in haste.
+_MANY = 9
+_HASTY_LIMITS = SearchLimits(enumerated=32, alone=20, greedy=16, finalists=2, frontier=3)
+_HASTE = 0.2  # of the effort asked for, as `select` spends on each subset
+
+_FIT_LIMITS = SearchLimits(
+    enumerated=64,  # all sets of six checks; each set is a fit of up to a second
+    alone=24,
+    greedy=32,  # with the checks alone and the folds, twenty checks then take about a hundred fits
+    finalists=4,  # each takes a fit on every fold
+    frontier=5,  # enough to show the shape of the curve
+)
+
+_WIDE = 30  # attributes. With more, a fit takes seconds, and so fewer are made
+_WIDE_LIMITS = SearchLimits(enumerated=16, alone=12, greedy=12, finalists=2, frontier=3)
+
+
+class EquilibriumValuer:
+    """Values sets of the checks by the score of `select`."""
+
+    def __init__(self, evaluator: VariantEvaluator, checks: Sequence[Check]) -> None:
+        self.game = evaluator.game
+        self.limits = _SOLVE_LIMITS
+        self._evaluator = evaluator
+        if len(checks) >= _MANY and len(self.game.names) >= _MANY:
+            self.limits = _HASTY_LIMITS
+            hasty_solver = replace(evaluator.solver, effort=_HASTE * evaluator.solver.effort)
+            self._evaluator = replace(evaluator, solver=hasty_solver)
+
+    def scores(self, sets: Sequence[Checks]) -> list[Score]:
+        return [trial.score_by("expected_cost") for trial in self._trials(sets)]
+
+    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
+        trials = self._evaluator.held_out(self._variants(sets), self._trials(sets))
+        return [trial.score_by("expected_cost") for trial in trials]
+
+    def _trials(self, sets: Sequence[Checks]) -> list[ScoredTrial]:
+        """The evaluator remembers its solves, so a set that was tried before takes no time."""
+        return self._evaluator.score("Sets of checks", self._variants(sets))
+
+    def _variants(self, sets: Sequence[Checks]) -> list[Variant]:
+        return [Variant(self.game.names, checks=checks) for checks in sets]
+
+
+class HardenedValuer:
+    """Values sets of checks by their hardened cards."""
+
+    def __init__(self, trials: Trials) -> None:
+        self.game = trials.split.training.game
+        self.limits = _WIDE_LIMITS if len(self.game.names) > _WIDE else _FIT_LIMITS
+        self._trials = trials
+
+    def scores(self, sets: Sequence[Checks]) -> list[Score]:
+        return [_score(record, record) for record in self._trials.in_training(sets)]
+
+    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
+        pairs = zip(self._trials.choosing(sets), self._trials.measuring(sets), strict=True)
+        return [_score(choosing[HARDENED], measuring[HARDENED]) for choosing, measuring in pairs]
+
+
+def _score(choosing: Record, measuring: Record) -> Score:
+    """The rows that choose give the score, and those that measure give the other columns."""
+    folds = measuring.by_fold
+    columns = {
+        "expected_cost": measuring.expected_cost,
+        "error": fmean(figures.error for fold in folds for figures in fold.attacked.values()),
+        "initial_expected_cost": measuring.expected_cost_today,
+        "initial_error": fmean(fold.today.error for fold in folds),
+        "cost_by_factor": measuring.by_cost_factor,
+        "expected_cost_sd": standard_deviation([fold.attacked_cost for fold in folds]),
+        "basis": measuring.basis,
+    }
+    by_fold = tuple(fold.attacked_cost for fold in choosing.by_fold) if len(choosing.by_fold) > 1 else ()
+    return Score(choosing.expected_cost, columns, by_fold)

@@ -1,0 +1,1 @@
+"""Which rows choose and which measure, and how rules compare on them."""

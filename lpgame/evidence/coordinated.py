@@ -1,0 +1,109 @@
+"""The paper's game played out on rows: bad rows move by the adversary's strategy, and Naive Bayes is retrained.
+
+A strategic bad row at level i shows level j with the chance f[i, j] / p[i], where f is the strategy's flow and p[i]
+the sum of its row. The classifier has the strategy's own ratios. A refit on the drawn moves would lose the ties on
+which an equilibrium rests.
+"""
+
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from lpgame.cards.content import least_approved
+from lpgame.cards.naive_bayes import naive_bayes_card
+from lpgame.cards.scoring import total_points
+from lpgame.evidence.paired import standard_deviation
+from lpgame.individuals.figures import ApprovalCurve, figures_of_mistakes
+from lpgame.model.quantities import Floats
+from lpgame.model.results import Evaluation, Figures
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.bins import UNSEEN, Levels
+
+_LEAST_DRAWS = 10_000  # few bad rows move several times each, so that luck adds little
+_UNDER_ONE = 1 - 1e-12  # keeps a level plus a draw from rounding up to the next level
+APPROVAL_RATE = 0.7  # lenders compare scores by the bad rate at one rate of approval; this one serves if none is given
+
+
+@dataclass(frozen=True)
+class RowFigures(Figures):
+    """The figures of a score on rows, with two that say how well it ranks them.
+
+    Attributes
+    ----------
+    expected_cost : float
+        What the mistakes cost for each applicant, in the money of `miss_cost`.
+    error : float
+        The chance of a wrong decision, with the classes weighted by `bad_share`.
+    miss_rate : float
+        The share of the bad rows that pass.
+    false_alarm_rate : float
+        The share of the good rows that are blocked.
+    auc : float
+        The chance that a bad row looks riskier than a good one. A tie counts half.
+    bad_rate_approved : float
+        The share of bad applicants among the safest-looking ones, taken up to the approval rate.
+    """
+
+    auc: float
+    bad_rate_approved: float
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How figures vary over the folds.
+
+    Attributes
+    ----------
+    mean : RowFigures
+        The mean of each figure.
+    sd : RowFigures
+        The sample standard deviation of each figure. It is NaN on test rows, which are a single fold.
+    """
+
+    mean: RowFigures
+    sd: RowFigures
+
+
+def spread_over(folds: Sequence[RowFigures]) -> Spread:
+    """Return the mean and the standard deviation of the folds' figures."""
+    by_figure = np.array([astuple(figures) for figures in folds]).T
+    return Spread(RowFigures(*by_figure.mean(axis=1).tolist()), RowFigures(*map(standard_deviation, by_figure)))
+
+
+def on_rows(
+    result: Evaluation, training: Applicants, rows: Applicants, seed: int, approval_rate: float = APPROVAL_RATE
+) -> RowFigures:
+    """The figures of the retrained classifier on some rows, once the bad ones have moved. `training` gave the game."""
+    game, binnings = result.game, training.binnings
+    good_rows, bad_rows = np.flatnonzero(~rows.is_bad), np.flatnonzero(rows.is_bad)
+    drawn_rows = np.tile(bad_rows, math.ceil(_LEAST_DRAWS / len(bad_rows)))
+    is_strategic = np.random.default_rng(seed).random(len(drawn_rows)) < game.strategic_share
+    shown_levels = {}
+    for name, flows in zip(game.names, result.strategy, strict=True):
+        # Seeding by name gives an attribute the same luck in every subset.
+        random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
+        levels = rows.levels(binnings[name].without_prices)
+        true_levels = levels.take(drawn_rows)
+        moved = _moved(true_levels, np.asarray(flows), random.random(len(drawn_rows)))
+        shown_levels[name] = np.append(levels.take(good_rows), np.where(is_strategic, moved, true_levels))
+
+    card = naive_bayes_card(game, binnings, result.strategy)
+    scored = np.append(good_rows, drawn_rows)
+    scores, is_bad, book = total_points(card, shown_levels), rows.is_bad[scored], rows.book.take(scored)
+    figures = figures_of_mistakes(game, (scores >= least_approved(card)) == is_bad, is_bad, book)
+    curve = ApprovalCurve.of(-scores, is_bad, book.weights)
+    (bad_rate,) = curve.bad_rates_at(np.array([approval_rate]), game.bad_share).tolist()
+    return RowFigures(**vars(figures), auc=curve.auc, bad_rate_approved=bad_rate)
+
+
+def _moved(levels: Levels, flows: Floats, draws: Floats) -> Levels:
+    """The level that each row shows, given a uniform draw for each. A row without a level stays as it is."""
+    size = len(flows)
+    cumulative = flows.cumsum(axis=1)
+    # Level i's cumulative chances are shifted to run from i to i + 1, so that one search serves all rows.
+    shifted = (cumulative / cumulative[:, -1:] + np.arange(size)[:, None]).ravel()
+    shown = shifted.searchsorted(levels + draws * _UNDER_ONE, side="right") % size
+    return np.where(levels == UNSEEN, UNSEEN, shown).astype(levels.dtype)

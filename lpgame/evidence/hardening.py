@@ -1,0 +1,246 @@
+"""The card to deploy against applicants who each game it, and the evidence for it."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import points_by_label
+from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, RIVALS, Comparison, Record
+from lpgame.evidence.out_of_time import Date
+from lpgame.evidence.split import Split
+from lpgame.evidence.trials import Trials
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
+from lpgame.individuals.models.encoding import Inputs
+from lpgame.individuals.moves import Moves
+from lpgame.individuals.outcome import attack
+from lpgame.individuals.rule import Rule
+from lpgame.individuals.scores import rule_of, takes_raw_rows
+from lpgame.runtime.workers import Progress, Workers
+from lpgame.tables.applicants import checked_scenario
+from lpgame.tables.files.sources import Source
+from lpgame.tables.scenario import Scenario
+
+
+def fit_scorecard(
+    table: Source,
+    scenario: Scenario,
+    *,
+    size: int | None = None,
+    keep: str | Iterable[str] = (),
+    cost_factors: Iterable[float] = COST_FACTORS,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
+    seed: int = 0,
+) -> Scorecard:
+    """Fit the scorecard that costs least once each bad applicant games it.
+
+    The defender commits to the card. Each strategic bad row then shows whatever gets it through, if that costs less
+    than its profit. The fit minimises the expected cost after that response, as a mean over `cost_factors`.
+
+    Unless `size` or an attribute's `monotone` holds it back, the card is never worse on its training rows than a
+    logistic regression on the columns that are impossible or dear to fake. It is never worse than having no card.
+
+    Parameters
+    ----------
+    table : DataFrame, Arrow table or path
+        The labelled rows.
+    scenario : Scenario
+        The attributes, what each costs to fake, and the stakes. An attribute with ``monotone = "up"`` gets points
+        that never fall from one level to the next, and with ``"down"`` points that never rise.
+    size : int, optional
+        How many attributes the card has. By default it has those that earn any points.
+    keep : str or iterable of str, optional
+        Attributes that are on the card in any case.
+    cost_factors : iterable of float, default (0.5, 1, 2)
+        Factors on all costs of faking, since those are guesses.
+    test : DataFrame, Arrow table or path, optional
+        Later labelled rows on which to check the card. They never change it. `compare_rules` with the same arguments
+        gives the figures of the card and its rivals there.
+    date_column : str, optional
+        A column of dates by which to split the table, in place of `test`.
+    split_at : date or str, optional
+        The first day of the test rows, as in "2011-01-01".
+    seed : int, default 0
+        Fixes the batches of rows. The same table and seed give the same card.
+
+    Returns
+    -------
+    Scorecard
+        Whole points, of which 20 double the odds of being good, with 600 at odds of 50 to 1. A value that the fit never
+        met gets its attribute's fewest points.
+
+    Raises
+    ------
+    LpgameError
+        If the table does not fit the scenario, or if `size`, `keep` or a cost factor cannot be.
+
+    Warns
+    -----
+    UserWarning
+        If no card beats having none. The card then approves everyone or declines everyone, whichever costs less.
+        Also if the card does not beat having none on the test rows.
+
+    Examples
+    --------
+    Income tells the classes apart, but is free to fake. So the card rests on the bureau's report alone.
+
+    >>> import lpgame as lg, pandas as pd
+    >>> table = pd.DataFrame(
+    ...     {
+    ...         "income": ["high", "high", "high", "low", "low", "low"] * 50,
+    ...         "bureau": ["clean", "clean", "late", "clean", "late", "late"] * 50,
+    ...         "bad": [0, 0, 0, 1, 1, 1] * 50,
+    ...     }
+    ... )
+    >>> scenario = lg.Scenario(label="bad", bad=1, profit=100, attributes={"income": {}, "bureau": {"fixed": True}})
+    >>> card = lg.fit_scorecard(table, scenario)
+    >>> list(card.points)
+    ['bureau']
+    >>> card.approves(pd.DataFrame({"bureau": ["clean", "late"]})).tolist()
+    [True, False]
+    """
+    settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed)
+    split = Split.read(table, scenario, seed=seed, test=test, date_column=date_column, split_at=split_at)
+    trials = Trials(split, settings, Workers(1))
+    card = trials.card()
+    if not columns_with_points(card):
+        decision = "approves" if split.training.stakes.approves_without_classifier else "declines"
+        warnings.warn(
+            f"No card beats having none, so this one {decision} everyone. Either the attributes are too cheap to fake, "
+            "or they tell too little at these stakes.",
+            stacklevel=2,
+        )
+    elif split.held_out:
+        (tested,) = trials.measuring([()], [HARDENED, NO_CLASSIFIER])
+        cost, baseline = tested[HARDENED].expected_cost, tested[NO_CLASSIFIER].expected_cost
+        if cost >= baseline:
+            warnings.warn(
+                f"On the test rows this card costs {cost:.4g} under attack, against {baseline:.4g} with no classifier. "
+                "Do not deploy it.",
+                stacklevel=2,
+            )
+    return card
+
+
+def compare_rules(
+    table: Source,
+    scenario: Scenario,
+    *,
+    folds: int = 5,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
+    score: Any = None,
+    threshold: float | None = None,
+    inputs: Inputs | None = None,
+    bad_label: object | None = None,
+    size: int | None = None,
+    keep: str | Iterable[str] = (),
+    cost_factors: Iterable[float] = COST_FACTORS,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Fit the hardened card, and compare it with simpler rules on rows that none of them was fitted to.
+
+    The card is fitted to all rows. It and its rivals are then fitted again inside each fold, and attacked by the
+    held-out rows. This is what `lpgame fit` prints.
+
+    Parameters
+    ----------
+    table : DataFrame, Arrow table or path
+        The labelled rows.
+    scenario : Scenario
+        The attributes, what each costs to fake, and the stakes.
+    folds : int, default 5
+        The number of folds, or 0 to compare on the training rows.
+    test : DataFrame, Arrow table or path, optional
+        Later labelled rows, which are held out in place of the folds.
+    date_column : str, optional
+        A column of dates by which to split the table, in place of `test`.
+    split_at : date or str, optional
+        The first day of the test rows, as in "2011-01-01".
+    score : Scorecard, function or fitted classifier, optional
+        Your own rule, which is then compared too, under the name "current".
+    threshold : float, optional
+        The greatest chance of being bad that your rule passes, as in `frozen_attack`.
+    inputs : {"codes", "dummies"} or callable, optional
+        What your classifier takes, as in `frozen_attack`.
+    bad_label : object, optional
+        Which of your classifier's classes is bad, as in `frozen_attack`.
+    size : int, optional
+        How many attributes the card has, as in `fit_scorecard`.
+    keep : str or iterable of str, optional
+        Attributes that are on the card in any case.
+    cost_factors : iterable of float, default (0.5, 1, 2)
+        Factors on all costs of faking, since those are guesses.
+    seed : int, default 0
+        Seeds the folds and the fits.
+    n_jobs : int, optional
+        The number of workers, or -1 for one on each core. It does not change the result.
+    progress : callable, optional
+        Called with a label, the number of steps done and their total, as `ProgressBar()` is.
+
+    Returns
+    -------
+    Comparison
+        The `card`, and the figures of the rules "hardened", "drop_cheap", "fixed_only", "logistic" and
+        "no_classifier".
+
+    Raises
+    ------
+    LpgameError
+        If the table does not fit the scenario, the score does not fit the attributes, or a setting is out of range.
+
+    Examples
+    --------
+    Income is free to fake, so a regression that leans on it lets every bad applicant through.
+
+    >>> import lpgame as lg, pandas as pd
+    >>> table = pd.DataFrame(
+    ...     {
+    ...         "income": ["high", "high", "high", "low", "low", "low"] * 50,
+    ...         "bureau": ["clean", "clean", "late", "clean", "late", "late"] * 50,
+    ...         "bad": [0, 0, 0, 1, 1, 1] * 50,
+    ...     }
+    ... )
+    >>> scenario = lg.Scenario(label="bad", bad=1, profit=100, attributes={"income": {}, "bureau": {"fixed": True}})
+    >>> lg.compare_rules(table, scenario).table().loc[["hardened", "logistic"], "expected_cost"].round(2).tolist()
+    [0.33, 0.5]
+    """
+    settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed)
+    workers = Workers(n_jobs, progress)
+    split = Split.read(
+        table,
+        scenario,
+        folds=folds,
+        seed=seed,
+        test=test,
+        date_column=date_column,
+        split_at=split_at,
+        every_column=takes_raw_rows(score),
+    )
+    own = {}
+    if any(each is not None for each in (score, threshold, inputs, bad_label)):
+        rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        split.check_rule(rule)
+        own[CURRENT] = own_record(rule, split, settings.cost_factors)
+
+    trials = Trials(split, settings, workers)
+    with workers.stage("Fitting the card", size=len(split.measuring)):
+        card = trials.card()  # first, so that a mistake in the settings ends the run at once
+        (rules,) = trials.measuring([()], [HARDENED, *RIVALS])
+    return Comparison(rules | own, card, split)
+
+
+def own_record(rule: Rule, split: Split, cost_factors: Sequence[float]) -> Record:
+    """The figures of a user's own rule."""
+    outcome = attack(rule, Moves(split.own_rule_rows, split.everyone), cost_factors)
+    return Record((outcome,), split.own_rule_basis, is_own_rule=True)
+
+
+def columns_with_points(card: Scorecard) -> tuple[str, ...]:
+    """The attributes whose levels differ in their points. A card that treats everyone alike has none."""
+    return tuple(name for name in card.points if len(set(points_by_label(card, name).values())) > 1)

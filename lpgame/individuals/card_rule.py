@@ -1,0 +1,111 @@
+"""A scorecard as a rule. A level's risk is its points with the sign turned, so each row's choice is a knapsack."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import least_approved, points_by_label
+from lpgame.cards.labels import listed
+from lpgame.cards.scoring import total_points
+from lpgame.individuals.knapsack import Ways, can_afford, cheapest_ways
+from lpgame.individuals.moves import Moves, Prices
+from lpgame.individuals.rule import Lies, Responses, Rule
+from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.bins import UNSEEN, Bins, Levels
+from lpgame.tables.columns.cells import EMPTY_LABEL
+
+
+@dataclass(frozen=True, eq=False)
+class CardRule(Rule):
+    """A card that has bins. Attributes that are not on it have the scenario's bins, and no points."""
+
+    card: Scorecard
+    kind: str
+    bins: Mapping[str, Bins]
+
+    @classmethod
+    def of(cls, card: Scorecard, training: Applicants, kind: str = "the card") -> "CardRule":
+        names = training.scenario.attributes
+        return cls(card, kind, {name: card.bins.get(name) or training.binning(name).without_prices for name in names})
+
+    def risks(self, applicants: Applicants) -> Floats:
+        # All columns are read now, while the rows are together, and not again for each block of them.
+        levels = {name: applicants.levels(bins) for name, bins in self.bins.items()}
+        self._refuse_unseen(applicants, levels)
+        return -total_points(self.card, levels)
+
+    def decide(self, applicants: Applicants) -> Booleans:
+        return self.risks(applicants) <= self._limit
+
+    def respond(self, moves: Moves, *, with_least_costs: bool = True) -> Responses:
+        return Responses.joined([self._respond(block, with_least_costs) for block in moves.in_blocks()])
+
+    def gets_through(self, moves: Moves) -> Booleans:
+        by_block = []
+        for block in moves.in_blocks():
+            passes = self.decide(block.applicants)
+            losses, budgets = block.losses(self.bins).take(~passes), block.budgets(self.bins, passes)[~passes]
+            passes[~passes] = can_afford(losses, self._risks_of(losses), self._limit, budgets)
+            by_block.append(passes)
+        return np.concatenate(by_block)
+
+    def _respond(self, moves: Moves, with_least_costs: bool) -> Responses:
+        prices, losses = moves.prices(self.bins), moves.losses(self.bins)
+        risks = self._risks_of(prices)
+        budgets = moves.budgets(self.bins, self.decide(moves.applicants))
+        best = cheapest = cheapest_ways(losses, risks, self._limit, budgets)
+        if with_least_costs and not all(map(np.array_equal, losses.costs, prices.costs)):
+            cheapest = cheapest_ways(prices, risks, self._limit)
+
+        is_moving = best.costs < budgets
+        shown = np.where(is_moving[:, None], best.shown, prices.levels)
+        gains = np.column_stack([own[prices.levels[:, at]] - own[shown[:, at]] for at, own in enumerate(risks)])
+        return Responses(
+            moves=is_moving,
+            risks=-total_points(self.card, dict(zip(self.bins, shown.T, strict=True))),
+            least_costs=cheapest.costs,
+            cost_gaps=np.maximum(_gaps(best), _gaps(cheapest)),
+            is_in_doubt=best.is_in_doubt(budgets),
+            lies=Lies.of(moves.payments(self.bins), shown, np.maximum(gains, 0.0)),
+        )
+
+    @property
+    def _limit(self) -> float:
+        """The greatest risk that passes."""
+        return -least_approved(self.card)
+
+    def _risks_of(self, prices: Prices) -> list[Floats]:
+        """The risk of each level that has a price. That of unseen values has one only if some row is there."""
+        return [own[: costs.shape[1]] for own, costs in zip(self._level_risks, prices.costs, strict=True)]
+
+    @cached_property
+    def _level_risks(self) -> list[Floats]:
+        """Each level's risk, and last that of unseen values. Finite risks that decide alike replace infinite ones."""
+        risks = []
+        for name, bins in self.bins.items():
+            points = points_by_label(self.card, name).values() if name in self.card.points else [0.0] * len(bins.labels)
+            risks.append(-np.array([*points, self.card.unseen_points.get(name, 0.0)]))
+        decisive = sum(np.abs(each[np.isfinite(each)]).max(initial=0.0) for each in risks) + abs(self._limit) + 1
+        # A level that blocks must outweigh a level that passes in every other attribute.
+        return [np.nan_to_num(each, neginf=-decisive, posinf=len(risks) * decisive) for each in risks]
+
+    def _refuse_unseen(self, applicants: Applicants, levels: Mapping[str, Levels]) -> None:
+        for name, bins in self.card.bins.items():
+            if name not in self.card.unseen_points and (levels[name] == UNSEEN).any():
+                row = int((levels[name] == UNSEEN).argmax())
+                column = applicants.column(name, bins.reading)
+                value = (*column.categories, EMPTY_LABEL)[column.codes[row]]
+                raise LpgameError(
+                    f"Column {name!r} has {value!r}, in data row {applicants.table_rows[row] + 1}. "
+                    f"{self.kind.capitalize()} has no points for {value!r}, only for {listed(bins.labels)}. "
+                    "Give points for that value too, or give the score as a function of raw rows."
+                )
+
+
+def _gaps(ways: Ways) -> Floats:
+    return np.asarray(np.subtract(ways.costs, ways.bounds, out=np.zeros(len(ways.costs)), where=ways.bounds < np.inf))

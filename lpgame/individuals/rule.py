@@ -1,0 +1,117 @@
+"""Whatever decides on applicants, and what they do about it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from lpgame.individuals.moves import Moves, Prices
+from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.bins import Bins
+
+
+class Lies(NamedTuple):
+    """One entry for each cell in which a row shows another value than its own."""
+
+    rows: Integers
+    attributes: Integers  # positions among the scenario's
+    true: Integers  # levels
+    shown: Integers
+    paid: Floats
+    gains: Floats  # by how much the lie lowers the row's risk
+
+    @classmethod
+    def of(cls, payments: Prices, shown: Integers, gains: Floats) -> "Lies":
+        """The lies of rows that show these levels. The `gains` are by row and attribute, as the levels are."""
+        rows, attributes = cells = np.nonzero(shown != payments.levels)
+        return cls(
+            rows, attributes, payments.levels[cells], shown[cells], payments.by_attribute(shown)[cells], gains[cells]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """What some rows of one class do if they are strategic. Each array has one entry for each row."""
+
+    moves: Booleans
+    risks: Floats  # of what it shows
+    least_costs: Floats  # money: the least that passing costs, infinite where it cannot be done
+    cost_gaps: Floats  # money: how far its least cost, or its loss, may be overstated; 0 unless the work ran out
+    is_in_doubt: Booleans  # it stays put, but the work ran out before that was proven best
+    lies: Lies
+
+    @classmethod
+    def of_staying(cls, risks: Floats, passes: Booleans) -> "Responses":
+        """Nobody moves, as no lie would change anything."""
+        nobody, no_cells, no_amounts = np.zeros(len(risks), dtype=bool), np.empty(0, np.intp), np.empty(0)
+        no_lies = Lies(no_cells, no_cells, no_cells, no_cells, no_amounts, no_amounts)
+        return cls(nobody, risks, np.where(passes, 0.0, np.inf), np.zeros(len(risks)), nobody, no_lies)
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Responses"]) -> "Responses":
+        """The responses of these blocks of rows, one after the other."""
+        names = [each.name for each in fields(cls) if each.name != "lies"]
+        arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in names}
+        starts = np.cumsum([0, *(len(block.moves) for block in blocks)])
+        lies = [block.lies._replace(rows=block.lies.rows + start) for block, start in zip(blocks, starts, strict=False)]
+        return cls(**arrays, lies=Lies(*map(np.concatenate, zip(*lies, strict=True))))
+
+    @property
+    def paid(self) -> Floats:
+        """What each row pays for its lies."""
+        return np.bincount(self.lies.rows, self.lies.paid, len(self.moves)).astype(float)
+
+
+class Rule(ABC):
+    """Whatever approves or declines applicants, and stays as it is while they game it.
+
+    Attributes
+    ----------
+    kind : str
+        What a report calls it, such as "the points table".
+    bins : mapping of str to Bins
+        The levels among which a row chooses, for each of the scenario's attributes and in their order.
+    """
+
+    kind: str
+    bins: Mapping[str, Bins]
+
+    @abstractmethod
+    def risks(self, applicants: Applicants) -> Floats:
+        """How bad each row looks as it is. Only the order of the risks counts."""
+
+    @abstractmethod
+    def decide(self, applicants: Applicants) -> Booleans:
+        """Whether each row is approved as it is."""
+
+    @abstractmethod
+    def respond(self, moves: Moves, *, with_least_costs: bool = True) -> Responses:
+        """The best response of each of these rows, which are all of one class.
+
+        Without `with_least_costs`, no work is spent on the least cost of passing where that is not the way taken.
+        """
+
+    def gets_through(self, moves: Moves) -> Booleans:
+        """Whether each of these rows passes if it is strategic. Some rules can tell that sooner than `respond`."""
+        return self.decide(moves.applicants) | self.respond(moves).moves
+
+
+@dataclass(frozen=True, eq=False)
+class NoClassifier(Rule):
+    """Approves everyone or declines everyone."""
+
+    approves: bool
+    kind: str = "no classifier"
+    bins: Mapping[str, Bins] = field(default_factory=dict)
+
+    def risks(self, applicants: Applicants) -> Floats:
+        return np.zeros(len(applicants))
+
+    def decide(self, applicants: Applicants) -> Booleans:
+        return np.full(len(applicants), self.approves)
+
+    def respond(self, moves: Moves, *, with_least_costs: bool = True) -> Responses:
+        return Responses.of_staying(self.risks(moves.applicants), self.decide(moves.applicants))

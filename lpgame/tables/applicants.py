@@ -1,0 +1,248 @@
+"""A table's good and bad rows, read once. Everything that is fitted to rows or measured on them starts here."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from lpgame.model.attribute import Attribute
+from lpgame.model.errors import LpgameError
+from lpgame.model.game import Game
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
+from lpgame.model.stakes import Stakes
+from lpgame.tables.binning import Binning
+from lpgame.tables.bins import Bins, Levels
+from lpgame.tables.columns.book import Book, book_of, class_means, normalised_weights, or_ones, read_amounts
+from lpgame.tables.columns.reading import Column, Reading
+from lpgame.tables.counting import fit_column
+from lpgame.tables.files.header import Wanted, folded
+from lpgame.tables.files.sources import RawTable, Source, read_with_origin
+from lpgame.tables.labelled import LabelledCells
+from lpgame.tables.labels import RowCounts, labels_in, sort_rows, without_weightless
+from lpgame.tables.scenario import Scenario, stakes_of
+
+Selection: TypeAlias = Integers | Booleans | slice
+
+SAMPLE_PER_CLASS = 100_000  # bounds time and memory, and leaves a rate a standard error of at most 0.0016
+_THREADS = 2  # parsing and sorting let other threads run, but each column in work takes memory
+
+
+@dataclass(frozen=True, eq=False)
+class Applicants:
+    """Some of a table's good and bad rows: their values, labels, weights and money.
+
+    A column is read when it is first asked for, and then kept. Levels on any bins are a view of the columns, and so
+    are the scenario's own bins and the paper's game.
+
+    Attributes
+    ----------
+    scenario : Scenario
+        The attributes, their costs and the stakes.
+    counts : RowCounts
+        How many rows of the whole table are good, bad and left out.
+    cells : LabelledCells
+        The whole table, from which further columns can be read.
+    positions : array or slice
+        Where these rows are in the table. A slice stands for all of its rows.
+    is_bad : array of bool
+        The class of each row.
+    book : Book
+        The weight and the money of each row.
+    stakes : Stakes
+        Those of the whole training table, so that costs on any of its rows, and on test rows, can be compared.
+    money_means : mapping of str to float
+        The class mean of each of the scenario's money columns, in the training table.
+    readings : dict of str to Reading
+        How each attribute's cells are read. The training table's cells decide that, when they are first read.
+    sampling_factors : tuple of float
+        How many of the table's good rows, and of its bad rows, each one stands for. Outside a sample, both are 1.
+    """
+
+    scenario: Scenario
+    counts: RowCounts
+    cells: LabelledCells = field(repr=False)
+    positions: Integers | slice
+    is_bad: Booleans
+    book: Book
+    stakes: Stakes
+    money_means: Mapping[str, Money]
+    readings: dict[str, Reading]
+    sampling_factors: tuple[float, float] = (1.0, 1.0)
+    _columns: dict[tuple[str, Reading], Column] = field(default_factory=dict, repr=False)
+    _levels: dict[Bins, Levels] = field(default_factory=dict, repr=False)
+    _fitted: dict[str, tuple[Binning, Attribute]] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.is_bad)
+
+    @property
+    def table_rows(self) -> Integers:
+        """The position of each row in the table."""
+        return np.arange(len(self)) if isinstance(self.positions, slice) else self.positions
+
+    @property
+    def index(self) -> "pd.Index[Any]":
+        """The rows' labels in the user's DataFrame. Other tables have positions."""
+        return self.cells.raw.row_labels[self.positions]
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        """How many of these rows are good, and how many bad."""
+        return {"good": int((~self.is_bad).sum()), "bad": int(self.is_bad.sum())}
+
+    @property
+    def strategic_shares(self) -> Floats:
+        """Each row's chance of gaming a rule where that pays."""
+        return np.where(self.is_bad, self.stakes.strategic_share, self.book.good_strategic_share)
+
+    def column(self, name: str, reading: Reading | None = None) -> Column:
+        """One attribute's values, as the scenario reads them or by the `reading` of a card's bins."""
+        column = self.read_column(name, reading)
+        self._columns[name, reading or self.readings[name]] = column
+        return column
+
+    def read_column(self, name: str, reading: Reading | None = None) -> Column:
+        """As `column`, but it is not kept. A large table's columns would not fit in memory together."""
+        reading = reading or self.readings.get(name)
+        if reading is not None and (name, reading) in self._columns:
+            return self._columns[name, reading]
+        column = self.cells.read(name, reading)
+        if reading is None:
+            self.readings[name] = column.reading
+        return column.take(self.positions)
+
+    def levels(self, bins: Bins) -> Levels:
+        """Each row's level on these bins, or `UNSEEN`."""
+        if bins not in self._levels:
+            self._levels[bins] = bins.levels(self.column(bins.name, bins.reading))
+        return self._levels[bins]
+
+    def take(self, rows: Selection) -> "Applicants":
+        """Some of the rows. Their bins and their game are their own, and no longer those of all rows."""
+        return replace(
+            self,
+            positions=self.table_rows[rows],
+            is_bad=self.is_bad[rows],
+            book=self.book.take(rows),
+            _columns={key: column.take(rows) for key, column in self._columns.items()},
+            _levels={bins: levels[rows] for bins, levels in self._levels.items()},
+            _fitted={},
+        )
+
+    def standing_for(self, everyone: "Applicants") -> "Applicants":
+        """These rows as a sample of a whole table, whose bins and game they get."""
+        own = self.class_counts
+        factors = (self.counts.good / own["good"], self.counts.bad / own["bad"])
+        return replace(self, sampling_factors=factors, _fitted=everyone._fitted)
+
+    @cached_property
+    def bad(self) -> "Applicants":
+        """The bad rows."""
+        return self.take(self.is_bad)
+
+    def sample(self, rows: Integers) -> "Applicants":
+        """These rows of a whole table, `standing_for` it. One reading of each column serves the bins and the sample."""
+        columns = {}
+        for name in self.scenario.attributes:
+            column = self.read_column(name)
+            self._fit(name, column)
+            columns[name, column.reading] = column.take(rows)
+        return replace(self.take(rows), _columns=columns).standing_for(self)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether these rows come from a sample of the table."""
+        return max(self.sampling_factors) > 1
+
+    @property
+    def restoring_weights(self) -> Floats | None:
+        """The rows' weights, raised to restore the class sizes of a sampled table."""
+        if not self.is_sampled:
+            return self.book.weights
+        good_factor, bad_factor = self.sampling_factors
+        return np.where(self.is_bad, bad_factor, good_factor) * or_ones(self.book.weights, len(self))
+
+    def binning(self, name: str) -> Binning:
+        """The bins that the scenario gives one attribute on these rows."""
+        if name not in self._fitted:
+            self._fit(name, self.column(name))
+        return self._fitted[name][0]
+
+    @property
+    def binnings(self) -> dict[str, Binning]:
+        """The bins of all attributes."""
+        return {name: self.binning(name) for name in self.scenario.attributes}
+
+    @property
+    def bins(self) -> dict[str, Bins]:
+        """Those bins without the scenario's prices, as a card keeps them."""
+        return {name: binning.without_prices for name, binning in self.binnings.items()}
+
+    @cached_property
+    def game(self) -> Game:
+        """The paper's game of these rows."""
+
+        def fit(name: str) -> None:
+            self._fit(name, self.read_column(name))
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(fit, [name for name in self.scenario.attributes if name not in self._fitted]))
+        return Game([self._fitted[name][1] for name in self.scenario.attributes], **self.stakes.stake_arguments)
+
+    def _fit(self, name: str, column: Column) -> None:
+        edge_weights = self.restoring_weights if self.is_sampled else None
+        self._fitted[name] = fit_column(name, column, self.is_bad, self.scenario, self.book.weights, edge_weights)
+
+
+def checked_scenario(scenario: object) -> Scenario:
+    if not isinstance(scenario, Scenario):
+        raise LpgameError(f"Expected a Scenario, not {type(scenario).__name__}. Read one with Scenario.read(path).")
+    if folded(scenario.label) in map(folded, scenario.attributes):
+        raise LpgameError(f"The label {scenario.label!r} is also under [attributes]. Remove it there.")
+    return scenario
+
+
+def read_applicants(source: Source, scenario: Scenario, *, every_column: bool = False) -> Applicants:
+    """Read a table. With `every_column`, those that the scenario does not name are kept too, for a function."""
+    wanted = Wanted(checked_scenario(scenario).label, scenario.columns)
+    return applicants_in(read_with_origin(source, wanted, scenario, every_column=every_column), scenario)
+
+
+def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None = None) -> Applicants:
+    """The good and bad rows of a table. A test table is read just as its `training` rows were, and has their stakes."""
+    counts, is_good, is_bad = sort_rows(raw.frame, scenario)
+    cells = LabelledCells(scenario, raw, is_good | is_bad)
+    weights = None
+    if scenario.weight is not None:
+        all_weights = read_amounts(raw.frame, scenario.weight, cells.is_kept, cells.clues, "weight")
+        cells = replace(cells, is_kept=cells.is_kept & (all_weights != 0))
+        if not (is_good & cells.is_kept).any() or not (is_bad & cells.is_kept).any():
+            raise LpgameError(f"Column {scenario.weight!r} gives a whole class the weight 0. Check it.")
+        if cells.is_kept.sum() < counts.good + counts.bad:
+            counts = without_weightless(counts, labels_in(raw.frame, scenario).take(cells.is_kept), scenario)
+        weights = normalised_weights(all_weights[cells.is_kept])
+
+    positions = slice(None) if cells.is_kept.all() else np.flatnonzero(cells.is_kept)
+    is_bad = is_bad[positions]
+    money = {
+        name: amount.times * read_amounts(raw.frame, amount.column, cells.is_kept, cells.clues, name)[positions]
+        for name, amount in scenario.money_columns.items()
+    }
+    means = class_means(money, is_bad, weights) if training is None else training.money_means
+    stakes = stakes_of(scenario, Book(weights).mean(is_bad), means) if training is None else training.stakes
+    book = book_of(scenario, is_bad, weights, money, means)
+    readings = {} if training is None else {name: bins.reading for name, bins in training.bins.items()}
+    return Applicants(scenario, counts, cells, positions, is_bad, book, stakes, means, readings)
+
+
+def sample_by_class(is_bad: Booleans, random: np.random.Generator) -> Integers:
+    """The positions of up to `SAMPLE_PER_CLASS` good rows, and then of as many bad ones."""
+    samples = []
+    for in_class in (~is_bad, is_bad):
+        positions = np.flatnonzero(in_class)
+        samples.append(random.choice(positions, min(len(positions), SAMPLE_PER_CLASS), replace=False))
+    return np.concatenate(samples)

@@ -1,0 +1,132 @@
+"""Checks that a defender can buy, and what they do to a game."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import ValidationError
+
+from lpgame.model.attribute import Attribute
+from lpgame.model.costs import Cost, cost_matrix
+from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.game import Game
+from lpgame.model.quantities import Money
+from lpgame.model.read_only import ReadOnlyDict
+from lpgame.tables.binning import Binning
+from lpgame.tables.mistakes import explain
+from lpgame.tables.scenario import CheckSpec, CostSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A verification that makes some attributes dearer to fake. It never makes a move cheaper.
+
+    Parameters
+    ----------
+    name : str
+        What plans call it.
+    price : float
+        What it costs for each applicant, in the money of `miss_cost`.
+    attributes : mapping of str to Cost or dict
+        What faking each attribute then costs: a cost such as `fixed()`, or a scenario's entry such as
+        `{"fixed": True}`.
+
+    Raises
+    ------
+    LpgameError
+        If the price is negative, there are no attributes, or an entry is no cost.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> call = lg.Check("call", price=0.02, attributes={"income": lg.flat(80)})
+    >>> game = lg.Game([lg.Attribute("income", good=[90, 10], bad=[10, 90])], profit=100)
+    >>> call.applied(game).attribute("income").move_costs.tolist()
+    [[0.0, 80.0], [80.0, 0.0]]
+    """
+
+    name: str
+    price: Money
+    attributes: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        check_number(f"The price of check {self.name!r}", self.price)
+        if not isinstance(self.attributes, Mapping) or not self.attributes:
+            raise LpgameError(f"Check {self.name!r} needs attributes, as in {{'income': fixed()}}.")
+        try:
+            costs = {name: _as_cost(cost) for name, cost in self.attributes.items()}
+        except ValidationError as error:
+            raise LpgameError(f"Check {self.name!r}: {explain(error, CostSpec)}") from None
+        vars(self)["attributes"] = ReadOnlyDict(costs)
+
+    def applied(self, game: Game, binnings: Mapping[str, Binning] | None = None) -> Game:
+        """Return the game in which this check is bought.
+
+        Parameters
+        ----------
+        game : Game
+            The game without the check.
+        binnings : mapping of str to Binning, optional
+            The bins, if the game was built from a table. They price the moves to and from empty and special levels.
+
+        Returns
+        -------
+        Game
+            The game in which each move costs the greater of its old price and the check's.
+
+        Raises
+        ------
+        LpgameError
+            If the game lacks an attribute of the check, or a cost does not fit its attribute.
+        """
+        raised = {}
+        for name, cost in self.attributes.items():
+            attribute = game.attribute(name)
+            if binnings and name in binnings:
+                cost = binnings[name].cost(cost)
+            raised[name] = _never_cheaper(attribute, cost)
+        return game.with_costs(raised)
+
+
+Checks: TypeAlias = tuple[Check, ...]
+CheckLike: TypeAlias = Check | CheckSpec | Mapping[str, Any]
+
+
+def as_checks(checks: Iterable[CheckLike]) -> Checks:
+    """Return checks in any of their forms as `Check` objects, and refuse a name that is used twice."""
+    if not isinstance(checks, Iterable):
+        raise LpgameError(f"Expected a list of checks, not {type(checks).__name__}. Give one, as in [Check(...)].")
+    listed = tuple(_as_check(check) for check in checks)
+    names = [check.name for check in listed]
+    for name in names:
+        if names.count(name) > 1:
+            raise LpgameError(f"Two checks are named {name!r}. Give each its own name.")
+    return listed
+
+
+def price_of(checks: Checks) -> Money:
+    """What these checks cost together."""
+    return math.fsum(check.price for check in checks)
+
+
+def _as_check(check: CheckLike) -> Check:
+    given = vars(check) if isinstance(check, Check | CheckSpec) else check
+    if not isinstance(given, Mapping) or set(given) != {each.name for each in fields(Check)}:
+        raise LpgameError(f"{check!r} is no check. Give Check(name, price, attributes), or a dict of those keys.")
+    return Check(**given)
+
+
+def _as_cost(given: object) -> Cost:
+    return given if isinstance(given, Cost) else CostSpec.model_validate(given).cost
+
+
+def _never_cheaper(attribute: Attribute, cost: Cost) -> Cost:
+    """Return `cost`, raised to the attribute's own price for each move that it would make cheaper."""
+    if attribute.family is not None:  # it has no prices of moves to compare
+        return cost
+    prices = attribute.with_cost(cost).move_costs
+    if (prices < attribute.move_costs).any():
+        return cost_matrix(np.maximum(prices, attribute.move_costs))
+    return cost
