@@ -11,6 +11,7 @@ _PUBLIC = {
     "adapters.transforms": ["Transform", "scaling", "shift"],
     "auditing.audit": ["Audit", "audit"],
     "cards.card": ["Scorecard"],
+    "cards.score_file": ["score_file"],
     "decisions.risk": ["risk"],
     "decisions.selection": ["select"],
     "decisions.thresholds": ["cost_thresholds"],
@@ -70,6 +71,7 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.auditing.audit import Audit as Audit
     from lpgame.auditing.audit import audit as audit
     from lpgame.cards.card import Scorecard as Scorecard
+    from lpgame.cards.score_file import score_file as score_file
     from lpgame.decisions.risk import risk as risk
     from lpgame.decisions.selection import select as select
     from lpgame.decisions.thresholds import cost_thresholds as cost_thresholds

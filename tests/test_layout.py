@@ -22,13 +22,8 @@ FLOORS = [
 ]
 FLOOR_OF = {name: number for number, names in enumerate(FLOORS, start=1) for name in names}
 MODULES = sorted(PACKAGE.rglob("*.py"))
-# What a command may use besides the public names: its own floor, the bundled table, output files and workers.
-OPEN_TO_COMMANDS = ("cli", "report", "datasets", "runtime.output", "runtime.workers")
-# By file, the parts of the package that a command still reaches into.
-NOT_YET_PUBLIC = {
-    "options.py": ("cards.formats.files.WRITERS", "model.errors.check_choice"),
-    "score.py": ("cards", "model.errors", "tables"),
-}
+# What a command may use besides the public names: its own floor, the bundled table, and plumbing.
+OPEN_TO_COMMANDS = ("cli", "report", "datasets", "model.errors.check_choice", "runtime.output", "runtime.workers")
 
 
 def floor_of(dotted_name):
@@ -111,7 +106,7 @@ def test_every_way_past_the_public_names_is_seen(source, private):
 
 @pytest.mark.parametrize("path", sorted((PACKAGE / "cli").glob("*.py")), ids=lambda path: path.name)
 def test_the_commands_call_public_names_only(path):
-    assert private_names_used(path.read_text(), OPEN_TO_COMMANDS + NOT_YET_PUBLIC.get(path.name, ())) == set()
+    assert private_names_used(path.read_text(), OPEN_TO_COMMANDS) == set()
 
 
 def test_a_circle_is_seen_through_an_import_in_a_function():

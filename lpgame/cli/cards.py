@@ -1,24 +1,31 @@
-"""The commands that fit a scorecard and attack one."""
+"""The commands that fit a scorecard, attack one, and score with one."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import lpgame as lg
-from lpgame.cli.card_options import CardFile, Cutoff, HigherIsRiskier, Special, optional_card
+from lpgame.cli.card_options import CARD_HELP, CardFile, Cutoff, HigherIsRiskier, Special, load_card, optional_card
 from lpgame.cli.endings import long_run
 from lpgame.cli.options import (
     AsJson,
     CardOut,
     Data,
     DateColumn,
+    Decimal,
+    Encoding,
     Factors,
     Folds,
+    Header,
     Jobs,
     Keep,
     ScenarioFile,
     Seed,
+    Separator,
+    Sheet,
     Size,
+    SkipLines,
     SplitAt,
     TestFile,
     check_outputs,
@@ -27,6 +34,7 @@ from lpgame.report.cards import attack_data, comparison_data, describe_attack, d
 from lpgame.report.data import json_text
 from lpgame.report.text import as_text
 from lpgame.report.wording import Words, printable
+from lpgame.runtime.output import check_writable
 
 
 def fit(
@@ -86,3 +94,33 @@ def attack(
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
     summary = attack_data(result)
     print(json_text(summary) if as_json else as_text(describe_attack(summary, Words.of_scenario(given))))
+
+
+def score(
+    data: Data,
+    card: Annotated[Path, typer.Option("--card", help=CARD_HELP, metavar="CARD")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")],
+    cutoff: Cutoff = None,
+    higher_is_riskier: HigherIsRiskier = False,
+    special: Special = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = "utf-8",
+    header: Header = True,
+    sheet: Sheet = None,
+    skip_lines: SkipLines = 0,
+) -> None:
+    """Give each row its points, the decision and the reasons."""
+    check_writable(out, inputs=[card])
+    counts = lg.score_file(
+        data,
+        load_card(card, cutoff, higher_is_riskier, special),
+        out,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        header=header,
+        sheet=sheet,
+        skip_lines=skip_lines,
+    )
+    print(printable(f"Wrote {out}: {counts['approved']:,} of {counts['rows']:,} rows are approved."))

@@ -36,7 +36,6 @@ from lpgame.cli.options import (
     TestFile,
     check_outputs,
 )
-from lpgame.cli.score import score
 from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text
 from lpgame.report.selection import describe_selection, selection_data
@@ -233,7 +232,7 @@ def export(
 
 app.command()(cards.fit)
 app.command()(cards.attack)
-app.command()(score)
+app.command()(cards.score)
 app.command()(saved_audits.report)
 app.command()(saved_audits.compare)
 
