@@ -58,7 +58,7 @@ def score_file(
         settings = FileSettings(**file_settings)
     except ValidationError as error:
         raise LpgameError(explain(error, FileSettings)) from None
-    whole = whole_table(card, table, settings)
+    whole = whole_table(card, Path(table), settings)
     results = card.decide(whole, settings)
     approved = int((results["decision"] == "approve").sum())
     results["points"] = [number_text(each) for each in results["points"].tolist()]

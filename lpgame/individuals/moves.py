@@ -83,9 +83,6 @@ class Moves:
         """The same moves at a multiple of their prices."""
         return replace(self, cost_factor=self.cost_factor * factor)
 
-    def with_checks(self, checks: Checks) -> "Moves":
-        """The same rows' moves once these checks are bought."""
-        return replace(self, checks=checks, _unscaled={})
 
     def take(self, rows: Selection) -> "Moves":
         """The moves of some of the rows."""

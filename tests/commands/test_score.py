@@ -9,7 +9,7 @@ import typer
 from typer.testing import CliRunner
 
 import lpgame as lg
-from lpgame.cli.score import score
+from lpgame.cli.cards import score
 
 CARD = lg.Scorecard({"fico": {"<660": 0, "660+": 20, None: 5}, "=home": {"rent": 0, "own": 10, None: 1}}, 20)
 
