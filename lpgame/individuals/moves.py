@@ -83,7 +83,6 @@ class Moves:
         """The same moves at a multiple of their prices."""
         return replace(self, cost_factor=self.cost_factor * factor)
 
-
     def take(self, rows: Selection) -> "Moves":
         """The moves of some of the rows."""
         return replace(self, applicants=self.applicants.take(rows), _unscaled={})

@@ -25,20 +25,18 @@ def best_responses(
     A row's losses of showing each level of an attribute begin at `losses[loss_starts[row, attribute]]`.
     """
     attributes = rows.shape[1]
-    best_first = _best_first(points, starts)
-    targets, prices, counts = np.empty(len(points), np.intp), np.empty(len(points)), np.empty(attributes, np.intp)
+    targets, prices, counts = _options(rows, points, starts, losses, loss_starts)
     least_loss = np.empty((attributes + 1, _total_range(points, starts) + 1))
     lengths = np.empty(attributes + 1, np.intp)
     shown = np.empty_like(rows)
     for row in range(len(rows)):
-        _list_options(rows[row], points, starts, best_first, losses, loss_starts[row], targets, prices, counts)
-        left = budgets[row]
-        for at in range(attributes):
-            left -= prices[starts[at] + counts[at] - 1]
+        firsts, left = loss_starts[row], budgets[row]
+        for first in firsts:
+            left -= prices[first + counts[first] - 1]
         gained = 0
         if left > 0:
-            stages = _fill(points, starts, targets, prices, counts, left, least_loss, lengths)
-            _trace(points, starts, targets, prices, counts, least_loss, lengths, stages, shown[row])
+            stages = _fill(firsts, points, targets, prices, counts, left, least_loss, lengths)
+            _trace(firsts, points, targets, prices, counts, least_loss, lengths, stages, shown[row])
             for at in range(attributes):
                 gained += points[shown[row, at]] - points[rows[row, at]]
         if gained <= 0:
@@ -48,37 +46,36 @@ def best_responses(
 
 
 @compiled
-def _list_options(
-    row: Integers,
-    points: Integers,
-    starts: Integers,
-    best_first: Integers,
-    losses: Floats,
-    loss_starts: Integers,
-    targets: Integers,
-    prices: Floats,
-    counts: Integers,
-) -> None:
-    """Write, from each attribute's start on, the levels that are worth showing and their losses, and count them.
+def _options(
+    rows: Integers, points: Integers, starts: Integers, losses: Floats, loss_starts: Integers
+) -> tuple[Integers, Floats, Integers]:
+    """The levels that are worth showing, their losses, and how many there are, each from a row's loss start on.
 
-    They run from the most points to the least loss, and each loses less than the one before it.
+    They run from the most points to the least loss, and each loses less than the one before it. Rows that pay alike
+    have the same start, so their options are listed once.
     """
-    for at in range(len(row)):
-        first, true = starts[at], row[at]
-        offset = loss_starts[at] - first
-        last, last_loss, last_points = first - 1, np.inf, points[best_first[first]] + 1
-        for position in range(first, starts[at + 1]):
-            target = best_first[position]
-            loss = losses[offset + target]
-            # Of two equal options, staying put is the better.
-            if loss < last_loss or (target == true and loss == last_loss and points[target] == last_points):
-                if points[target] != last_points:
-                    last += 1
-                targets[last], prices[last] = target, loss
-                last_loss, last_points = loss, points[target]
-            if last_loss == 0 and points[target] < last_points:  # no later level loses less
-                break
-        counts[at] = last + 1 - first
+    targets, prices, counts = np.empty(len(losses), np.intp), np.empty(len(losses)), np.empty(len(losses), np.intp)
+    best_first = _best_first(points, starts)
+    for row in range(len(rows)):
+        for at in range(rows.shape[1]):
+            counts[loss_starts[row, at]] = 0
+    for row in range(len(rows)):
+        for at in range(rows.shape[1]):
+            first, true = loss_starts[row, at], rows[row, at]
+            if counts[first]:
+                continue
+            last, last_loss, last_points = first - 1, np.inf, points[best_first[starts[at]]] + 1
+            for position in range(starts[at], starts[at + 1]):
+                target = best_first[position]
+                loss = losses[first + target - starts[at]]
+                # Of two equal options, staying put is the better.
+                if loss < last_loss or (target == true and loss == last_loss and points[target] == last_points):
+                    if points[target] != last_points:
+                        last += 1
+                    targets[last], prices[last] = target, loss
+                    last_loss, last_points = loss, points[target]
+            counts[first] = last + 1 - first
+    return targets, prices, counts
 
 
 @compiled
@@ -108,8 +105,8 @@ def _total_range(points: Integers, starts: Integers) -> int:
 
 @compiled
 def _fill(
+    firsts: Integers,
     points: Integers,
-    starts: Integers,
     targets: Integers,
     prices: Floats,
     counts: Integers,
@@ -120,10 +117,10 @@ def _fill(
     """Fill in L, with a stage for each attribute that has a choice, and return the number of stages."""
     stage = 0
     least_loss[0, 0], lengths[0] = 0.0, 1
-    for at in range(len(counts)):
-        if counts[at] == 1:
+    for first in firsts:
+        base = first + counts[first] - 1
+        if first == base:
             continue
-        first, base = starts[at], starts[at] + counts[at] - 1
         before, after, known = least_loss[stage], least_loss[stage + 1], lengths[stage]
         length = known
         for gain in range(known):
@@ -149,8 +146,8 @@ def _fill(
 
 @compiled
 def _trace(
+    firsts: Integers,
     points: Integers,
-    starts: Integers,
     targets: Integers,
     prices: Floats,
     counts: Integers,
@@ -161,8 +158,8 @@ def _trace(
 ) -> None:
     """Go back through L from the greatest gain, and write each attribute's option into `shown`."""
     stage, wanted = stages, lengths[stages] - 1
-    for at in range(len(counts) - 1, -1, -1):
-        first, base = starts[at], starts[at] + counts[at] - 1
+    for at in range(len(firsts) - 1, -1, -1):
+        first, base = firsts[at], firsts[at] + counts[firsts[at]] - 1
         shown[at] = targets[base]
         if first == base:
             continue
@@ -196,3 +193,18 @@ def level_totals(rows: Integers, amounts: Floats, levels: int) -> Floats:
         for at in range(rows.shape[1]):
             totals[rows[row, at]] += amounts[row]
     return totals
+
+
+@compiled
+def rows_at_amounts(running_totals: Floats, guide: Integers, shares: Floats) -> Integers:
+    """For each share of the total, the first row whose running total exceeds it.
+
+    `guide` has that row for evenly spaced shares, so only a few steps are left (Chen and Asau's guide table).
+    """
+    rows = np.empty(len(shares), np.intp)
+    for at in range(len(shares)):
+        row = guide[max(int(shares[at] * len(guide)) - 1, 0)]  # one early, against rounding
+        while row < len(running_totals) - 1 and running_totals[row] <= shares[at] * running_totals[-1]:
+            row += 1
+        rows[at] = row
+    return rows

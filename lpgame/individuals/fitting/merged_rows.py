@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lpgame.individuals.fitting.kernels import rows_at_amounts
 from lpgame.individuals.moves import INDIFFERENCE, Moves, Prices
 from lpgame.model.quantities import Floats, InProfits, Integers, Money
 from lpgame.tables.bins import Bins
@@ -108,12 +109,13 @@ class MergedRows:
 
     def draw(self, size: int, random: np.random.Generator) -> Integers:
         """The positions of some rows, each drawn with a chance in proportion to its cost."""
-        running = self._running_costs
-        return np.asarray(running[:-1].searchsorted(random.random(size) * running[-1], side="right"))
+        return rows_at_amounts(*self._running_costs, random.random(size))
 
     @cached_property
-    def _running_costs(self) -> Floats:
-        return self.costs.cumsum()
+    def _running_costs(self) -> tuple[Floats, Integers]:
+        """The running totals of the costs, and their guide table."""
+        running = self.costs.cumsum()
+        return running, running[:-1].searchsorted(np.arange(len(running)) / len(running) * running[-1], side="right")
 
 
 def level_starts(bins: Mapping[str, Bins]) -> Integers:
