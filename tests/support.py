@@ -223,7 +223,7 @@ def fitted_cards(table, scenario, **settings):
 
 def attack_on_test_rows(table, later, scenario, score, cost_factor=1.0):
     """The `frozen` of an audit with test rows, without the audit's other work."""
-    split = Split.read(table, scenario, test=later, every_column=callable(score))
+    split = Split.read(table, scenario, test=later, score=score)
     rule, rows = rule_of(score, split.everyone), split.own_rule_rows
     split.check_rule(rule)
     outcome = attack(rule, Moves(rows, split.everyone), [cost_factor], explained=True)

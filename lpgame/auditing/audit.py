@@ -28,7 +28,7 @@ from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.models.encoding import Inputs
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
-from lpgame.individuals.scores import rule_of, takes_raw_rows
+from lpgame.individuals.scores import rule_of
 from lpgame.model.errors import check_choice, check_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
@@ -280,7 +280,7 @@ def audit(
             test=test,
             date_column=date_column,
             split_at=split_at,
-            every_column=takes_raw_rows(score),
+            score=score,
         )
         (split,) = in_this_process.map("Reading the table", read, [table])
         game = split.training.game

@@ -15,7 +15,7 @@ from lpgame.individuals.models.encoding import Inputs
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
 from lpgame.individuals.rule import Rule
-from lpgame.individuals.scores import rule_of, takes_raw_rows
+from lpgame.individuals.scores import rule_of
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.applicants import checked_scenario
 from lpgame.tables.files.sources import Source
@@ -220,7 +220,7 @@ def compare_rules(
         test=test,
         date_column=date_column,
         split_at=split_at,
-        every_column=takes_raw_rows(score),
+        score=score,
     )
     own = {}
     if any(each is not None for each in (score, threshold, inputs, bad_label)):

@@ -16,11 +16,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from lpgame.evidence.out_of_time import Date, population_stability, split_by_date
 from lpgame.individuals.outcome import Outcome
 from lpgame.individuals.rule import Rule
+from lpgame.individuals.scores import takes_raw_rows
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Integers, Money
 from lpgame.tables.applicants import Applicants, applicants_in, checked_scenario, read_applicants, sample_by_class
@@ -82,16 +84,17 @@ class Split:
         test: Source | None = None,
         date_column: str | None = None,
         split_at: Date | None = None,
-        every_column: bool = False,
+        score: object = None,
     ) -> "Split":
         """Read a table, and split it as the user asks. Later rows take the place of the folds.
 
         Each fold needs a row of each class, so a rare class lowers their number. With fewer than two, there are none.
+        The table's cells are kept only for a user's `score`, which may read them in its own way.
         """
         if check_whole_number("folds", folds, 0) == 1:
             raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
         checked_scenario(scenario)
-        later = None
+        every_column, later = takes_raw_rows(score), None
         if date_column is None and split_at is None:
             applicants = read_applicants(table, scenario, every_column=every_column)
         elif test is not None:
@@ -102,7 +105,10 @@ class Split:
             earlier, later, scenario = split_by_date(table, scenario, date_column, split_at, every_column=every_column)
             applicants = applicants_in(earlier, scenario)
 
-        everyone, training = _drawn(applicants, np.random.default_rng(check_whole_number("seed", seed, 0)))
+        random = np.random.default_rng(check_whole_number("seed", seed, 0))
+        everyone, training = _drawn(applicants, random, keep_table=score is not None)
+        del applicants
+        pa.default_memory_pool().release_unused()  # or the memory of a large table stays taken
         whole = Fold(training, training)
         with naming_the_test_table():
             if test is not None:
@@ -201,13 +207,13 @@ def naming_the_test_table() -> Iterator[None]:
         raise LpgameError(f"In the test table: {error}") from error.__cause__
 
 
-def _drawn(applicants: Applicants, random: np.random.Generator) -> tuple[Applicants, Applicants]:
+def _drawn(applicants: Applicants, random: np.random.Generator, *, keep_table: bool) -> tuple[Applicants, Applicants]:
     """`everyone`, and the shuffled training rows."""
     sample = sample_by_class(applicants.is_bad, random)
     is_kept = applicants.is_bad.copy()
     is_kept[sample] = True
     kept = np.flatnonzero(is_kept)
-    everyone = applicants.sample(kept)
+    everyone = applicants.sample(kept) if keep_table else applicants.sample(kept).without_table()
     drawn = everyone.take(kept.searchsorted(sample))
     return everyone, drawn.take(_shuffled_order(drawn, random)).standing_for(everyone)
 

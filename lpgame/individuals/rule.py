@@ -27,9 +27,9 @@ class Lies(NamedTuple):
     def of(cls, payments: Prices, shown: Integers, gains: Floats) -> "Lies":
         """The lies of rows that show these levels. The `gains` are by row and attribute, as the levels are."""
         rows, attributes = cells = np.nonzero(shown != payments.levels)
-        return cls(
-            rows, attributes, payments.levels[cells], shown[cells], payments.by_attribute(shown)[cells], gains[cells]
-        )
+        # There can be many millions, so the attributes and levels are kept small.
+        small = (each.astype(np.int16) for each in (attributes, payments.levels[cells], shown[cells]))
+        return cls._make([rows, *small, payments.by_attribute(shown)[cells], gains[cells]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,8 @@ def rule_of(
 
 def naive_bayes_rule(training: Applicants) -> CardRule:
     """The classifier of the paper's game, while nobody has moved."""
-    return CardRule.of(naive_bayes_card(training.game, training.binnings), training, NAIVE_BAYES)
+    binnings = training.binnings
+    return CardRule.of(naive_bayes_card(training.game, binnings), training, NAIVE_BAYES)
 
 
 def _points_rule(card: Scorecard, training: Applicants) -> Rule:

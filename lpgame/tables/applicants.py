@@ -1,6 +1,6 @@
 """A table's good and bad rows, read once. Everything that is fitted to rows or measured on them starts here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -123,6 +123,8 @@ class Applicants:
 
     def take(self, rows: Selection) -> "Applicants":
         """Some of the rows. Their bins and their game are their own, and no longer those of all rows."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)  # positions pick from many columns faster than a mask does
         return replace(
             self,
             positions=self.table_rows[rows],
@@ -153,6 +155,11 @@ class Applicants:
             columns[name, column.reading] = column.take(rows)
         return replace(self.take(rows), _columns=columns).standing_for(self)
 
+    def without_table(self) -> "Applicants":
+        """These rows with the columns that have been read, so that a large table need not stay in memory."""
+        raw = RawTable(pd.DataFrame(), index=self.cells.raw.row_labels)
+        return replace(self, cells=replace(self.cells, raw=raw))
+
     @property
     def is_sampled(self) -> bool:
         """Whether these rows come from a sample of the table."""
@@ -175,6 +182,7 @@ class Applicants:
     @property
     def binnings(self) -> dict[str, Binning]:
         """The bins of all attributes."""
+        self._for_each_unfitted(lambda name: self.levels(self.binning(name).without_prices))
         return {name: self.binning(name) for name in self.scenario.attributes}
 
     @property
@@ -184,14 +192,14 @@ class Applicants:
 
     @cached_property
     def game(self) -> Game:
-        """The paper's game of these rows."""
-
-        def fit(name: str) -> None:
-            self._fit(name, self.read_column(name))
-
-        with ThreadPoolExecutor(_THREADS) as pool:
-            list(pool.map(fit, [name for name in self.scenario.attributes if name not in self._fitted]))
+        """The paper's game of these rows. It keeps no column that has not been asked for otherwise."""
+        self._for_each_unfitted(lambda name: self._fit(name, self.read_column(name)))
         return Game([self._fitted[name][1] for name in self.scenario.attributes], **self.stakes.stake_arguments)
+
+    def _for_each_unfitted(self, work: Callable[[str], object]) -> None:
+        if names := [name for name in self.scenario.attributes if name not in self._fitted]:
+            with ThreadPoolExecutor(_THREADS) as pool:
+                list(pool.map(work, names))
 
     def _fit(self, name: str, column: Column) -> None:
         edge_weights = self.restoring_weights if self.is_sampled else None
