@@ -6,11 +6,13 @@ from typing import Annotated, Any
 import typer
 
 import lpgame as lg
-from lpgame.cli.card_options import CARD_HELP, CardFile, Cutoff, HigherIsRiskier, Special, load_card, optional_card
 from lpgame.cli.endings import long_run
 from lpgame.cli.options import (
+    CARD_HELP,
     AsJson,
+    CardFile,
     CardOut,
+    Cutoff,
     Data,
     DateColumn,
     Decimal,
@@ -18,6 +20,7 @@ from lpgame.cli.options import (
     Factors,
     Folds,
     Header,
+    HigherIsRiskier,
     Jobs,
     Keep,
     ScenarioFile,
@@ -26,9 +29,12 @@ from lpgame.cli.options import (
     Sheet,
     Size,
     SkipLines,
+    Special,
     SplitAt,
     TestFile,
     check_outputs,
+    load_card,
+    optional_card,
 )
 from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import json_text

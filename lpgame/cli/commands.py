@@ -9,11 +9,12 @@ import typer
 import lpgame as lg
 from lpgame import datasets
 from lpgame.cli import cards, saved_audits
-from lpgame.cli.card_options import CardFile, Cutoff, HigherIsRiskier, Special, optional_card
 from lpgame.cli.endings import clean_ending, long_run
 from lpgame.cli.options import (
     AsJson,
+    CardFile,
     CardOut,
+    Cutoff,
     Data,
     DateColumn,
     Decimal,
@@ -22,6 +23,7 @@ from lpgame.cli.options import (
     Folds,
     Full,
     Header,
+    HigherIsRiskier,
     Jobs,
     Keep,
     Method,
@@ -32,9 +34,11 @@ from lpgame.cli.options import (
     Sheet,
     Size,
     SkipLines,
+    Special,
     SplitAt,
     TestFile,
     check_outputs,
+    optional_card,
 )
 from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text

@@ -7,7 +7,7 @@ import numpy as np
 
 from lpgame.individuals.knapsack import row_sums
 from lpgame.individuals.models.classifier import Classifier
-from lpgame.individuals.models.wrappers import layers
+from lpgame.individuals.models.trace import layers
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
 from lpgame.model.stakes import TIE, Stakes

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.labels import listed
-from lpgame.individuals.models.trace import SAY_WHAT_IT_TAKES, Trace
-from lpgame.individuals.models.wrappers import feature_names
+from lpgame.individuals.models.trace import SAY_WHAT_IT_TAKES, Trace, feature_names
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.quantities import Integers
 

@@ -15,8 +15,7 @@ from lpgame.individuals.knapsack import row_sums
 from lpgame.individuals.models.classifier import MODEL_ROUNDING, Classifier, bad_class
 from lpgame.individuals.models.cutoff import break_even_chance, has_own_cutoff, log_odds, own_limit
 from lpgame.individuals.models.encoding import Inputs, encoding_of, random_rows
-from lpgame.individuals.models.trace import AS_FUNCTION
-from lpgame.individuals.models.wrappers import layers
+from lpgame.individuals.models.trace import AS_FUNCTION, layers
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.model.stakes import TIE

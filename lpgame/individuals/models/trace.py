@@ -1,4 +1,4 @@
-"""Proves that a model takes the labels of levels, by following some rows through its steps."""
+"""Looks inside scikit-learn's pipelines and wrappers, and follows rows through them to prove what a model takes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from lpgame.cards.labels import listed
-from lpgame.individuals.models.wrappers import steps, wrapped
 from lpgame.model.errors import LpgameError
 
 AS_FUNCTION = "Any model can be given as a function of raw rows: lambda rows: model.predict_proba(rows)[:, 1]."
@@ -88,3 +87,38 @@ def _selected(data: Any, columns: Any) -> Any:
     from sklearn.utils import _safe_indexing  # public and documented, despite its name
 
     return _safe_indexing(data, columns, axis=1)
+
+
+def wrapped(model: Any) -> Any:
+    """The fitted model to which a search, a cut-off or a `FrozenEstimator` hands its inputs unchanged, if any."""
+    from sklearn.frozen import FrozenEstimator  # scikit-learn is slow to import
+    from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+
+    if isinstance(model, FrozenEstimator):
+        return model.estimator
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return getattr(model, "estimator_", model.estimator)
+    return getattr(model, "best_estimator_", None)
+
+
+def layers(model: Any) -> list[Any]:
+    """The model and each that it hands its verdict to, such as a pipeline's last step, from the outside in."""
+    inner = wrapped(model)
+    if inner is None and hasattr(model, "steps"):
+        inner = model.steps[-1][1]
+    return [model] if inner is None else [model, *layers(inner)]
+
+
+def feature_names(model: Any) -> list[str]:
+    """The names of the model's inputs. There are none if it was fitted on an array."""
+    inner = wrapped(model)
+    if inner is not None:
+        return feature_names(inner)
+    if hasattr(model, "steps"):
+        return feature_names(steps(model)[0])
+    return [str(name) for name in getattr(model, "feature_names_in_", [])]
+
+
+def steps(pipeline: Any) -> list[Any]:
+    """The steps of a pipeline that do something."""
+    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
