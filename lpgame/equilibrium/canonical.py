@@ -74,8 +74,8 @@ def _cost_in_profits(attribute: Attribute, scale: Money) -> Cost:
     if attribute.size > MANY_LEVELS and isinstance(cost, FlatCost):
         return FlatCost(float(_rounded(np.array(cost.price / scale))))
     if attribute.size > MANY_LEVELS and isinstance(cost, LadderCost):
-        up, down = _rounded(np.array([cost.up, cost.down]) / scale).tolist()
-        return replace(cost, up=up, down=down)
+        up, down, flat = _rounded(np.array([cost.up, cost.down, cost.flat]) / scale).tolist()
+        return replace(cost, up=up, down=down, flat=flat)
     return cost_matrix(_rounded(attribute.move_costs / scale))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lpgame.cards.content import UNSEEN_LABEL
 from lpgame.individuals.models.encoding import Inputs
@@ -20,9 +21,10 @@ from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Figures
 from lpgame.runtime.display import Displayed
 from lpgame.tables.applicants import Applicants, read_applicants
-from lpgame.tables.bins import UNSEEN
+from lpgame.tables.bins import UNSEEN, Bins, Levels
 from lpgame.tables.columns.book import or_ones
 from lpgame.tables.columns.cells import EMPTY_LABEL
+from lpgame.tables.columns.reading import Column
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.scenario import Scenario
@@ -123,7 +125,7 @@ class FrozenAttack(Figures, Displayed):
         DataFrame
             One row for each bad row that moves if it is strategic, under the index of the attacked DataFrame. The
             rows of other tables are numbered from 0. `rows["true"]` and `rows["shown"]` have its level of each
-            attribute, by label, and `rows["paid"]` has what it pays for each.
+            attribute, by label. `rows["value"]` has the value that it shows, and `rows["paid"]` what it pays for that.
         """
         return self._attackers.table()
 
@@ -140,9 +142,10 @@ def frozen_attack(
 ) -> FrozenAttack:
     """Attack a score that is never retrained.
 
-    Each strategic bad row shows the passing combination of levels that leaves it most, by the scenario's
+    Each strategic bad row shows the passing values that leave it most, by the scenario's
     `profit` and `pay`, if that is more than staying put leaves it. Good rows stay put, unless the
-    scenario has a `good_strategic_share`.
+    scenario has a `good_strategic_share`. A lie is priced from the row's own value to the one that it shows, whatever
+    the score's bins are.
 
     Parameters
     ----------
@@ -259,36 +262,43 @@ def _column_totals(names: list[str], responses: Responses, weights: Floats) -> p
 
 @dataclass(frozen=True, eq=False)
 class _Attackers:
-    """The bad rows that move: their own level of each attribute, and their lies, whose rows count among them."""
+    """The bad rows that move: their own cells and levels, and their lies, whose rows count among them."""
 
     index: "pd.Index[Any]"
-    true: Mapping[str, "pd.Categorical[str]"]
+    bins: Mapping[str, Bins]
+    columns: Mapping[str, Column]
     lies: Lies
 
     @classmethod
     def of(cls, rule: Rule, bad_rows: Applicants, responses: Responses) -> "_Attackers":
-        moves, true = responses.moves, {}
-        for name, bins in rule.bins.items():
-            levels, labels = bad_rows.levels(bins)[moves], pd.Index(bins.labels)
-            if (is_unseen := levels == UNSEEN).any():
-                labels = pd.Index([*bins.labels, EMPTY_LABEL, UNSEEN_LABEL]).unique()
-                is_empty = bad_rows.column(name, bins.reading).codes[moves][is_unseen] < 0
-                levels[is_unseen] = labels.get_indexer(pd.Index(np.where(is_empty, EMPTY_LABEL, UNSEEN_LABEL)))
-            true[name] = pd.Categorical.from_codes(levels, labels)
-        place_among_movers = moves.cumsum() - 1
-        return cls(bad_rows.index[moves], true, responses.lies._replace(rows=place_among_movers[responses.lies.rows]))
+        movers = np.flatnonzero(responses.moves)
+        columns = {name: bad_rows.column(name, bins.reading).take(movers) for name, bins in rule.bins.items()}
+        place_among_movers = responses.moves.cumsum() - 1
+        lies = responses.lies._replace(rows=place_among_movers[responses.lies.rows])
+        return cls(bad_rows.index[movers], rule.bins, columns, lies)
 
     def table(self) -> pd.DataFrame:
         """The `rows` of a `FrozenAttack`."""
-        shown_labels, paid = {}, {}
-        for at, (name, true) in enumerate(self.true.items()):
-            is_own = self.lies.attributes == at
-            rows, shown = self.lies.rows[is_own], true.codes.copy()
-            shown[rows] = self.lies.shown[is_own]
-            shown_labels["shown", name] = pd.Categorical.from_codes(shown, true.categories)
-            paid["paid", name] = np.bincount(rows, self.lies.paid[is_own], len(self.index)).astype(float)
-        true_labels = {("true", name): true for name, true in self.true.items()}
-        return pd.DataFrame({**true_labels, **shown_labels, **paid}, index=self.index, copy=False)
+        parts: dict[str, dict[str, Any]] = {"true": {}, "shown": {}, "value": {}, "paid": {}}
+        for at, (name, column) in enumerate(self.columns.items()):
+            lies = Lies(*(each[self.lies.attributes == at] for each in self.lies))
+            levels, values = self.bins[name].levels(column), column.values()
+            parts["true"][name] = _labels(self.bins[name], levels, values)
+            levels[lies.rows], values[lies.rows] = lies.shown, lies.values
+            parts["shown"][name] = _labels(self.bins[name], levels, values)
+            parts["value"][name] = pd.Series(np.where(pd.isna(values), np.nan, values)).infer_objects().array
+            parts["paid"][name] = np.bincount(lies.rows, lies.paid, len(self.index)).astype(float)
+        by_heading = {(part, name): cells for part, own in parts.items() for name, cells in own.items()}
+        return pd.DataFrame(by_heading, index=self.index, copy=False)
+
+
+def _labels(bins: Bins, levels: Levels, values: NDArray[Any]) -> "pd.Categorical[str]":
+    """The levels by label. A value that has none is "(empty)" or "(other)"."""
+    labels, codes = pd.Index(bins.labels), levels.copy()
+    if (is_unseen := (levels == UNSEEN) | (levels == len(labels))).any():
+        labels = pd.Index([*bins.labels, EMPTY_LABEL, UNSEEN_LABEL]).unique()
+        codes[is_unseen] = labels.get_indexer(pd.Index(np.where(pd.isna(values[is_unseen]), EMPTY_LABEL, UNSEEN_LABEL)))
+    return pd.Categorical.from_codes(codes, labels)
 
 
 def _quantiles(costs: Floats, weights: Floats) -> dict[float, Money]:

@@ -11,7 +11,7 @@ from lpgame.cards.content import least_approved, points_by_label
 from lpgame.cards.labels import listed
 from lpgame.cards.scoring import total_points
 from lpgame.individuals.knapsack import Ways, can_afford, cheapest_ways
-from lpgame.individuals.moves import Moves, Prices
+from lpgame.individuals.moves import Menu, Moves
 from lpgame.individuals.rule import Lies, Responses, Rule
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats
@@ -33,6 +33,15 @@ class CardRule(Rule):
         names = training.scenario.attributes
         return cls(card, kind, {name: card.bins.get(name) or training.binning(name).without_prices for name in names})
 
+    @cached_property
+    def menu(self) -> Menu:
+        """Values without a level are worth showing only where they get more than the fewest points."""
+        card = self.card
+        worthwhile = [
+            name for name, each in card.unseen_points.items() if each > min(points_by_label(card, name).values())
+        ]
+        return Menu(tuple(self.bins.values()), frozenset(worthwhile))
+
     def risks(self, applicants: Applicants) -> Floats:
         # All columns are read now, while the rows are together, and not again for each block of them.
         levels = {name: applicants.levels(bins) for name, bins in self.bins.items()}
@@ -43,21 +52,21 @@ class CardRule(Rule):
         return self.risks(applicants) <= self._limit
 
     def respond(self, moves: Moves, *, with_least_costs: bool = True) -> Responses:
-        return Responses.joined([self._respond(block, with_least_costs) for block in moves.in_blocks()])
+        return Responses.joined([self._respond(block, with_least_costs) for block in moves.in_blocks(self.menu)])
 
     def gets_through(self, moves: Moves) -> Booleans:
         by_block = []
-        for block in moves.in_blocks():
+        for block in moves.in_blocks(self.menu):
             passes = self.decide(block.applicants)
-            losses, budgets = block.losses(self.bins).take(~passes), block.budgets(self.bins, passes)[~passes]
-            passes[~passes] = can_afford(losses, self._risks_of(losses), self._limit, budgets)
+            losses, budgets = block.losses(self.menu).take(~passes), block.budgets(self.menu, passes)[~passes]
+            passes[~passes] = can_afford(losses, self._risks_of(block), self._limit, budgets)
             by_block.append(passes)
         return np.concatenate(by_block)
 
     def _respond(self, moves: Moves, with_least_costs: bool) -> Responses:
-        prices, losses = moves.prices(self.bins), moves.losses(self.bins)
-        risks = self._risks_of(prices)
-        budgets = moves.budgets(self.bins, self.decide(moves.applicants))
+        prices, losses = moves.prices(self.menu), moves.losses(self.menu)
+        choices, risks = moves.choices(self.menu), self._risks_of(moves)
+        budgets = moves.budgets(self.menu, self.decide(moves.applicants))
         best = cheapest = cheapest_ways(losses, risks, self._limit, budgets)
         if with_least_costs and not all(map(np.array_equal, losses.costs, prices.costs)):
             cheapest = cheapest_ways(prices, risks, self._limit)
@@ -67,11 +76,14 @@ class CardRule(Rule):
         gains = np.column_stack([own[prices.levels[:, at]] - own[shown[:, at]] for at, own in enumerate(risks)])
         return Responses(
             moves=is_moving,
-            risks=-total_points(self.card, dict(zip(self.bins, shown.T, strict=True))),
+            risks=-total_points(
+                self.card,
+                {each.bins.name: each.rule_levels[shown[:, at]].astype(np.int16) for at, each in enumerate(choices)},
+            ),
             least_costs=cheapest.costs,
             cost_gaps=np.maximum(_gaps(best), _gaps(cheapest)),
             is_in_doubt=best.is_in_doubt(budgets),
-            lies=Lies.of(moves.payments(self.bins), shown, np.maximum(gains, 0.0)),
+            lies=Lies.of(choices, moves.payments(self.menu), shown, np.maximum(gains, 0.0)),
         )
 
     @property
@@ -79,9 +91,13 @@ class CardRule(Rule):
         """The greatest risk that passes."""
         return -least_approved(self.card)
 
-    def _risks_of(self, prices: Prices) -> list[Floats]:
-        """The risk of each level that has a price. That of unseen values has one only if some row is there."""
-        return [own[: costs.shape[1]] for own, costs in zip(self._level_risks, prices.costs, strict=True)]
+    def _risks_of(self, moves: Moves) -> list[Floats]:
+        """The risk of each choice."""
+        risks = []
+        for choices, by_level in zip(moves.choices(self.menu), self._level_risks, strict=True):
+            risks.append(by_level[choices.rule_levels])
+            choices.refuse_cut_in_matrix(risks[-1])
+        return risks
 
     @cached_property
     def _level_risks(self) -> list[Floats]:

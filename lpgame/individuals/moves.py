@@ -6,15 +6,18 @@ row's best way through is that of least loss, and it moves if that loss is below
 staying put.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import joblib
 import numpy as np
 
-from lpgame.individuals.pricing import priced_rows, profit_parts
+from lpgame.individuals.choices import Choices
+from lpgame.individuals.ladder import Ladder
 from lpgame.model.costs import times
+from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.model.stakes import Pay
@@ -24,12 +27,20 @@ from lpgame.tables.checks import Checks
 from lpgame.tables.columns.book import or_ones
 
 INDIFFERENCE = 1e-12  # a gain below this share of the profit is rounding, and moves nobody
-_CELLS_AT_ONCE = 1_000_000  # rows times attributes: bounds the memory that a block's prices take
+_CELLS_AT_ONCE = 1_000_000  # rows times attributes: bounds the memory that a block's levels take
+_PRICES_IN_A_CELL = 4  # so many prices of a row's own take about the memory that a cell's other arrays do
+
+
+class Menu(NamedTuple):
+    """What a rule tells apart: its bins for each of the scenario's attributes, and where it scores other values too."""
+
+    bins: tuple[Bins, ...]
+    scores_unseen: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
 class Prices:
-    """Some rows' `Moves` to the levels of one rule, as arrays.
+    """Some rows' `Moves` under one rule, as arrays. The levels here are the `Choices` of each attribute.
 
     Attributes
     ----------
@@ -77,7 +88,8 @@ class Moves:
     training: Applicants
     checks: Checks = ()
     cost_factor: float = 1.0
-    _unscaled: dict[tuple[Bins, ...], Prices] = field(default_factory=dict, repr=False)
+    _choices: dict[tuple[Bins, bool], Choices] = field(default_factory=dict, repr=False)
+    _unscaled: dict[Menu, Prices] = field(default_factory=dict, repr=False)
 
     def scaled(self, factor: float) -> "Moves":
         """The same moves at a multiple of their prices."""
@@ -97,12 +109,15 @@ class Moves:
         """The moves of the good rows."""
         return self.take(~self.applicants.is_bad)
 
-    def in_blocks(self) -> Iterator["Moves"]:
+    def in_blocks(self, menu: Menu) -> Iterator["Moves"]:
         """The rows in their order, few enough at a time."""
-        rows = len(self.applicants)
-        rows_at_once = max(_CELLS_AT_ONCE // len(self.training.scenario.attributes), 1)
+        rows, choices = len(self.applicants), self.choices(menu)
+        own_prices = sum(len(each) for each in choices if each.ladder.counts_units)
+        rows_at_once = max(_CELLS_AT_ONCE // (len(choices) + own_prices // _PRICES_IN_A_CELL), 1)
         if rows <= rows_at_once:
             return iter([self])
+        for each in choices:  # read now, and not again for each block
+            self.applicants.column(each.bins.name, each.ladder.bins.reading)
         return (self.take(slice(start, start + rows_at_once)) for start in range(0, rows, rows_at_once))
 
     @property
@@ -120,50 +135,64 @@ class Moves:
     @cached_property
     def digest(self) -> str:
         """Equal for two `Moves` of the same rows if they have the same prices, as two sets of checks may."""
-        return str(joblib.hash([self._priced(bins)[2].tobytes() for bins in self.training.bins.values()]))
+        return str(
+            joblib.hash([each.tobytes() for each in self.prices(Menu(tuple(self.training.bins.values()))).costs])
+        )
 
-    def prices(self, bins: Mapping[str, Bins]) -> Prices:
-        """What it costs to show each level of these bins, of which there are some for every attribute."""
-        all_bins = tuple(bins.values())
-        if all_bins not in self._unscaled:
-            levels, origins, costs = zip(*map(self._priced, all_bins), strict=True)
-            self._unscaled[all_bins] = Prices(np.column_stack(levels), np.column_stack(origins), costs)
-        prices = self._unscaled[all_bins]
+    def choices(self, menu: Menu) -> list[Choices]:
+        """What can be shown in each attribute."""
+        keys = [(bins, bins.name in menu.scores_unseen) for bins in menu.bins]
+        for bins, scores_unseen in keys:
+            if (bins, scores_unseen) not in self._choices:
+                checked = [check.attributes[bins.name] for check in self.checks if bins.name in check.attributes]
+                ladder = Ladder.under(
+                    bins, [self.training.scenario.attributes[bins.name].cost, *checked], self.training
+                )
+                self._choices[bins, scores_unseen] = Choices.of(ladder, bins, scores_unseen=scores_unseen)
+        return [self._choices[key] for key in keys]
+
+    def prices(self, menu: Menu) -> Prices:
+        """What it costs each row to show each of those choices."""
+        if menu not in self._unscaled:
+            levels, origins, costs = zip(*(each.priced(self.applicants) for each in self.choices(menu)), strict=True)
+            self._unscaled[menu] = Prices(np.column_stack(levels), np.column_stack(origins), costs)
+        prices = self._unscaled[menu]
         if self.cost_factor == 1:
             return prices
         return replace(prices, costs=[times(each, self.cost_factor) for each in prices.costs])
 
-    def _priced(self, bins: Bins) -> tuple[Integers, Integers, Floats]:
-        """A check never makes a move cheaper."""
-        own_cost = self.training.scenario.attributes[bins.name].cost
-        checked_costs = [check.attributes[bins.name] for check in self.checks if bins.name in check.attributes]
-        return priced_rows(self.applicants, bins, [own_cost, *checked_costs])
+    def parts(self, menu: Menu) -> list[Floats]:
+        """Each attribute's part of the profit, by shown choice. A good row's profit is split equally."""
+        choices = self.choices(menu)
+        if not self.applicants.is_bad.any():
+            return [np.full(len(each), self.applicants.book.good_profit / len(choices)) for each in choices]
+        parts = [each.parts for each in choices]
+        for at, part in enumerate(parts):
+            if np.isnan(part).any() and np.isnan(part[self.prices(menu).levels[:, at]]).any():
+                raise LpgameError(
+                    f"Some bad rows have a value of {menu.bins[at].name!r} that has no level, so the profit by level "
+                    "does not say what they earn. Give the attribute one profit for all levels."
+                )
+        return [np.nan_to_num(part, nan=np.nanmin(part)) for part in parts]
 
-    def parts(self, bins: Mapping[str, Bins]) -> list[Floats]:
-        """Each attribute's part of the profit, by shown level. A good row's profit is split equally."""
-        costs = replace(self, cost_factor=1.0).prices(bins).costs
-        if self.applicants.is_bad.any():
-            return [profit_parts(self.training, *each) for each in zip(bins.values(), costs, strict=True)]
-        return [np.full(each.shape[1], self.applicants.book.good_profit / len(bins)) for each in costs]
-
-    def payments(self, bins: Mapping[str, Bins]) -> Prices:
+    def payments(self, menu: Menu) -> Prices:
         """What a row pays if it passes. Under "on_pass", that is at most each attribute's part of the profit."""
-        prices = self.prices(bins)
+        prices = self.prices(menu)
         if self.pay == "always":
             return prices
-        pairs = zip(prices.costs, self.parts(bins), strict=True)
+        pairs = zip(prices.costs, self.parts(menu), strict=True)
         return replace(prices, costs=[np.where(np.isinf(each), each, np.minimum(each, part)) for each, part in pairs])
 
-    def losses(self, bins: Mapping[str, Bins]) -> Prices:
+    def losses(self, menu: Menu) -> Prices:
         """What a row that passes keeps less than the greatest profit."""
-        payments = self.payments(bins)
+        payments = self.payments(menu)
         # A matrix can be large, so it is not copied for nothing.
-        pairs = zip(payments.costs, self.parts(bins), strict=True)
+        pairs = zip(payments.costs, self.parts(menu), strict=True)
         return replace(payments, costs=[each + (part.max() - part) if np.ptp(part) else each for each, part in pairs])
 
-    def budgets(self, bins: Mapping[str, Bins], passes: Booleans) -> Floats:
+    def budgets(self, menu: Menu, passes: Booleans) -> Floats:
         """For each row, the loss below which moving leaves it more than staying put."""
-        parts, levels = self.parts(bins), self.prices(bins).levels
+        parts, levels = self.parts(menu), replace(self, cost_factor=1.0).prices(menu).levels
         greatest_profit = sum(part.max() for part in parts)
         earned_by_staying = np.where(passes, sum(part[own] for part, own in zip(parts, levels.T, strict=True)), 0.0)
         budgets = greatest_profit * (1 - INDIFFERENCE) - earned_by_staying

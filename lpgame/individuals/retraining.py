@@ -138,4 +138,6 @@ def _change(lies: Lies, shares: Floats, attribute: int, size: int) -> Floats:
     """How a class's shares of one attribute's levels change by these lies."""
     is_own = lies.attributes == attribute
     moving = shares[lies.rows[is_own]]
-    return np.asarray(np.bincount(lies.shown[is_own], moving, size) - np.bincount(lies.true[is_own], moving, size))
+    # A value that the bins have no level for is not counted.
+    arriving = np.bincount(lies.shown[is_own], moving, size)[:size]
+    return np.asarray(arriving - np.bincount(lies.true[is_own], moving, size))

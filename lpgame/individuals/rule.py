@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lpgame.individuals.moves import Moves, Prices
+from lpgame.individuals.choices import Choices
+from lpgame.individuals.moves import Menu, Moves, Prices
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import Bins
@@ -18,18 +20,23 @@ class Lies(NamedTuple):
 
     rows: Integers
     attributes: Integers  # positions among the scenario's
-    true: Integers  # levels
+    true: Integers  # the rule's levels, with one further for values that it has no level for
     shown: Integers
+    values: NDArray[Any]  # what is shown
     paid: Floats
     gains: Floats  # by how much the lie lowers the row's risk
 
     @classmethod
-    def of(cls, payments: Prices, shown: Integers, gains: Floats) -> "Lies":
-        """The lies of rows that show these levels. The `gains` are by row and attribute, as the levels are."""
-        rows, attributes = cells = np.nonzero(shown != payments.levels)
-        # There can be many millions, so the attributes and levels are kept small.
-        small = (each.astype(np.int16) for each in (attributes, payments.levels[cells], shown[cells]))
-        return cls._make([rows, *small, payments.by_attribute(shown)[cells], gains[cells]])
+    def of(cls, choices: Sequence[Choices], payments: Prices, shown: Integers, gains: Floats) -> "Lies":
+        """The lies of rows that show these choices. The `gains` are by row and attribute, as those are."""
+        paid, by_attribute = payments.by_attribute(shown), []
+        for at, each in enumerate(choices):
+            rows = np.flatnonzero(shown[:, at] != payments.levels[:, at])
+            own, faked = payments.levels[rows, at], shown[rows, at]
+            levels = each.rule_levels.astype(np.int16)  # there can be many millions of lies
+            attributes, values = np.full(len(rows), at, dtype=np.int16), each.values_shown(own, faked)
+            by_attribute.append((rows, attributes, levels[own], levels[faked], values, paid[rows, at], gains[rows, at]))
+        return cls(*map(np.concatenate, zip(*by_attribute, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +54,7 @@ class Responses:
     def of_staying(cls, risks: Floats, passes: Booleans) -> "Responses":
         """Nobody moves, as no lie would change anything."""
         nobody, no_cells, no_amounts = np.zeros(len(risks), dtype=bool), np.empty(0, np.intp), np.empty(0)
-        no_lies = Lies(no_cells, no_cells, no_cells, no_cells, no_amounts, no_amounts)
+        no_lies = Lies(no_cells, no_cells, no_cells, no_cells, np.empty(0, object), no_amounts, no_amounts)
         return cls(nobody, risks, np.where(passes, 0.0, np.inf), np.zeros(len(risks)), nobody, no_lies)
 
     @classmethod
@@ -78,6 +85,11 @@ class Rule(ABC):
 
     kind: str
     bins: Mapping[str, Bins]
+
+    @property
+    def menu(self) -> Menu:
+        """What to ask `Moves` for."""
+        return Menu(tuple(self.bins.values()))
 
     @abstractmethod
     def risks(self, applicants: Applicants) -> Floats:

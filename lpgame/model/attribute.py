@@ -150,7 +150,8 @@ class Attribute(ReadOnly):
         """Whether the kind of cost shows that it is a ladder, without a look at every move."""
         if not isinstance(self.cost, LadderCost):
             return self.cost in (free(), fixed())
-        return not self.cost.by_value or (self.values is not None and bool((np.diff(self.values) >= 0).all()))
+        rises = not self.cost.by_value or (self.values is not None and bool((np.diff(self.values) >= 0).all()))
+        return rises and self.cost.is_additive
 
     def with_cost(self, cost: Cost) -> "Attribute":
         """Give the same attribute at another cost.

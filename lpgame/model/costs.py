@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lpgame.model.errors import LpgameError, check_array, check_number
-from lpgame.model.quantities import Floats, Money, frozen
+from lpgame.model.quantities import Booleans, Floats, Money, frozen
 from lpgame.model.read_only import ReadOnly
 
 
@@ -71,7 +71,9 @@ def times(prices: ArrayLike, factors: ArrayLike) -> Floats:
     """A product in which a price of 0 or infinity stays what it is."""
     prices = np.asarray(prices, dtype=float)
     with np.errstate(invalid="ignore"):
-        return np.where((prices == 0) | np.isinf(prices), prices, prices * factors)
+        products = np.asarray(prices * factors)
+    np.copyto(products, prices, where=(prices == 0) | np.isinf(prices))
+    return products
 
 
 @dataclass(frozen=True)
@@ -100,30 +102,42 @@ class FlatCost(Cost):
 
 @dataclass(frozen=True)
 class LadderCost(Cost):
-    """A price for each level crossed or, if `by_value`, for each unit between the typical values."""
+    """A price for each level crossed or, if `by_value`, for each unit of distance to the `power`.
+
+    `flat` is added to any move. `step` says which values an individual can show, and so has no part in the matrix.
+    """
 
     up: Money
     down: Money
     by_value: bool
+    flat: Money = 0.0
+    power: float = 1.0
+    step: float | None = None
+
+    def price(self, distances: Floats, is_up: Booleans) -> Floats:
+        """The price of moves over these distances, in levels or in units."""
+        if self.power != 1:
+            distances = distances**self.power
+        return np.where(is_up, times(self.up, distances), times(self.down, distances)) + self.flat
 
     def matrix(self, size: int, values: Floats | None) -> Floats:
         order = np.arange(size)
         positions = values if self.by_value else order
         if positions is None:
             raise LpgameError("per_unit needs each level's typical value. Give values=[...], or use per_level.")
-        costs: Floats = np.subtract.outer(positions.astype(float), positions)
-        np.abs(costs, out=costs)  # in place, as the matrix may be large
-        is_up = order[:, None] < order
-        for direction, price in ((is_up, self.up), (~is_up, self.down)):
-            if price == math.inf:
-                costs[direction] = math.inf
-            else:
-                np.multiply(costs, price, out=costs, where=direction)
+        distances: Floats = np.subtract.outer(positions.astype(float), positions)
+        costs = self.price(np.abs(distances, out=distances), is_up=order[:, None] < order)
         np.fill_diagonal(costs, 0.0)
         return costs
 
     def scaled(self, factor: float) -> Cost:
-        return replace(self, up=float(times(self.up, factor)), down=float(times(self.down, factor)))
+        up, down, flat = times([self.up, self.down, self.flat], factor).tolist()
+        return replace(self, up=up, down=down, flat=flat)
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether a move costs the sum of its steps."""
+        return self.flat == 0 and self.power == 1
 
     @property
     def quoted_price(self) -> Money:
@@ -132,9 +146,11 @@ class LadderCost(Cost):
 
     def __str__(self) -> str:
         unit = "a unit" if self.by_value else "a level"
+        if self.power != 1:
+            unit += f" to the power {self.power:g}"
+        phrases = [f"{self.flat:,g} a change"] if self.flat else []
         if self.up == self.down:
-            return f"{self.up:,g} {unit}"
-        phrases = []
+            return ", ".join([*phrases, f"{self.up:,g} {unit}"])
         for direction, price in (("up", self.up), ("down", self.down)):
             if price == math.inf:
                 phrases.append(f"never {direction}")
@@ -229,7 +245,7 @@ def flat(cost: Money) -> Cost:
     return FlatCost(check_number("The flat cost", cost, "[0, inf]"))
 
 
-def per_level(up: Money, down: Money | None = None) -> Cost:
+def per_level(up: Money, down: Money | None = None, *, flat: Money = 0.0) -> Cost:
     """Charge for each level that a move crosses.
 
     Parameters
@@ -238,6 +254,8 @@ def per_level(up: Money, down: Money | None = None) -> Cost:
         The price of one level towards later levels. `math.inf` forbids that direction.
     down : float, optional
         The price of one level towards earlier levels. The default is `up`.
+    flat : float, default 0
+        A further price for any move, however short.
 
     Returns
     -------
@@ -255,11 +273,16 @@ def per_level(up: Money, down: Money | None = None) -> Cost:
     >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], cost=lg.per_level(5, down=1)).move_costs.tolist()
     [[0.0, 5.0, 10.0], [1.0, 0.0, 5.0], [2.0, 1.0, 0.0]]
     """
-    return _ladder("per_level", up, down)
+    return _ladder("per_level", up, down, flat)
 
 
-def per_unit(up: Money, down: Money | None = None) -> Cost:
-    """Charge for each unit between the levels' typical values, so that the cost outlasts a change of bins.
+def per_unit(
+    up: Money, down: Money | None = None, *, flat: Money = 0.0, power: float = 1.0, step: float | None = None
+) -> Cost:
+    """Charge for each unit of the distance moved, so that the cost outlasts a change of bins.
+
+    An individual pays from its own value to the one that it shows. The paper's game has only levels, and charges for
+    the distance between their typical values.
 
     Parameters
     ----------
@@ -267,6 +290,13 @@ def per_unit(up: Money, down: Money | None = None) -> Cost:
         The price of one unit towards later levels. `math.inf` forbids that direction.
     down : float, optional
         The price of one unit towards earlier levels. The default is `up`.
+    flat : float, default 0
+        A further price for any move, however short.
+    power : float, default 1
+        The power to which the distance is raised. With 2, a lie twice as large costs four times as much.
+    step : float, optional
+        An individual can show only multiples of this. By default that is 1 if all the column's values are whole, and
+        otherwise any value can be shown.
 
     Returns
     -------
@@ -276,7 +306,7 @@ def per_unit(up: Money, down: Money | None = None) -> Cost:
     Raises
     ------
     LpgameError
-        If a price is not a number of 0 or more.
+        If a price is not a number of 0 or more, or the power or the step is not above 0.
 
     Examples
     --------
@@ -284,13 +314,15 @@ def per_unit(up: Money, down: Money | None = None) -> Cost:
     >>> lg.Attribute("x", good=[1, 2, 3], bad=[3, 2, 1], values=[10, 20, 50], cost=lg.per_unit(2)).move_costs.tolist()
     [[0.0, 20.0, 80.0], [20.0, 0.0, 60.0], [80.0, 60.0, 0.0]]
     """
-    return _ladder("per_unit", up, down)
+    power = check_number("The power", power, "(0, inf)")
+    step = None if step is None else check_number("The step", step, "(0, inf)")
+    return replace(_ladder("per_unit", up, down, flat), power=power, step=step)
 
 
-def _ladder(kind: str, up: Money, down: Money | None) -> Cost:
+def _ladder(kind: str, up: Money, down: Money | None, flat: Money) -> LadderCost:
     up = check_number(f"The {kind} cost up", up, "[0, inf]")
     down = up if down is None else check_number(f"The {kind} cost down", down, "[0, inf]")
-    return LadderCost(up, down, by_value=kind == "per_unit")
+    return LadderCost(up, down, by_value=kind == "per_unit", flat=check_number("The flat cost", flat, "[0, inf]"))
 
 
 def cost_matrix(costs: ArrayLike) -> Cost:

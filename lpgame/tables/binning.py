@@ -14,8 +14,8 @@ from lpgame.model.attribute import MAX_LEVELS
 from lpgame.model.costs import Cost
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.quantities import Floats
-from lpgame.tables.bins import EMPTY_KEY, Bins, Closed, ladder_values, numbers_among
-from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, printed
+from lpgame.tables.bins import EMPTY_KEY, Bins, Closed, ladder_values
+from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, numbers_among, printed
 from lpgame.tables.columns.dates import date_text, day_number
 from lpgame.tables.cuts import equal_frequency_edges
 from lpgame.tables.move_costs import cost_on_bins

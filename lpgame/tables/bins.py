@@ -1,6 +1,5 @@
 """The levels of one column, and which of them a cell falls in. Prices are no part of this."""
 
-import contextlib
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly, ReadOnlyDict
-from lpgame.tables.columns.cells import key
+from lpgame.tables.columns.cells import key, numbers_among
 from lpgame.tables.columns.reading import Column, Reading
 from lpgame.tables.tally import Tally
 
@@ -136,15 +135,6 @@ def _distinct(labels: Iterable[str]) -> tuple[str, ...]:
             numbered = f"{label} ({number})"
         distinct[key(numbered)] = numbered
     return tuple(distinct.values())
-
-
-def numbers_among(keys: Iterable[str]) -> dict[float, str]:
-    """The keys that are numbers, by their number."""
-    numbers = {}
-    for each in keys:
-        with contextlib.suppress(ValueError):
-            numbers[float(each)] = each
-    return numbers
 
 
 def ladder_values(ordinary: Floats, at_bottom: int, at_top: int) -> Floats:

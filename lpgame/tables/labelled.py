@@ -10,7 +10,6 @@ import pandas as pd
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.tables.bins import numbers_among
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.columns.reading import Column, DecimalClues, Reading, read_as, read_column, read_numbers, table_mark
@@ -83,10 +82,8 @@ class LabelledCells:
 
 def _numbers_and_codes(column: Column) -> "pd.Series[Any]":
     """A column of numbers with its special codes. Those that are no numbers stay text."""
-    number_of_code = {code: number for number, code in numbers_among(column.categories).items()}
-    values = column.numbers.astype(object)
-    for at, code in enumerate(column.categories):
-        values[column.codes == at] = number_of_code.get(code, code)
+    values = column.values()
+    values[pd.isna(values)] = np.nan
     if any(isinstance(value, str) for value in values):
         return pd.Series(values)
     return _narrowed(values.astype(float))

@@ -64,7 +64,7 @@ def _own_prices(size: int, aside_prices: Mapping[int, Aside]) -> Floats:
 
 def _ladder_prices(cost: LadderCost, bins: Bins, rungs: int) -> Floats:
     ladder = cost.matrix(rungs, bins.values)
-    one_step = np.array([[0.0, cost.up], [cost.down, 0.0]])  # for a ladder too short to have a move
+    one_step = cost.matrix(2, np.arange(2.0))  # for a ladder too short to have a move
     size = len(bins.labels)
     prices = np.full((size, size), dearest_move(ladder if rungs > 1 else one_step))
     prices[:rungs, :rungs] = ladder

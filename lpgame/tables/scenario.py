@@ -104,12 +104,14 @@ class Rates(_Section):
 
 
 class CostSpec(_Section):
-    """At most one kind of cost. None at all means free."""
+    """At most one kind of cost, though `flat` may stand beside a ladder. None at all means free."""
 
     fixed: bool = False
     flat: Price | None = None
     per_level: Annotated[Rates, _under("up")] | None = None
     per_unit: Annotated[Rates, _under("up")] | None = None
+    power: Annotated[Finite, Field(gt=0)] | None = None
+    step: Annotated[Finite, Field(gt=0)] | None = None
     matrix: list[list[Price]] | None = None
 
     @model_validator(mode="before")
@@ -119,7 +121,9 @@ class CostSpec(_Section):
         if isinstance(given, costs.FlatCost):
             return {"flat": given.price}
         if isinstance(given, costs.LadderCost):
-            return {"per_unit" if given.by_value else "per_level": {"up": given.up, "down": given.down}}
+            keys = {"per_unit" if given.by_value else "per_level": {"up": given.up, "down": given.down}}
+            further = {"flat": given.flat, "power": None if given.power == 1 else given.power, "step": given.step}
+            return keys | {name: each for name, each in further.items() if each}
         if isinstance(given, costs.MatrixCost):
             return {"matrix": given.prices.tolist()}
         return given
@@ -129,16 +133,22 @@ class CostSpec(_Section):
         kinds = [kind for kind in ("flat", "per_level", "per_unit", "matrix") if getattr(self, kind) is not None]
         if self.fixed:
             kinds.append("fixed")
+        if "flat" in kinds and ("per_level" in kinds or "per_unit" in kinds):
+            kinds.remove("flat")
         if len(kinds) > 1:
             raise ValueError(f"it has both {kinds[0]} and {kinds[1]}; keep one kind of cost")
+        for name in ("power", "step"):
+            if getattr(self, name) is not None and self.per_unit is None:
+                raise ValueError(f"{name} belongs to a per_unit cost, which it lacks; give one, or leave {name} out")
         return self
 
     @property
     def cost(self) -> costs.Cost:
         if self.per_level is not None:
-            return costs.per_level(self.per_level.up, self.per_level.down)
+            return costs.per_level(self.per_level.up, self.per_level.down, flat=self.flat or 0.0)
         if self.per_unit is not None:
-            return costs.per_unit(self.per_unit.up, self.per_unit.down)
+            up, down = self.per_unit.up, self.per_unit.down
+            return costs.per_unit(up, down, flat=self.flat or 0.0, power=self.power or 1.0, step=self.step)
         if self.matrix is not None:
             return costs.cost_matrix(self.matrix)
         return costs.fixed() if self.fixed else costs.flat(self.flat or 0.0)

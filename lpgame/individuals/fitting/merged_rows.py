@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from lpgame.individuals.fitting.kernels import rows_at_amounts
-from lpgame.individuals.moves import INDIFFERENCE, Moves, Prices
+from lpgame.individuals.moves import INDIFFERENCE, Menu, Moves, Prices
 from lpgame.model.quantities import Floats, InProfits, Integers, Money
 from lpgame.tables.bins import Bins
 from lpgame.tables.columns.book import or_ones
@@ -61,17 +61,17 @@ class MergedRows:
         strategic_share: float,
     ) -> "MergedRows":
         """The rows of `moves`, which are all of one class, on these bins."""
-        rows, book = len(moves.applicants), moves.applicants.book
+        rows, book, menu = len(moves.applicants), moves.applicants.book, Menu(tuple(bins.values()))
         levels = np.column_stack([moves.applicants.levels(each) for each in bins.values()])
         loss_factors, profit_factors = or_ones(book.loss_factors, rows), or_ones(book.profit_factors, rows)
         losses, loss_starts = [], np.empty((rows, 0), dtype=np.intp)
         if strategic_share:
             out_of_reach = max(1.0, profit_factors.max())
-            losses = [_losses_in_profits(moves.scaled(factor), bins, out_of_reach) for factor in cost_factors]
-            loss_starts = _loss_starts(moves.prices(bins))
+            losses = [_losses_in_profits(moves.scaled(factor), menu, out_of_reach) for factor in cost_factors]
+            loss_starts = _loss_starts(moves.prices(menu), menu)
 
         # Most origins follow from the level, and sorting by those would take time for nothing.
-        own_origins = (moves.prices(bins).origins != levels).any(axis=0) if strategic_share else []
+        own_origins = (moves.prices(menu).origins != levels).any(axis=0) if strategic_share else []
         keys = [profit_factors, loss_factors, *loss_starts[:, own_origins].T, *levels.T]
         order = np.lexsort(keys)
         is_new = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
@@ -123,13 +123,20 @@ def level_starts(bins: Mapping[str, Bins]) -> Integers:
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
 
 
-def _losses_in_profits(moves: Moves, bins: Mapping[str, Bins], out_of_reach: InProfits) -> Floats:
-    """Every attribute's losses by origin and shown level, end to end."""
-    greatest_profit = sum(part.max() for part in moves.parts(bins))
-    losses = np.concatenate([each.ravel() for each in moves.losses(bins).costs])
+def _losses_in_profits(moves: Moves, menu: Menu, out_of_reach: InProfits) -> Floats:
+    """Every attribute's losses by origin and shown level, end to end. A level has the least loss of its choices."""
+    greatest_profit = sum(part.max() for part in moves.parts(menu))
+    by_attribute = []
+    for choices, by_choice in zip(moves.choices(menu), moves.losses(menu).costs, strict=True):
+        by_level = np.full((len(choices.bins.labels) + 1, len(by_choice)), np.inf)
+        for level, own in zip(choices.rule_levels, by_choice.T, strict=True):
+            np.minimum(by_level[level], own, out=by_level[level])
+        by_attribute.append(by_level[:-1].T.ravel())
+    losses = np.concatenate(by_attribute)
     return np.minimum(losses / greatest_profit, out_of_reach) if greatest_profit else np.full_like(losses, out_of_reach)
 
 
-def _loss_starts(prices: Prices) -> Integers:
-    matrix_starts = np.cumsum([0, *(each.size for each in prices.costs)])[:-1]
-    return np.asarray(matrix_starts + prices.origins * [each.shape[1] for each in prices.costs])
+def _loss_starts(prices: Prices, menu: Menu) -> Integers:
+    sizes = np.array([len(bins.labels) for bins in menu.bins])
+    matrix_sizes = sizes * [len(each) for each in prices.costs]
+    return np.asarray(matrix_sizes.cumsum() - matrix_sizes + prices.origins * sizes)

@@ -14,7 +14,7 @@ from lpgame.individuals.moves import Moves, Prices
 from lpgame.individuals.rule import Lies, Responses, Rule
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.applicants import Applicants
-from lpgame.tables.bins import UNSEEN, Bins
+from lpgame.tables.bins import Bins
 from lpgame.tables.checks import Checks
 from lpgame.tables.columns.book import or_ones
 from lpgame.tables.files.header import position_of
@@ -32,11 +32,13 @@ class FunctionRule(Rule):
         self._values: dict[str, pd.Series[Any]] = {}
         self._open_levels: list[list[int]] = []
         frame = training.cells.raw_rows(training.table_rows)
-        for name, bins in self.bins.items():
+        self._training = training
+        self._choices = Moves(training, training).choices(self.menu)
+        for (name, bins), choices in zip(self.bins.items(), self._choices, strict=True):
             cells = frame.iloc[:, position_of(name, list(frame.columns))]
             typical = _typical_rows(bins, training, cells)
-            self._values[name] = cells.iloc[[typical.get(level, 0) for level in range(len(bins.labels))]]
-            self._open_levels.append(list(typical))
+            self._values[name] = cells.iloc[[typical.get(level, 0) for level in choices.rule_levels.tolist()]]
+            self._open_levels.append(np.flatnonzero(np.isin(choices.rule_levels, list(typical))).tolist())
         # The function may be slow, and an audit asks some questions twice.
         self._chances: dict[Applicants, Floats] = {}
         self._responses: dict[tuple[Applicants, Checks, float, bool], Responses] = {}
@@ -63,8 +65,8 @@ class FunctionRule(Rule):
     def _search(self, moves: Moves, with_least_costs: bool) -> Responses:
         model = self._model(moves.applicants)
         passes = self.decide(moves.applicants)
-        budgets = moves.budgets(self.bins, passes)
-        prices, losses = self._open_only(moves.prices(self.bins)), self._open_only(moves.losses(self.bins))
+        budgets = moves.budgets(self.menu, passes)
+        prices, losses = self._open_only(moves.prices(self.menu)), self._open_only(moves.losses(self.menu))
 
         best = cheapest = Search(model, prices if with_least_costs else losses, passes)
         find_cheapest(cheapest, budgets, beyond_budget=with_least_costs)
@@ -83,18 +85,16 @@ class FunctionRule(Rule):
             least_costs=cheapest.costs,
             cost_gaps=np.maximum(_gaps(best, budgets), _gaps(cheapest, budgets)),
             is_in_doubt=np.isin(np.arange(len(shown)), best.rows_in_doubt(budgets)),
-            lies=Lies.of(moves.payments(self.bins), shown, _gains(model, shown, chances)),
+            lies=Lies.of(self._choices, moves.payments(self.menu), shown, _gains(model, shown, chances)),
         )
 
     def _model(self, applicants: Applicants) -> RawModel:
         frame = applicants.cells.raw_rows(applicants.table_rows)
-        levels, cells = [], {}
-        for name, bins in self.bins.items():
-            own = applicants.levels(bins)
-            levels.append(np.where(own == UNSEEN, np.int16(len(bins.labels)), own))
+        levels, cells = Moves(applicants, self._training).prices(self.menu).levels, {}
+        for name in self.bins:
             place = position_of(name, list(frame.columns))
             cells[place] = _joined(frame.iloc[:, place], self._values[name])
-        return RawModel(self._function, self._threshold, frame, np.column_stack(levels), cells)
+        return RawModel(self._function, self._threshold, frame, levels, cells)
 
     def _open_only(self, prices: Prices) -> Prices:
         """Forbid moves to levels that no training row has, as those have no real value to show."""

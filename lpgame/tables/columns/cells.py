@@ -3,10 +3,12 @@
 A cell is either text, or a value that a machine typed: a number or a date from a DataFrame, Parquet, Excel or SQL.
 """
 
+import contextlib
 import datetime
 import math
 import numbers
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -198,3 +200,12 @@ def is_filled(cells: Cells) -> Booleans:
     if cells.holds_lists:
         return cells.series.notna().to_numpy()
     return matching(cells.texts, "(?s).+")[cells.codes]
+
+
+def numbers_among(keys: Iterable[str]) -> dict[float, str]:
+    """The keys that are numbers, by their number."""
+    numbers = {}
+    for each in keys:
+        with contextlib.suppress(ValueError):
+            numbers[float(each)] = each
+    return numbers

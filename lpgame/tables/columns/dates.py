@@ -27,8 +27,12 @@ def day_number(date: datetime.date) -> float:
     return float(date.toordinal() - _EPOCH)
 
 
+def date_of(day: float) -> datetime.date:
+    return datetime.date.fromordinal(int(day) + _EPOCH)
+
+
 def date_text(day: float) -> str:
-    return datetime.date.fromordinal(int(day) + _EPOCH).isoformat()
+    return date_of(day).isoformat()
 
 
 @dataclass(frozen=True, eq=False)

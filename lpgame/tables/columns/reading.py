@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.tables.columns.cells import Cells, Codes, Texts, key, matching
-from lpgame.tables.columns.dates import Dates
+from lpgame.tables.columns.cells import Cells, Codes, Texts, key, matching, numbers_among
+from lpgame.tables.columns.dates import Dates, date_of
 from lpgame.tables.columns.numerals import Mark, Numerals
 from lpgame.tables.scenario import AttributeSpec, Scenario
 
@@ -60,6 +60,17 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.reading.kind != "categories"
+
+    def values(self) -> NDArray[Any]:
+        """Each row's number, date or category. An empty cell is None."""
+        number_of_code = {code: number for number, code in numbers_among(self.categories).items()}
+        by_code = [
+            number_of_code.get(each, each) if self.reading.kind == "numbers" else each for each in self.categories
+        ]
+        values = np.array([*by_code, None], dtype=object)[self.codes]
+        amounts = self.numbers[~np.isnan(self.numbers)].tolist()
+        values[~np.isnan(self.numbers)] = list(map(date_of, amounts)) if self.reading.kind == "dates" else amounts
+        return values
 
     def take(self, rows: Integers | Booleans | slice) -> "Column":
         if isinstance(rows, slice):

@@ -1,0 +1,218 @@
+"""The price of a lie in one attribute: from a row's own value to the one that it shows.
+
+The price depends on the scenario and on those two values, and never on the bins of the rule that is attacked. Where a
+cost speaks of levels, they are those of the scenario's ladder: its bins on the training rows.
+
+    per_unit    price * |shown - own| ** power
+    per_level   price * max(1, levels between the two + the share of the shown value's level that lies before it)
+    flat        price, which is added to either of the above
+    matrix      its entry for the two levels
+
+Empty cells and special codes have no amount, so a move to or from one costs what it does in the paper's game. A value
+that the ladder has no level for is off the ladder, like an empty cell.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lpgame.cards.content import UNSEEN_LABEL
+from lpgame.model.costs import Cost, FlatCost, LadderCost, MatrixCost, cost_matrix
+from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.binning import fit_binning
+from lpgame.tables.bins import EMPTY_KEY, Bins
+from lpgame.tables.columns.cells import EMPTY_LABEL, key, numbers_among
+from lpgame.tables.columns.reading import Column
+from lpgame.tables.move_costs import cost_on_bins, dearest_move, price_matrix
+from lpgame.tables.scenario import Aside, AttributeSpec
+from lpgame.tables.tally import Tally
+
+
+class Places(NamedTuple):
+    """Where some values are: their level on the ladder, and their number if they are amounts."""
+
+    levels: Integers
+    numbers: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """One attribute's levels as the scenario has them, with its `costs`: its own, and those of any checks.
+
+    Two further levels follow those of `bins`, for what these lack: `empty_level` and `other_level`.
+    """
+
+    bins: Bins
+    costs: Sequence[Cost]
+    training: Applicants
+
+    @classmethod
+    def under(cls, rule_bins: Bins, costs: Sequence[Cost], training: Applicants) -> "Ladder":
+        """The ladder by which the lies to a rule with these bins are priced."""
+        name, scenario = rule_bins.name, training.scenario
+        if _needs_no_other_levels(rule_bins, costs, training):
+            return cls(rule_bins, costs, training)
+        spec = scenario.attributes[name]
+        if name in training.readings or spec.has_categories or not rule_bins.is_numeric:
+            return cls(training.binning(name).without_prices, costs, training)
+        # The card knows how its numbers are written, and which words stand among them, where the scenario may not.
+        words = [code for code in rule_bins.reading.special if not numbers_among([code])]
+        special = tuple(dict.fromkeys([*(key(each.value) for each in spec.special), *words]))
+        column = training.column(name, replace(rule_bins.reading, special=special))
+        return cls(fit_binning(name, Tally.of(column, training.book.weights), spec, scenario.bins), costs, training)
+
+    @property
+    def empty_level(self) -> int:
+        return self.bins.by_key.get(EMPTY_KEY, len(self.bins.labels))
+
+    @property
+    def other_level(self) -> int:
+        return len(self.bins.labels) + 1
+
+    @property
+    def column(self) -> Column:
+        """The training rows' values."""
+        return self.training.column(self.bins.name, self.bins.reading)
+
+    @property
+    def counts_units(self) -> bool:
+        """Whether a price depends on a row's very number, and not only on its level."""
+        return any(isinstance(cost, LadderCost) and cost.by_value for cost in self.costs)
+
+    @property
+    def counts_levels(self) -> bool:
+        return any(isinstance(cost, LadderCost) and not cost.by_value for cost in self.costs)
+
+    @cached_property
+    def step(self) -> float | None:
+        """The number of which each value that can be shown is a multiple, if there is one."""
+        given = [cost.step for cost in self.costs if isinstance(cost, LadderCost) and cost.step]
+        if given:
+            return given[0]
+        numbers = self.column.numbers
+        fractions = numbers[np.floor(numbers) < numbers]
+        return 1.0 if np.isin(fractions, list(self.bins.special_numbers)).all() else None
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self.column, self.training.restoring_weights)
+
+    def shares_before(self, levels: Integers, starts: Floats, stops: Floats) -> tuple[Floats, Floats]:
+        """Of the training rows at each of these levels, the share below a range of numbers and the share above it."""
+        numbers, below = self.tally.without(list(self.bins.special_numbers))
+        ends = np.concatenate([[-np.inf], cuts_of(self.bins), [np.inf]])
+        is_ordinary = self._is_ordinary[levels]
+        at = np.where(is_ordinary, levels - self.bins.first_bin, 0)
+        first, start, stop, last = (
+            below[numbers.searchsorted(each)] for each in (ends[at], starts, stops, ends[at + 1])
+        )
+        rows = np.where(is_ordinary & (last > first), last - first, np.inf)
+        return (start - first) / rows, (last - stop) / rows
+
+    def prices(self, own: Places, shown: Places, shares: Floats, is_up: Booleans) -> Floats:
+        """The price of each lie, by the dearest of the costs: a check never makes a move cheaper.
+
+        `shares` are of the rows at the shown level that lie before the shown value. All arrays are broadcast.
+        """
+        dearest = np.zeros(1)
+        for cost, between_levels in zip(self.costs, self._between_levels, strict=True):
+            prices = between_levels[own.levels, shown.levels]
+            if isinstance(cost, LadderCost):
+                if cost.by_value:
+                    has_distance = self._is_ordinary[own.levels] & self._is_ordinary[shown.levels]
+                    with np.errstate(invalid="ignore"):  # a row's own value may be infinite
+                        distances = np.abs(shown.numbers - own.numbers)
+                else:
+                    has_distance = self._steps_count("leave")[own.levels] & self._steps_count("enter")[shown.levels]
+                    distances = np.maximum(np.abs(shown.levels - own.levels) + shares, 1.0)
+                prices = np.where(has_distance, cost.price(distances, is_up), prices)
+            dearest = np.maximum(dearest, prices)
+        return dearest
+
+    @cached_property
+    def _widened(self) -> Bins:
+        size = len(self.bins.labels)
+        return replace(
+            self.bins,
+            labels=(*self.bins.labels, EMPTY_LABEL, UNSEEN_LABEL),
+            by_key={EMPTY_KEY: size, **self.bins.by_key},
+            asides={**self.bins.asides, size: None, size + 1: None},
+        )
+
+    @cached_property
+    def _asides(self) -> dict[int, Aside]:
+        return _aside_prices(self._widened, self.training.scenario.attributes[self.bins.name])
+
+    @cached_property
+    def _is_ordinary(self) -> Booleans:
+        return np.isin(np.arange(len(self._widened.labels)), self.bins.ordinary_levels)
+
+    def _steps_count(self, way: str) -> Booleans:
+        """Which levels are on the ladder, and have no price of their own to "enter" or to "leave"."""
+        priced = [level for level, aside in self._asides.items() if getattr(aside, way) is not None]
+        return ~np.isin(np.arange(len(self._widened.labels)), [*priced, *self._widened.placed_at(None)])
+
+    @cached_property
+    def _between_levels(self) -> list[Floats]:
+        """For each cost, the prices of the paper's game. On the diagonal is that of a change within one level."""
+        matrices = []
+        for cost in self.costs:
+            within_level = cost.price if isinstance(cost, FlatCost) else np.inf
+            if isinstance(cost, MatrixCost):  # as on a ladder, a move off it costs as much as the dearest on it
+                padded = np.pad(price_matrix(cost, self.bins), (0, 2), constant_values=dearest_move(cost.prices))
+                np.fill_diagonal(padded, 0.0)
+                cost = cost_matrix(padded)
+            prices = np.array(price_matrix(cost_on_bins(cost, self._widened, self._asides), self._widened))
+            from_off_the_ladder = prices[self.other_level, self._is_ordinary.argmax()]
+            np.fill_diagonal(prices, within_level)
+            prices[self.other_level, self.other_level] = from_off_the_ladder
+            matrices.append(prices)
+        return matrices
+
+
+def cuts_of(bins: Bins) -> Floats:
+    """The least number in each bin but the first."""
+    return np.array(bins.edges) if bins.closed == "left" else np.nextafter(bins.edges, np.inf)
+
+
+def follows_the_card(size: int, rule_bins: Bins, spec: AttributeSpec) -> bool:
+    """Whether a matrix or a profit by level of this size is written for the rule's levels, and not the scenario's."""
+    return spec.edges is None and spec.order is None and size == len(rule_bins.labels)
+
+
+def _needs_no_other_levels(rule_bins: Bins, costs: Sequence[Cost], training: Applicants) -> bool:
+    """Whether the rule's own levels can serve. The scenario's are then not made, and need not even suit the table."""
+    spec, profit = training.scenario.attributes[rule_bins.name], training.stakes.profit
+    if any(isinstance(cost, MatrixCost) and follows_the_card(len(cost.prices), rule_bins, spec) for cost in costs):
+        return True
+    if rule_bins.is_ordered and not rule_bins.is_numeric and spec.order is None and spec.per_unit is None:
+        return True  # only the card knows the order of these categories
+    has_profit_by_level = isinstance(profit, Mapping) and np.ndim(profit.get(rule_bins.name, 0.0)) > 0
+    asides = [each for each in (spec.missing, *spec.special) if each is not None]
+    has_aside_prices = any(each.enter is not None or each.leave is not None for each in asides)
+    return all(isinstance(cost, FlatCost) for cost in costs) and not has_aside_prices and not has_profit_by_level
+
+
+def _aside_prices(bins: Bins, spec: AttributeSpec) -> dict[int, Aside]:
+    """The scenario's prices for empty cells and special codes, by the level of each."""
+    prices: dict[int, Aside] = {}
+    if spec.missing is not None:
+        prices[bins.by_key[EMPTY_KEY]] = spec.missing
+    keys_of_numbers = numbers_among(bins.by_key)
+    for special in spec.special:
+        its_key = key(special.value)
+        if its_key not in bins.by_key and not isinstance(special.value, str):  # the number 7 may be the card's 007
+            its_key = keys_of_numbers.get(special.value, its_key)
+        if its_key in bins.by_key:
+            prices[bins.by_key[its_key]] = special
+        elif special.enter is not None or special.leave is not None:
+            raise LpgameError(
+                f"The scenario prices the special code {special.value!r} of {bins.name!r}, but the card has no "
+                "level for it. Remove the code's enter and leave."
+            )
+    return prices
