@@ -135,9 +135,9 @@ class Moves:
     @cached_property
     def digest(self) -> str:
         """Equal for two `Moves` of the same rows if they have the same prices, as two sets of checks may."""
-        return str(
-            joblib.hash([each.tobytes() for each in self.prices(Menu(tuple(self.training.bins.values()))).costs])
-        )
+        prices = self.prices(Menu(tuple(self.training.bins.values())))
+        in_use = [costs[np.unique(origins)] for costs, origins in zip(prices.costs, prices.origins.T, strict=True)]
+        return str(joblib.hash([each.tobytes() for each in in_use]))
 
     def choices(self, menu: Menu) -> list[Choices]:
         """What can be shown in each attribute."""
