@@ -141,8 +141,9 @@ class LadderCost(Cost):
 
     @property
     def quoted_price(self) -> Money:
-        """The price of the dearer direction, among those that are allowed."""
-        return max((price for price in (self.up, self.down) if price < math.inf), default=math.inf)
+        """The price of the dearer direction, among those that are allowed. If that is 0, it is the flat price."""
+        dearer = max((price for price in (self.up, self.down) if price < math.inf), default=math.inf)
+        return self.flat if dearer == 0 or self.flat == math.inf else dearer
 
     def __str__(self) -> str:
         unit = "a unit" if self.by_value else "a level"
