@@ -25,7 +25,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.binning import fit_binning
-from lpgame.tables.bins import EMPTY_KEY, Bins
+from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
 from lpgame.tables.columns.cells import EMPTY_LABEL, key, numbers_among
 from lpgame.tables.columns.reading import Column
 from lpgame.tables.move_costs import cost_on_bins, dearest_move, price_matrix
@@ -54,17 +54,8 @@ class Ladder:
     @classmethod
     def under(cls, rule_bins: Bins, costs: Sequence[Cost], training: Applicants) -> "Ladder":
         """The ladder by which the lies to a rule with these bins are priced."""
-        name, scenario = rule_bins.name, training.scenario
-        if _needs_no_other_levels(rule_bins, costs, training):
-            return cls(rule_bins, costs, training)
-        spec = scenario.attributes[name]
-        if name in training.readings or spec.has_categories or not rule_bins.is_numeric:
-            return cls(training.binning(name).without_prices, costs, training)
-        # The card knows how its numbers are written, and which words stand among them, where the scenario may not.
-        words = [code for code in rule_bins.reading.special if not numbers_among([code])]
-        special = tuple(dict.fromkeys([*(key(each.value) for each in spec.special), *words]))
-        column = training.column(name, replace(rule_bins.reading, special=special))
-        return cls(fit_binning(name, Tally.of(column, training.book.weights), spec, scenario.bins), costs, training)
+        is_enough = _needs_no_other_levels(rule_bins, costs, training)
+        return cls(rule_bins if is_enough else _scenario_bins(rule_bins, training), costs, training)
 
     @property
     def empty_level(self) -> int:
@@ -187,15 +178,44 @@ def follows_the_card(size: int, rule_bins: Bins, spec: AttributeSpec) -> bool:
 
 def _needs_no_other_levels(rule_bins: Bins, costs: Sequence[Cost], training: Applicants) -> bool:
     """Whether the rule's own levels can serve. The scenario's are then not made, and need not even suit the table."""
-    spec, profit = training.scenario.attributes[rule_bins.name], training.stakes.profit
+    name, profit = rule_bins.name, training.stakes.profit
+    spec = training.scenario.attributes[name]
     if any(isinstance(cost, MatrixCost) and follows_the_card(len(cost.prices), rule_bins, spec) for cost in costs):
         return True
-    if rule_bins.is_ordered and not rule_bins.is_numeric and spec.order is None and spec.per_unit is None:
-        return True  # only the card knows the order of these categories
-    has_profit_by_level = isinstance(profit, Mapping) and np.ndim(profit.get(rule_bins.name, 0.0)) > 0
+    if _only_the_rule_has_an_order(rule_bins, training):
+        return True
+    has_profit_by_level = isinstance(profit, Mapping) and np.ndim(profit.get(name, 0.0)) > 0
     asides = [each for each in (spec.missing, *spec.special) if each is not None]
     has_aside_prices = any(each.enter is not None or each.leave is not None for each in asides)
     return all(isinstance(cost, FlatCost) for cost in costs) and not has_aside_prices and not has_profit_by_level
+
+
+def _only_the_rule_has_an_order(rule_bins: Bins, training: Applicants) -> bool:
+    """Whether the rule orders categories that neither the scenario nor the column's type does."""
+    spec = training.scenario.attributes[rule_bins.name]
+    if rule_bins.is_numeric or not rule_bins.is_ordered or spec.order is not None or spec.per_unit is not None:
+        return False
+    return not training.column(rule_bins.name, rule_bins.reading).is_ordered
+
+
+def _scenario_bins(rule_bins: Bins, training: Applicants) -> Bins:
+    """The scenario's bins on the training rows. The rule only helps with cells that the scenario would refuse."""
+    name, scenario = rule_bins.name, training.scenario
+    spec, weights = scenario.attributes[name], training.restoring_weights
+    if spec.order is not None:
+        # A category that neither the order nor the rule knows is off the ladder, and no mistake in the order.
+        column = training.column(name)
+        is_known = (training.levels(rule_bins) != UNSEEN) | (column.codes < 0)
+        if not is_known.all():
+            tally = Tally.of(column.take(is_known), None if weights is None else weights[is_known])
+            return fit_binning(name, tally, spec, scenario.bins)
+    if name in training.readings or spec.has_categories or not rule_bins.is_numeric:
+        return training.binning(name).without_prices
+    # The card knows how its numbers are written, and which words stand among them, where the scenario may not.
+    words = [code for code in rule_bins.reading.special if not numbers_among([code])]
+    special = tuple(dict.fromkeys([*(key(each.value) for each in spec.special), *words]))
+    column = training.column(name, replace(rule_bins.reading, special=special))
+    return fit_binning(name, Tally.of(column, weights), spec, scenario.bins)
 
 
 def _aside_prices(bins: Bins, spec: AttributeSpec) -> dict[int, Aside]:
