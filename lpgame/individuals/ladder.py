@@ -12,8 +12,10 @@ Empty cells and special codes have no amount, so a move to or from one costs wha
 that the ladder has no level for is off the ladder, like an empty cell.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -82,12 +84,17 @@ class Ladder:
     @cached_property
     def step(self) -> float | None:
         """The number of which each value that can be shown is a multiple, if there is one."""
-        given = [cost.step for cost in self.costs if isinstance(cost, LadderCost) and cost.step]
-        if given:
-            return given[0]
+        steps = [cost.step if isinstance(cost, LadderCost) else None for cost in self.costs]
+        if steps[0] is None and self._holds_whole_numbers:
+            steps[0] = 1.0
+        # A check may allow fewer values than the attribute's own cost does, and never more.
+        return _least_common_multiple([step for step in steps if step is not None])
+
+    @property
+    def _holds_whole_numbers(self) -> bool:
         numbers = self.column.numbers
         fractions = numbers[np.floor(numbers) < numbers]
-        return 1.0 if np.isin(fractions, list(self.bins.special_numbers)).all() else None
+        return bool(np.isin(fractions, list(self.bins.special_numbers)).all())
 
     @cached_property
     def tally(self) -> Tally:
@@ -164,6 +171,14 @@ class Ladder:
             prices[self.other_level, self.other_level] = from_off_the_ladder
             matrices.append(prices)
         return matrices
+
+
+def _least_common_multiple(steps: Sequence[float]) -> float | None:
+    """That of the steps as they are written: 0.5 for 0.1 and 0.25."""
+    if not steps:
+        return None
+    numerators, denominators = zip(*(Fraction(str(step)).as_integer_ratio() for step in steps), strict=True)
+    return math.lcm(*numerators) / math.gcd(*denominators)
 
 
 def cuts_of(bins: Bins) -> Floats:
