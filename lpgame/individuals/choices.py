@@ -250,8 +250,9 @@ def _ranges(ladder: Ladder, bins: Bins) -> tuple[Floats, _Pieces, dict[str, int]
         has_multiple = first <= last
         lowest, low_numbers = (np.where(has_multiple, first, each) for each in (lowest, low_numbers))
         highest, high_numbers = (np.where(has_multiple, last + 0.0, each) for each in (highest, high_numbers))
-        # A level of the ladder that holds no multiple at all can still be reached by any cost but per_unit.
-        is_a_level = ~np.isin(ladder_levels, ladder_levels[has_multiple]) & (not ladder.counts_units)
+        # Only per_unit forbids a level that holds no multiple at all. A flat price knows no levels but the rule's.
+        levels = rule_levels if ladder.is_flat else ladder_levels
+        is_a_level = ~np.isin(levels, levels[has_multiple]) & (not ladder.counts_units)
         has_value = has_multiple | is_a_level | np.isin(ladder_levels, list(ladder.bins.asides))
     # The ends that are open to infinity are entered only from an empty cell or a code. Any value will do for those.
     lowest, highest = np.where(np.isinf(lowest), highest, lowest), np.where(np.isinf(highest), lowest, highest)

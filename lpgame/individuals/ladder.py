@@ -81,6 +81,10 @@ class Ladder:
     def counts_levels(self) -> bool:
         return any(isinstance(cost, LadderCost) and not cost.by_value for cost in self.costs)
 
+    @property
+    def is_flat(self) -> bool:
+        return all(isinstance(cost, FlatCost) for cost in self.costs)
+
     @cached_property
     def step(self) -> float | None:
         """The number of which each value that can be shown is a multiple, if there is one."""
