@@ -102,10 +102,10 @@ class Choices:
         other_levels = [size] if ladder.bins.reading == bins.reading else list(range(size + 1))
         covered = {level for each in (*ranges, runs) for level in each.rule_levels.tolist()}
         is_new = [not bins.is_numeric if level == size else level not in covered for level in other_levels]
-        labels = np.array([*bins.labels, UNSEEN_LABEL], dtype=object)[other_levels]
-        end = End(labels, np.full(len(labels), np.nan), np.zeros(len(labels)))
+        count = len(other_levels)
+        end = End(_a_value_at_each_level(bins)[other_levels], np.full(count, np.nan), np.zeros(count))
         has_value = np.isin(other_levels, [*bins.ordinary_levels, size])
-        others = _Pieces(np.full(len(labels), ladder.other_level), np.array(other_levels), end, end, is_new & has_value)
+        others = _Pieces(np.full(count, ladder.other_level), np.array(other_levels), end, end, is_new & has_value)
 
         ladder_levels, rule_levels, lows, highs, can_be_shown = zip(*ranges, runs, others, strict=True)
         low, high = (End(*map(np.concatenate, zip(*ends, strict=True))) for ends in (lows, highs))
@@ -217,6 +217,15 @@ class Choices:
                     f"The score cuts {self.bins.name!r} at {printed(edge)}, inside the level {label!r} of its cost "
                     "matrix, which has no price for that move. Give the scenario that level too, or another cost."
                 )
+
+
+def _a_value_at_each_level(bins: Bins) -> NDArray[Any]:
+    """A number in each bin of numbers, and otherwise the label. Last comes a value that has no level."""
+    values = np.array([*bins.labels, UNSEEN_LABEL], dtype=object)
+    if len(cuts := cuts_of(bins)):
+        inside = np.append(cuts[0] - 1, cuts)
+        values[bins.ordinary_levels] = _as_values(np.ceil(inside) if bins.reading.kind == "dates" else inside, bins)
+    return values
 
 
 def _edge_before(choice: int, choices: Choices) -> object:
