@@ -1,5 +1,6 @@
 """What a starter scenario proposes for one column: to leave it out, or its kind of cost and its special codes."""
 
+import math
 import re
 from typing import Any
 
@@ -15,9 +16,12 @@ from lpgame.tables.tally import Tally
 
 # Placeholders. Against this profit, a few steps or one change are worth paying for.
 PROFIT = 1000
-PRICE_OF_A_STEP = 100
 PRICE_OF_A_CHANGE = 200
+_PRICE_OF_THE_SPREAD = 500  # of a lie that crosses the middle half of a column's values
+_MOST_FOR_A_WHOLE_UNIT = 200  # a count moves by whole units, and one more or less is a single change
 
+_VALUES_OF_A_FLAG = 2
+_LONGEST_WHOLE = 1e9  # a greater price reads better with an exponent
 _MANY_CATEGORIES = 50  # more leave too few rows in each to estimate its shares
 _FEW_ROWS = 20  # in so small a table, any column may look like an id or like the label
 _SAME_AS_LABEL = 0.02  # the overlap of the two classes below which a column gives the outcome away
@@ -59,7 +63,27 @@ def settings_for(column: Column) -> dict[str, Any]:
     values = np.unique(column.numbers[np.isfinite(column.numbers)])
     values, high_codes = _without_high_codes(values)
     codes = [int(code) if code.is_integer() else code for code in (*_low_codes(values), *high_codes)]
-    return {"per_level": PRICE_OF_A_STEP} | ({"special": codes} if codes else {})
+    amounts = column.numbers[np.isfinite(column.numbers) & ~np.isin(column.numbers, codes)]
+    return _cost_of_amounts(amounts) | ({"special": codes} if codes else {})
+
+
+def _cost_of_amounts(amounts: Floats) -> dict[str, float]:
+    """A price for each unit, which means the same under any bins. With only two values, a lie is just a change."""
+    if len(np.unique(amounts)) <= _VALUES_OF_A_FLAG:
+        return {"flat": PRICE_OF_A_CHANGE}
+    price = _PRICE_OF_THE_SPREAD / _spread(amounts)
+    if (amounts == np.round(amounts)).all():
+        price = min(price, _MOST_FOR_A_WHOLE_UNIT)
+    if not 0 < price < math.inf:  # the numbers are at the limits of a float
+        return {"flat": PRICE_OF_A_CHANGE}
+    rounded = float(f"{price:.0e}")
+    return {"per_unit": int(rounded) if 1 <= rounded < _LONGEST_WHOLE else rounded}
+
+
+def _spread(amounts: Floats) -> float:
+    """The distance between the quartiles. If they are equal, as among many zeros, the others' median distance."""
+    low, high = np.quantile(amounts, [0.25, 0.75], method="inverted_cdf").tolist()
+    return float(high - low or np.median(np.abs(amounts[amounts != low] - low)))
 
 
 def _low_codes(values: Floats) -> list[float]:

@@ -1,5 +1,6 @@
 """A first scenario for a table, as TOML text for the user to edit."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -149,8 +150,8 @@ def _add_stakes(document: tomlkit.TOMLDocument, bad_share: float) -> None:
 
 def _attribute_table(entries: Mapping[str, dict[str, Any] | str]) -> Any:
     table = tomlkit.table()
-    table.add(_comment("SET THESE: each cost is a placeholder. { flat = c } prices any change, { per_level = c } each"))
-    table.add(_comment("step, { fixed = true } marks what cannot be faked, and {} what is free to fake."))
+    table.add(_comment("SET THESE: each cost is a placeholder. { flat = c } prices any change, { per_unit = c } each"))
+    table.add(_comment("unit of a lie, { fixed = true } marks what cannot be faked, and {} what is free to fake."))
     reasons = []
     for name, entry in entries.items():
         if isinstance(entry, str):
@@ -159,14 +160,25 @@ def _attribute_table(entries: Mapping[str, dict[str, Any] | str]) -> Any:
             continue
         keys = tomlkit.inline_table()
         keys.update(entry)
-        if "special" in entry:
-            keys.comment("these look like codes, not amounts")
+        if remarks := _remarks_on(entry):
+            keys.comment("; ".join(remarks))
         table[name] = keys
     if len(reasons) == len(entries):
         raise LpgameError(
             "No column of the table can serve as an attribute:\n" + "\n".join(reasons[:_MOST_REASONS_SHOWN])
         )
     return table
+
+
+def _remarks_on(entry: Mapping[str, Any]) -> list[str]:
+    remarks = []
+    if price := entry.get("per_unit"):
+        # The power of ten that costs about as much as one change does.
+        units = 10.0 ** round(math.log10(proposals.PRICE_OF_A_CHANGE) - math.log10(price))
+        remarks.append(f"SET THIS: a lie of {units:,.12g} costs {units * price:,g}")
+    if "special" in entry:
+        remarks.append("the special values look like codes, not amounts")
+    return remarks
 
 
 def _comment(text: str) -> Any:

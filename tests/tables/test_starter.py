@@ -77,6 +77,25 @@ def test_special_codes_are_proposed(values, special):
     assert tomllib.loads(text)["attributes"]["x"].get("special") == special
 
 
+@pytest.mark.parametrize(
+    ("values", "keys", "remark"),
+    [
+        ([20_000, 40_000, 60_000, 9e9], {"per_unit": 0.01}, "a lie of 10,000 costs 100"),
+        ([0.1, 0.2, 0.35, 0.9], {"per_unit": 2000}, "a lie of 0.1 costs 200"),
+        ([0, 1, 1, 2], {"per_unit": 200}, "a lie of 1 costs 200"),
+        ([0] * 17 + [400, 1000, 7000], {"per_unit": 0.5}, "a lie of 1,000 costs 500"),
+        ([-999] * 4 + [10, 20, 60, 70], {"per_unit": 10, "special": [-999]}, "a lie of 10 costs 100; the special"),
+        ([0, 0, 1, 1], {"flat": 200}, None),
+        ([0, 0, 1e-320, 2e-320], {"flat": 200}, None),
+    ],
+)
+def test_amounts_get_a_round_price_for_each_unit_by_their_spread(values, keys, remark):
+    text = starter_scenario(TABLE.assign(x=np.resize(values, 200)), "status", ["Charged Off"])
+    assert tomllib.loads(text)["attributes"]["x"] == keys
+    (line,) = (line for line in text.splitlines() if line.startswith("x ="))
+    assert f"# SET THIS: {remark}" in line if remark else "#" not in line
+
+
 def test_leading_zeros_mark_codes():
     text = starter_scenario(TABLE.assign(zip=np.resize(["02139", "94110"], 200)), "status", ["Charged Off"])
     assert tomllib.loads(text)["attributes"]["zip"] == {"flat": 200, "categorical": True}
