@@ -199,7 +199,7 @@ def _needs_no_other_levels(rule_bins: Bins, costs: Sequence[Cost], training: App
     """Whether the rule's own levels can serve. The scenario's are then not made, and need not even suit the table."""
     name, profit = rule_bins.name, training.stakes.profit
     spec = training.scenario.attributes[name]
-    if any(isinstance(cost, MatrixCost) and follows_the_card(len(cost.prices), rule_bins, spec) for cost in costs):
+    if any(isinstance(cost, MatrixCost) and _is_for_the_rule(cost, rule_bins, training) for cost in costs):
         return True
     if _only_the_rule_has_an_order(rule_bins, training):
         return True
@@ -207,6 +207,18 @@ def _needs_no_other_levels(rule_bins: Bins, costs: Sequence[Cost], training: App
     asides = [each for each in (spec.missing, *spec.special) if each is not None]
     has_aside_prices = any(each.enter is not None or each.leave is not None for each in asides)
     return all(isinstance(cost, FlatCost) for cost in costs) and not has_aside_prices and not has_profit_by_level
+
+
+def _is_for_the_rule(matrix: MatrixCost, rule_bins: Bins, training: Applicants) -> bool:
+    """Whether a matrix is meant for the rule's levels. So is one that fits no levels, for the error to name those."""
+    name, size = rule_bins.name, len(matrix.prices)
+    spec = training.scenario.attributes[name]
+    if spec.edges is not None or spec.order is not None:
+        return False
+    if size == len(rule_bins.labels):
+        return True
+    tally = Tally.of(training.column(name), training.restoring_weights)
+    return size != len(fit_binning(name, tally, spec, training.scenario.bins).labels)
 
 
 def _only_the_rule_has_an_order(rule_bins: Bins, training: Applicants) -> bool:
