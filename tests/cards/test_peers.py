@@ -99,11 +99,11 @@ def test_the_scenario_gives_the_codes_and_the_card_the_edges(path):
         assert attack.miss_rate > attack.initial_miss_rate
 
 
-def test_a_unit_is_priced_between_the_medians_of_the_table():
+def test_a_unit_is_priced_to_the_first_whole_number_past_the_edge():
     card = lg.Scorecard(optbinning_table(["(-inf, 5.00]", "(5.00, inf)", "Special", "Missing"]), 1)
     rows = pd.DataFrame({"x": [1, 3, 5, 10], "bad": [0, 0, 1, 0]})
     scenario = lg.Scenario(label="bad", bad=1, profit=50, attributes={"x": {"per_unit": 2, "missing": {"enter": 99}}})
-    assert lg.frozen_attack(rows, scenario, card).costs.tolist() == [2 * (10 - 3)]
+    assert lg.frozen_attack(rows, scenario, card).costs.tolist() == [2 * (6 - 5)]
 
 
 def test_a_card_that_ranks_backwards_is_refused():

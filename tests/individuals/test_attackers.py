@@ -78,11 +78,12 @@ def equal_prices(columns, bins, whole=False):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(60, columns))).add_prefix("c")
     table = (table.round(1) if whole else table).assign(y=np.arange(60) % 2)
-    attributes = {name: {"per_unit": 100} for name in table.columns[:-1]}
-    scenario = lg.Scenario(label="y", bad=1, profit=300, bins=bins, attributes=attributes)
-    points = {
-        each.name: (10 * each.values).round(0 if whole else 12) for each in lg.build_game(table, scenario).attributes
-    }
+    by_unit = {name: {"per_unit": 100} for name in table.columns[:-1]}
+    scenario = lg.Scenario(label="y", bad=1, profit=300, bins=bins, attributes=by_unit)
+    attributes = lg.build_game(table, scenario).attributes
+    points = {each.name: (10 * each.values).round(0 if whole else 12) for each in attributes}
+    matrices = {name: lg.cost_matrix(10 * np.abs(np.subtract.outer(own, own))) for name, own in points.items()}
+    scenario = scenario.changed(attributes=matrices)
     levels = lg.bin_table(table, scenario).query("y")
     scores = sum(own[levels[name].cat.codes] for name, own in points.items())
     return table, scenario, points, scores

@@ -62,7 +62,7 @@ def test_agrees_with_enumeration_through_approves(seed):
     approved = card.approves(rows)
     cells = rows.fillna("").to_numpy()
     passing = cells[approved]
-    move_prices = np.where(np.isin(passing, known), list(prices.values()), math.inf)
+    move_prices = list(prices.values())
     least = np.array([np.where(passing == row, 0, move_prices).sum(axis=1).min(initial=math.inf) for row in cells])
     assert found.costs.tolist() == least.tolist()
     assert (found.miss_rate, found.false_alarm_rate) == pytest.approx(((least < 40).mean(), 1 - approved.mean()))
@@ -75,8 +75,11 @@ LADDER = lg.Scorecard({"x": [0, 0, 10, 0]}, 10, bins=LADDER_BINS, unseen_points=
 @pytest.mark.parametrize(
     ("entry", "costs"),
     [
-        ({"per_level": 7, "edges": [100]}, [14, 7, 0, 14, 14]),
-        ({"per_unit": 1}, [39, 25, 0, 39, 39]),
+        ({"per_level": 7, "edges": [100]}, [7, 7, 0, 7, 7]),
+        ({"per_level": 7, "edges": [10, 20], "special": -9}, [14, 7, 0, 14, 14]),
+        # Only the card knows the code -9, which is then a number. The dearest move is from there to 500.
+        ({"per_unit": 1}, [11, 10, 0, 29, 509]),
+        ({"per_unit": 1, "special": -9}, [11, 10, 0, 491, 491]),
         ({"flat": 5, "missing": {"leave": 8}, "special": [{"value": -9, "leave": 2}, -7]}, [5, 5, 0, 2, 8]),
         ({"matrix": [[0, 1, 2, 3], [4, 0, 5, 6], [7, 8, 0, 9], [1, 1, 1, 0]]}, [2, 5, 0, 1, 9]),
         ({"fixed": True}, [math.inf, math.inf, 0, math.inf, math.inf]),
@@ -92,6 +95,13 @@ GRADES = lg.Scorecard({"x": {"high": 1, "low": 0, "mid": 0}}, 1, bins=bins_of({"
 def test_categories_without_an_order_take_the_scenarios():
     assert attacked(GRADES, ["low", "mid"], {"per_level": 7, "order": ["low", "mid", "high"]}).costs.tolist() == [14, 7]
     assert attacked(GRADES, ["low", "mid"], {"flat": 7, "order": ["low", "mid"]}).costs.tolist() == [7, 7]
+    assert attacked(GRADES, ["low"], {"per_level": 7, "order": ["low", ["mid", "high"]]}).costs.tolist() == [7]
+
+
+def test_a_code_that_only_the_scenario_knows_is_shown_at_its_price():
+    card = lg.Scorecard({"x": [10, 0, 0, 0]}, 10, bins=LADDER_BINS)
+    attack = attacked(card, [15, 40], {"flat": 50, "special": {"value": -7, "enter": 1}})
+    assert (attack.costs.tolist(), attack.rows["value", "x"].tolist()) == ([1, 1], [-7, -7])
 
 
 def test_a_row_that_is_left_out_needs_no_points():
@@ -104,9 +114,9 @@ def test_a_row_that_is_left_out_needs_no_points():
     ("card", "cells", "entry", "keys", "words"),
     [
         (GRADES, ["low", "new"], {}, {}, "no points for 'new'"),
-        (GRADES, ["low"], {"per_level": 7, "order": ["low", ["mid", "high"]]}, {}, "List just these"),
+        (GRADES, ["low", "mid"], {"per_level": 7, "order": ["low", "high"]}, {}, "order lacks: 'mid'"),
         (LADDER, [1, None], {}, {"profit": {"x": [1, 2, 3, 4]}}, "profit by level"),
-        (LADDER, [1], {"special": {"value": -7, "enter": 1}}, {}, "special code -7"),
+        (LADDER, [1], {"matrix": (1 - np.eye(4)).tolist(), "special": {"value": -7, "enter": 1}}, {}, "code -7"),
         (LADDER, [1], {"matrix": [[0, 1], [1, 0]]}, {}, "2 rows for 4 levels"),
     ],
 )

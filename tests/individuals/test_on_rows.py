@@ -20,9 +20,9 @@ def applicants(seed, homes):
 @pytest.mark.parametrize("pay", ["always", "on_pass"])
 @pytest.mark.parametrize("special", [[], [{"value": "boat", "enter": 5, "leave": 90}]])
 def test_held_out_figures_are_those_of_the_frozen_attack(pay, special):
-    def scenario_at(factor):
+    def scenario_at(factor, **levels):
         codes = [code | {"enter": code["enter"] * factor, "leave": code["leave"] * factor} for code in special]
-        attributes = {"fico": {"per_level": 25 * factor}, "home": {"flat": 45 * factor, "special": codes}}
+        attributes = {"fico": {"per_level": 25 * factor, **levels}, "home": {"flat": 45 * factor, "special": codes}}
         return lg.Scenario(
             label="y", bad=1, bad_share=0.5, profit=100, strategic_share=0.8, pay=pay, attributes=attributes
         )
@@ -33,7 +33,8 @@ def test_held_out_figures_are_those_of_the_frozen_attack(pay, special):
     card = naive_bayes_card(fold.training.game, fold.training.binnings)
 
     figures = initial_outcome(fold)
-    attacks = {factor: lg.frozen_attack(later, scenario_at(factor), card) for factor in (0.5, 1, 2)}
+    edges = card.bins["fico"].edges.tolist()  # the training rows' ladder prices the later rows' lies too
+    attacks = {factor: lg.frozen_attack(later, scenario_at(factor, edges=edges), card) for factor in (0.5, 1, 2)}
     assert figures.today.miss_rate == pytest.approx(attacks[1].initial_miss_rate)
     for factor, attack in attacks.items():
         assert figures.attacked[factor].expected_cost == pytest.approx(attack.expected_cost)

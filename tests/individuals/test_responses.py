@@ -20,9 +20,20 @@ COSTS = [
     {"per_unit": {"up": 7, "down": 2}, "missing": {"enter": 3, "leave": math.inf}},
     {"per_level": 13, "special": [{"value": -9, "at": "top"}]},
 ]
+AMOUNTS = [-9, 1, 2, 5]  # each has a bin, which reaches up to the next
 
 
-def best_responses(table, scenario, points, cutoff):
+def move_cost(attribute, keys, own, shown):
+    """The paper's price, but per_unit counts only to the nearest whole number in the shown bin."""
+    if "per_unit" not in keys or own == shown or max(own, shown) == len(AMOUNTS):
+        return attribute.move_costs[own, shown]
+    rates = keys["per_unit"] if isinstance(keys["per_unit"], dict) else dict.fromkeys(["up", "down"], keys["per_unit"])
+    if shown > own:
+        return rates["up"] * (AMOUNTS[shown] - AMOUNTS[own])
+    return rates["down"] * (AMOUNTS[own] - (AMOUNTS[shown + 1] - 1))
+
+
+def best_responses(table, scenario, attributes, points, cutoff):
     """For each bad row: whether it passes before and after, whether it moves, what it pays, and its least cost."""
     game, binned = lg.build_game(table, scenario), lg.bin_table(table, scenario)
     rows = binned[binned.pop("y")].apply(lambda column: column.cat.codes).to_numpy()
@@ -32,7 +43,7 @@ def best_responses(table, scenario, points, cutoff):
     for row in map(tuple, rows):
         left, least_cost = {}, math.inf
         for cell in passing:
-            costs = np.array([each.move_costs[i, j] for each, i, j in zip(game.attributes, row, cell, strict=True)])
+            costs = np.array(list(map(move_cost, game.attributes, attributes.values(), row, cell)))
             parts = np.array([part[j] for part, j in zip(game.parts, cell, strict=True)])
             if np.isfinite(costs).all():
                 kept = parts - costs if game.pay == "always" else np.maximum(parts - costs, 0)
@@ -61,7 +72,7 @@ def test_each_row_takes_what_leaves_it_most(seed, profit, pay):
     points, cutoff = random.integers(0, 6, (3, 5)).tolist(), int(random.integers(7, 12))
 
     attack = lg.frozen_attack(table, scenario, lg.Scorecard(dict(zip("abc", points, strict=True)), cutoff))
-    rows = best_responses(table, scenario, points, cutoff)
+    rows = best_responses(table, scenario, attributes, points, cutoff)
     assert (attack.initial_miss_rate, attack.miss_rate) == pytest.approx((rows.before.mean(), rows.after.mean()))
     assert attack.costs == pytest.approx(rows.least_cost.to_numpy())
     assert attack.unreachable_share == pytest.approx(np.isinf(rows.least_cost[~rows.before]).mean())
@@ -101,10 +112,11 @@ def test_on_passing_a_cost_takes_only_its_own_part():
         (["a", "?"], {"flat": 3, "special": {"value": "?", "leave": 8}}, {"a": 0, "?": 0, "c": 10}, [3, 8]),
         (["a", "b"], {"flat": 30}, {"a": 0, "b": 0, None: 10}, [30, 30]),
         ([1, 2, 3], {"per_level": 7}, {1: 0, 2: 0, 3: 0, "(empty)": 10}, [14, 14, 14]),
-        ([1, 3], {"per_level": 7}, {1: 0, 2: 0, "3.00": 10}, [14, 0]),
+        ([1, 3], {"per_level": 7}, {1: 0, 2: 0, "3.00": 10}, [7, 0]),
+        ([1, 3], {"per_level": 7}, {1: 0, 2: 10, 3: 0}, [7, 7]),
         ([1, 3], {"per_unit": 2}, {1: 0, 3: 0, 10: 10}, [18, 14]),
-        ([1, 3], {"per_unit": {"up": 2, "down": 5}}, {-1: 10, 1: 0, 3: 0}, [10, 20]),
-        ([1, 3], {"per_unit": 2}, {1: 0, 3: 0, "4 to <8": 10, "8+": 10}, [10, 6]),
+        ([1, 3], {"per_unit": {"up": 2, "down": 5}}, {-1: 10, 1: 0, 3: 0}, [5, 15]),
+        ([1, 3], {"per_unit": 2}, {1: 0, 3: 0, "4 to <8": 10, "8+": 10}, [6, 2]),
         ([1, 3], {"per_level": 7, "edges": [2, 5]}, {"<2": 0, "2 to <5": 0, "5+": 10}, [14, 7]),
     ],
 )
@@ -119,7 +131,9 @@ def test_a_level_that_no_row_has_is_priced_by_the_scenario(values, cost, points,
 def test_a_level_costs_the_same_whether_or_not_a_good_row_has_it(cost, gone):
     values = [each for each in (1, 2, 5, 9, -9, np.nan) if each != gone]
     table = pd.DataFrame({"x": [*values, *values, gone], "y": [1] * 5 + [0] * 6})
-    scenario = lg.Scenario(label="y", bad=1, profit=30, attributes={"x": cost})
+    # A ladder without edges is made of the values that the rows have.
+    edges = {"edges": [1, 2, 5, 9]} if "per_level" in cost or "per_unit" in cost else {}
+    scenario = lg.Scenario(label="y", bad=1, profit=30, attributes={"x": cost | edges})
     levels = lg.build_game(table, scenario).attribute("x").levels
     for best in levels:
         card = lg.Scorecard({"x": {level: int(level == best) for level in levels}}, 1)

@@ -28,7 +28,7 @@ def test_rows_counts_and_labels_agree():
         assert attribute.move_costs[0].tolist() == [0, 2, 3.5]
     card = lg.Scorecard({"x": {"<=2": 0, ">2 to 4": 1, ">4": 2}}, 1)
     assert card.score(TABLE).tolist() == [0, 0, 0, 1, 1, 1, 1, 2, 2]
-    assert lg.frozen_attack(TABLE, scenario, card).costs.tolist() == [2, 2, 0, 0]
+    assert lg.frozen_attack(TABLE, scenario, card).costs.tolist() == [3 - 1, 3 - 2, 0, 0]
 
 
 @pytest.mark.parametrize("bins", [2, 3, 10])
