@@ -63,7 +63,7 @@ def test_agrees_with_enumeration_through_approves(seed):
     cells = rows.fillna("").to_numpy()
     passing = cells[approved]
     move_prices = list(prices.values())
-    least = np.array([np.where(passing == row, 0, move_prices).sum(axis=1).min(initial=math.inf) for row in cells])
+    least = np.array([np.where(passing == row, 0.0, move_prices).sum(axis=1).min(initial=math.inf) for row in cells])
     assert found.costs.tolist() == least.tolist()
     assert (found.miss_rate, found.false_alarm_rate) == pytest.approx(((least < 40).mean(), 1 - approved.mean()))
 

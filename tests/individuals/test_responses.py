@@ -20,7 +20,7 @@ COSTS = [
     {"per_unit": {"up": 7, "down": 2}, "missing": {"enter": 3, "leave": math.inf}},
     {"per_level": 13, "special": [{"value": -9, "at": "top"}]},
 ]
-AMOUNTS = [-9, 1, 2, 5]  # each has a bin, which reaches up to the next
+AMOUNTS, EDGES = [-9, 1, 2, 5], [0, 2, 5]  # each amount has a bin of its own
 
 
 def move_cost(attribute, keys, own, shown):
@@ -29,8 +29,8 @@ def move_cost(attribute, keys, own, shown):
         return attribute.move_costs[own, shown]
     rates = keys["per_unit"] if isinstance(keys["per_unit"], dict) else dict.fromkeys(["up", "down"], keys["per_unit"])
     if shown > own:
-        return rates["up"] * (AMOUNTS[shown] - AMOUNTS[own])
-    return rates["down"] * (AMOUNTS[own] - (AMOUNTS[shown + 1] - 1))
+        return rates["up"] * (EDGES[shown - 1] - AMOUNTS[own])
+    return rates["down"] * (AMOUNTS[own] - (EDGES[shown] - 1))
 
 
 def best_responses(table, scenario, attributes, points, cutoff):
