@@ -96,7 +96,7 @@ def _add_arcs(model: LinearModel, response: ResponseProblem, shown: Integers, ex
     if arcs > MAX_ARCS:
         raise LpgameError(
             f"Attribute {attribute.name!r} has {arcs:,} possible moves, past the limit of "
-            f"{MAX_ARCS:,}. Use fewer levels, or a per_level or per_unit cost with pay='always'."
+            f"{MAX_ARCS:,}. Use fewer levels, or a per_level or per_unit cost with pay='always' and no flat or power."
         )
 
     levels = np.arange(attribute.size)
