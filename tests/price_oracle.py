@@ -32,7 +32,7 @@ class Prices:
 
     def place(self, value):
         """A number that sorts as the value does."""
-        return sum(self.groups, []).index(value) if self.groups else value
+        return [member for group in self.groups for member in group].index(value) if self.groups else value
 
     def level(self, value):
         if self.groups:

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.individuals.moves import Moves
+from lpgame.individuals.moves import Menu, Moves
 from lpgame.individuals.outcome import attack
 from lpgame.individuals.scores import rule_of
 from lpgame.tables.applicants import read_applicants
@@ -148,6 +148,17 @@ def test_the_attack_equals_enumeration(kind, cost, seed):
         most = PROFIT / 2 if case.stakes["pay"] == "on_pass" else math.inf
         prices = [min(price(own, value), most) for own, value in zip(movers["x"], values, strict=True)]
         assert found.rows["paid", "x"].tolist() == pytest.approx(prices, abs=1e-6)
+
+
+@pytest.mark.parametrize("cost", [each for each in COSTS if each not in ("matrix", "per_unit in steps")])
+def test_any_number_has_its_price(cost):
+    random = np.random.default_rng(list(COSTS).index(cost))
+    case = random_case("fractional", cost, random)
+    applicants = read_applicants(case.rows, case.scenario(case.keys))
+    moves, menu = Moves(applicants, applicants), Menu(tuple(case.card(random).bins.values()))
+    own, shown = case.rows["x"].to_numpy(), random.integers(-8, 80, ROWS) / 4
+    found = moves.choices(menu)[0].prices_of_numbers(moves.prices(menu).levels[:, 0], own, shown)
+    assert found == pytest.approx(list(map(Prices(case.keys, own, case.rows["w"]).price, own, shown)))
 
 
 def least_costs(rule, moves):
