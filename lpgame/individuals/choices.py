@@ -7,7 +7,7 @@ the rule has no level for are choices too, at one further level after those of i
 
 import datetime
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -98,19 +98,12 @@ class Choices:
         runs, run_of_key = _runs(ladder, bins, without=by_key)
         by_key |= {its_key: first_run + run for its_key, run in run_of_key.items()}
 
-        # Where the two read cells differently, a cell that is new to the ladder can be at any of the rule's levels.
-        other_levels = [size] if ladder.bins.reading == bins.reading else list(range(size + 1))
-        covered = {level for each in (*ranges, runs) for level in each.rule_levels.tolist()}
-        is_new = [not bins.is_numeric if level == size else level not in covered for level in other_levels]
-        count = len(other_levels)
-        end = End(_a_value_at_each_level(bins)[other_levels], np.full(count, np.nan), np.zeros(count))
-        has_value = np.isin(other_levels, [*bins.ordinary_levels, size])
-        others = _Pieces(np.full(count, ladder.other_level), np.array(other_levels), end, end, is_new & has_value)
+        others = _others(ladder, bins, covered=np.concatenate([each.rule_levels for each in (*ranges, runs)]))
 
         ladder_levels, rule_levels, lows, highs, can_be_shown = zip(*ranges, runs, others, strict=True)
         low, high = (End(*map(np.concatenate, zip(*ends, strict=True))) for ends in (lows, highs))
         all_rule_levels = np.concatenate(rule_levels)
-        first_other = len(all_rule_levels) - len(other_levels)
+        first_other = len(all_rule_levels) - len(others.rule_levels)
         choices = cls(
             ladder=ladder,
             bins=bins,
@@ -121,7 +114,7 @@ class Choices:
             is_open=np.concatenate(can_be_shown) & (scores_unseen | (all_rule_levels < size)),
             cuts=cuts,
             by_key=by_key,
-            others={level: first_other + at for at, level in enumerate(other_levels)},
+            others={level: first_other + at for at, level in enumerate(others.rule_levels.tolist())},
         )
         return choices._open_where_the_profit_is_known()
 
@@ -219,6 +212,18 @@ class Choices:
                 )
 
 
+def _others(ladder: Ladder, bins: Bins, covered: Integers) -> _Pieces:
+    """The choices for values that the ladder has no level for. `covered` are the rule's levels that others reach."""
+    unseen = len(bins.labels)
+    # Where the two read cells differently, a cell that is new to the ladder can be at any of the rule's levels.
+    levels = np.array([unseen]) if ladder.bins.reading == bins.reading else np.arange(unseen + 1)
+    is_the_only_way = np.isin(levels, bins.ordinary_levels) & ~np.isin(levels, covered)
+    # Anyone can make up a new category, but every number has a bin.
+    can_be_shown = np.where(levels == unseen, not bins.is_numeric, is_the_only_way)
+    end = End(_a_value_at_each_level(bins)[levels], np.full(len(levels), np.nan), np.zeros(len(levels)))
+    return _Pieces(np.full(len(levels), ladder.other_level), levels, end, end, can_be_shown)
+
+
 def _a_value_at_each_level(bins: Bins) -> NDArray[Any]:
     """A number in each bin of numbers, and otherwise the label. Last comes a value that has no level."""
     values = np.array([*bins.labels, UNSEEN_LABEL], dtype=object)
@@ -234,19 +239,28 @@ def _edge_before(choice: int, choices: Choices) -> object:
     return _as_values(edges[-1:], choices.bins)[0] if len(edges) else choices.low.values[choice]
 
 
-def _ranges(ladder: Ladder, bins: Bins) -> tuple[Floats, _Pieces, dict[str, int]]:
-    """The cuts between the ranges of numbers, the ranges, and the range of each code that is a number."""
-    codes = {}
-    if ladder.bins.reading.kind == "numbers":
-        codes = {each: number for number, each in numbers_among([*bins.by_key, *ladder.bins.by_key]).items()}
-        codes = {each: number for each, number in codes.items() if np.isfinite(number)}
-    # Each cut has the edge that it stands for: the same number, or the one just before it.
-    edge_of_cut = {cut: number for number in codes.values() for cut in (number, np.nextafter(number, np.inf))}
+def _number_codes(ladder: Ladder, bins: Bins) -> dict[str, float]:
+    """By key, the numbers that the ladder or the rule sets apart from their neighbours."""
+    if ladder.bins.reading.kind != "numbers":
+        return {}
+    numbers = numbers_among([*bins.by_key, *ladder.bins.by_key])
+    return {its_key: number for number, its_key in numbers.items() if np.isfinite(number)}
+
+
+def _cuts_and_edges(ladder: Ladder, bins: Bins, codes: Iterable[float]) -> tuple[Floats, Floats]:
+    """The least number of each range but the first, and its edge: the same number, or the one just before it."""
+    edge_of_cut = {cut: code for code in codes for cut in (code, np.nextafter(code, np.inf))}
     for each in (ladder.bins, bins):
         if each.reading.kind == ladder.bins.reading.kind:
             edge_of_cut |= dict(zip(cuts_of(each).tolist(), each.edges.tolist(), strict=True))
-    cuts = np.array(sorted(edge_of_cut))
-    edges = [edge_of_cut[cut] for cut in cuts]
+    cuts = sorted(edge_of_cut)
+    return np.array(cuts), np.array([edge_of_cut[cut] for cut in cuts])
+
+
+def _ranges(ladder: Ladder, bins: Bins) -> tuple[Floats, _Pieces, dict[str, int]]:
+    """The cuts between the ranges of numbers, the ranges, and the range of each code that is a number."""
+    codes = _number_codes(ladder, bins)
+    cuts, edges = _cuts_and_edges(ladder, bins, codes.values())
     starts, stops = np.append(-np.inf, cuts), np.append(cuts, np.inf)
     lowest, highest = starts, np.append(np.nextafter(cuts, -np.inf), np.inf)
     low_numbers, high_numbers = np.append(-np.inf, edges), np.append(edges, np.inf)
