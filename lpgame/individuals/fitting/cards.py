@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from lpgame.cards.card import Scorecard
-from lpgame.individuals.fitting.problem import Candidate, Problem
-from lpgame.individuals.fitting.rivals import Rivals, fit_rivals, plain_logistic
+from lpgame.individuals.fitting.edges import Regression, amounts_to_place, placed_bins, without_needless_edges
+from lpgame.individuals.fitting.problem import SAME_COST, Candidate, Problem
+from lpgame.individuals.fitting.rivals import Rivals, cheapest_paid_move, fit_rivals, plain_logistic
 from lpgame.individuals.fitting.scale import base_points
-from lpgame.individuals.fitting.search import best_card, best_card_of_size
+from lpgame.individuals.fitting.search import best_card, best_card_near, best_card_of_size
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
@@ -28,19 +29,23 @@ class FittedCards:
 
     @cached_property
     def hardened(self) -> Scorecard:
-        return self._card(*self._hardened)
+        candidate, listed = self._hardened
+        on_placed_edges = self._on_placed_edges(listed)
+        if on_placed_edges is not None and on_placed_edges[1].cost < candidate.cost - SAME_COST:
+            return self._card(*on_placed_edges, listed)
+        return self._card(self._problem, candidate, listed)
 
     @cached_property
     def logistic(self) -> Scorecard:
-        return self._card(plain_logistic(self._problem), self._everything)
+        return self._card(self._problem, plain_logistic(self._problem), self._everything)
 
     @cached_property
     def fixed_only(self) -> Scorecard:
-        return self._card(self._rivals.fixed_only, ~self._everything)
+        return self._card(self._problem, self._rivals.fixed_only, ~self._everything)
 
     @cached_property
     def drop_cheap(self) -> Scorecard:
-        return self._card(self._rivals.drop_cheap, ~self._everything)
+        return self._card(self._problem, self._rivals.drop_cheap, ~self._everything)
 
     @cached_property
     def _problem(self) -> Problem:
@@ -56,7 +61,7 @@ class FittedCards:
 
     @cached_property
     def _hardened(self) -> tuple[Candidate, Booleans]:
-        """The best candidate, and the attributes that are on the card even if they have no points."""
+        """The best candidate on the scenario's bins, and the attributes that are on the card even without points."""
         problem, size, seed = self._problem, self.settings.size, self.settings.seed
         kept = np.zeros(problem.attributes, dtype=bool)
         kept[[problem.game.index(name) for name in self.settings.keep]] = True
@@ -67,9 +72,23 @@ class FittedCards:
             return best_card(problem, self._everything, rivals.drop_cheap, seed), kept
         return best_card_of_size(problem, size, kept, rivals.drop_cheap, seed)
 
-    def _card(self, candidate: Candidate, listed: Booleans) -> Scorecard:
+    def _on_placed_edges(self, listed: Booleans) -> tuple[Problem, Candidate] | None:
+        """The best candidate on edges of the fit's own, if it may place any. With a size, it uses those `listed`."""
+        moves, settings, game = self.moves, self.settings, self._problem.game
+        # An attribute that is free to fake tells nothing once it is gamed.
+        used = listed if settings.size else np.array([cheapest_paid_move(each) > 0 for each in game.attributes])
+        names = [name for name, is_used in zip(game.names, used, strict=True) if is_used]
+        amounts = [name for name in amounts_to_place(moves) if name in names]
+        if not amounts:
+            return None
+        regression = Regression.of(moves.training, amounts, names)
+        bins = placed_bins(moves, regression, settings.cost_factors)
+        problem = Problem.of(moves, settings.cost_factors, settings.monotone, bins)
+        return problem, best_card_near(problem, used, regression.log_odds(bins, moves.training), settings.seed)
+
+    def _card(self, problem: Problem, candidate: Candidate, listed: Booleans) -> Scorecard:
         """The scorecard of the attributes that are `listed` or have points. It needs at least one."""
-        problem = self._problem
+        training = self.moves.training
         on_card = np.flatnonzero(listed | (problem.ranges(candidate.points) > 0)).tolist() or [0]
         by_attribute = np.split(candidate.points, problem.starts[1:-1])
         # Every attribute's worst level gets the same points, as nearly as whole points allow.
@@ -80,8 +99,10 @@ class FittedCards:
         for position, attribute in enumerate(on_card):
             name, own = problem.game.names[attribute], by_attribute[attribute]
             worst = floor + 1 if position < remainder else floor
-            points[name] = (own - own.min() + worst).tolist()
             bins[name] = problem.bins[name]
+            if bins[name] is not training.bins[name]:
+                bins[name], own = without_needless_edges(training, bins[name], own)
+            points[name] = (own - own.min() + worst).tolist()
         # Any more for a value that the fit never met would be a way through that nobody has priced.
         unseen_points = {name: min(own) for name, own in points.items()}
         return Scorecard(points, candidate.cutoff + base, bins=bins, unseen_points=unseen_points)

@@ -10,12 +10,14 @@ score is below c, as a mean over the cost factors. The attacked cost is that of 
 rows not declined. One count of the scores gives it for every cut-off.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import isotonic_regression
 
 from lpgame.individuals.fitting.kernels import best_responses, level_totals, row_scores
@@ -72,9 +74,15 @@ class Problem:
     monotone: Mapping[int, Direction]
 
     @classmethod
-    def of(cls, moves: Moves, cost_factors: Sequence[float], monotone: Mapping[str, Direction]) -> "Problem":
-        """The problem of the training rows, whose `moves` these are."""
-        game, bins = moves.game, moves.training.bins
+    def of(
+        cls,
+        moves: Moves,
+        cost_factors: Sequence[float],
+        monotone: Mapping[str, Direction],
+        bins: Mapping[str, Bins] | None = None,
+    ) -> "Problem":
+        """The problem of the training rows, whose `moves` these are. By default the bins are the scenario's."""
+        game, bins = moves.game, bins or moves.training.bins
         starts = level_starts(bins)
         ladders = []
         for (name, own), start in zip(bins.items(), starts.tolist(), strict=False):
@@ -166,8 +174,11 @@ class Problem:
         own, loss_starts = rows.levels[chosen], rows.loss_starts[chosen]
         return best_responses(own, points, self.starts, losses, loss_starts, rows.budgets[chosen])
 
-    def with_best_cutoff(self, points: Integers, is_attacked: bool = True) -> Candidate:
-        """The card with these points and the cut-off of least cost: under attack, or else today."""
+    def with_best_cutoff(self, points: Integers, is_attacked: bool = True, smoothing: float = 0.0) -> Candidate:
+        """The card with these points and the cut-off of least cost: under attack, or else today.
+
+        With a `smoothing`, the cut-off is the best once the costs are averaged over about so many points to each side.
+        """
         good_scores, good_costs = self._scores_and_costs(self.good, points, is_attacked)
         bad_scores, bad_costs = self._scores_and_costs(self.bad, points, is_attacked)
         lowest = int(min(good_scores.min(), bad_scores.min()))
@@ -179,8 +190,23 @@ class Problem:
         good_declined, bad_declined = declined(good_scores, good_costs), declined(bad_scores, bad_costs)
         # Both ends come from the same sums, so that treating everyone alike costs exactly 1.
         costs = (good_declined + (bad_declined[-1] - bad_declined)) / min(good_declined[-1], bad_declined[-1])
-        best = _middle_of_first_run(costs <= costs.min() + SAME_COST)
+        smoothed = gaussian_filter1d(costs, smoothing, mode="nearest") if smoothing else costs
+        best = _middle_of_first_run(smoothed <= smoothed.min() + SAME_COST)
         return Candidate(points, cutoff=lowest + best, cost=float(costs[best]))
+
+    def is_clearly_better(self, candidate: Candidate, other: Candidate) -> bool:
+        """Whether a candidate costs less than another by over two standard errors of the difference, row by row."""
+        variance = 0.0
+        for rows in (self.good, self.bad):
+            difference = self._approved(rows, candidate) - self._approved(rows, other)
+            variance += float(((difference * rows.costs) ** 2 / rows.counts).sum())
+        return other.cost - candidate.cost > 2 * math.sqrt(variance) / self.cost_without_classifier
+
+    def _approved(self, rows: MergedRows, candidate: Candidate) -> Floats:
+        """Each row's chance of being approved under attack."""
+        scores, costs = self._scores_and_costs(rows, candidate.points, is_attacked=True)
+        approved = (costs * (scores >= candidate.cutoff)).reshape(-1, len(rows.costs)).sum(axis=0)
+        return np.asarray(np.divide(approved, rows.costs, out=np.zeros(len(approved)), where=rows.costs > 0))
 
     def _scores_and_costs(self, rows: MergedRows, points: Integers, is_attacked: bool) -> tuple[Floats, Floats]:
         """Each row's own score and its highest at each cost factor, with the money that rides on each."""

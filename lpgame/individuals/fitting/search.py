@@ -14,7 +14,8 @@ from lpgame.individuals.fitting.descent import convex_fit, polish
 from lpgame.individuals.fitting.exact import exact_card, is_small
 from lpgame.individuals.fitting.problem import Candidate, Problem
 from lpgame.individuals.fitting.rivals import fit_rivals
-from lpgame.individuals.fitting.scale import on_scale
+from lpgame.individuals.fitting.scale import on_scale, score_spread
+from lpgame.individuals.fitting.settings import POINTS_PER_LOG_ODDS
 from lpgame.model.quantities import Booleans, Floats
 
 logger = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 _STEPS = 400  # of a descent; twice as many gain nothing on held-out rows
 _QUICK_STEPS = 80  # enough to compare sets of attributes
 _TRIFLE = 2  # points. An attribute whose levels differ by no more is seldom worth collecting
+_SMOOTHING = 0.5  # of a regression's cut-off: in log-odds, or in standard deviations of a weaker score
 _MOST_SUBSETS = 30  # up to so many sets of the size asked for, all are tried
 _SPARE_ATTRIBUTES = 4  # beyond the size. So many are taken out one by one, with a fit for each choice
 
@@ -39,6 +41,23 @@ def best_card(problem: Problem, used: Booleans, dear: Candidate, seed: int) -> C
     trimmed = problem.only(best.points.astype(float), problem.ranges(best.points) > _TRIFLE)
     best = problem.best_of([best, problem.with_best_cutoff(problem.rounded(trimmed))])
     return exact_card(problem, used, best) if is_small(problem, used) else best
+
+
+def best_card_near(problem: Problem, used: Booleans, log_odds: Floats, seed: int) -> Candidate:
+    """The card of a regression on placed edges, unless a descent on those edges is clearly better.
+
+    So many levels can follow the chance patterns of the rows, which a regression with one slope for each does not.
+    For the same reason, its cut-off is not put into a chance dip of the cost.
+    """
+    points = problem.made_monotone(log_odds * POINTS_PER_LOG_ODDS)
+    smoothing = _SMOOTHING * min(score_spread(problem, points), POINTS_PER_LOG_ODDS)
+    regression = problem.with_best_cutoff(problem.rounded(points), smoothing=smoothing)
+    random = np.random.default_rng(seed)
+    polished = _measured(problem, polish(problem, used, regression, _QUICK_STEPS, random))
+    quick = problem.best_of([polished, _measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))])
+    if not problem.is_clearly_better(quick, regression):
+        return regression
+    return problem.best_of([quick, _measured(problem, polish(problem, used, quick, _STEPS, random))])
 
 
 def best_card_of_size(
