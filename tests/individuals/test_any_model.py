@@ -1,6 +1,4 @@
-"""The attack on a function of raw rows, against enumeration and against the attack on a card."""
-
-import itertools
+"""The attack on a function of raw rows: what it gets, and what it must return."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +7,10 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import lpgame as lg
-from lpgame.individuals.functions import cheapest
+from lpgame.individuals.functions import cheapest, ways
+from lpgame.individuals.functions.rule import FunctionRule
+from lpgame.individuals.moves import Moves
+from lpgame.tables.applicants import read_applicants
 from support import attack_on_test_rows
 
 RANDOM = np.random.default_rng(0)
@@ -26,36 +27,24 @@ def tree(rows):
     return TREE.predict_proba(rows[NAMES].to_numpy())[:, 1]
 
 
-def least_costs(threshold):
-    game = lg.build_game(TABLE, SCENARIO)
-    levels = lg.bin_table(TABLE, SCENARIO)[NAMES].apply(lambda column: column.cat.codes)
-    medians = np.array([TABLE[name].groupby(levels[name]).quantile(0.5, "lower") for name in NAMES])
-    shown = np.array(list(itertools.product(range(5), repeat=4)))
-    costs = []
-    for row in np.flatnonzero(TABLE["y"]):
-        own = levels.iloc[row].to_numpy()
-        cells = np.where(shown == own, TABLE[NAMES].iloc[row], medians[np.arange(4), shown])
-        prices = sum(each.move_costs[own[at], shown[:, at]] for at, each in enumerate(game.attributes))
-        costs.append(prices[TREE.predict_proba(cells)[:, 1] <= threshold].min(initial=np.inf))
-    return np.array(costs)
-
-
-@pytest.mark.parametrize("threshold", [0.05, 0.4])
-def test_the_attack_on_a_tree_equals_enumeration(threshold):
-    result, costs = lg.frozen_attack(TABLE, SCENARIO, tree, threshold=threshold), least_costs(threshold)
-    assert result.is_exact and result.costs.tolist() == costs.tolist()
-    assert result.miss_rate_bracket == pytest.approx([(costs < 100).mean()] * 2)
-    assert result.rows["paid"].sum().sum() == costs[costs < 100].sum()
-
-
 def test_without_enumeration_the_answer_is_at_least_and_in_any_order(monkeypatch):
+    thorough = lg.frozen_attack(TABLE, SCENARIO, tree, threshold=0.05)
     monkeypatch.setattr(cheapest, "_OWN_COMBINATIONS", 0)
     monkeypatch.setattr(cheapest, "_SHARED_COMBINATIONS", 0)
-    result, costs = lg.frozen_attack(TABLE, SCENARIO, tree, threshold=0.05), least_costs(0.05)
+    result = lg.frozen_attack(TABLE, SCENARIO, tree, threshold=0.05)
     least, greatest = result.miss_rate_bracket
-    assert not result.is_exact and 0.98 * (costs < 100).mean() <= least <= (costs < 100).mean() <= greatest
-    assert (result.costs >= costs).all()
+    assert not result.is_exact and 0.98 * thorough.miss_rate <= least <= thorough.miss_rate <= greatest
+    assert (tree(result.rows["value"]) <= 0.05).all()
     assert lg.frozen_attack(TABLE[::-1], SCENARIO, tree, threshold=0.05).costs[::-1].tolist() == result.costs.tolist()
+
+
+@pytest.mark.parametrize("thorough_cells", [0, 2_000])
+def test_who_gets_through_is_the_same_without_the_responses(monkeypatch, thorough_cells):
+    monkeypatch.setattr(ways, "_THOROUGH_CELLS", thorough_cells)
+    applicants = read_applicants(TABLE, SCENARIO, every_column=True)
+    moves, rules = Moves(applicants, applicants).bad, [FunctionRule(tree, 0.05, applicants) for _ in range(2)]
+    through = rules[0].decide(moves.applicants) | rules[0].respond(moves).moves
+    assert 0 < through.mean() < 1 and rules[1].gets_through(moves).tolist() == through.tolist()
 
 
 POINTS = {"a": [0, 1, 2, 3, 4], "b": [5, 0, 2, 0, 1], "c": [8, 6, 4, 2, 0], "d": [0, 3, 5, 6, 7]}
@@ -83,7 +72,7 @@ def test_a_card_given_as_a_function_is_attacked_as_the_card(settings):
     function = lg.frozen_attack(TABLE, scenario, points_as_chance, threshold=0.5, cost_factor=1.5)
     for name in ("expected_cost", "expected_cost_today", "miss_rate", "false_alarm_rate", "good_spend", "costs"):
         assert getattr(function, name) == pytest.approx(getattr(card, name)), name
-    assert function.is_exact and function.rows.index.equals(card.rows.index)
+    assert function.rows.index.equals(card.rows.index)
 
 
 HOMES = pd.DataFrame(
@@ -117,7 +106,8 @@ def test_the_function_gets_the_users_own_rows_and_cannot_harm_them():
     pd.testing.assert_frame_equal(table, HOMES)
     pd.testing.assert_frame_equal(seen[0], HOMES.drop(columns="y").reset_index(drop=True))
     assert all(rows.dtypes.equals(seen[0].dtypes) for rows in seen)
-    assert set(pd.concat(seen[1:])["income"].dropna()) == {10.5, 80}
+    assert pd.concat(seen)["income"].min() > 0
+    assert result.rows["value"].loc["v"].tolist() == [pytest.approx(50, abs=1e-4), "own"]
     assert result.costs.tolist() == [50, 50] and result.rows.index.tolist() == ["v", "w"]
     assert result.columns["share_of_attack"].tolist() == [0.5, 0.5]
 
@@ -184,7 +174,7 @@ def test_a_wrong_answer_is_refused(function, words):
         lg.frozen_attack(HOMES, BY_HOME, function)
 
 
-def test_a_tree_given_directly_is_refused_with_the_way_to_give_it():
+def test_a_tree_without_feature_names_is_refused_with_the_way_to_give_it():
     with pytest.raises(lg.LpgameError, match=r"lambda rows: model\.predict_proba"):
         lg.frozen_attack(TABLE, SCENARIO, TREE)
 

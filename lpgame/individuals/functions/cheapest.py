@@ -16,8 +16,12 @@ _SHARED_BEYOND_BUDGET = 500_000  # ways that nobody can afford change no rate, s
 _OWN_COMBINATIONS = 500  # a row with no more is always enumerated, as that is no dearer than the heuristics
 
 
-def find_cheapest(search: Search, budgets: Floats, *, beyond_budget: bool) -> None:
-    """Search below each row's budget, and with `beyond_budget` also for the least cost of rows that stay put."""
+def find_cheapest(search: Search, budgets: Floats, *, effort: float = 1.0) -> None:
+    """Search below each row's budget, and then for the least cost of rows that stay put.
+
+    `effort` is a factor on the combinations that the rows may enumerate together.
+    """
+    shared, shared_beyond_budget = effort * _SHARED_COMBINATIONS, effort * _SHARED_BEYOND_BUDGET
     _enumerate(search, search.open_rows(budgets), budgets, shared=0)
     reached = search.levels.copy()
     for share in _SPENDING_SHARES:
@@ -26,23 +30,22 @@ def find_cheapest(search: Search, budgets: Floats, *, beyond_budget: bool) -> No
     for restart in range(_RESTARTS):
         evolve(search, search.rows_in_doubt(budgets), reached, budgets, generations=_GENERATIONS, seed=restart)
     unlimited = np.full(len(budgets), np.inf)
-    if beyond_budget:
-        _enumerate(search, search.rows_in_doubt(unlimited), unlimited, shared=0)
-        climb(search, search.rows_in_doubt(unlimited), reached, unlimited)
-        evolve(search, search.rows_in_doubt(unlimited), reached, unlimited, generations=_GENERATIONS, seed=0)
+    _enumerate(search, search.rows_in_doubt(unlimited), unlimited, shared=0)
+    climb(search, search.rows_in_doubt(unlimited), reached, unlimited)
+    evolve(search, search.rows_in_doubt(unlimited), reached, unlimited, generations=_GENERATIONS, seed=0)
 
     unproven = search.open_rows()
     cheapen(search, unproven)
     evolve(search, unproven, search.shown.copy(), search.costs.copy(), generations=_CHEAPENING_GENERATIONS, seed=1)
-    if not _enumerate(search, search.open_rows(budgets), budgets, shared=_SHARED_COMBINATIONS):
+    if not _enumerate(search, search.open_rows(budgets), budgets, shared=shared):
         # Costs stay unproven, but who gets through may still be settled.
-        _enumerate(search, search.rows_in_doubt(budgets), budgets, shared=_SHARED_COMBINATIONS)
-    elif beyond_budget:
-        _enumerate(search, search.open_rows(), unlimited, shared=_SHARED_BEYOND_BUDGET)
+        _enumerate(search, search.rows_in_doubt(budgets), budgets, shared=shared)
+    else:
+        _enumerate(search, search.open_rows(), unlimited, shared=shared_beyond_budget)
     cheapen(search, np.flatnonzero((search.shown != search.levels).any(axis=1)))
 
 
-def _enumerate(search: Search, rows: Integers, budgets: Floats, *, shared: int) -> bool:
+def _enumerate(search: Search, rows: Integers, budgets: Floats, *, shared: float) -> bool:
     """Enumerate all rows if the `shared` work allows, and otherwise those with few ways. Say whether that was all."""
     ceilings = np.minimum(search.costs, budgets)
     counts = combination_counts(search, rows, ceilings)

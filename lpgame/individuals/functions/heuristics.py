@@ -4,6 +4,7 @@ Work is counted in predictions, not in time. All rows share the same random draw
 """
 
 import numpy as np
+from scipy.special import logit
 
 from lpgame.individuals.functions.search import Search
 from lpgame.model.quantities import Floats, Integers
@@ -14,6 +15,9 @@ _CHILDREN = 48  # of each row in each generation
 _MUTATIONS = 2  # attributes that a child draws anew, on average
 _MOST_DONORS = 512  # other rows' ways through that children borrow from
 _BORROWED_SHARE = 0.5  # of a child's levels that come from its second parent
+_RATES = 14  # that a row tries, each halving the range of their logarithms
+_LEAST_RATE = 1e-4  # as a share of the best rate at which any single change lowers the row's risk
+_SURE = 1e-15  # a chance is kept this far from 0 and 1, so that it has log-odds
 
 
 def climb(search: Search, rows: Integers, starts: Integers, caps: Floats) -> None:
@@ -24,7 +28,7 @@ def climb(search: Search, rows: Integers, starts: Integers, caps: Floats) -> Non
     for block in search.blocks(rows, sum(search.sizes)):
         chances = search.attempt(block, starts[block, None], np.ones((len(block), 1), dtype=bool))[:, 0]
         for _ in range(_MOST_STEPS):
-            is_blocked = chances > search.model.threshold
+            is_blocked = chances > search.threshold
             block, chances = block[is_blocked], chances[is_blocked]
             if not len(block):
                 break
@@ -37,6 +41,53 @@ def climb(search: Search, rows: Integers, starts: Integers, caps: Floats) -> Non
             safest = candidates[np.arange(len(block)), answers.argmin(axis=1)]
             block, chances = block[is_better], answers.min(axis=1)[is_better]
             starts[block] = safest[is_better]
+
+
+def balance(search: Search, rows: Integers) -> None:
+    """Spread a lie over the attributes as if the log-odds were a sum over them.
+
+    At a rate of log-odds for money, each attribute shows the level whose gain alone most exceeds its price. The highest
+    rate at which the row then passes is found by bisection. A climb would spend all on the first attribute instead.
+    """
+    starts = np.cumsum([0, *search.sizes])
+    for block in search.blocks(rows, sum(search.sizes)):
+        own, everyone = search.levels[block], np.ones((len(block), 1), dtype=bool)
+        candidates = _neighbours(search, own)
+        prices = search.costs_of(block, candidates) - search.costs_of(block, own[:, None])
+        is_own = (candidates == own[:, None]).all(axis=2)
+        chances = search.attempt(block, candidates, np.isfinite(prices) & ~is_own)
+        risks, own_risks = (
+            logit(each.clip(_SURE, 1 - _SURE)) for each in (chances, search.attempt(block, own[:, None], everyone))
+        )
+        gains = np.where(np.isfinite(chances), own_risks - risks, np.where(is_own, 0.0, -np.inf))
+        prices = np.where(np.isfinite(prices), prices, 0.0)
+        high = np.divide(gains, prices, out=np.zeros(gains.shape), where=prices > 0).max(axis=1).clip(_SURE)
+        low = high * _LEAST_RATE
+        for _ in range(_RATES):
+            rates = np.sqrt(low * high)
+            worth = np.split(gains - rates[:, None] * prices - _SURE * ~is_own, starts[1:-1], axis=1)
+            shown = np.column_stack([each.argmax(axis=1) for each in worth])
+            passes = search.attempt(block, shown[:, None], everyone)[:, 0] <= search.threshold
+            low, high = np.where(passes, rates, low), np.where(passes, high, rates)
+
+
+def single_changes(search: Search, rows: Integers, ceilings: Floats) -> tuple[Integers, Integers]:
+    """For each row and attribute, the cheapest change of it alone that passes: its row, and the levels.
+
+    Only changes that may cost less than the row's ceiling once they are pulled back to the next level are tried.
+    """
+    owners, ways = [np.empty(0, np.intp)], [search.levels[:0]]
+    starts = np.cumsum([0, *search.sizes])
+    for block in search.blocks(rows, sum(search.sizes)):
+        candidates = _neighbours(search, search.levels[block])
+        costs = search.costs_of(block, candidates)
+        is_near = np.minimum(np.roll(costs, 1, axis=1), np.roll(costs, -1, axis=1)) < ceilings[block, None]
+        costs[search.attempt(block, candidates, is_near & np.isfinite(costs)) > search.threshold] = np.inf
+        for start, own in zip(starts, np.split(costs, starts[1:-1], axis=1), strict=False):
+            found = np.flatnonzero(np.isfinite(own).any(axis=1))
+            owners.append(block[found])
+            ways.append(candidates[found, start + own[found].argmin(axis=1)])
+    return np.concatenate(owners), np.concatenate(ways)
 
 
 def cheapen(search: Search, rows: Integers) -> None:

@@ -1,55 +1,112 @@
-"""Asks the user's function about rows that show other levels than their own, and checks its answers."""
+"""Asks the user's function about rows that show other values than their own, and checks its answers."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from lpgame.individuals.functions.column import RawColumn
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Floats, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.tables.files.header import position_of
 
 ChanceOfBad: TypeAlias = Callable[[pd.DataFrame], Any]
 
 _CELLS_AT_ONCE = 1_000_000  # in one call of the function: enough to hide its overhead, in some tens of megabytes
 
 
-@dataclass(frozen=True, eq=False)
+class Shown(NamedTuple):
+    """What some rows show, by row and attribute. A cell with neither a word nor a number is the row's own."""
+
+    words: Integers  # positions among the column's words, or -1
+    numbers: Floats  # or NaN
+
+    @classmethod
+    def truth(cls, rows: int, attributes: int) -> "Shown":
+        return cls(np.full((rows, attributes), -1), np.full((rows, attributes), np.nan))
+
+    @property
+    def is_lie(self) -> Booleans:
+        return np.asarray((self.words >= 0) | ~np.isnan(self.numbers))
+
+    def take(self, rows: Integers | Booleans) -> "Shown":
+        """A copy of some of the rows."""
+        return Shown(self.words[rows], self.numbers[rows])
+
+    def put(self, rows: Integers, shown: "Shown") -> None:
+        self.words[rows], self.numbers[rows] = shown
+
+
 class RawModel:
     """A function, the greatest chance that passes, and the rows that it judges.
 
-    `levels` has each row's own level of each attribute, and `cells` each attribute's cells by its place among the
-    columns of `frame`: first those of the rows, and then the value that stands for each level.
+    The function must score the training rows' values. A row with any other number that it cannot score does not pass.
+    `has_failed` says whether it has raised an error on such rows, as others in their batch then went untried.
     """
 
-    function: ChanceOfBad
-    threshold: float
-    frame: pd.DataFrame
-    levels: Integers
-    cells: Mapping[int, "pd.Series[Any]"]
+    def __init__(
+        self, function: ChanceOfBad, threshold: float, frame: pd.DataFrame, columns: Sequence[RawColumn]
+    ) -> None:
+        self.threshold = threshold
+        self.columns = columns
+        self.has_failed = False
+        self._function = function
+        self._frame = frame
+        self._places = [position_of(column.bins.name, list(frame.columns)) for column in columns]
+        self._cells = [column.joined(frame.iloc[:, place]) for column, place in zip(columns, self._places, strict=True)]
 
-    def chances(self, rows: Integers, shown: Integers) -> Floats:
-        """The chance of being bad of each of `rows`, if it shows those levels. It keeps its cell at its own level."""
+    def chances(self, rows: Integers, shown: Shown) -> Floats:
+        """The chance of being bad of each of `rows`, if it shows those values. It is infinite where there is none."""
         chances = np.empty(len(rows))
-        step = max(_CELLS_AT_ONCE // self.frame.shape[1], 1)
+        step = max(_CELLS_AT_ONCE // self._frame.shape[1], 1)
         for start in range(0, len(rows), step):
-            batch = slice(start, start + step)
-            chances[batch] = _checked_chances(self.function, self._faked(rows[batch], shown[batch]))
+            batch = np.arange(start, min(start + step, len(rows)))
+            chances[batch] = self._chances(rows[batch], shown.take(batch))
         return chances
 
-    def _faked(self, rows: Integers, shown: Integers) -> pd.DataFrame:
-        """A new table, so the function may do with it what it likes."""
-        positions = np.where(shown == self.levels[rows], rows[:, None], len(self.frame) + shown.astype(np.intp))
-        faked = {place: cells.take(positions[:, at]) for at, (place, cells) in enumerate(self.cells.items())}
-        columns = {}
-        for place in range(self.frame.shape[1]):
-            column = faked[place] if place in faked else self.frame.iloc[:, place].take(rows)
-            columns[place] = column.set_axis(pd.RangeIndex(len(rows)))
-        return pd.DataFrame(columns).set_axis(self.frame.columns.copy(deep=True), axis=1)
+    def answers(self, rows: Integers, shown: Shown) -> Floats:
+        """What the function returns for each row, whether that is a chance or not."""
+        pairs = enumerate(zip(self.columns, self._cells, strict=True))
+        faked = [column.shown(cells, rows, shown.words[:, at], shown.numbers[:, at]) for at, (column, cells) in pairs]
+        by_place = dict(zip(self._places, faked, strict=True))
+        for place in set(range(self._frame.shape[1])) - set(self._places):
+            by_place[place] = self._frame.iloc[:, place].take(rows).set_axis(pd.RangeIndex(len(rows)))
+        # A new table, so the function may do with it what it likes.
+        table = pd.DataFrame(dict(sorted(by_place.items())), copy=False)
+        return _answers(self._function, table.set_axis(self._frame.columns.copy(deep=True), axis=1))
+
+    def _chances(self, rows: Integers, shown: Shown) -> Floats:
+        try:
+            chances = self.answers(rows, shown)
+        except LpgameError:
+            # Ask again without the numbers beyond the data or, if there are none, without any new numbers.
+            is_left_out = self._has_new_number(shown, only_beyond=True)
+            if not is_left_out.any():
+                is_left_out = self._has_new_number(shown)
+            if not is_left_out.any():
+                raise
+            self.has_failed = True
+            chances = np.full(len(rows), np.inf)
+            chances[~is_left_out] = self.chances(rows[~is_left_out], shown.take(~is_left_out))
+            return chances
+        is_chance = (chances >= 0) & (chances <= 1)
+        if not is_chance.all():
+            _check_chances(chances[~self._has_new_number(shown)])
+        return np.where(is_chance, chances, np.inf)
+
+    def _has_new_number(self, shown: Shown, *, only_beyond: bool = False) -> Booleans:
+        """Which rows show a number that no training row has."""
+        is_new = np.zeros(len(shown.numbers), dtype=bool)
+        for column, numbers in zip(self.columns, shown.numbers.T, strict=True):
+            if not only_beyond:
+                is_new |= ~np.isnan(numbers) & ~np.isin(numbers, column.amounts)
+            elif len(column.amounts):
+                is_new |= (numbers < column.amounts[0]) | (numbers > column.amounts[-1])
+        return is_new
 
 
-def _checked_chances(function: ChanceOfBad, rows: pd.DataFrame) -> Floats:
+def _answers(function: ChanceOfBad, rows: pd.DataFrame) -> Floats:
     count = len(rows)
     try:
         answer = function(rows)
@@ -77,9 +134,13 @@ def _checked_chances(function: ChanceOfBad, rows: pd.DataFrame) -> Floats:
             f"The score's function returned the wrong length: {found} for {count:,} rows. "
             "Return one chance for each row that it is handed."
         )
+    return chances
+
+
+def _check_chances(chances: Floats) -> None:
     if np.isnan(chances).any():
         raise LpgameError(
-            f"The score's function returned NaN for {np.isnan(chances).sum():,} of {count:,} rows. "
+            f"The score's function returned NaN for {np.isnan(chances).sum():,} of {len(chances):,} rows. "
             "It must score every row, also with empty cells and with other rows' values."
         )
     is_outside = (chances < 0) | (chances > 1)
@@ -88,4 +149,3 @@ def _checked_chances(function: ChanceOfBad, rows: pd.DataFrame) -> Floats:
             f"The score's function returned {chances[is_outside][0]:g}, which is not between 0 and 1. "
             "Return the chance of being bad, not points or log-odds."
         )
-    return chances

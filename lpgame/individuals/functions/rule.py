@@ -1,27 +1,22 @@
-"""A function as a rule. Its levels are the scenario's and have no points, so only a search finds a way through."""
-
-from dataclasses import replace
-from typing import Any
+"""A function as a rule. It has no points, so only a search finds a way through. Its levels are the scenario's."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit
 
-from lpgame.individuals.functions.cheapest import find_cheapest
-from lpgame.individuals.functions.model import ChanceOfBad, RawModel
-from lpgame.individuals.functions.search import Search
-from lpgame.individuals.moves import Moves, Prices
+from lpgame.individuals.functions.column import RawColumn
+from lpgame.individuals.functions.menus import Extent
+from lpgame.individuals.functions.model import ChanceOfBad, RawModel, Shown
+from lpgame.individuals.functions.ways import Ways
+from lpgame.individuals.moves import Moves
 from lpgame.individuals.rule import Lies, Responses, Rule
-from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.applicants import Applicants
-from lpgame.tables.bins import Bins
 from lpgame.tables.checks import Checks
-from lpgame.tables.columns.book import or_ones
-from lpgame.tables.files.header import position_of
+from lpgame.tables.columns.reading import Column
 
 
 class FunctionRule(Rule):
-    """Approves a row whose chance of being bad is at most `threshold`. The training rows give each level a value."""
+    """Approves a row whose chance of being bad is at most `threshold`. The training rows say what a column can hold."""
 
     kind = "the model"
 
@@ -29,19 +24,11 @@ class FunctionRule(Rule):
         self.bins = training.bins
         self._function = function
         self._threshold = threshold
-        self._values: dict[str, pd.Series[Any]] = {}
-        self._open_levels: list[list[int]] = []
         frame = training.cells.raw_rows(training.table_rows)
-        self._training = training
-        self._choices = Moves(training, training).choices(self.menu)
-        for (name, bins), choices in zip(self.bins.items(), self._choices, strict=True):
-            cells = frame.iloc[:, position_of(name, list(frame.columns))]
-            typical = _typical_rows(bins, training, cells)
-            self._values[name] = cells.iloc[[typical.get(level, 0) for level in choices.rule_levels.tolist()]]
-            self._open_levels.append(np.flatnonzero(np.isin(choices.rule_levels, list(typical))).tolist())
+        self._columns = [RawColumn.of(bins, training, frame) for bins in self.bins.values()]
         # The function may be slow, and an audit asks some questions twice.
         self._chances: dict[Applicants, Floats] = {}
-        self._responses: dict[tuple[Applicants, Checks, float, bool], Responses] = {}
+        self._searches: dict[tuple[Applicants, Checks, float], tuple[Ways, Ways, Floats]] = {}
 
     def risks(self, applicants: Applicants) -> Floats:
         return _log_odds(self._own_chances(applicants))
@@ -50,61 +37,81 @@ class FunctionRule(Rule):
         return self._own_chances(applicants) <= self._threshold
 
     def respond(self, moves: Moves, *, with_least_costs: bool = True) -> Responses:
-        """Cost gaps count up to a row's budget, beyond which no response depends on them."""
-        question = (moves.applicants, moves.checks, moves.cost_factor, with_least_costs)
-        if question not in self._responses:
-            self._responses[question] = self._search(moves, with_least_costs)
-        return self._responses[question]
+        """Cost gaps count up to a row's budget, beyond which no response depends on them.
 
-    def _own_chances(self, applicants: Applicants) -> Floats:
-        if applicants not in self._chances:
-            model = self._model(applicants)
-            self._chances[applicants] = model.chances(np.arange(len(applicants)), model.levels)
-        return self._chances[applicants]
-
-    def _search(self, moves: Moves, with_least_costs: bool) -> Responses:
-        model = self._model(moves.applicants)
-        passes = self.decide(moves.applicants)
-        budgets = moves.budgets(self.menu, passes)
-        prices, losses = self._open_only(moves.prices(self.menu)), self._open_only(moves.losses(self.menu))
-
-        best = cheapest = Search(model, prices if with_least_costs else losses, passes)
-        find_cheapest(cheapest, budgets, beyond_budget=with_least_costs)
-        if with_least_costs and not all(map(np.array_equal, losses.costs, prices.costs)):
-            best = Search(model, losses, passes)
-            _share_findings(cheapest, best)
-            find_cheapest(best, budgets, beyond_budget=False)
+        The least costs are always searched for, as a way that is too dear may become affordable once it is pulled back.
+        """
+        best, cheapest, budgets = self._search(moves)
+        best.finish()
+        if cheapest is not best:
+            cheapest.finish()
             _share_findings(best, cheapest)
-
-        is_moving = best.costs < budgets
-        shown = np.where(is_moving[:, None], best.shown, prices.levels)
-        chances = model.chances(np.arange(len(shown)), shown)
+        model, rows = best.grid.model, len(budgets)
+        everyone, is_moving = np.arange(rows), best.costs < budgets
+        shown = Shown.truth(rows, len(self.bins))
+        shown.put(everyone[is_moving], best.shown.take(is_moving))
+        chances = model.chances(everyone, shown)
+        paid = best.grid.costs(everyone, shown, "payments")
         return Responses(
             moves=is_moving,
             risks=_log_odds(chances),
             least_costs=cheapest.costs,
-            cost_gaps=np.maximum(_gaps(best, budgets), _gaps(cheapest, budgets)),
-            is_in_doubt=np.isin(np.arange(len(shown)), best.rows_in_doubt(budgets)),
-            lies=Lies.of(self._choices, moves.payments(self.menu), shown, _gains(model, shown, chances)),
+            cost_gaps=np.maximum(best.gaps(budgets), cheapest.gaps(budgets)),
+            is_in_doubt=~is_moving & (best.gaps(budgets) > 0),
+            lies=self._lies(moves.applicants, shown, paid, _gains(model, shown, chances)),
         )
+
+    def gets_through(self, moves: Moves) -> Booleans:
+        best, _, budgets = self._search(moves)
+        return self.decide(moves.applicants) | (best.costs < budgets)
+
+    def _own_chances(self, applicants: Applicants) -> Floats:
+        if applicants not in self._chances:
+            truth = Shown.truth(len(applicants), len(self.bins))
+            self._chances[applicants] = self._model(applicants).chances(np.arange(len(applicants)), truth)
+        return self._chances[applicants]
 
     def _model(self, applicants: Applicants) -> RawModel:
         frame = applicants.cells.raw_rows(applicants.table_rows)
-        levels, cells = Moves(applicants, self._training).prices(self.menu).levels, {}
-        for name in self.bins:
-            place = position_of(name, list(frame.columns))
-            cells[place] = _joined(frame.iloc[:, place], self._values[name])
-        return RawModel(self._function, self._threshold, frame, levels, cells)
+        return RawModel(self._function, self._threshold, frame, self._columns)
 
-    def _open_only(self, prices: Prices) -> Prices:
-        """Forbid moves to levels that no training row has, as those have no real value to show."""
-        costs = []
-        for at, (own, open_levels) in enumerate(zip(prices.costs, self._open_levels, strict=True)):
-            staying = prices.origins[:, at], prices.levels[:, at]
-            costs.append(np.full(own.shape, np.inf))
-            costs[-1][:, open_levels] = own[:, open_levels]
-            costs[-1][staying] = own[staying]
-        return replace(prices, costs=costs)
+    def _search(self, moves: Moves) -> tuple[Ways, Ways, Floats]:
+        """The ways of least loss, those of least cost, and the budgets."""
+        question = (moves.applicants, moves.checks, moves.cost_factor)
+        if question in self._searches:
+            return self._searches[question]
+        model, passes = self._model(moves.applicants), self.decide(moves.applicants)
+        budgets = moves.budgets(self.menu, passes)
+        extents = self._extents(model, moves, budgets)
+        best = cheapest = Ways(model, moves, extents, passes, "prices")
+        cheapest.find(budgets)
+        if not all(map(np.array_equal, moves.losses(self.menu).costs, moves.prices(self.menu).costs)):
+            best = Ways(model, moves, extents, passes, "losses")
+            _share_findings(cheapest, best)
+            best.find(budgets)
+        self._searches[question] = best, cheapest, budgets
+        return best, cheapest, budgets
+
+    def _extents(self, model: RawModel, moves: Moves, budgets: Floats) -> list[Extent]:
+        chances = self._own_chances(moves.applicants)
+        probed = np.array([chances.argmin(), chances.argmax()])
+        budget = budgets.max() / moves.cost_factor if moves.cost_factor else np.inf
+        return [Extent.of(model, at, each.ladder, budget, probed) for at, each in enumerate(moves.choices(self.menu))]
+
+    def _lies(self, applicants: Applicants, shown: Shown, paid: Floats, gains: Floats) -> Lies:
+        by_attribute, is_lie = [], shown.is_lie
+        for at, column in enumerate(self._columns):
+            bins, rows = column.bins, np.flatnonzero(is_lie[:, at])
+            words = shown.words[rows, at]
+            amounts = Column(bins.reading, shown.numbers[rows, at], np.full(len(rows), -1, dtype=np.int32), ())
+            levels, values = bins.levels(amounts), amounts.values()
+            for position in np.unique(words[words >= 0]):
+                word = column.words[position]
+                levels[words == position], values[words == position] = bins.by_key[word.key], word.value
+            true = applicants.levels(bins)[rows] % (len(bins.labels) + 1)  # UNSEEN becomes the further level
+            attributes = np.full(len(rows), at, dtype=np.int16)
+            by_attribute.append((rows, attributes, true, levels, values, paid[rows, at], gains[rows, at]))
+        return Lies(*map(np.concatenate, zip(*by_attribute, strict=True)))
 
 
 def _log_odds(chances: Floats) -> Floats:
@@ -112,57 +119,16 @@ def _log_odds(chances: Floats) -> Floats:
     return np.asarray(np.nan_to_num(logit(chances)))
 
 
-def _gains(model: RawModel, shown: Integers, chances: Floats) -> Floats:
+def _gains(model: RawModel, shown: Shown, chances: Floats) -> Floats:
     """By row and attribute, how much its chance of being bad would rise if it took back that move alone."""
-    gains = np.zeros(shown.shape)
-    for at, true in enumerate(model.levels.T):
-        rows = np.flatnonzero(shown[:, at] != true)
-        taken_back = shown[rows]
-        taken_back[:, at] = true[rows]
-        gains[rows, at] = np.maximum(model.chances(rows, taken_back) - chances[rows], 0.0)
+    rows, attributes = np.nonzero(shown.is_lie)
+    taken_back, lies = shown.take(rows), np.arange(len(rows))
+    taken_back.words[lies, attributes], taken_back.numbers[lies, attributes] = -1, np.nan
+    gains = np.zeros(shown.words.shape)
+    gains[rows, attributes] = np.maximum(np.minimum(model.chances(rows, taken_back), 1.0) - chances[rows], 0.0)
     return gains
 
 
-def _share_findings(finder: Search, other: Search) -> None:
+def _share_findings(finder: Ways, other: Ways) -> None:
     rows = np.flatnonzero(np.isfinite(finder.costs))
-    other.keep(rows, finder.shown[rows])
-
-
-def _gaps(search: Search, budgets: Floats) -> Floats:
-    return np.asarray(np.maximum(np.minimum(search.costs, budgets) - search.bounds, 0.0))
-
-
-def _typical_rows(bins: Bins, training: Applicants, cells: "pd.Series[Any]") -> dict[int, int]:
-    """For each level that some row has, the position of a row whose cell stands for it.
-
-    That is the lower median of numbers and dates, and otherwise the commonest cell. Weights count as repeated rows.
-    """
-    column = training.column(bins.name, bins.reading)
-    levels = training.levels(bins)
-    weights = or_ones(training.book.weights, len(levels))
-    typical = {}
-    for level in np.unique(levels).tolist():
-        members = np.flatnonzero(levels == level)
-        if bins.is_numeric and level not in bins.asides:
-            median = np.quantile(column.numbers[members], 0.5, method="inverted_cdf", weights=weights[members])
-            members = members[column.numbers[members] == median]
-        typical[level] = _commonest(cells, members, weights)
-    return typical
-
-
-def _joined(cells: "pd.Series[Any]", further: "pd.Series[Any]") -> "pd.Series[Any]":
-    """The cells with further ones after them. The type of `cells` is widened only if it cannot hold those."""
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        new = [each for each in further.dropna().unique() if each not in cells.cat.categories]
-        if new:
-            cells = cells.cat.add_categories(new)
-        further = further.astype(object).astype(cells.dtype)
-    return pd.concat([cells, further], ignore_index=True)
-
-
-def _commonest(cells: "pd.Series[Any]", members: Integers, weights: Floats) -> int:
-    """A row with the commonest cell among these. Of equally common cells, the first in the alphabet is taken."""
-    codes, distinct = pd.factorize(cells.iloc[members], use_na_sentinel=False)
-    totals = np.bincount(codes, weights[members])
-    commonest = min(np.flatnonzero(totals == totals.max()).tolist(), key=lambda code: str(distinct[code]))
-    return int(members[np.argmax(codes == commonest)])
+    other.keep(rows, finder.shown.take(rows))

@@ -4,31 +4,34 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lpgame.individuals.functions.model import RawModel
-from lpgame.individuals.moves import Prices
+from lpgame.individuals.functions.grid import Grid
 from lpgame.model.quantities import Booleans, Floats, Integers
 
 _CELLS_AT_ONCE = 2_000_000  # rows times candidates times attributes: bounds the memory of a step
 
 
 class Search:
-    """A model's rows, each with the cheapest passing levels that it has tried.
+    """A model's rows, each with the cheapest passing levels that it has tried. The levels are the choices of a grid.
 
     `prices` has a matrix for each attribute, by origin and shown level, and `sizes` its number of levels. Methods take
     positions among the rows. Candidates are arrays of levels by row, candidate and attribute.
     """
 
-    def __init__(self, model: RawModel, prices: Prices, passes: Booleans) -> None:
-        self.model = model
+    def __init__(self, grid: Grid, passes: Booleans, rows: Integers) -> None:
+        """Only `rows` are searched."""
+        prices = grid.prices
+        self.grid = grid
+        self.threshold = grid.model.threshold
         self.prices = prices.costs
         self.sizes = [each.shape[1] for each in prices.costs]
         self.origins = prices.origins
-        self.levels = model.levels
+        self.levels = prices.levels
         self.shown = self.levels.copy()
         self.costs = np.where(passes, prices.total(prices.levels), np.inf)
         # By row and attribute, the least that any level costs. No way through costs less than its bound.
         self.least = np.column_stack([each.min(axis=1)[self.origins[:, at]] for at, each in enumerate(self.prices)])
-        self.bounds = self.least.sum(axis=1)
+        self.bounds = np.full(len(passes), np.inf)
+        self.bounds[rows] = self.least[rows].sum(axis=1)
 
     def open_rows(self, budgets: Floats | float = np.inf) -> Integers:
         """The rows that may yet find a way that is cheaper than their best, and than their budget."""
@@ -53,8 +56,8 @@ class Search:
         chances = np.full(is_asked.shape, np.inf)
         owners = rows[np.nonzero(is_asked)[0]]
         asked = candidates[is_asked]
-        chances[is_asked] = self.model.chances(owners, asked)
-        passes = chances[is_asked] <= self.model.threshold
+        chances[is_asked] = self.grid.model.chances(owners, self.grid.values(owners, asked))
+        passes = chances[is_asked] <= self.threshold
         self.keep(owners[passes], asked[passes])
         return chances
 
