@@ -94,7 +94,7 @@ class Split:
         if check_whole_number("folds", folds, 0) == 1:
             raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
         checked_scenario(scenario)
-        every_column, later = takes_raw_rows(score), None
+        every_column, later = takes_raw_rows(score, scenario), None
         if date_column is None and split_at is None:
             applicants = read_applicants(table, scenario, every_column=every_column)
         elif test is not None:

@@ -203,7 +203,7 @@ def frozen_attack(
     (1.0, True)
     """
     cost_factor = check_number("cost_factor", cost_factor)
-    applicants = read_applicants(table, scenario, every_column=takes_raw_rows(score))
+    applicants = read_applicants(table, scenario, every_column=takes_raw_rows(score, scenario))
     rule = rule_of(score, applicants, threshold=threshold, inputs=inputs, bad_label=bad_label)
     logger.info("Attacking %s with %d bad rows", rule.kind, applicants.counts.bad)
     outcome = attack(rule, Moves(applicants, applicants), [cost_factor], explained=True)

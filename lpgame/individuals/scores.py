@@ -3,29 +3,39 @@
 import math
 from typing import Any
 
+from scipy.special import expit
+
 from lpgame.cards.card import Scorecard
 from lpgame.cards.naive_bayes import naive_bayes_card
 from lpgame.individuals.card_bins import with_attackable_bins
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.figures import ApprovalCurve
 from lpgame.individuals.functions.rule import FunctionRule
+from lpgame.individuals.models.classifier import bad_class
 from lpgame.individuals.models.cutoff import break_even_chance
 from lpgame.individuals.models.encoding import Inputs
-from lpgame.individuals.models.points import model_card
+from lpgame.individuals.models.points import check_ranking, model_card
+from lpgame.individuals.models.raw import as_function, names_an_attribute, raw_inputs
+from lpgame.individuals.models.raw_proof import takes_raw_values
+from lpgame.individuals.models.trace import AS_FUNCTION
 from lpgame.individuals.rule import Rule
 from lpgame.model.errors import LpgameError, check_number
-from lpgame.tables.applicants import Applicants
+from lpgame.tables.applicants import Applicants, checked_scenario
 from lpgame.tables.columns.book import effective_rows, or_ones
+from lpgame.tables.scenario import Scenario
 
 NAIVE_BAYES = "the initial Naive Bayes"
 _POINTS_TABLE = "the points table"
 _STANDARD_ERRORS = 4  # a card that ranks at random falls this far below an AUC of 0.5 on one table in 30,000
 
 
-def takes_raw_rows(score: object) -> bool:
-    """Whether the score is a function, for which a table must be read with every column."""
-    is_classifier = hasattr(score, "predict_proba") or hasattr(score, "decision_function")
-    return callable(score) and not is_classifier
+def takes_raw_rows(score: object, scenario: Scenario) -> bool:
+    """Whether the score may take raw rows, for which a table must be read with every column."""
+    return names_an_attribute(score, checked_scenario(scenario)) if _is_classifier(score) else callable(score)
+
+
+def _is_classifier(score: object) -> bool:
+    return hasattr(score, "predict_proba") or hasattr(score, "decision_function")
 
 
 def rule_of(
@@ -37,12 +47,11 @@ def rule_of(
     bad_label: object | None = None,
 ) -> Rule:
     """The rule of a user's score. `frozen_attack` describes the arguments."""
-    if takes_raw_rows(score):
+    if callable(score) and not _is_classifier(score):
         _refuse_model_keywords("a function of raw rows", inputs=inputs, bad_label=bad_label)
         return _function_rule(score, threshold, training)
     if score is not None and not isinstance(score, Scorecard):
-        kind, card = model_card(score, training, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        return CardRule.of(with_attackable_bins(card, training), training, kind)
+        return _model_rule(score, training, threshold, inputs, bad_label)
 
     in_scenario = training.scenario.scorecard
     if score is None and in_scenario is not None:
@@ -56,6 +65,45 @@ def naive_bayes_rule(training: Applicants) -> CardRule:
     """The classifier of the paper's game, while nobody has moved."""
     binnings = training.binnings
     return CardRule.of(naive_bayes_card(training.game, binnings), training, NAIVE_BAYES)
+
+
+def _model_rule(
+    model: Any, training: Applicants, threshold: float | None, inputs: Inputs | None, bad_label: object | None
+) -> Rule:
+    """A card where the model has points by level, as the attack on that is exact, and else a function of raw rows."""
+    may_be_raw = _is_classifier(model) and takes_raw_rows(model, training.scenario)
+    if isinstance(inputs, str) and inputs == "raw":
+        if not may_be_raw:
+            raise LpgameError(
+                f'inputs="raw" is for a classifier with an attribute among its feature names. {AS_FUNCTION}'
+            )
+        return _raw_model_rule(model, training, threshold, bad_label)
+    try:
+        kind, card = model_card(model, training, threshold=threshold, inputs=inputs, bad_label=bad_label)
+    except LpgameError:
+        if inputs is not None or not may_be_raw or not _is_proven_raw(model, training):
+            raise
+    else:
+        return CardRule.of(with_attackable_bins(card, training), training, kind)
+    return _raw_model_rule(model, training, threshold, bad_label)
+
+
+def _is_proven_raw(model: Any, training: Applicants) -> bool:
+    try:
+        inputs = raw_inputs(model, training.cells.raw_rows(training.table_rows))
+    except LpgameError:  # some of its inputs are no columns
+        return False
+    return takes_raw_values(model, inputs, training.bins)
+
+
+def _raw_model_rule(model: Any, training: Applicants, threshold: float | None, bad_label: object | None) -> Rule:
+    if threshold is not None:
+        threshold = check_number("The threshold", threshold, "(0, 1)")
+    bad, rows = bad_class(model, training.scenario, bad_label), training.cells.raw_rows(training.table_rows)
+    rule = FunctionRule(*as_function(model, bad, rows, training.stakes, threshold), training)
+    if bad_label is None:  # a chance of 0 or 1 has the greatest log-odds there are, whose mean would overflow
+        check_ranking(model, bad, expit(rule.risks(training)), training.is_bad)
+    return rule
 
 
 def _points_rule(card: Scorecard, training: Applicants) -> Rule:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier, SGDClassifier
@@ -28,6 +28,8 @@ from support import loans
 
 TABLE, SCENARIO = loans()
 SCENARIO = SCENARIO.changed(miss_cost=1, false_alarm_cost=1)  # so that the stakes' cut-off is that of `predict`
+# Priced by level, a lie costs what it does in the paper's game.
+SCENARIO = SCENARIO.changed(attributes={**SCENARIO.attributes, "income": {"per_level": 70}})
 LEVELS = lg.bin_table(TABLE, SCENARIO)
 BAD = LEVELS.pop("status")
 DUMMIES = pd.get_dummies(LEVELS)
@@ -309,3 +311,75 @@ class Lenient(LogisticRegression):
 def test_what_has_no_known_cut_off_or_class_is_refused(model, keys, words):
     with pytest.raises(lg.LpgameError, match=words):
         lg.frozen_attack(TABLE, SCENARIO, model, **keys)
+
+
+RAW = TABLE.assign(home=TABLE["home"].astype("category"), age=np.arange(len(TABLE)) % 50 + 20)
+
+
+def trees():
+    return HistGradientBoostingClassifier(max_iter=10, max_depth=3, random_state=0)
+
+
+def scaled_and_encoded():
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    return logistic(make_column_transformer((numbers, ["usage", "income"]), (OneHotEncoder(), ["home"])))
+
+
+@pytest.mark.parametrize(
+    ("model", "names", "inputs"),
+    [
+        (trees(), ["home", "age", "usage", "income", "score"], None),
+        (RandomForestClassifier(3, max_depth=3, random_state=0), ["income", "score"], None),
+        (scaled_and_encoded(), ["home", "usage", "income"], None),
+        (make_pipeline(OneHotEncoder(), trees()).set_params(onehotencoder__sparse_output=False), ["home"], None),
+        (logistic(), ["score"], "raw"),
+    ],
+)
+def test_a_model_of_raw_columns_is_attacked_as_its_function(model, names, inputs):
+    model.fit(RAW[names], RAW["status"])
+    scenario = SCENARIO.changed(miss_cost=2)
+    attack = lg.frozen_attack(RAW[:150], scenario, model, inputs=inputs)
+    function = lg.frozen_attack(RAW[:150], scenario, lambda rows: model.predict_proba(rows[names])[:, 0])
+    assert attack.costs.tolist() == function.costs.tolist() and attack.expected_cost == function.expected_cost
+
+
+@pytest.mark.parametrize("model", [fixed(trees(), 0.2), make_pipeline(StandardScaler(), RidgeClassifier())])
+def test_a_model_of_raw_columns_keeps_its_own_cut_off(model, tmp_path):
+    names = ["score", "income"]
+    RAW.to_csv(tmp_path / "loans.csv", index=False)
+    attack = lg.frozen_attack(tmp_path / "loans.csv", SCENARIO, model.fit(RAW[names], BAD))
+    assert attack.initial_miss_rate == pytest.approx(1 - model.predict(RAW[names][BAD]).mean())
+    assert not model.predict(attack.rows["value"][names]).any()
+
+
+NUMBERS = RAW[["score", "income"]]
+
+
+@pytest.mark.parametrize("model", [trees, logistic, lambda: logistic(StandardScaler())])
+@pytest.mark.parametrize(
+    "features",
+    [
+        codes(LEVELS)[["score", "income"]],
+        codes(LEVELS)[["score", "income"]].assign(age=RAW["age"]),
+        weights_of_evidence(LEVELS)[["score", "income"]],
+        (NUMBERS - NUMBERS.mean()) / NUMBERS.std(),
+        NUMBERS.assign(score=codes(LEVELS)["score"]),
+    ],
+    ids=["codes", "codes and another column", "weights of evidence", "standardised", "codes and raw"],
+)
+def test_the_names_of_columns_alone_do_not_prove_raw_values(model, features):
+    with pytest.raises(lg.LpgameError, match='inputs="raw"'):
+        lg.frozen_attack(RAW, SCENARIO, model().fit(features, BAD))
+
+
+@pytest.mark.parametrize(
+    ("features", "labels", "words"),
+    [
+        (NUMBERS.to_numpy(), BAD, "among its feature names"),
+        (NUMBERS.assign(other=1), BAD, "'other', which the table lacks"),
+        (NUMBERS, ~BAD, "ranks backwards"),
+    ],
+)
+def test_raw_inputs_must_fit_the_table(features, labels, words):
+    with pytest.raises(lg.LpgameError, match=words):
+        lg.frozen_attack(RAW, SCENARIO, trees().fit(features, labels), inputs="raw")

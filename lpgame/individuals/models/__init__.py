@@ -1,1 +1,1 @@
-"""Makes a scorecard of a fitted scikit-learn classifier whose score is a sum over the attributes."""
+"""Makes a scorecard of a fitted classifier of levels, and a function of one that takes the table's raw columns."""

@@ -12,6 +12,15 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
 from lpgame.model.stakes import TIE, Stakes
 
+HIDDEN_CUTOFF = (
+    "The model's predictions do not follow from its score and the cut-off that it shows. "
+    "Give threshold=, the greatest chance of being bad that passes, or give its points as a Scorecard."
+)
+NO_LOG_ODDS = (
+    "The model's score is no log-odds, so a threshold on the chance of being bad has no place on it. "
+    "Leave out threshold, to use the model's own cut-off."
+)
+
 
 class _Cutoff(NamedTuple):
     risk: float
@@ -52,10 +61,7 @@ def own_limit(classifier: Classifier, is_log_odds: bool, risks: list[Floats], ro
     # A tuned cut-off can be some row's very score. The model's rounding there varies with the batch.
     is_tie = np.abs(scores - cutoff) <= TIE
     if not (is_tie | ((scores > limit) == classifier.blocks(rows))).all():
-        raise LpgameError(
-            "The model's predictions do not follow from its score and the cut-off that it shows. "
-            "Give threshold=, the greatest chance of being bad that passes, or give its points as a Scorecard."
-        )
+        raise LpgameError(HIDDEN_CUTOFF)
     return limit
 
 

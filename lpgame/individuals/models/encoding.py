@@ -13,7 +13,7 @@ from lpgame.individuals.models.trace import SAY_WHAT_IT_TAKES, Trace, feature_na
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.quantities import Integers
 
-Inputs: TypeAlias = Literal["codes", "dummies"] | Callable[[pd.DataFrame], Any]  # how a user says what a model takes
+Inputs: TypeAlias = Literal["codes", "dummies", "raw"] | Callable[[pd.DataFrame], Any]  # what a model takes
 Labels: TypeAlias = Mapping[str, Sequence[str]]
 
 _TRACER_ROWS = 64  # random rows, enough to tell apart two columns that have the same labels
@@ -42,7 +42,7 @@ def encoding_of(model: Any, labels: Labels, occupied: Sequence[Integers], inputs
     if callable(inputs):
         return Encoding(labels, lambda levels: _arranged(inputs(levels), names))
     kind = inputs if isinstance(inputs, str) else type(inputs).__name__
-    check_choice("kind of inputs", kind, ("codes", "dummies"))
+    check_choice("kind of inputs", kind, ("codes", "dummies", "raw"))
     if inputs == "codes":
         return Encoding(labels, lambda levels: _arranged(levels.apply(lambda column: column.cat.codes), names))
     return _dummy_encoding(model, labels, names)

@@ -13,7 +13,7 @@ from lpgame.cards.card import Scorecard
 from lpgame.individuals.card_bins import check_absent
 from lpgame.individuals.knapsack import row_sums
 from lpgame.individuals.models.classifier import MODEL_ROUNDING, Classifier, bad_class
-from lpgame.individuals.models.cutoff import break_even_chance, has_own_cutoff, log_odds, own_limit
+from lpgame.individuals.models.cutoff import NO_LOG_ODDS, break_even_chance, has_own_cutoff, log_odds, own_limit
 from lpgame.individuals.models.encoding import Inputs, encoding_of, random_rows
 from lpgame.individuals.models.trace import AS_FUNCTION, layers
 from lpgame.model.errors import LpgameError, check_number
@@ -51,7 +51,7 @@ def model_card(
     if inputs is not None and not np.ptp(row_sums(risks, trials)):
         raise LpgameError("With these inputs the model gives every row the same score. Correct inputs=.")
     if bad_label is None:
-        _check_ranking(classifier, row_sums(risks, rows), training.is_bad[sample])
+        check_ranking(model, bad, row_sums(risks, rows), training.is_bad[sample])
 
     is_log_odds = classifier.gives_log_odds(trials)
     if threshold is None:
@@ -62,10 +62,7 @@ def model_card(
     elif is_log_odds:
         limit = log_odds(threshold) + TIE
     else:
-        raise LpgameError(
-            "The model's score is no log-odds, so a threshold on the chance of being bad has no place on it. "
-            "Leave out threshold, to use the model's own cut-off."
-        )
+        raise LpgameError(NO_LOG_ODDS)
 
     points = {}
     for (name, labels), own_risks in zip(encoding.labels.items(), risks, strict=True):
@@ -104,11 +101,11 @@ def _check_sums(classifier: Classifier, risks: list[Floats], rows: Integers) -> 
         )
 
 
-def _check_ranking(classifier: Classifier, scores: Floats, is_bad: Booleans) -> None:
-    """Refuse a model that finds the good rows riskier, as its bad class is then in doubt."""
+def check_ranking(model: Any, position: int, scores: Floats, is_bad: Booleans) -> None:
+    """Refuse a model that finds the good rows riskier, as its bad class is then in doubt. That is at `position`."""
     if scores[is_bad].mean() < scores[~is_bad].mean() - TIE:
-        classes = np.asarray(classifier.model.classes_).tolist()
-        bad, other = classes[classifier.bad], classes[1 - classifier.bad]
+        classes = np.asarray(model.classes_).tolist()
+        bad, other = classes[position], classes[1 - position]
         raise LpgameError(
             f"The model ranks backwards: it finds its class {bad!r} likelier for the table's good rows than for the "
             f"bad. If {other!r} is its bad class, give bad_label={other!r}. If it does rank backwards, give "

@@ -15,7 +15,8 @@ SAY_WHAT_IT_TAKES = (
     '  inputs="codes"                    the numbers 0, 1, ... of the levels of bin_table(table, scenario)\n'
     '  inputs="dummies"                  pd.get_dummies of those levels, in that order if they have no names\n'
     "  inputs=lambda levels: ...         your own encoding of them, such as weights of evidence or encoder.transform\n"
-    "A model of raw numbers has no points by level: fit it again on bin_table(table, scenario).\n" + AS_FUNCTION
+    '  inputs="raw"                      the table\'s own columns, by their names\n'
+    "For points by level, fit it again on bin_table(table, scenario).\n" + AS_FUNCTION
 )
 
 
