@@ -49,7 +49,7 @@ class Ways:
         self.costs = np.where(passes, self.grid.prices.total(self.grid.prices.levels), np.inf)
         self.bounds = np.zeros(len(passes))
         self._moves, self._passes = moves, passes
-        self._is_waiting = np.zeros(len(passes), dtype=bool)
+        self._is_waiting: Booleans = np.zeros(len(passes), dtype=bool)  # for their way to be pulled back
         self._cuts_met: list[list[Floats]] = [[np.empty(0)] for _ in extents]
 
     def find(self, budgets: Floats) -> None:
@@ -58,24 +58,25 @@ class Ways:
         search = Search(self.grid, self._passes, everyone)
         find_cheapest(search, budgets)
         is_thorough = (~self._passes).sum() * len(extents) <= _THOROUGH_CELLS
-        # Of many rows, those that are through search no further, unless a finer value is sure to change a price.
-        if not is_thorough and not any(extent.ladder.counts_units for extent in extents):
-            self._is_waiting = search.costs < budgets
+        # Many rows pull back only their best way, and those that are through search no further. That will not do
+        # where every unit has a price.
+        is_quick = not is_thorough and not any(extent.ladder.counts_units for extent in extents)
+        self._is_waiting[:] = is_quick
         self._take_over(search, everyone)
-        if all(extent.is_fixed for extent in extents):
-            return
-        self._search_again([extent.fine_cuts(_FINE_CUTS) for extent in extents], budgets, is_thorough)
+        is_open = is_thorough | ((self.bounds < budgets) & ~(is_quick & (self.costs < budgets)))
+        if not all(extent.is_fixed for extent in extents):
+            self._search_again(is_open, [extent.fine_cuts(_FINE_CUTS) for extent in extents], budgets, is_thorough)
+        self._stop_waiting(self.costs >= budgets)
+
         rows = np.flatnonzero(np.isfinite(self.costs) & (self.gaps(np.inf) > 0))
         self._pull_back(*spread_by_slopes(self.grid, rows, self.shown.take(rows), self.costs[rows]))
         thresholds = [_commonest(np.concatenate(each)) for each in self._cuts_met]
         if is_thorough and any(map(len, thresholds)):
-            self._search_again(thresholds, budgets, is_thorough)
+            self._search_again(is_open, thresholds, budgets, is_thorough)
 
     def finish(self) -> None:
         """Pull back the ways of the rows that `find` has left as soon as they were through."""
-        rows = np.flatnonzero(self._is_waiting & np.isfinite(self.costs))
-        self._is_waiting[:] = False
-        self._pull_back(rows, self.shown.take(rows))
+        self._stop_waiting(self._is_waiting)
 
     def keep(self, owners: Integers, passing: Shown) -> None:
         """Let each row keep the cheapest of its ways, then that with the fewest lies, and then the newest."""
@@ -95,9 +96,13 @@ class Ways:
         is_open = self.bounds < ceilings * (1 - _ROUNDING)
         return np.asarray(np.subtract(ceilings, self.bounds, out=np.zeros(len(ceilings)), where=is_open))
 
-    def _search_again(self, cuts: Sequence[Floats], budgets: Floats, is_thorough: bool) -> None:
-        is_open = (self.gaps(np.inf) > 0) & ~self._is_waiting
-        rows = np.flatnonzero(is_open if is_thorough else is_open & (self.bounds < budgets))
+    def _stop_waiting(self, is_chosen: Booleans) -> None:
+        rows = np.flatnonzero(self._is_waiting & is_chosen & np.isfinite(self.costs))
+        self._is_waiting = self._is_waiting & ~is_chosen
+        self._pull_back(rows, self.shown.take(rows))
+
+    def _search_again(self, is_open: Booleans, cuts: Sequence[Floats], budgets: Floats, is_thorough: bool) -> None:
+        rows = np.flatnonzero(is_open & (self.gaps(np.inf) > 0))
         if not len(rows):
             return
         search = Search(
