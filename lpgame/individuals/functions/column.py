@@ -46,6 +46,8 @@ class RawColumn:
         The training rows' distinct numbers or days, ascending, without special codes.
     cells : Series
         The commonest cell of each word. One for each amount follows, if `is_copied`, and else one for the first.
+    grain : float
+        The scenario's step, or else 1 if all amounts are whole, and 0 if not.
     is_copied : bool
         Whether an amount can only be copied from a training row, as it is written in a way of its own, such as "5%".
     is_listed : bool
@@ -56,6 +58,7 @@ class RawColumn:
     words: list[Word]
     amounts: Floats
     cells: "pd.Series[Any]"
+    grain: float
     is_copied: bool
     is_listed: bool
 
@@ -79,7 +82,8 @@ class RawColumn:
         amount_rows = with_amount[firsts]
         is_copied = not _can_write(amounts[:_TRIAL_CELLS], cells.iloc[amount_rows[:_TRIAL_CELLS]], bins)
         amount_rows = _commonest(cells, with_amount, column.numbers, weights) if is_copied else amount_rows[:1]
-        return cls(bins, words, amounts, cells.iloc[np.append(word_rows, amount_rows)], is_copied, is_copied)
+        grain = training.scenario.attributes[bins.name].step or float((amounts % 1 == 0).all())
+        return cls(bins, words, amounts, cells.iloc[np.append(word_rows, amount_rows)], grain, is_copied, is_copied)
 
     @property
     def span(self) -> float:
@@ -101,11 +105,10 @@ class RawColumn:
             low, high = max(low, held.min), min(high, held.max)
         edges, cuts = self.bins.edges, cuts_of(self.bins)
         if least >= 0 and not (edges < 0).any():
-            is_whole = bool((self.amounts % 1 == 0).all())
-            has_level_for_zero = (cuts <= (1.0 if is_whole else least * _NEAR_AN_END))[cuts > 0].any()
+            has_level_for_zero = (cuts <= (self.grain or least * _NEAR_AN_END))[cuts > 0].any()
             low = 0.0 if has_level_for_zero else least * _NEAR_AN_END
             if greatest <= 1 and not (edges > 1).any():
-                high = 1.0 if (edges == 1).any() else 1 - (1 - greatest) * _NEAR_AN_END
+                high = 1.0 if self.grain == 1 or (edges == 1).any() else 1 - (1 - greatest) * _NEAR_AN_END
         elif greatest <= 0 and not (edges > 0).any():
             high = 0.0 if (edges == 0).any() else greatest * _NEAR_AN_END
         return min(low, least), max(high, greatest)
@@ -152,7 +155,7 @@ class RawColumn:
         positions = np.where(words < 0, rows, first_word + words)
         if self.is_copied:
             positions[is_number] = first_word + len(self.words) + self.amounts.searchsorted(numbers[is_number])
-        cells = joined.array.take(positions)
+        cells = (joined.to_numpy() if isinstance(joined.dtype, np.dtype) else joined.array).take(positions)
         if is_number.any() and not self.is_copied:
             cells[is_number] = _written(numbers[is_number], joined, self.bins)
         return pd.Series(cells, dtype=joined.dtype, copy=False)

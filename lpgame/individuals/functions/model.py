@@ -9,6 +9,7 @@ import pandas as pd
 from lpgame.individuals.functions.column import RawColumn
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.tables.applicants import Selection
 from lpgame.tables.files.header import position_of
 
 ChanceOfBad: TypeAlias = Callable[[pd.DataFrame], Any]
@@ -24,14 +25,15 @@ class Shown(NamedTuple):
 
     @classmethod
     def truth(cls, rows: int, attributes: int) -> "Shown":
-        return cls(np.full((rows, attributes), -1), np.full((rows, attributes), np.nan))
+        shape = (rows, attributes)  # stored by attribute, as a table is made column by column
+        return cls(np.full(shape, -1, order="F"), np.full(shape, np.nan, order="F"))
 
     @property
     def is_lie(self) -> Booleans:
         return np.asarray((self.words >= 0) | ~np.isnan(self.numbers))
 
-    def take(self, rows: Integers | Booleans) -> "Shown":
-        """A copy of some of the rows."""
+    def take(self, rows: Selection) -> "Shown":
+        """Some of the rows: a copy, unless they are given as a slice."""
         return Shown(self.words[rows], self.numbers[rows])
 
     def put(self, rows: Integers, shown: "Shown") -> None:
@@ -61,7 +63,7 @@ class RawModel:
         chances = np.empty(len(rows))
         step = max(_CELLS_AT_ONCE // self._frame.shape[1], 1)
         for start in range(0, len(rows), step):
-            batch = np.arange(start, min(start + step, len(rows)))
+            batch = slice(start, start + step)
             chances[batch] = self._chances(rows[batch], shown.take(batch))
         return chances
 

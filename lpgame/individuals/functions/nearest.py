@@ -11,7 +11,7 @@ from lpgame.model.quantities import Booleans, Floats, Integers
 _DIGITS_FOR_UNITS = 10  # where the price depends on the very number
 _DIGITS = 6
 _TRIALS_AT_ONCE = 1_000  # a call costs a model about as much as so many rows do, so few rows try several numbers each
-_MOST_TRIALS = 31  # of one row in one call
+_MOST_TRIALS = 127  # of one row in one call
 
 
 def pull_back(grid: Grid, rows: Integers, shown: Shown) -> None:
