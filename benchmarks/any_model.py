@@ -1,8 +1,9 @@
 """The attack on boosted trees against enumeration, on loans.toml. Give the path of the Lending Club file.
 
 The attack runs on all bad loans. Enumeration runs on a random sample of those that are blocked: it tries a loan's
-affordable combinations cheapest first, in batches, and stops at the first that passes. It is timed on its predictions
-alone, as if listing and sorting the combinations were free.
+affordable combinations of levels cheapest first, in batches, and stops at the first that passes. It is timed on its
+predictions alone, as if listing and sorting the combinations were free. Enumeration shows a level's nearest value in
+the table. The attack tries others too, and so may pay less.
 """
 
 import argparse
@@ -42,11 +43,13 @@ def chance_of_bad(rows):
     return trees.predict_proba(rows[names])[:, 1]
 
 
-def typical_cells(name):
-    """The position of a cell that stands for each level: its lower median."""
-    in_order = loans[name].sort_values().index
-    members = [in_order[levels.loc[in_order, name] == level] for level in range(game.attribute(name).size)]
-    return np.array([each[(len(each) - 1) // 2] for each in members])
+def nearest_cells(name):
+    """Each level's cell as it is shown from below and from above. On these edges, a lie costs what the game says."""
+    cells = loans[name].groupby(levels[name])
+    if loans[name].dtype == "category":
+        commonest = cells.agg(lambda each: each.mode().iloc[0]).array
+        return commonest, commonest
+    return cells.min().array, cells.max().array
 
 
 def combinations(loan, floor, ceiling):
@@ -77,7 +80,10 @@ def enumerated(loan):
         shown = np.unravel_index(indices, [each.size for each in game.attributes])
         rows = {}
         for name, level in zip(names, shown, strict=True):
-            rows[name] = loans[name].array.take(np.where(level == levels.at[loan, name], loan, typical[name][level]))
+            own, (from_below, from_above) = levels.at[loan, name], nearest[name]
+            rows[name] = from_below.take(level)
+            rows[name][level < own] = from_above.take(level[level < own])
+            rows[name][level == own] = loans.at[loan, name]
         started = time.process_time()
         passes = chance_of_bad(pd.DataFrame(rows)) <= arguments.threshold
         seconds += time.process_time() - started
@@ -97,18 +103,19 @@ print(f"The attack took {attack_seconds * len(blocked):.1f} s of CPU time.", flu
 
 game = lg.build_game(loans, scenario)
 levels = lg.bin_table(loans, scenario)[names].apply(lambda column: column.cat.codes)
-typical = {name: typical_cells(name) for name in names}
+nearest = {name: nearest_cells(name) for name in names}
 sample = np.random.default_rng(0).choice(blocked, arguments.sample, replace=False)
 least, seconds = np.array([enumerated(loan) for loan in sample]).T
 found = found[sample].to_numpy()
-assert (found >= np.minimum(least, scenario.profit)).all(), "the attack claims a way that enumeration does not know"
+shown = attack.rows["value"].astype(loans[names].dtypes.drop(loans.select_dtypes("number").columns))
+assert (chance_of_bad(shown) <= arguments.threshold).all(), "the attack claims a way that the trees do not pass"
 
-header("Sample", "Get through", "Found", "At the least cost", "Enumeration", "Attack", "Ratio", "Peak")
+header("Sample", "Get through", "Found", "At no higher cost", "Enumeration", "Attack", "Ratio", "Peak")
 row(
     len(sample),
     np.isfinite(least).sum(),
     (found < scenario.profit).sum(),
-    (found == least)[np.isfinite(least)].sum(),
+    (found <= least)[np.isfinite(least)].sum(),
     f"{1000 * seconds.mean():.1f} ms a row",
     f"{1000 * attack_seconds:.2f} ms a row",
     f"{seconds.mean() / attack_seconds:.0f}",
