@@ -221,7 +221,7 @@ def audit(
         The score in production, for `frozen_attack`. By default the scenario's scorecard, or else Naive Bayes.
     threshold : float, optional
         The greatest chance of being bad that a classifier in `score` passes, as in `frozen_attack`.
-    inputs : {"codes", "dummies"} or callable, optional
+    inputs : {"codes", "dummies", "raw"} or callable, optional
         What that classifier takes, as in `frozen_attack`.
     bad_label : optional
         Which of that classifier's classes is bad, as in `frozen_attack`.

@@ -166,7 +166,7 @@ def compare_rules(
         Your own rule, which is then compared too, under the name "current".
     threshold : float, optional
         The greatest chance of being bad that your rule passes, as in `frozen_attack`.
-    inputs : {"codes", "dummies"} or callable, optional
+    inputs : {"codes", "dummies", "raw"} or callable, optional
         What your classifier takes, as in `frozen_attack`.
     bad_label : object, optional
         Which of your classifier's classes is bad, as in `frozen_attack`.

@@ -74,9 +74,13 @@ class FrozenAttack(Figures, Displayed):
     is_exact : bool
         Whether every row's response is proven best. The search is capped, which matters only where points are
         not whole and cost about the same in many columns. All figures are then those of the best responses found.
-        Against a function it matters where rows can afford too many moves, and the miss rate is then "at least".
+        A function may pass any value that was not tried. So a row's response is proven only if every cheaper lie
+        that it can afford was tried, as it can be among categories and few whole numbers. Otherwise the miss rate
+        is "at least". The lies that count are the training rows' categories, codes and empty cells, and all numbers
+        on the column's step that keep its sign, and keep a share within 0 and 1.
     miss_rate_bracket : tuple of float
         The least and the greatest that the miss rate can be. The first is `miss_rate`, and mostly so is the second.
+        Against a function, the second counts every blocked row that can afford a lie that was not tried.
     cost_gap : float
         The most by which a row's cost may be overstated. It is 0 if the attack is exact. Against a function,
         this covers costs up to the row's profit. Higher ones, and `unreachable_share`, are the least found.
@@ -157,16 +161,17 @@ def frozen_attack(
         By default the scenario's scorecard, or else the initial Naive Bayes. A classifier follows scikit-learn's
         interface, and its score is a sum over the attributes of `bin_table`, as a logistic regression's is.
         A card that has its own bins keeps them, and takes only the prices from the scenario.
+        A classifier of the table's raw columns, such as boosted trees, goes in as it is if it has feature names.
         Any other model is given as a function. It gets a DataFrame of raw rows, with all the table's columns but
-        the label, and returns each row's chance of being bad. A row that moves to a level shows that level's lower
-        median in the table, or its commonest category, and keeps its other cells.
+        the label, and returns each row's chance of being bad. Against either, a row shows the nearest values that
+        get it through, as far as a search finds them, and keeps its other cells.
     threshold : float, optional
         The greatest chance of being bad that passes. By default it is where approving and declining cost the same:
         `false_alarm_cost / (false_alarm_cost + miss_cost)`. A classifier that has a cut-off of its own, or whose
         score is no log-odds, keeps its own `predict`.
-    inputs : {"codes", "dummies"} or callable, optional
-        What the classifier takes, where neither its feature names nor its own encoder show it. A function gets
-        rows like those of `bin_table`, without the label, and returns the classifier's inputs.
+    inputs : {"codes", "dummies", "raw"} or callable, optional
+        What the classifier takes, where the classifier does not show it. "raw" is the table's own columns. A function
+        gets rows like those of `bin_table`, without the label, and returns the classifier's inputs.
     bad_label : object, optional
         Which of the classifier's `classes_` is bad. By default that is `bin_table`'s True, or the scenario's label.
     cost_factor : float, default 1.0

@@ -125,7 +125,7 @@ def capped_attack(frozen: FrozenAttack) -> Iterator[str]:
     least, greatest = frozen.miss_rate_bracket
     miss_rate = "is exact all the same" if least == greatest else f"lies between {least:.3%} and {greatest:.3%}"
     yield (
-        f"The attack on {frozen.score} was cut short, as there are too many ways through to try. "
+        f"The attack on {frozen.score} was cut short, as there are too many values and ways through to try. "
         f"A row's cost may be overstated by up to {frozen.cost_gap:,.4g}. The miss rate {miss_rate}."
     )
 
