@@ -135,9 +135,13 @@ class Moves:
     @cached_property
     def digest(self) -> str:
         """Equal for two `Moves` of the same rows if they have the same prices, as two sets of checks may."""
-        prices = self.prices(Menu(tuple(self.training.bins.values())))
+        menu = Menu(tuple(self.training.bins.values()))
+        prices = self.prices(menu)
         in_use = [costs[np.unique(origins)] for costs, origins in zip(prices.costs, prices.origins.T, strict=True)]
-        return str(joblib.hash([each.tobytes() for each in in_use]))
+        # Where good rows game, the fit may place finer edges, whose prices those between the levels need not show.
+        by_unit = [each.ladder.costs for each in self.choices(menu) if each.ladder.counts_units]
+        finer = repr(by_unit) if self.applicants.book.good_strategic_share else ""
+        return str(joblib.hash([finer, *(each.tobytes() for each in in_use)]))
 
     def choices(self, menu: Menu) -> list[Choices]:
         """What can be shown in each attribute."""
