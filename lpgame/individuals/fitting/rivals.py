@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from lpgame.individuals.fitting.kernels import level_totals, row_scores
+from lpgame.individuals.fitting.lbfgs import minimiser
 from lpgame.individuals.fitting.problem import Candidate, Problem
 from lpgame.individuals.fitting.settings import POINTS_PER_LOG_ODDS
 from lpgame.model.attribute import Attribute
@@ -83,5 +83,5 @@ def ridge_logistic(problem: Problem, used: Booleans, start: Floats) -> Floats:
         return float(value), np.append(gradient - slope * shares, slope) * units
 
     first = np.append(problem.only(start, used), math.log(problem.good.applicants / problem.bad.applicants))
-    found = minimize(loss, first / units, jac=True, method="L-BFGS-B", options={"ftol": _LOSS_TOLERANCE})
-    return np.asarray(found.x * units)[:-1]
+    found = minimiser(loss, first / units, options={"ftol": _LOSS_TOLERANCE})
+    return np.asarray(found * units)[:-1]

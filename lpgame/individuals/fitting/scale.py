@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from lpgame.individuals.fitting.kernels import row_scores
+from lpgame.individuals.fitting.lbfgs import minimiser
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.settings import BASE_ODDS, BASE_SCORE, POINTS_PER_LOG_ODDS
 from lpgame.model.quantities import Floats, Integers
@@ -61,5 +61,5 @@ def _calibration(problem: Problem, points: Floats, slope: float | None = None) -
         residuals = bad_mass * expit(log_odds) - good_mass * expit(-log_odds)
         return float(value), np.array([residuals @ scores + ridge * line[0], residuals.sum()])
 
-    found = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=[(slope, slope), (None, None)]).x
+    found = minimiser(loss, np.array([1.0, 0.0]), bounds=[(slope, slope), (None, None)])
     return float(found[0]), float(found[1] - found[0] * mean)
