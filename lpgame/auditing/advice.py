@@ -1,47 +1,45 @@
 """One decision against individuals: which rule to deploy, with which checks and on which columns.
 
-The contenders are having no classifier, the current rule, and the hardened card of each set of checks that the plan's
-search brings to the folds. The one of least attacked cost plus price wins. Held-out folds decide where there are any,
-and else the training rows. Test rows only measure, so a saving on them can be negative.
-
-Checks are valued with a card that is fitted to them. The current rule contends as it is, without any.
+A change is proven if it beats both the user's rule and no classifier beyond the noise, net of the price of its checks.
+One with checks must also beat the same rule without them. The advice is the smallest proven change that is within the
+noise of the best proven one. If none is proven, it is to keep what the user has.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, cast
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
 
-from lpgame.auditing.flips import Flip, find_flips
-from lpgame.auditing.individuals import Individuals, initial_outcome
+from lpgame.auditing.contest import NEW_CARDS, OWN_RULES, Change, Contender, Contest, RuleName
+from lpgame.auditing.flips import Flip, Standing, find_flips, strategic_share_range
+from lpgame.auditing.side_by_side import RuleProfile, profile
 from lpgame.cards.card import Scorecard
-from lpgame.decisions.plan_search import PlanSearch
-from lpgame.decisions.valuers import HardenedValuer
-from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, Comparison, Record
-from lpgame.evidence.hardening import columns_with_points
+from lpgame.cards.content import columns_with_points
+from lpgame.evidence.choosing import simplest
+from lpgame.evidence.comparison import CURRENT, NO_CLASSIFIER, Comparison, Record
 from lpgame.evidence.paired import Lead
-from lpgame.evidence.split import TRAINING, Split
-from lpgame.evidence.trials import Trials
+from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.fitting.settings import COST_FACTORS
-from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import attack
-from lpgame.individuals.rule import Rule
+from lpgame.individuals.rule import ScoringRule
+from lpgame.individuals.scores import POINTS_TABLE
 from lpgame.model.quantities import Money
-from lpgame.tables.checks import Check, Checks
+from lpgame.tables.checks import price_of
 
 Deploy: TypeAlias = Literal["hardened", "current", "no_classifier"]
 
-_FINALISTS = 3  # sets of checks, besides buying nothing. Each takes a fit on every fold
+LEAST_SAVING = 0.02  # of the cost without a classifier: nobody would gather rows to prove less
+_FOR_POWER = 2  # times the rows at which the margin equals the saving. They prove it four times in five
 
 
 @dataclass(frozen=True)
 class Option:
-    """A set of checks with the best rule for it. Without checks, that may be the current rule or none.
+    """A set of checks with the best rule for it.
 
     Attributes
     ----------
     checks : tuple of str
         The names of the checks.
+    rule : str
+        The rule, as in `Advice.rule`.
     price : float
         What they cost together, for each applicant.
     expected_cost : float
@@ -49,15 +47,42 @@ class Option:
     basis : str
         The rows behind that cost.
     is_tied : bool
-        Whether its cost plus price is within the noise of the advised option's, as that one's own is. Where no rows
-        were held out, only an equal cost ties.
+        Whether its cost plus price is within the noise of the advised option's, as that one's own is. Where the rows
+        can prove nothing, only an equal cost ties.
     """
 
     checks: tuple[str, ...]
+    rule: RuleName
     price: Money
     expected_cost: Money
     basis: str
     is_tied: bool
+
+
+@dataclass(frozen=True)
+class Unproven:
+    """The most promising change that the rows do not prove.
+
+    Attributes
+    ----------
+    rule : str
+        Its rule, as in `Advice.rule`.
+    checks : tuple of str
+        Its checks.
+    over : str
+        The rule, without checks, over which its lead is the least certain.
+    saving : Lead
+        That lead.
+    rows_needed : int or None
+        Roughly how many rows in all would settle it: they would prove this saving, or one of 2% of the cost without a
+        classifier if that is more, four times in five. None if more of the same rows would not help.
+    """
+
+    rule: RuleName
+    checks: tuple[str, ...]
+    over: str
+    saving: Lead
+    rows_needed: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,18 +92,26 @@ class Advice:
     Attributes
     ----------
     deploy : {"hardened", "current", "no_classifier"}
-        The advised rule: `card`, the rule of `Individuals.current` as it is, or approving or declining everyone.
+        Whether to deploy the new `card`, to keep your own score, or to approve or decline everyone.
+    rule : {"no_classifier", "current", "new_cutoff", "drop_cheap", "hardened"}
+        The same in more detail: your score as it is or with a new cut-off, and a new card on the dear columns only or
+        a hardened one.
+    is_change : bool
+        Whether that differs from what you have, which without a score of yours is no classifier.
+    cutoff : float or None
+        The advised rule's cut-off: the least points that it approves or, for a model, the greatest chance of being bad.
     checks : tuple of str
-        The checks to buy. Each verifies a column that has points on the card. Only "hardened" has any.
+        The checks to buy. Each verifies a column that the advised rule uses.
     price : float
         What they cost together.
     columns, dropped : tuple of str
         The attributes that have points on `card`, and the rest.
     card : Scorecard
-        The hardened card for these checks, fitted to all training rows. Unless `deploy` is "hardened", it has lost.
+        The advised new card, fitted to all training rows, or your own card with its new cut-off. If the advice is
+        neither, the hardened card that lost.
     expected_cost : float
         The advised rule's cost under attack, with the checks in force but without their price. It is a mean over the
-        cost factors 0.5, 1 and 2.
+        cost factors 0.5, 1 and 2. Each fold's rows meet the card and the checks that the other folds would choose.
     expected_cost_today : float
         Its cost while nobody games it.
     by_cost_factor : dict of float to float
@@ -86,18 +119,31 @@ class Advice:
     basis : str
         The rows behind these costs, as in `Individuals`.
     saving, saving_over_no_classifier : Lead
-        What it saves over the current rule under attack and over having no classifier, net of the price.
+        What it saves over `Individuals.current` under attack and over having no classifier, net of the price.
     saving_from_checks : Lead or None
-        What it saves over the best rule without checks, net of the price. None if no check is bought.
+        What it saves, net of the price, over the same rule without checks, or over yours or none if that is better.
+        None if no check is bought.
+    unproven : Unproven or None
+        A change that may be better, but is not proven.
     options : tuple of Option
         Buying nothing and the best sets within the budget, the advised one first. Empty if the scenario has no checks.
     is_exhaustive : bool
         Whether every set within the budget was tried.
     flips : tuple of Flip
         Where the advice changes between the cost factors 0.5 and 2.
+    saving_by_strategic_share : dict of float to float
+        What it saves over what you have at half, once and twice the scenario's `strategic_share`, up to 1.
+    strategic_share_range : (float, float)
+        The least and the greatest `strategic_share` at which it still saves anything over `Individuals.current`, over
+        no classifier, and over doing without its checks.
+    side_by_side : (RuleProfile, RuleProfile)
+        `Individuals.current`, and the advised rule or, if the advice is no new rule, the hardened card.
     """
 
     deploy: Deploy
+    rule: RuleName
+    is_change: bool
+    cutoff: float | None
     checks: tuple[str, ...]
     price: Money
     columns: tuple[str, ...]
@@ -110,99 +156,141 @@ class Advice:
     saving: Lead
     saving_over_no_classifier: Lead
     saving_from_checks: Lead | None
+    unproven: Unproven | None
     options: tuple[Option, ...] = field(repr=False)
     is_exhaustive: bool
     flips: tuple[Flip, ...]
+    saving_by_strategic_share: dict[float, Money]
+    strategic_share_range: tuple[float, float]
+    side_by_side: tuple[RuleProfile, RuleProfile] = field(repr=False)
 
 
-def advise(trials: Trials, checks: Sequence[Check], individuals: Individuals, own: Rule | None) -> Advice:
-    """Decide. `individuals` must have been measured by the same trials, and `own` is the user's score, if any."""
-    split = trials.split
-    finalists, is_exhaustive = _finalists(trials, checks)
-    sets = {_name(each): each for each in _sets_that_use_their_checks(trials, finalists)}
+def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advice:
+    """Decide. The current rule is the user's, or else the Naive Bayes that stands in, which never contends."""
+    comparison = contest.comparison()
+    comparison = replace(comparison, rules={**comparison.rules, CURRENT: current})
+    status_quo = comparison.rules[contest.status_quo.name]
+    proven = {each.name: each for each in contest.changes if _is_proven(each, contest, comparison)}
+    if proven:
+        advised = proven[simplest(comparison, list(proven))]
+        name = advised.name
+    else:
+        advised, name = Change(contest.status_quo, status_quo, (NO_CLASSIFIER,)), contest.status_quo.name
+    (rule, checks), record = advised.contender, advised.record
 
-    def contenders(records: Callable[..., list[dict[str, Record]]], current: Record) -> Comparison:
-        (no_classifier,) = records([()], [NO_CLASSIFIER])
-        cards = {name: each[HARDENED] for name, each in zip(sets, records(list(sets.values())), strict=True)}
-        # Of equals the first wins. A rule in production is worth keeping, but a Naive Bayes that stands in is not.
-        others = cards | {CURRENT: current} if own is None else {CURRENT: current} | cards
-        return Comparison(no_classifier | others, individuals.card, split)
-
-    choosing = contenders(trials.choosing, _current_for_choosing(split, individuals, own))
-    measured = contenders(trials.measuring, individuals.current)
-    ranked = choosing.ranked()
-    best, record = ranked[0], measured.rules[ranked[0]]
-    without_checks = next(each for each in ranked if not measured.rules[each].checks)
-    options = [each for each in ranked if measured.rules[each].checks or each == without_checks] if checks else []
-
-    deploy = cast(Deploy, HARDENED if best in sets else best)
-    card = trials.card(record.checks)
+    price = price_of(checks)
+    of_other_checks = record.price - price  # the other folds may choose checks at another price
+    card, cutoff = _card_and_cutoff(advised.contender, contest)
     columns = columns_with_points(card)
+    share = record.pooled.stakes.strategic_share
+    shares = [min(1.0, share * factor) for factor in COST_FACTORS]
     return Advice(
-        deploy=deploy,
-        checks=tuple(check.name for check in record.checks),
-        price=record.price,
+        deploy="hardened" if rule in NEW_CARDS else "current" if rule in OWN_RULES else "no_classifier",
+        rule=rule,
+        is_change=bool(proven),
+        cutoff=cutoff,
+        checks=_names(advised.contender),
+        price=price,
         columns=columns,
-        dropped=tuple(name for name in split.training.scenario.attributes if name not in columns),
+        dropped=tuple(each for each in comparison.split.training.scenario.attributes if each not in columns),
         card=card,
-        expected_cost=record.expected_cost,
-        expected_cost_today=record.expected_cost_today,
-        by_cost_factor=record.by_cost_factor,
+        expected_cost=record.expected_cost + of_other_checks,
+        expected_cost_today=record.expected_cost_today + of_other_checks,
+        by_cost_factor={factor: cost + of_other_checks for factor, cost in record.by_cost_factor.items()},
         basis=record.basis,
-        saving=measured.lead(best, over=CURRENT),
-        saving_over_no_classifier=measured.lead(best, over=NO_CLASSIFIER),
-        saving_from_checks=measured.lead(best, over=without_checks) if record.checks else None,
-        options=tuple(_option(measured.rules[each], measured.lead(best, over=each)) for each in options),
-        is_exhaustive=is_exhaustive,
-        flips=find_flips(choosing, {name: columns_with_points(trials.card(sets[name])) for name in sets}, deploy),
+        saving=comparison.lead(name, over=CURRENT),
+        saving_over_no_classifier=comparison.lead(name, over=NO_CLASSIFIER),
+        saving_from_checks=comparison.lead(name, over=comparison.best(advised.rivals)) if checks else None,
+        unproven=_unproven(
+            [each for each in contest.changes if each.name not in proven], comparison, name, bool(proven)
+        ),
+        options=_options(contest, comparison, advised.contender, name),
+        is_exhaustive=contest.is_exhaustive,
+        flips=_flips(contest, comparison, advised, name),
+        saving_by_strategic_share={at: status_quo.cost_at_share(at) - record.cost_at_share(at) for at in shares},
+        strategic_share_range=strategic_share_range(
+            record, [comparison.rules[each] for each in (*advised.rivals, CURRENT) if proven or contest.own]
+        ),
+        side_by_side=_side_by_side(contest, comparison, advised, current_rule),
     )
 
 
-def _name(checks: Checks) -> str:
-    """What the hardened card with these checks is called among the contenders."""
-    return f"{HARDENED} with {[check.name for check in checks]}"
+def _names(contender: Contender) -> tuple[str, ...]:
+    return tuple(check.name for check in contender.checks)
 
 
-def _current_for_choosing(split: Split, individuals: Individuals, own: Rule | None) -> Record:
-    """The current rule on the rows that may choose."""
-    if split.choosing == split.measuring:
-        return individuals.current
-    if own is None:
-        return Record((initial_outcome(split.whole),), TRAINING)
-    return Record((attack(own, Moves(split.everyone, split.everyone), COST_FACTORS),), TRAINING)
+def _is_proven(change: Change, contest: Contest, comparison: Comparison) -> bool:
+    """A card without points is no rule to deploy, whatever the cards of the folds have saved."""
+    is_empty = change.contender.rule in NEW_CARDS and not contest.columns(change.contender)
+    return not is_empty and comparison.is_proven(change.name, change.rivals)
 
 
-def _finalists(trials: Trials, checks: Sequence[Check]) -> tuple[list[Checks], bool]:
-    """Buying nothing and the other sets that the plan's search measures last, and whether it tried all."""
-    if not checks:
-        return [()], True
-    valuer = HardenedValuer(trials)
-    # The advice draws no curve over budgets, so only the best sets need the folds.
-    limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
-    found = PlanSearch(valuer, checks, trials.split.training.scenario.budget, limits).run()
-    return list(dict.fromkeys([(), *found.finalists])), found.is_exhaustive
+def _card_and_cutoff(contender: Contender, contest: Contest) -> tuple[Scorecard, float | None]:
+    own, trials = contest.own, contest.trials
+    if contender.rule in NEW_CARDS:
+        card = contest.card(contender)
+        return card, card.cutoff
+    if own is None or contender.rule == NO_CLASSIFIER:
+        return trials.card(), None
+    if contender.rule == CURRENT:
+        return trials.card(), own.rule.cutoff
+    moved = own.with_new_cutoff(trials.split, contender.checks)
+    return moved.card if isinstance(moved, CardRule) and moved.kind == POINTS_TABLE else trials.card(), moved.cutoff
 
 
-def _sets_that_use_their_checks(trials: Trials, sets: Sequence[Checks]) -> list[Checks]:
-    """Leave out each set with a check that verifies no column of its card. The best one contends without that check."""
+def _unproven(changes: list[Change], comparison: Comparison, advised: str, is_change: bool) -> Unproven | None:
+    """The change of least cost, if it looks better than the advice, or more rows could turn a "keep" into it."""
+    by_name = {each.name: each for each in changes if each.contender.rule != NO_CLASSIFIER}
+    if not by_name:
+        return None
+    change = by_name[comparison.best(by_name)]
+    leads = {rival: comparison.lead(change.name, over=rival) for rival in change.rivals}
+    over = min(leads, key=lambda rival: (leads[rival].mean - leads[rival].margin, leads[rival].mean))
+    saving, rows = leads[over], len(change.record.pooled.is_bad)
+    worth_proving = max(saving.mean, LEAST_SAVING * comparison.rules[NO_CLASSIFIER].expected_cost)
+    rows_needed = None
+    if math.isfinite(saving.margin) and not saving.is_beyond_noise and saving.mean + saving.margin > worth_proving > 0:
+        rows_needed = round(float(f"{_FOR_POWER * rows * max(1, saving.margin / worth_proving) ** 2:.2g}"))
+    looks_better = saving.mean > 0 and comparison.best([advised, change.name]) != advised
+    if looks_better or (rows_needed and not is_change):
+        return Unproven(change.contender.rule, _names(change.contender), over, saving, rows_needed)
+    return None
 
-    def in_use(checks: Checks) -> Checks:
-        columns = columns_with_points(trials.card(checks))
-        return tuple(check for check in checks if any(name in columns for name in check.attributes))
 
-    records = {_name(checks): each[HARDENED] for checks, each in zip(sets, trials.choosing(sets), strict=True)}
-    best = records[Comparison(records, trials.card(), trials.split).best()].checks
-    while in_use(best) != best:
-        best = in_use(best)
-    return [checks for checks in dict.fromkeys([*sets, best]) if in_use(checks) == checks]
+def _options(contest: Contest, comparison: Comparison, advised: Contender, name: str) -> tuple[Option, ...]:
+    if not comparison.split.training.scenario.checks:
+        return ()
+    by_name = {each.name: each for each in contest.contenders} | {name: advised}
+    options: dict[tuple[str, ...], Option] = {}
+    for each in (name, *comparison.ranked(by_name)):
+        contender, record = by_name[each], comparison.rules[each]
+        if _names(contender) not in options:
+            price = price_of(contender.checks)
+            is_tied = comparison.lead(name, over=each).is_tie
+            cost = record.expected_cost + (record.price - price)
+            options[_names(contender)] = Option(_names(contender), contender.rule, price, cost, record.basis, is_tied)
+    return tuple(options.values())
 
 
-def _option(record: Record, lead_of_best: Lead) -> Option:
-    margin = lead_of_best.margin if math.isfinite(lead_of_best.margin) else 0.0
-    return Option(
-        checks=tuple(check.name for check in record.checks),
-        price=record.price,
-        expected_cost=record.expected_cost,
-        basis=record.basis,
-        is_tied=abs(lead_of_best.mean) <= margin,
-    )
+def _flips(contest: Contest, comparison: Comparison, advised: Change, name: str) -> tuple[Flip, ...]:
+    def standing(contender: Contender, record: Record, handicap: Money = 0.0) -> Standing:
+        return Standing(contender, record, contest.columns(contender), handicap)
+
+    beaten = [rival for rival in advised.rivals if comparison.lead(name, over=rival).mean > 0]
+    others = [standing(each, comparison.rules[each.name]) for each in contest.contenders if each.name in beaten]
+    for change in contest.changes:
+        lead = comparison.lead(change.name, over=name)
+        if change is not advised and lead.mean <= lead.margin:
+            others.append(standing(change.contender, change.record, lead.margin))
+    return find_flips(standing(advised.contender, advised.record), others)
+
+
+def _side_by_side(
+    contest: Contest, comparison: Comparison, advised: Change, current_rule: ScoringRule
+) -> tuple[RuleProfile, RuleProfile]:
+    contender, record, current = advised.contender, advised.record, comparison.rules[CURRENT]
+    if contender in (Contender("no_classifier"), Contender("current")):
+        contender = Contender("hardened")
+        record = comparison.rules[contender.name]
+    _, cutoff = _card_and_cutoff(contender, contest)
+    return profile(CURRENT, current_rule.cutoff, current, record), profile(contender.rule, cutoff, record, current)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lpgame.auditing.advice import Advice, advise
+from lpgame.auditing.contest import Contest
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.individuals import Individuals, against_individuals
@@ -21,10 +22,12 @@ from lpgame.equilibrium.solve import Method, Solver
 from lpgame.equilibrium.worst_case import worst_case
 from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread, on_rows
 from lpgame.evidence.out_of_time import Date
+from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import ALL_ROWS, TRAINING, Split
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.attack import FrozenAttack, summary_of
-from lpgame.individuals.fitting.settings import FitSettings
+from lpgame.individuals.cutoffs import Reach
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.individuals.models.encoding import Inputs
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
@@ -80,6 +83,12 @@ class Audit(Displayed):
         The name of the table's file, without its folders. None for a table in memory.
     test_rows : dict of str to int, or None
         The number of `good` and of `bad` test rows. None without a test table.
+    test_bad_share : float or None
+        The share of bad at which they are costed: their own, unless the scenario sets one.
+    repeated_test_rows : list
+        The test rows that repeat a training row, by their number in a file or their index in a DataFrame.
+    copied_rows : int
+        How many training rows are further rows of one applicant, and so share a fold with the first.
     stability : dict of str to float, or None
         Each attribute's population stability index between the training and the test rows. None without the latter.
     dependent_pairs : list of (str, str, float)
@@ -122,6 +131,9 @@ class Audit(Displayed):
     advice: Advice = field(repr=False)
     table_name: str | None = field(repr=False)
     test_rows: dict[str, int] | None = field(repr=False)
+    test_bad_share: float | None = field(repr=False)
+    repeated_test_rows: list[Any] = field(repr=False)
+    copied_rows: int = field(repr=False)
     stability: dict[str, float] | None = field(repr=False)
     dependent_pairs: list[DependentPair] = field(repr=False)
     plan: Plan | None = field(repr=False)
@@ -146,7 +158,7 @@ class Audit(Displayed):
         Returns
         -------
         RowFigures
-            The figures, as means over the folds if there are any.
+            The figures, pooled over the folds if there are any.
 
         Raises
         ------
@@ -191,6 +203,7 @@ def audit(
     threshold: float | None = None,
     inputs: Inputs | None = None,
     bad_label: object | None = None,
+    fitted_elsewhere: bool = False,
     approval_rate: float = APPROVAL_RATE,
     cost_factors: Iterable[float] | None = None,
     check: bool = False,
@@ -210,7 +223,7 @@ def audit(
     folds : int, default 5
         The number of folds of the held-out run, or 0 to skip it.
     test : DataFrame, Arrow table or path, optional
-        Later labelled rows, which are held out in place of the folds. Nothing is fitted or chosen on them.
+        Later labelled rows, which are held out in place of the folds. Nothing is fitted to them.
     date_column : str, optional
         A column of dates by which to split the table, in place of `test`.
     split_at : date or str, optional
@@ -225,6 +238,9 @@ def audit(
         What that classifier takes, as in `frozen_attack`.
     bad_label : optional
         Which of that classifier's classes is bad, as in `frozen_attack`.
+    fitted_elsewhere : bool, default False
+        Your word that your score was fitted to none of these rows. Without it or test rows, no saving of your score is
+        beyond the noise, so neither a new cut-off nor a check is advised for it.
     approval_rate : float, default 0.7
         The share of the applicants to approve for the figure `bad_rate_approved`.
     cost_factors : iterable of float, optional
@@ -290,7 +306,7 @@ def audit(
         checks = as_checks(scenario.checks)
         rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
         split.check_rule(rule)
-        own = None if score is None and scenario.scorecard is None else rule
+        own = None if score is None and scenario.scorecard is None else OwnRule(rule, fitted_elsewhere, COST_FACTORS)
         for each in checks:
             each.applied(game, split.training.binnings)
 
@@ -312,12 +328,13 @@ def audit(
             plan = best_plan(evaluator, checks, scenario.budget, _PLAN_FINALISTS) if checks else None
         attacked_rows = split.own_rule_rows
         frozen = attack(rule, Moves(attacked_rows, split.everyone), explained=True)
+        reach = Reach.of(rule, Moves(split.test or split.training, split.everyone), (1.0,))
         basis = TRAINING if own is None and split.own_rule_basis == ALL_ROWS else split.own_rule_basis
         trials = Trials(split, FitSettings.of(scenario, seed=seed), workers)
         with workers.stage("Fitting cards", work=work.cards, size=2 * len(split.held_out)):
             individuals = against_individuals(trials, own)
         with workers.stage("The advice", work=work.advice):
-            advice = advise(trials, checks, individuals, own)
+            advice = advise(Contest(trials, own, tuple(checks)), individuals.current, rule)
         with workers.stage("Attributes alone", work=work.attributes, size=len(game.names)):
             attributes = audit_attributes(equilibrium, solver, workers)
         with workers.stage("Other costs", work=work.stress, size=3 * len(factors or ())):
@@ -332,11 +349,14 @@ def audit(
             training=training,
             attributes=attributes,
             frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
-            ranking=ranking_under(frozen, rule, attacked_rows, basis),
+            ranking=ranking_under(frozen, rule, attacked_rows, reach, basis),
             individuals=individuals,
             advice=advice,
             table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
             test_rows=split.test_rows,
+            test_bad_share=split.test_bad_share,
+            repeated_test_rows=split.repeated_test_rows,
+            copied_rows=split.copied_rows,
             stability=split.stability,
             dependent_pairs=dependent_pairs(split.training),
             plan=plan,

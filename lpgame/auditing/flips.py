@@ -1,18 +1,25 @@
-"""At about what cost of faking another contender becomes the best."""
+"""How far the scenario's guesses may be off before the advice changes.
 
-from collections.abc import Iterator, Mapping, Sequence
+The rules stay as they were fitted. The advice gives way to a rule that it had to beat as soon as it no longer saves
+anything over that one, and to any other change once that one is ahead by more than the margin.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lpgame.evidence.comparison import HARDENED, Comparison
+from lpgame.auditing.contest import Contender
+from lpgame.evidence.comparison import Record
 from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.model.quantities import Money
 
 Side: TypeAlias = Literal["below", "above"]
 
 _FACTORS_TRIED = 201  # they are then under 1% apart, which is far finer than the interpolation is right
+_ROUNDING = 1e-9  # of a cost
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,7 @@ class Flip:
     Attributes
     ----------
     kind : {"check", "column", "card"}
-        What changes: whether a check pays, whether a column that it verifies earns points, or which of the hardened
-        card, the current rule and having no classifier is best.
+        What changes: whether a check pays, whether a column that it verifies earns points, or which rule is best.
     name : str or None
         The check or the column. None for "card".
     factor : float
@@ -38,31 +44,58 @@ class Flip:
     holds: Side
 
 
-def find_flips(contenders: Comparison, columns: Mapping[str, Sequence[str]], advised: str) -> tuple[Flip, ...]:
-    """Return the flips from the lowest cost factor to the highest. The hardened cards' `columns` are by contender."""
+class Standing(NamedTuple):
+    """A contender with its record and its columns. It overtakes the advice once it is ahead by its `handicap`."""
+
+    contender: Contender
+    record: Record
+    columns: tuple[str, ...]
+    handicap: Money = 0.0
+
+    def cost_at(self, factor: float) -> Money:
+        return self.record.cost_at(factor) + self.record.price + self.handicap
+
+
+def find_flips(advised: Standing, others: Sequence[Standing]) -> tuple[Flip, ...]:
+    """Return the flips from the lowest cost factor to the highest."""
     factors = np.geomspace(min(COST_FACTORS), max(COST_FACTORS), _FACTORS_TRIED).tolist()
-    winners = {factor: contenders.ranked(cost_factor=factor)[0] for factor in factors}
 
-    def kind(contender: str) -> str:
-        return HARDENED if contender in columns else contender
+    def winner_at(factor: float) -> Standing:
+        best = min(others, key=lambda each: each.cost_at(factor), default=advised)
+        return best if best.cost_at(factor) < advised.cost_at(factor) * (1 - _ROUNDING) else advised
 
-    def flips_to(winner: str, other: str, factor: float, side: Side) -> Iterator[Flip]:
-        if kind(winner) == advised != kind(other):
+    def flips_to(winner: Standing, other: Standing, factor: float, side: Side) -> Iterator[Flip]:
+        if winner.contender.rule == advised.contender.rule != other.contender.rule:
             yield Flip("card", None, factor, side)
-        further_checks = [
-            each for each in contenders.rules[winner].checks if each not in contenders.rules[other].checks
-        ]
+        further_checks = [each for each in winner.contender.checks if each not in other.contender.checks]
         for check in further_checks:
             yield Flip("check", check.name, factor, side)
-        if other in columns:
+        if winner.contender.rule == other.contender.rule:
             # Two fits also differ by a few points on other columns, but that is chance.
             verified = {name for check in further_checks for name in check.attributes}
-            for name in columns.get(winner, ()):
-                if name in verified and name not in columns[other]:
+            for name in winner.columns:
+                if name in verified and name not in other.columns:
                     yield Flip("column", name, factor, side)
 
     flips: list[Flip] = []
-    for lower, higher in pairwise(factors):
-        below, above, factor = winners[lower], winners[higher], round((lower + higher) / 2, 2)
+    for (lower, below), (higher, above) in pairwise(zip(factors, map(winner_at, factors), strict=True)):
+        factor = round((lower + higher) / 2, 2)
         flips += [*flips_to(below, above, factor, "below"), *flips_to(above, below, factor, "above")]
     return tuple(flips)
+
+
+def strategic_share_range(advised: Record, rivals: Sequence[Record]) -> tuple[float, float]:
+    """The least and the greatest share of bad applicants who game, between which the advice beats all these rivals.
+
+    Costs are linear in that share. A rival that is not beaten at the scenario's own share is left out.
+    """
+    least, greatest = 0.0, 1.0
+    share = advised.pooled.stakes.strategic_share
+    for rival in rivals:
+        if_none, as_set, if_all = (rival.cost_at_share(at) - advised.cost_at_share(at) for at in (0.0, share, 1.0))
+        rounding = _ROUNDING * rival.cost_at_share(share)
+        if as_set > rounding and if_none < -rounding:
+            least = max(least, if_none / (if_none - if_all))
+        elif as_set > rounding and if_all < -rounding:
+            greatest = min(greatest, if_none / (if_none - if_all))
+    return least, greatest

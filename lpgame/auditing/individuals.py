@@ -4,14 +4,13 @@ from dataclasses import dataclass, field, replace
 
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.comparison import HARDENED, NO_CLASSIFIER, Record
-from lpgame.evidence.hardening import own_record
+from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Fold
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import Outcome, attack
 from lpgame.individuals.retraining import retrained_rule
-from lpgame.individuals.rule import Rule
 from lpgame.individuals.scores import naive_bayes_rule
 
 RULES = ("current", "retrained", "fixed_only", "drop_cheap", "hardened")
@@ -46,26 +45,29 @@ class Individuals:
     card: Scorecard = field(repr=False)
 
 
-def against_individuals(trials: Trials, own: Rule | None) -> Individuals:
+def against_individuals(trials: Trials, own: OwnRule | None) -> Individuals:
     """Measure all rules. `own` is the user's score, if there is one."""
     split = trials.split
-    card = trials.card()
     (fitted,) = trials.measuring([()], [HARDENED, "fixed_only", "drop_cheap", NO_CLASSIFIER])
     initial, retrained = zip(*trials.workers.map("Retraining", _initial_and_retrained, split.measuring), strict=True)
-    current = Record(initial, split.basis) if own is None else own_record(own, split, COST_FACTORS)
-    return Individuals(current=current, retrained=Record(retrained, split.basis), card=card, **fitted)
+    if own is None:
+        in_training = split.aligned(_initial(split.whole), split.training) if split.is_refitted else None
+        current = Record(initial, split.basis, in_training=in_training)
+    else:
+        current = own.record(split)
+    return Individuals(current=current, retrained=Record(retrained, split.basis), card=trials.card(), **fitted)
 
 
-def initial_outcome(fold: Fold) -> Outcome:
+def _initial(fold: Fold) -> Outcome:
     """What becomes of the held-out rows under the fold's initial Naive Bayes."""
     return attack(naive_bayes_rule(fold.training), Moves(fold.held_out, fold.training), COST_FACTORS)
 
 
 def _initial_and_retrained(fold: Fold) -> tuple[Outcome, Outcome]:
     """The outcome of the fold's initial Naive Bayes, and that of the one which retraining reaches at each factor."""
-    initial, moves = initial_outcome(fold), Moves(fold.held_out, fold.training)
-    approved, good_spend = {}, {}
+    initial, moves = _initial(fold), Moves(fold.held_out, fold.training)
+    approved, spent = {}, {}
     for factor in COST_FACTORS:
         retrained = attack(retrained_rule(fold.training, factor), moves, [factor])
-        approved[factor], good_spend[factor] = retrained.approved[factor], retrained.good_spend[factor]
-    return initial, replace(initial, approved=approved, good_spend=good_spend)
+        approved[factor], spent[factor] = retrained.approved[factor], retrained.spent[factor]
+    return initial, replace(initial, approved=approved, spent=spent)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lpgame.individuals.cutoffs import Reach
 from lpgame.individuals.figures import ApprovalCurve
 from lpgame.individuals.outcome import Outcome
 from lpgame.individuals.rule import Rule
@@ -46,8 +47,8 @@ class Ranking:
     today : RankingFigures
         While nobody games it.
     attacked : RankingFigures
-        By what the rows show once they have responded to its own cut-off, at the scenario's costs. Another cut-off
-        would draw other responses, so the curve does not say what moving the cut-off would achieve.
+        At the scenario's costs of faking. The AUC, Gini and KS go by what the rows show once they have responded to
+        its own cut-off. Each point of the curve is another cut-off, to which they respond anew.
     basis : str
         The rows behind the figures: "test rows", "training rows" or, for your own score, "all rows".
     """
@@ -57,8 +58,8 @@ class Ranking:
     basis: str
 
 
-def ranking_under(outcome: Outcome, rule: Rule, applicants: Applicants, basis: str) -> Ranking:
-    """Rank the rows of an explained attack as they are, and by what they show."""
+def ranking_under(outcome: Outcome, rule: Rule, applicants: Applicants, reach: Reach, basis: str) -> Ranking:
+    """Rank the rows of an explained attack as they are, and by what they show. `reach` draws the attacked curve."""
     is_bad, risks = applicants.is_bad, rule.risks(applicants)
     ((bad, good),) = outcome.responses.values()
     shown_risks = risks.copy()
@@ -75,14 +76,14 @@ def ranking_under(outcome: Outcome, rule: Rule, applicants: Applicants, basis: s
         np.append(risks, shown_risks[movers]), np.append(is_bad, is_bad[movers]), np.append(staying, moving)
     )
     today, bad_share = ApprovalCurve.of(risks, is_bad, applicants.book.weights), applicants.stakes.bad_share
-    return Ranking(today=_figures(today, bad_share), attacked=_figures(attacked, bad_share), basis=basis)
+    return Ranking(_figures(today, today, bad_share), _figures(attacked, reach.curve(), bad_share), basis)
 
 
-def _figures(curve: ApprovalCurve, bad_share: float) -> RankingFigures:
+def _figures(curve: ApprovalCurve, by_cutoff: ApprovalCurve, bad_share: float) -> RankingFigures:
     return RankingFigures(
         auc=curve.auc,
         gini=2 * curve.auc - 1,
         ks=float(np.abs(curve.good - curve.bad).max()),
         approval_rates=_APPROVAL_RATES.tolist(),
-        bad_rates=curve.bad_rates_at(_APPROVAL_RATES, bad_share).tolist(),
+        bad_rates=by_cutoff.bad_rates_at(_APPROVAL_RATES, bad_share).tolist(),
     )

@@ -149,3 +149,8 @@ def _checked_unseen_points(unseen_points: Mapping[str, float], bins: Mapping[str
             raise LpgameError(f"The card has unseen_points for {name!r}, but no bins to say which values are unseen.")
         checked[name] = check_number(f"The unseen_points of {name!r}", points, ANY_POINTS)
     return ReadOnlyDict(checked)
+
+
+def columns_with_points(card: CardContent) -> tuple[str, ...]:
+    """The attributes whose levels differ in their points. A card that treats everyone alike has none."""
+    return tuple(name for name in card.points if len(set(points_by_label(card, name).values())) > 1)

@@ -20,6 +20,7 @@ from lpgame.cli.options import (
     Decimal,
     Encoding,
     Factors,
+    FittedElsewhere,
     Folds,
     Full,
     Header,
@@ -130,6 +131,7 @@ def audit(
     cutoff: Cutoff = None,
     higher_is_riskier: HigherIsRiskier = False,
     special: Special = None,
+    fitted_elsewhere: FittedElsewhere = False,
     full: Full = False,
     out: CardOut = None,
     stress: Annotated[bool, typer.Option("--stress", help="Also play the paper's game at other costs.")] = False,
@@ -149,6 +151,7 @@ def audit(
             data,
             lg.Scenario.read(scenario),
             score=optional_card(card, cutoff, higher_is_riskier, special),
+            fitted_elsewhere=fitted_elsewhere,
             folds=folds,
             test=test,
             date_column=date_column,
@@ -171,7 +174,7 @@ def _present(result: "lg.Audit", *, as_json: bool, full: bool, report: Path | No
     if report is not None:
         lg.write_report(data, report)
     if out is not None:
-        if result.advice.deploy != "hardened":
+        if result.advice.rule in ("no_classifier", "current"):
             raise lg.LpgameError(f"The audit advises no new card, so {out} was not written.")
         result.advice.card.write(out)
     return data

@@ -29,6 +29,9 @@ DateColumn = Annotated[str | None, typer.Option(help="With --split-at, test on t
 SplitAt = Annotated[str | None, typer.Option(help="The first day of the test rows.", metavar="YYYY-MM-DD")]
 Factors = Annotated[list[float] | None, typer.Option(help="Your own factor on the costs; repeat for more.")]
 Method = Annotated[Literal["joint", "per_attribute"], typer.Option(help="per_attribute is the paper's heuristic.")]
+FittedElsewhere = Annotated[
+    bool, typer.Option("--fitted-elsewhere", help="Your word that your card was fitted to none of these rows.")
+]
 Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]
 Jobs = Annotated[int, typer.Option(help="Workers; -1 for one on each core.")]
 Keep = Annotated[list[str] | None, typer.Option(help="An attribute to force in; repeat for more.")]

@@ -144,6 +144,8 @@ def _about_rows(split: Split) -> dict[str, Any]:
         "presumed_good": dict(training.counts.presumed_good),
         "test_rows": split.test_rows,
         "stability": split.stability,
+        "bad_shares": (training.stakes.bad_share, split.test_bad_share),
+        "repeated_test_rows": split.repeated_test_rows,
         "money_means": money_means(training.scenario, training.stakes),
         "good_strategic_share": training.scenario.good_strategic_share,
     }

@@ -14,7 +14,9 @@ from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator
 from lpgame.decisions.search import Score
 from lpgame.decisions.variants import Variant
 from lpgame.evidence.comparison import HARDENED, Record
+from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.paired import standard_deviation
+from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
 from lpgame.tables.checks import Check, Checks
 
@@ -84,6 +86,22 @@ class HardenedValuer:
     def held_out(self, sets: Sequence[Checks]) -> list[Score]:
         pairs = zip(self._trials.choosing(sets), self._trials.measuring(sets), strict=True)
         return [_score(choosing[HARDENED], measuring[HARDENED]) for choosing, measuring in pairs]
+
+
+class OwnRuleValuer:
+    """Values sets of checks by the user's own rule, on the training table. As nothing is fitted, it needs no folds."""
+
+    limits = _FIT_LIMITS
+
+    def __init__(self, own: OwnRule, split: Split) -> None:
+        self.game = split.training.game
+        self._own, self._split = own, split.within_training()
+
+    def scores(self, sets: Sequence[Checks]) -> list[Score]:
+        return [Score(self._own.record(self._split, checks).expected_cost, {}) for checks in sets]
+
+    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
+        return self.scores(sets)
 
 
 def _score(choosing: Record, measuring: Record) -> Score:

@@ -2,22 +2,21 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
 from lpgame.cards.card import Scorecard
-from lpgame.evidence.paired import CONFIDENCE, Lead, paired_lead
-from lpgame.evidence.split import Split
+from lpgame.evidence.paired import Lead, margin_by_row
+from lpgame.evidence.split import HELD_OUT, TRAINING, Split
 from lpgame.individuals.outcome import Outcome
 from lpgame.model.errors import check_choice
-from lpgame.model.quantities import Money
+from lpgame.model.quantities import Booleans, Floats, Money
 from lpgame.runtime.display import Displayed
-from lpgame.tables.checks import Checks, price_of
-from lpgame.tables.columns.book import or_ones
+from lpgame.tables.checks import Checks
 
 HARDENED = "hardened"
 CURRENT = "current"
@@ -29,7 +28,7 @@ SCORE_DIGITS = 7  # relative costs that agree to so many digits are equal, so th
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """One rule's entry in a comparison. Its figures are for each applicant, as means over the folds.
+    """One rule's entry in a comparison. Its figures are for each applicant, pooled over the rows of all folds.
 
     Attributes
     ----------
@@ -48,40 +47,67 @@ class Record:
         but held-out rows is a single fold.
     checks : tuple of Check
         The checks that are in force.
-    is_own_rule : bool
-        Whether the rule is the user's, which was fitted to no fold.
+    in_training : Outcome or None
+        On held-out rows, what becomes of them under the rule that is fitted to all rows. It widens margins.
+    may_know_rows : bool
+        Whether the rule is the user's, and may have been fitted to these very rows.
     """
 
     by_fold: tuple[Outcome, ...] = field(repr=False)
     basis: str
     checks: Checks = ()
-    is_own_rule: bool = False
+    in_training: Outcome | None = None
+    may_know_rows: bool = False
 
     def __repr__(self) -> str:
         today, attacked = self.expected_cost_today, self.expected_cost
         return f"Record(expected_cost={attacked:.6g}, expected_cost_today={today:.6g}, basis={self.basis!r})"
 
+    @cached_property
+    def pooled(self) -> Outcome:
+        """What becomes of the rows of all folds."""
+        return self.by_fold[0] if len(self.by_fold) == 1 else Outcome.joined(self.by_fold)
+
     @property
     def expected_cost(self) -> Money:
-        return fmean(fold.attacked_cost for fold in self.by_fold)
+        return self.pooled.attacked_cost
 
     @property
     def expected_cost_today(self) -> Money:
-        return fmean(fold.today.expected_cost for fold in self.by_fold)
+        return self.pooled.today.expected_cost
 
     @cached_property
     def by_cost_factor(self) -> dict[float, Money]:
-        factors = self.by_fold[0].attacked
-        return {each: fmean(fold.attacked[each].expected_cost for fold in self.by_fold) for each in factors}
+        return {factor: figures.expected_cost for factor, figures in self.pooled.attacked.items()}
 
     @property
     def good_spend(self) -> Money:
-        return fmean(spend for fold in self.by_fold for spend in fold.good_spend.values())
+        return fmean(self.pooled.good_spend.values())
+
+    @cached_property
+    def price(self) -> Money:
+        """What its checks cost for each applicant."""
+        costs = self.pooled.check_costs
+        return float(self.pooled.shares @ costs if np.ptp(costs) else costs[0])
 
     @property
-    def price(self) -> Money:
-        """What its checks cost."""
-        return price_of(self.checks)
+    def instability(self) -> Floats | None:
+        """What each row costs more than under the rule of all rows. None if the folds refit, but that is not known."""
+        if self.basis != HELD_OUT:
+            return np.zeros(len(self.pooled.is_bad))
+        return None if self.in_training is None else self.pooled.row_costs - self.in_training.row_costs
+
+    def take(self, rows: Booleans) -> "Record":
+        """The record on some of the pooled rows."""
+        in_training = self.in_training and self.in_training.take(rows)
+        return replace(self, by_fold=(self.pooled.take(rows),), in_training=in_training)
+
+    def cost_at_share(self, strategic_share: float) -> Money:
+        """The cost under attack, with the checks' price, if another share of the bad applicants games the rule."""
+        pooled = self.pooled
+        liars_approved = np.mean(list(pooled.approved.values()), axis=0) - pooled.passes
+        cost_of_liars = float((pooled.shares * pooled.losses * liars_approved)[pooled.is_bad].sum())
+        return self.expected_cost + self.price + cost_of_liars * (strategic_share / pooled.stakes.strategic_share - 1)
 
     def cost_at(self, factor: float) -> Money:
         """The cost under attack at any factor. Between those tried, it is taken as linear in the factor's logarithm."""
@@ -108,8 +134,9 @@ class Comparison(Displayed):
     >>> import lpgame as lg, pandas as pd
     >>> table = pd.DataFrame({"bureau": ["clean", "late"] * 50, "y": [0, 1] * 50})
     >>> scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"bureau": {"fixed": True}})
-    >>> lg.compare_rules(table, scenario).lead("hardened", over="no_classifier")
-    Lead(mean=0.5, margin=0.0)
+    >>> lead = lg.compare_rules(table, scenario).lead("hardened", over="no_classifier")
+    >>> lead.mean, lead.is_beyond_noise
+    (0.5, True)
     """
 
     rules: Mapping[str, Record]
@@ -118,6 +145,8 @@ class Comparison(Displayed):
 
     def lead(self, rule: str, over: str) -> Lead:
         """Say how much less one rule costs than another under attack, net of the price of any checks.
+
+        The two are compared row by row.
 
         Parameters
         ----------
@@ -138,14 +167,45 @@ class Comparison(Displayed):
             check_choice("rule", name, self.rules)
         if rule == over:
             return Lead(0.0, 0.0)
-        records = self.rules[rule], self.rules[over]
-        mean = (records[1].expected_cost + records[1].price) - (records[0].expected_cost + records[0].price)
-        # The user's rule has no folds. Its margin is added to the other's as if the two were independent.
-        samples = [[] if each.is_own_rule else self.split.sample_costs(each.by_fold) for each in records]
-        no_noise = [0.0] * max(map(len, samples))
-        paired = paired_lead(samples[0] or no_noise, samples[1] or no_noise, is_refitted=self.split.is_refitted)
-        unpaired = [_sampling_margin(each.by_fold[0]) for each in records if each.is_own_rule]
-        return Lead(mean, math.hypot(paired.margin, *unpaired))
+        ours, theirs = self.rules[rule], self.rules[over]
+        lead = self._paired(ours, theirs)
+        ahead = ours if lead.mean > 0 else theirs
+        if ours.basis == TRAINING or theirs.basis == TRAINING or ahead.may_know_rows:
+            return Lead(lead.mean, math.inf)
+        repeats = self.split.repeats
+        if repeats is None or not repeats.any():
+            return lead
+        # Test rows that repeat training rows prove nothing, so the interval must hold that of the other rows.
+        if len(np.unique(ours.pooled.is_bad[~repeats])) < 2:
+            return Lead(lead.mean, math.inf)
+        on_new_rows = self._paired(ours.take(~repeats), theirs.take(~repeats))
+        return Lead(lead.mean, max(lead.margin, abs(lead.mean - on_new_rows.mean) + on_new_rows.margin))
+
+    def is_proven(self, rule: str, over: Iterable[str]) -> bool:
+        """Say whether a rule beats some others beyond the noise.
+
+        Parameters
+        ----------
+        rule : str
+            The name of the rule.
+        over : iterable of str
+            The names of the others.
+
+        Returns
+        -------
+        bool
+            Whether its `lead` over each of them is greater than the margin.
+        """
+        leads = (self.lead(rule, over=other) for other in over)
+        return all(lead.mean > lead.margin for lead in leads)
+
+    def _paired(self, ours: Record, theirs: Record) -> Lead:
+        mean = (theirs.expected_cost + theirs.price) - (ours.expected_cost + ours.price)
+        own, other = ours.instability, theirs.instability
+        instability = None if own is None or other is None else other - own
+        differences = theirs.pooled.row_costs - ours.pooled.row_costs
+        is_share_set = self.split.training.scenario.bad_share is not None
+        return Lead(mean, margin_by_row(ours.pooled, differences, instability, is_share_set=is_share_set))
 
     def ranked(self, among: Iterable[str] | None = None, cost_factor: float | None = None) -> list[str]:
         """Order rules by their attacked cost plus the price of their checks.
@@ -207,8 +267,8 @@ class Comparison(Displayed):
                     "expected_cost": record.expected_cost,
                     **{f"gamed_{factor:g}": cost for factor, cost in record.by_cost_factor.items()},
                     "expected_cost_today": record.expected_cost_today,
-                    "approval_rate": fmean(fold.approval_rate for fold in record.by_fold),
-                    "false_alarm_rate": fmean(fold.today.false_alarm_rate for fold in record.by_fold),
+                    "approval_rate": record.pooled.approval_rate,
+                    "false_alarm_rate": record.pooled.today.false_alarm_rate,
                     "good_spend": record.good_spend,
                     "basis": record.basis,
                     "lead": lead.mean,
@@ -217,21 +277,3 @@ class Comparison(Displayed):
                 }
             )
         return pd.DataFrame(rows, index=pd.Index(list(self.rules), name="rule"))
-
-
-def _sampling_margin(outcome: Outcome) -> Money:
-    """The margin of a fixed rule's attacked cost, if each row is a mistake by chance, at the rate of its class."""
-    miss_rate = fmean(each.miss_rate for each in outcome.attacked.values())
-    false_alarm_rate = fmean(each.false_alarm_rate for each in outcome.attacked.values())
-    stakes, errors = outcome.stakes, []
-    classes = (
-        (outcome.is_bad, miss_rate, stakes.miss_weight),
-        (~outcome.is_bad, false_alarm_rate, stakes.false_alarm_weight),
-    )
-    for in_class, rate, weight in classes:
-        book, rows = outcome.book.take(in_class), int(in_class.sum())
-        weights = or_ones(book.weights, rows)
-        shares = weights * or_ones(book.loss_factors, rows) / weights.sum()
-        variance = max(0.0, rate * (1 - rate))  # a weighted rate can exceed 1 by rounding
-        errors.append(weight * math.sqrt(variance) * float(np.linalg.norm(shares)))
-    return NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * math.hypot(*errors)

@@ -1,20 +1,18 @@
 """The card to deploy against applicants who each game it, and the evidence for it."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from lpgame.cards.card import Scorecard
-from lpgame.cards.content import points_by_label
-from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, RIVALS, Comparison, Record
+from lpgame.cards.content import columns_with_points
+from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, RIVALS, Comparison
 from lpgame.evidence.out_of_time import Date
+from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.individuals.models.encoding import Inputs
-from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import attack
-from lpgame.individuals.rule import Rule
 from lpgame.individuals.scores import rule_of
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.applicants import checked_scenario
@@ -136,6 +134,7 @@ def compare_rules(
     threshold: float | None = None,
     inputs: Inputs | None = None,
     bad_label: object | None = None,
+    fitted_elsewhere: bool = False,
     size: int | None = None,
     keep: str | Iterable[str] = (),
     cost_factors: Iterable[float] = COST_FACTORS,
@@ -170,6 +169,9 @@ def compare_rules(
         What your classifier takes, as in `frozen_attack`.
     bad_label : object, optional
         Which of your classifier's classes is bad, as in `frozen_attack`.
+    fitted_elsewhere : bool, default False
+        Your word that your rule was fitted to none of these rows. Without it or test rows, no lead of your rule is
+        beyond the noise.
     size : int, optional
         How many attributes the card has, as in `fit_scorecard`.
     keep : str or iterable of str, optional
@@ -226,21 +228,9 @@ def compare_rules(
     if any(each is not None for each in (score, threshold, inputs, bad_label)):
         rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
         split.check_rule(rule)
-        own[CURRENT] = own_record(rule, split, settings.cost_factors)
+        own[CURRENT] = OwnRule(rule, fitted_elsewhere, settings.cost_factors).record(split)
 
     trials = Trials(split, settings, workers)
-    with workers.stage("Fitting the card", size=len(split.measuring)):
-        card = trials.card()  # first, so that a mistake in the settings ends the run at once
+    with workers.stage("Fitting the card", size=1 + len(split.held_out)):
         (rules,) = trials.measuring([()], [HARDENED, *RIVALS])
-    return Comparison(rules | own, card, split)
-
-
-def own_record(rule: Rule, split: Split, cost_factors: Sequence[float]) -> Record:
-    """The figures of a user's own rule."""
-    outcome = attack(rule, Moves(split.own_rule_rows, split.everyone), cost_factors)
-    return Record((outcome,), split.own_rule_basis, is_own_rule=True)
-
-
-def columns_with_points(card: Scorecard) -> tuple[str, ...]:
-    """The attributes whose levels differ in their points. A card that treats everyone alike has none."""
-    return tuple(name for name in card.points if len(set(points_by_label(card, name).values())) > 1)
+    return Comparison(rules | own, trials.card(), split)

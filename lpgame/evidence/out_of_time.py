@@ -6,14 +6,12 @@ from typing import TypeAlias
 import numpy as np
 
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Floats
-from lpgame.tables.applicants import applicants_in
-from lpgame.tables.bins import Levels
+from lpgame.tables.applicants import Applicants, applicants_in
+from lpgame.tables.bins import UNSEEN, Bins
 from lpgame.tables.columns.cells import printed
 from lpgame.tables.columns.dates import day_number
 from lpgame.tables.columns.reading import DecimalClues, read_column
-from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.sources import RawTable, Source, read_with_origin
+from lpgame.tables.files.sources import RawTable
 from lpgame.tables.labelled import LabelledCells
 from lpgame.tables.scenario import AttributeSpec, Scenario
 
@@ -23,7 +21,7 @@ _ROWS_IN_EMPTY_LEVEL = 0.5  # the index takes a logarithm, so a level that one t
 
 
 def split_by_date(
-    table: Source, scenario: Scenario, date_column: str, split_at: Date, *, every_column: bool
+    raw: RawTable, scenario: Scenario, date_column: str, split_at: Date
 ) -> tuple[RawTable, RawTable, Scenario]:
     """The rows before a day, those from that day on, and the scenario by which to read both."""
     try:
@@ -31,8 +29,6 @@ def split_by_date(
     except ValueError:
         raise LpgameError(f"The date to split at is {split_at!r}. Give it as in 2011-01-01.") from None
 
-    wanted = Wanted(scenario.label, [*scenario.columns, date_column])
-    raw = read_with_origin(table, wanted, scenario, every_column=every_column)
     cells = applicants_in(raw, scenario).cells
     is_kept = cells.is_kept
     dates = read_column(cells.of(date_column), scenario.attributes.get(date_column, AttributeSpec()), DecimalClues())
@@ -63,16 +59,22 @@ def _with_decimal_mark(cells: LabelledCells) -> Scenario:
     return scenario.model_copy(update={"decimal": marks.pop()}) if len(marks) == 1 else scenario
 
 
-def population_stability(
-    levels: Levels, weights: Floats | None, later_levels: Levels, later_weights: Floats | None
-) -> float:
+def population_stability(bins: Bins, training: Applicants, test: Applicants) -> float:
     """The population stability index: the sum over the levels of (b - a) * log(b / a), for the two shares a and b.
 
     Lenders take less than 0.1 as stable, and more than 0.25 as a large shift. Unseen values form a level of their own.
+    So do new numbers in a bin whose training rows all have one number, as in a column that was constant.
     """
-    levels, later_levels = levels.astype(np.intp), later_levels.astype(np.intp)
-    size = int(max(levels.max(), later_levels.max())) + 2
-    counts = np.array([np.bincount(levels + 1, weights, size), np.bincount(later_levels + 1, later_weights, size)])
+    levels, later_levels = training.levels(bins).astype(np.intp), test.levels(bins).astype(np.intp)
+    numbers, later_numbers = (rows.column(bins.name, bins.reading).numbers for rows in (training, test))
+    for level in bins.ordinary_levels if bins.is_numeric else ():
+        own = numbers[levels == level]
+        if len(own) and own.min() == own.max():
+            later_levels[(later_levels == level) & (later_numbers != own[0])] = UNSEEN
+
+    size = len(bins.labels) + 1
+    weighted = ((levels, training.restoring_weights), (later_levels, test.book.weights))
+    counts = np.array([np.bincount(own_levels + 1, weights, size) for own_levels, weights in weighted])
     counts = counts[:, counts.any(axis=0)]
     earlier, later = np.where(counts > 0, counts, _ROWS_IN_EMPTY_LEVEL) / counts.sum(axis=1, keepdims=True)
     return float(((later - earlier) * np.log(later / earlier)).sum())

@@ -1,14 +1,18 @@
-"""Whether one rule's lead over another is more than the noise of the folds.
+"""Whether one rule's lead over another is more than noise.
 
-Both rules meet the same held-out rows, so their differences vary far less than their costs do. With k folds whose
-differences have the mean m and the standard deviation s, the lead is
+Both rules meet the same held-out rows, so they are compared row by row. With p the rows' shares and d the differences
+in their costs, the lead is the sum of p * d. Its variance has three parts:
 
-    m ± t * s * sqrt(1 / k + 1 / (k - 1)),
+1. That of the rows: the sum over the applicants of (p * (d - mean)) ** 2. The rows of one applicant are added up first.
+2. That of the fits. Each row also helps to fit the rules of the other folds. Where rules follow chance, that doubles
+   the variance, and where they are stable it adds nothing (Bayle and others, 2020). How far a fold's rule differs from
+   the rule of all rows shows which it is.
+3. That of one more applicant of each class who is decided otherwise, so that a few rows never give a margin of 0.
 
-where t is Student's quantile for k - 1 degrees of freedom. The second term allows for the training rows that the folds
-share (Nadeau and Bengio, 2003). Without it the interval would be too narrow.
+The quantile is Student's, with as many degrees of freedom as there are applicants who carry the variance.
 
-On a test table the rules stay as they are, so random parts of it are independent, and that term is left out.
+A search over sets has only each fold's score. With k folds whose differences have the standard deviation s, its margin
+is t * s * sqrt(1 / k + 1 / (k - 1)), which allows for the rows that the folds share (Nadeau and Bengio, 2003).
 """
 
 import math
@@ -16,11 +20,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
+from lpgame.individuals.outcome import Outcome
 from lpgame.model.quantities import Floats
 
 CONFIDENCE = 0.95
+# Two fits to separate rows differ on about three times as many rows as a fold's fit differs from that to all rows,
+# and half of their squared difference is the variance of one.
+_FITS_APART = 1.6
 
 
 @dataclass(frozen=True)
@@ -32,9 +41,12 @@ class Lead:
     mean : float
         The saving, as a mean over the cost factors. It is negative for a loss.
     margin : float
-        The half-width of its 95% interval. It is infinite where no rows were held out.
+        The half-width of its 95% interval. It is infinite where the rows can prove nothing: if none were held out,
+        or for a saving of your own rule on rows that it may have been fitted to.
     is_beyond_noise : bool
         Whether the interval leaves out 0, on either side.
+    is_tie : bool
+        Whether it holds 0 or, if the margin is infinite, the saving is exactly 0.
     """
 
     mean: float
@@ -45,15 +57,44 @@ class Lead:
         """Whether the interval leaves out 0, on either side."""
         return abs(self.mean) > self.margin
 
+    @property
+    def is_tie(self) -> bool:
+        """Whether the rows show the two rules to be alike. Where they can prove nothing, only equal costs are."""
+        return abs(self.mean) <= self.margin if math.isfinite(self.margin) else self.mean == 0
 
-def paired_lead(costs: Sequence[float], rival_costs: Sequence[float], *, is_refitted: bool = True) -> Lead:
+
+def margin_by_row(outcome: Outcome, differences: Floats, instability: Floats | None, *, is_share_set: bool) -> float:
+    """The margin of the mean of these differences on the rows of an outcome.
+
+    `instability` is what each difference changes by if the rules are fitted to all rows, or None if that is not known.
+    With `is_share_set`, the share of bad is the scenario's, and so adds no noise.
+    """
+    shares, is_bad, groups = outcome.shares, outcome.is_bad, outcome.book.groups
+
+    def squares(amounts: Floats) -> Floats:
+        centred = amounts - shares @ amounts
+        for in_class in (is_bad, ~is_bad) if is_share_set else ():
+            centred[in_class] -= np.average(centred[in_class], weights=shares[in_class])
+        by_applicant = shares * centred if groups is None else np.bincount(pd.factorize(groups)[0], shares * centred)
+        return np.asarray(by_applicant**2)
+
+    at_stake = shares * outcome.losses
+    one_more = [np.mean(at_stake[in_class] ** 2) for in_class in (is_bad, ~is_bad)]
+    of_rows = squares(differences)
+    of_fits = of_rows.sum() if instability is None else min(of_rows.sum(), _FITS_APART * squares(instability).sum())
+    terms = np.append(of_rows, one_more)
+    terms /= terms.max()
+    freedom = terms.sum() ** 2 / (terms @ terms)
+    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2) * math.sqrt(of_rows.sum() + of_fits + sum(one_more)))
+
+
+def paired_lead(costs: Sequence[float], rival_costs: Sequence[float]) -> Lead:
     """The lead of the rule with these costs in each fold. One fold says nothing of the noise."""
     differences = np.subtract(rival_costs, costs)
     folds = len(differences)
     if folds < 2:
         return Lead(float(differences.mean()), math.inf)
-    overlap = 1 / (folds - 1) if is_refitted else 0.0
-    standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + overlap)
+    standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + 1 / (folds - 1))
     return Lead(float(differences.mean()), float(stdtrit(folds - 1, (1 + CONFIDENCE) / 2) * standard_error))
 
 

@@ -6,28 +6,34 @@
 | A test table   | The training rows | The test rows     |
 | Neither        | The training rows | The training rows |
 
-The rows of each class are dealt out in turn to k folds. Each fold is held out once, while the bins, the game and the
-rules are fitted to the others.
+The applicants of each class are dealt out in turn to k folds, each with all its rows. Each fold is held out once, while
+the bins, the game and the rules are fitted to the others. Rows are sorted first, so that their order changes nothing.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lpgame.evidence.copies import ALONE, Hashes, applicant_marks, row_hashes
 from lpgame.evidence.out_of_time import Date, population_stability, split_by_date
 from lpgame.individuals.outcome import Outcome
 from lpgame.individuals.rule import Rule
 from lpgame.individuals.scores import takes_raw_rows
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Integers, Money
-from lpgame.tables.applicants import Applicants, applicants_in, checked_scenario, read_applicants, sample_by_class
+from lpgame.tables.applicants import Applicants, applicants_in, checked_scenario, sample_by_class
+from lpgame.tables.columns.book import Book
 from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.sources import Source, read_with_origin
+from lpgame.tables.files.sources import RawTable, Source, read_with_origin
 from lpgame.tables.scenario import Scenario
 
 # Where figures come from, in the words of the public field `basis`.
@@ -37,7 +43,7 @@ HELD_OUT = "held-out rows"
 TEST = "test rows"
 ALL_ROWS = "all rows"  # for a user's own rule, which no fold has fitted
 
-_TEST_PARTS = 20  # enough for Student's quantile to be near the normal one
+_LARGE_FILE = 50_000_000  # bytes. Of a larger one, no columns are read just to look for copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +68,12 @@ class Split:
         The folds whose held-out rows may choose a winner, and those whose figures are reported.
     basis : str
         What the rows that measure are called.
-    seed : int
-        The seed of the shuffle.
+    folds_asked : int
+        The number of folds that the user asked for.
+    test : Applicants or None
+        The test rows, in their table's order.
+    repeats : array of bool, or None
+        Which of the test rows that measure are of applicants among the training rows.
     """
 
     everyone: Applicants
@@ -71,7 +81,9 @@ class Split:
     choosing: tuple[Fold, ...]
     measuring: tuple[Fold, ...]
     basis: str
-    seed: int
+    folds_asked: int
+    test: Applicants | None = None
+    repeats: Booleans | None = None
 
     @classmethod
     def read(
@@ -88,37 +100,55 @@ class Split:
     ) -> "Split":
         """Read a table, and split it as the user asks. Later rows take the place of the folds.
 
-        Each fold needs a row of each class, so a rare class lowers their number. With fewer than two, there are none.
+        Each fold needs an applicant of each class, so a rare class lowers their number, even to none.
         The table's cells are kept only for a user's `score`, which may read them in its own way.
         """
         if check_whole_number("folds", folds, 0) == 1:
             raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
         checked_scenario(scenario)
-        every_column, later = takes_raw_rows(score, scenario), None
-        if date_column is None and split_at is None:
-            applicants = read_applicants(table, scenario, every_column=every_column)
-        elif test is not None:
+        if test is not None and (date_column is not None or split_at is not None):
             raise LpgameError("Give either a test table, or a date column and a date to split at, but not both.")
-        elif date_column is None or split_at is None:
+        if (date_column is None) != (split_at is None):
             raise LpgameError("A split by date needs both the date column and the date to split at.")
-        else:
-            earlier, later, scenario = split_by_date(table, scenario, date_column, split_at, every_column=every_column)
-            applicants = applicants_in(earlier, scenario)
+        check_whole_number("seed", seed, 0)
+        holds_out = bool(folds) or test is not None or date_column is not None
+        read = partial(_read, scenario=scenario, is_for_raw_rows=takes_raw_rows(score, scenario), holds_out=holds_out)
 
-        random = np.random.default_rng(check_whole_number("seed", seed, 0))
-        everyone, training = _drawn(applicants, random, keep_table=score is not None)
-        del applicants
-        pa.default_memory_pool().release_unused()  # or the memory of a large table stays taken
-        whole = Fold(training, training)
+        raw, later = read(table, further_column=date_column), None
+        if date_column is not None and split_at is not None:
+            raw, later, scenario = split_by_date(raw, scenario, date_column, split_at)
+        random = np.random.default_rng(seed)
+        everyone, training = _drawn(applicants_in(raw, scenario), random)
         with naming_the_test_table():
-            if test is not None:
-                wanted = Wanted(scenario.label, scenario.columns)
-                later = read_with_origin(test, wanted, scenario, every_column=every_column)
-            if later is not None:
-                tested = _fold(training, applicants_in(later, scenario, training))
-                return cls(everyone, whole, (whole,), (tested,), TEST, seed)
-        dealt = _dealt(training, min(folds, *training.class_counts.values()))
-        return cls(everyone, whole, dealt or (whole,), dealt or (whole,), HELD_OUT if dealt else TRAINING, seed)
+            later = later if test is None else read(test)
+            tables = [training] if later is None else [training, applicants_in(later, scenario, training)]
+            for bins in training.bins.values():
+                tables[-1].levels(bins)
+        marks = applicant_marks(tables) if holds_out else [np.full(len(training), ALONE, dtype=np.uint64)]
+        tables = [rows.with_groups(_groups(own)) for rows, own in zip(tables, marks, strict=True)]
+        if score is None:
+            everyone, tables[0] = everyone.without_table(), tables[0].without_table()
+        del raw, training
+        pa.default_memory_pool().release_unused()  # or the memory of a large table stays taken
+
+        shuffled = _sorted_order(tables[0], marks[0])[random.permutation(len(tables[0]))]
+        training = tables[0].take(shuffled).standing_for(everyone)
+        whole = (_fold(training, training),)
+        untested = cls(everyone, whole[0], whole, whole, TRAINING, folds)
+        if later is None:
+            return untested.within_training()
+        order = _sorted_order(tables[1], marks[1])
+        repeats = (np.isin(marks[1], marks[0]) & (marks[1] != ALONE))[order]
+        tested = (_fold(training, tables[1].take(order)),)
+        return replace(untested, measuring=tested, basis=TEST, test=tables[1], repeats=repeats)
+
+    def within_training(self) -> "Split":
+        """The split of the training table alone: its folds, or else its training rows."""
+        if self.basis == HELD_OUT:
+            return self
+        folds = _dealt(self.training, self.folds_asked)
+        basis = HELD_OUT if folds else TRAINING
+        return Split(self.everyone, self.whole, folds or (self.whole,), folds or (self.whole,), basis, self.folds_asked)
 
     @property
     def training(self) -> Applicants:
@@ -136,66 +166,81 @@ class Split:
         return self.basis == HELD_OUT
 
     @property
-    def _test(self) -> Applicants | None:
-        return self.measuring[0].held_out if self.basis == TEST else None
-
-    @property
     def own_rule_rows(self) -> Applicants:
         """The rows on which a user's own rule is reported. It was fitted to no fold, so it needs none."""
-        return self._test or self.everyone
+        return self.test or self.everyone
 
     @property
     def own_rule_basis(self) -> str:
         """What those rows are called."""
-        return ALL_ROWS if self._test is None else TEST
+        return ALL_ROWS if self.test is None else TEST
 
     def check_rule(self, rule: Rule) -> None:
         """Let a rule that was made on the training rows meet any test rows, so that it fails early if it must."""
-        if self._test is not None:
+        if self.test is not None:
             with naming_the_test_table():
-                rule.decide(self._test)
+                rule.decide(self.test)
 
     @property
     def test_rows(self) -> dict[str, int] | None:
         """The number of good and of bad test rows, if there are any."""
-        return None if self._test is None else self._test.class_counts
+        return None if self.test is None else self.test.class_counts
 
     @property
     def stability(self) -> dict[str, float] | None:
         """Each attribute's population stability index between the training rows and the test rows, if there are any."""
-        training, test = self.training, self._test
+        training, test = self.training, self.test
         if test is None:
             return None
-        weights = training.restoring_weights
         return {
-            name: population_stability(training.levels(bins), weights, test.levels(bins), test.book.weights)
+            name: population_stability(bins, training, self.measuring[0].held_out)
             for name, bins in training.bins.items()
         }
 
     @property
+    def test_bad_share(self) -> float | None:
+        """The share of bad at which the test rows are costed, if there are any."""
+        return None if self.test is None else self.test.stakes.bad_share
+
+    @property
+    def repeated_test_rows(self) -> list[Any]:
+        """What the user calls each test row that repeats a training row, in the table's order."""
+        if self.test is None or self.repeats is None:
+            return []
+        return list(self.test.cells.raw.row_labels[np.sort(self.measuring[0].held_out.table_rows[self.repeats])])
+
+    @property
+    def copied_rows(self) -> int:
+        """How many training rows are further rows of one applicant."""
+        groups = self.training.book.groups
+        return 0 if groups is None else len(groups) - len(np.unique(groups))
+
+    def aligned(self, outcome: Outcome, rows: Applicants) -> Outcome:
+        """An outcome on `rows`, for just those that measure, and in the order of the folds."""
+        wanted = np.concatenate([fold.held_out.table_rows for fold in self.measuring])
+        order = rows.table_rows.argsort()
+        positions = order[rows.table_rows.searchsorted(wanted, sorter=order)]
+        return replace(outcome.take(positions), book=Book.joined([fold.held_out.book for fold in self.measuring]))
+
+    @property
+    def fold_of_row(self) -> Integers:
+        """The fold of each row that measures."""
+        return np.arange(len(self.measuring)).repeat([len(fold.held_out) for fold in self.measuring])
+
+    @property
     def costs_of_treating_alike(self) -> tuple[Money, Money]:
-        """What passing everyone and blocking everyone cost, with the money of the test rows if there are any."""
-        stakes, test = self.training.stakes, self._test
+        """What passing everyone and blocking everyone cost, on the test rows if there are any."""
+        test = self.test
         if test is None:
-            return stakes.miss_weight, stakes.false_alarm_weight
+            return self.training.stakes.miss_weight, self.training.stakes.false_alarm_weight
         bad, good = [test.book.take(rows).mean_loss(np.ones(rows.sum())) for rows in (test.is_bad, ~test.is_bad)]
-        return stakes.miss_weight * bad, stakes.false_alarm_weight * good
+        return test.stakes.miss_weight * bad, test.stakes.false_alarm_weight * good
 
     @property
     def cost_without_classifier(self) -> Money:
         """The one of those two costs that the training rows favour."""
         passing, blocking = self.costs_of_treating_alike
         return passing if self.training.stakes.approves_without_classifier else blocking
-
-    def sample_costs(self, outcomes: Sequence[Outcome]) -> list[Money]:
-        """A rule's attacked costs whose spread shows the noise: in each fold, or on random parts of the test rows."""
-        if self._test is None:
-            return [each.attacked_cost for each in outcomes]
-        (outcome,) = outcomes
-        count = min(_TEST_PARTS, *self._test.class_counts.values())
-        shuffled = np.random.default_rng(self.seed).permutation(len(self._test))
-        by_class = shuffled[np.argsort(self._test.is_bad[shuffled], kind="stable")]
-        return [outcome.take(by_class[part::count]).attacked_cost for part in range(count)]
 
 
 @contextmanager
@@ -207,34 +252,76 @@ def naming_the_test_table() -> Iterator[None]:
         raise LpgameError(f"In the test table: {error}") from error.__cause__
 
 
-def _drawn(applicants: Applicants, random: np.random.Generator, *, keep_table: bool) -> tuple[Applicants, Applicants]:
-    """`everyone`, and the shuffled training rows."""
-    sample = sample_by_class(applicants.is_bad, random)
-    is_kept = applicants.is_bad.copy()
+def _read(
+    source: Source, scenario: Scenario, *, is_for_raw_rows: bool, holds_out: bool, further_column: str | None = None
+) -> RawTable:
+    """The scenario's columns, and the others too where a function needs them or they can tell copies apart."""
+    wanted = Wanted(scenario.label, scenario.columns + ([] if further_column is None else [further_column]))
+    is_large = isinstance(source, str | os.PathLike) and not (Path(source).is_file() and _is_small(Path(source)))
+    if holds_out and scenario.group is None and not is_large and not is_for_raw_rows:
+        with suppress(LpgameError):  # a column that nobody needs may be unreadable, as in another encoding
+            return read_with_origin(source, wanted, scenario, every_column=True)
+    return read_with_origin(source, wanted, scenario, every_column=is_for_raw_rows)
+
+
+def _is_small(path: Path) -> bool:
+    return path.stat().st_size <= _LARGE_FILE
+
+
+def _drawn(applicants: Applicants, random: np.random.Generator) -> tuple[Applicants, Applicants]:
+    """`everyone`, and the training rows. Of a very large class, those are the rows with the least seeded hashes."""
+    is_bad = applicants.is_bad
+    sample = sample_by_class(is_bad, random)
+    if len(sample) < len(applicants):
+        hashes = row_hashes(applicants)
+        among_equals = pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+        luck = pd.util.hash_array(hashes + among_equals + random.integers(2**63, dtype=np.uint64))
+        by_class = [np.flatnonzero(in_class) for in_class in (~is_bad, is_bad)]
+        sizes = [int((~is_bad[sample]).sum()), int(is_bad[sample].sum())]
+        sample = np.concatenate(
+            [rows[luck[rows].argpartition(size - 1)[:size]] for rows, size in zip(by_class, sizes, strict=True)]
+        )
+    is_kept = is_bad.copy()
     is_kept[sample] = True
     kept = np.flatnonzero(is_kept)
-    everyone = applicants.sample(kept) if keep_table else applicants.sample(kept).without_table()
-    drawn = everyone.take(kept.searchsorted(sample))
-    return everyone, drawn.take(_shuffled_order(drawn, random)).standing_for(everyone)
+    everyone = applicants.sample(kept)
+    return everyone, everyone.take(kept.searchsorted(sample)).standing_for(everyone)
 
 
-def _shuffled_order(applicants: Applicants, random: np.random.Generator) -> Integers:
-    """A random order of the rows. They are sorted first, so that the table's order has no say in the folds."""
+def _groups(marks: Hashes) -> Integers | None:
+    """A number for each applicant."""
+    is_alone = marks == ALONE
+    if is_alone.all():
+        return None
+    return np.where(is_alone, -1 - np.arange(len(marks)), np.unique(marks, return_inverse=True)[1])
+
+
+def _sorted_order(applicants: Applicants, marks: Hashes) -> Integers:
+    """An order of the rows that depends only on what they hold."""
     book = applicants.book
-    amounts = (book.weights, book.loss_factors, book.profit_factors)
+    amounts = (marks, book.weights, book.loss_factors, book.profit_factors)
     sort_keys: list[NDArray[Any]] = [each for each in amounts if each is not None]
     for name in sorted(applicants.scenario.attributes):
         sort_keys += [applicants.column(name).numbers, applicants.column(name).codes]
-    sorted_order = np.lexsort([*sort_keys, applicants.is_bad])
-    return sorted_order[random.permutation(len(applicants))]
+    return np.lexsort([*sort_keys, applicants.is_bad])
 
 
-def _dealt(training: Applicants, count: int) -> tuple[Fold, ...]:
+def _dealt(training: Applicants, folds_asked: int) -> tuple[Fold, ...]:
+    """The folds of the shuffled rows. There are none if fewer than two could each have both classes."""
+    groups = training.book.groups
+    applicant_of_row = np.arange(len(training)) if groups is None else pd.factorize(groups)[0]
+    has_good, has_bad = (
+        np.bincount(applicant_of_row, in_class) > 0 for in_class in (~training.is_bad, training.is_bad)
+    )
+    count = min(folds_asked, int(has_good.sum()), int(has_bad.sum()))
     if count < 2:
         return ()
-    place_in_class = np.where(training.is_bad, training.is_bad.cumsum(), (~training.is_bad).cumsum())
-    held_out: list[Booleans] = [place_in_class % count == fold for fold in range(count)]
-    return tuple(_fold(training.take(~rows), training.take(rows)) for rows in held_out)
+    # Those with rows of both classes are dealt first, and each class goes on from there.
+    has_both = has_good & has_bad
+    place_in_class = np.where(has_bad, (has_bad & ~has_good).cumsum(), (has_good & ~has_bad).cumsum())
+    turns = np.where(has_both, has_both.cumsum(), has_both.sum() + place_in_class)
+    fold_of_row = turns[applicant_of_row] % count
+    return tuple(_fold(training.take(fold_of_row != fold), training.take(fold_of_row == fold)) for fold in range(count))
 
 
 def _fold(training: Applicants, held_out: Applicants) -> Fold:

@@ -1,12 +1,16 @@
 """Fits rules to the training rows of folds, and attacks them with the held-out rows."""
 
+import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.comparison import HARDENED, NO_CLASSIFIER, Record
-from lpgame.evidence.split import TRAINING, Fold, Split
+from lpgame.evidence.split import HELD_OUT, TRAINING, Fold, Split
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
@@ -14,7 +18,7 @@ from lpgame.individuals.outcome import Outcome, attack
 from lpgame.individuals.rule import NoClassifier, Rule
 from lpgame.runtime.workers import Workers
 from lpgame.tables.applicants import Applicants
-from lpgame.tables.checks import Checks
+from lpgame.tables.checks import Checks, price_of
 
 
 class _Trial(NamedTuple):
@@ -39,13 +43,19 @@ class Trials:
         self._cards: dict[tuple[Applicants, str, str], Scorecard] = {}
         self._outcomes: dict[tuple[Fold, str, str], Outcome] = {}
 
-    def card(self, checks: Checks = ()) -> Scorecard:
-        """The hardened card of all training rows, once these checks are bought."""
+    def card(self, checks: Checks = (), rule: str = HARDENED) -> Scorecard:
+        """A card of all training rows, once these checks are bought."""
         training = self.split.training
-        key = (training, self._digest(training, checks), HARDENED)
+        key = (training, self._digest(training, checks), rule)
         if key not in self._cards:
-            self._cards[key] = _fitted(Moves(training, training, checks), self.settings, [HARDENED])[HARDENED]
+            self._cards[key] = _fitted(Moves(training, training, checks), self.settings, [rule])[rule]
         return self._cards[key]
+
+    def within_training(self) -> "Trials":
+        """The trials on the training table alone. They share their fits with these."""
+        trials = copy.copy(self)
+        trials.split = self.split.within_training()
+        return trials
 
     def in_training(self, sets: Sequence[Checks]) -> list[Record]:
         """The hardened card of each set of checks, on the rows that it was fitted to."""
@@ -62,12 +72,17 @@ class Trials:
     def _records(
         self, label: str, folds: Sequence[Fold], sets: Sequence[Checks], rules: Sequence[str]
     ) -> list[dict[str, Record]]:
-        self._run(label, folds, sets, rules)
-        basis = TRAINING if folds[0] is self.split.whole else self.split.basis
+        split, whole = self.split, self.split.whole
+        basis = TRAINING if folds[0] is whole else split.basis
+        self._run(label, [whole, *folds] if basis == HELD_OUT else folds, sets, rules)
+
+        def outcome(fold: Fold, checks: Checks, rule: str) -> Outcome:
+            shared = self._outcomes[fold, self._digest(fold.training, checks), rule]
+            return replace(shared, check_costs=np.broadcast_to(price_of(checks), len(fold.held_out)))
 
         def record(checks: Checks, rule: str) -> Record:
-            by_fold = tuple(self._outcomes[fold, self._digest(fold.training, checks), rule] for fold in folds)
-            return Record(by_fold, basis, checks)
+            in_training = split.aligned(outcome(whole, checks, rule), whole.held_out) if basis == HELD_OUT else None
+            return Record(tuple(outcome(fold, checks, rule) for fold in folds), basis, checks, in_training)
 
         return [{rule: record(checks, rule) for rule in rules} for checks in sets]
 
@@ -80,6 +95,8 @@ class Trials:
                 if new_rules := [rule for rule in rules if (fold, digest, rule) not in self._outcomes]:
                     cards = {rule: self._cards.get((fold.training, digest, rule)) for rule in new_rules}
                     trials[fold, digest] = _Trial(fold, checks, cards)
+        if not trials:
+            return
         results = self.workers.map(label, partial(_tried, settings=self.settings), list(trials.values()))
         for (fold, digest), (fitted, outcomes) in zip(trials, results, strict=True):
             self._cards |= {(fold.training, digest, rule): card for rule, card in fitted.items()}

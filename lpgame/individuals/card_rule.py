@@ -1,32 +1,41 @@
 """A scorecard as a rule. A level's risk is its points with the sign turned, so each row's choice is a knapsack."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
 from lpgame.cards.card import Scorecard
-from lpgame.cards.content import least_approved, points_by_label
+from lpgame.cards.content import columns_with_points, has_whole_points, least_approved, points_by_label
 from lpgame.cards.labels import listed
 from lpgame.cards.scoring import total_points
-from lpgame.individuals.knapsack import Ways, can_afford, cheapest_ways
+from lpgame.individuals.knapsack import Ways, can_afford, cheapest_ways, costs_end_to_end
 from lpgame.individuals.moves import Menu, Moves
-from lpgame.individuals.rule import Lies, Responses, Rule
+from lpgame.individuals.rule import Lies, Responses, ScoringRule
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import UNSEEN, Bins, Levels
 from lpgame.tables.columns.cells import EMPTY_LABEL
 
+_MOST_POINTS = 2_000  # that the search for the least risk tells apart, from the worst score to the best
+
 
 @dataclass(frozen=True, eq=False)
-class CardRule(Rule):
-    """A card that has bins. Attributes that are not on it have the scenario's bins, and no points."""
+class CardRule(ScoringRule):
+    """A card that has bins. Attributes that are not on it have the scenario's bins, and no points.
+
+    With `is_log_odds`, its points are a model's log-odds of being good, so that its cut-off stands for a chance.
+    """
 
     card: Scorecard
     kind: str
     bins: Mapping[str, Bins]
+    is_log_odds: bool = False
+    is_quick = True
 
     @classmethod
     def of(cls, card: Scorecard, training: Applicants, kind: str = "the card") -> "CardRule":
@@ -63,6 +72,41 @@ class CardRule(Rule):
             by_block.append(passes)
         return np.concatenate(by_block)
 
+    @property
+    def cutoff(self) -> float:
+        return float(expit(-self.card.cutoff)) if self.is_log_odds else self.card.cutoff
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those whose levels differ in their points. A card that treats everyone alike has none."""
+        return columns_with_points(self.card)
+
+    def with_limit(self, limit: float) -> "CardRule":
+        cutoff = math.ceil(-limit) if has_whole_points(self.card) else -limit
+        return replace(self, card=replace(self.card, cutoff=cutoff))
+
+    def least_risks(self, moves: Moves) -> Floats:
+        """It is exact for a card of whole points. Other points are rounded to a fine grid to choose what to show."""
+        from lpgame.individuals.fitting.kernels import best_responses  # loads numba, which is slow to import
+
+        by_block = []
+        for block in moves.in_blocks(self.menu):
+            losses, risks = block.losses(self.menu), self._risks_of(block)
+            starts = np.cumsum([0, *map(len, risks)])
+            unit = sum(map(np.ptp, risks)) / _MOST_POINTS or 1.0
+            if unit <= 1 and has_whole_points(self.card):
+                unit = 1.0
+            points = np.concatenate([np.round((each.max() - each) / unit) for each in risks]).astype(np.intp)
+            loss_starts, all_losses = costs_end_to_end(losses.origins, losses.costs)
+            budgets = block.budgets(self.menu, np.zeros(len(loss_starts), dtype=bool))
+            shown = best_responses(losses.levels + starts[:-1], points, starts, all_losses, loss_starts, budgets)
+            by_block.append(np.minimum(self._risks_shown(block, shown - starts[:-1]), self.risks(block.applicants)))
+        return np.concatenate(by_block)
+
+    def _risks_shown(self, moves: Moves, shown: Integers) -> Floats:
+        by_name = {each.bins.name: each.rule_levels[shown[:, at]] for at, each in enumerate(moves.choices(self.menu))}
+        return -total_points(self.card, {name: levels.astype(np.int16) for name, levels in by_name.items()})
+
     def _respond(self, moves: Moves, with_least_costs: bool) -> Responses:
         prices, losses = moves.prices(self.menu), moves.losses(self.menu)
         choices, risks = moves.choices(self.menu), self._risks_of(moves)
@@ -76,10 +120,7 @@ class CardRule(Rule):
         gains = np.column_stack([own[prices.levels[:, at]] - own[shown[:, at]] for at, own in enumerate(risks)])
         return Responses(
             moves=is_moving,
-            risks=-total_points(
-                self.card,
-                {each.bins.name: each.rule_levels[shown[:, at]].astype(np.int16) for at, each in enumerate(choices)},
-            ),
+            risks=self._risks_shown(moves, shown),
             least_costs=cheapest.costs,
             cost_gaps=np.maximum(_gaps(best), _gaps(cheapest)),
             is_in_doubt=best.is_in_doubt(budgets),

@@ -91,7 +91,7 @@ def _search(ways: Ways, prices: Prices, risks: Sequence[Floats], limit: float, b
         for rows in _batches(open_rows, prices.costs):
             own = prices.levels[rows]
             own_budgets = np.full(len(rows), np.inf) if budgets is None else budgets[rows]
-            cost_starts, all_costs = _costs_end_to_end(prices.origins[rows], prices.costs)
+            cost_starts, all_costs = costs_end_to_end(prices.origins[rows], prices.costs)
             shown, bounds = search_rows(
                 cost_starts, all_costs, all_risks, starts, safest_first, own, tight_limit, slack, own_budgets, work
             )
@@ -120,7 +120,7 @@ def _greatest_sum_within(limit: float, risks: Floats, starts: Integers) -> float
     return float(math.floor(limit) - (math.floor(limit) - int(firsts.sum())) % step)
 
 
-def _costs_end_to_end(origins: Integers, costs: Sequence[Floats]) -> tuple[Integers, Floats]:
+def costs_end_to_end(origins: Integers, costs: Sequence[Floats]) -> tuple[Integers, Floats]:
     """Where each row's costs begin for each attribute, and the costs from just those origins that some row has."""
     cost_starts = np.empty(origins.shape, dtype=np.intp)
     pieces, start = [], 0

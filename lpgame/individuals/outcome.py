@@ -1,19 +1,22 @@
 """The one attack: each strategic row responds to a rule, and what becomes of it is noted."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from lpgame.individuals.figures import figures_of_mistakes
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.rule import Responses, Rule
-from lpgame.model.quantities import Booleans, Floats, Integers, Money
+from lpgame.model.quantities import Booleans, Floats, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
-from lpgame.tables.columns.book import Book
+from lpgame.tables.applicants import Selection
+from lpgame.tables.checks import price_of
+from lpgame.tables.columns.book import Book, or_ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +27,16 @@ class Outcome:
     ----------
     stakes, is_bad, book
         Those of the rows.
+    risks : array
+        How bad each row looks as it is.
     passes : array of bool
         Whether each row is approved as it is.
     approved : mapping of float to array
         By cost factor, each row's chance of being approved under attack, as it may or may not be strategic.
-    good_spend : mapping of float to float
-        By cost factor, what a good applicant pays to get through, on average.
+    spent : mapping of float to array
+        By cost factor, what each good row pays to get through, on average. Bad rows have 0.
+    check_costs : array
+        What the checks cost for each row.
     responses : mapping of float to (Responses, Responses)
         By cost factor, what the bad rows do, and the good rows that are declined. Only an explained attack has them.
     """
@@ -37,9 +44,11 @@ class Outcome:
     stakes: Stakes = field(repr=False)
     is_bad: Booleans = field(repr=False)
     book: Book = field(repr=False)
+    risks: Floats = field(repr=False)
     passes: Booleans = field(repr=False)
     approved: Mapping[float, Floats] = field(repr=False)
-    good_spend: Mapping[float, Money]
+    spent: Mapping[float, Floats] = field(repr=False)
+    check_costs: Floats = field(repr=False)
     responses: Mapping[float, tuple[Responses, Responses]] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -61,6 +70,31 @@ class Outcome:
         return fmean(figures.expected_cost for figures in self.attacked.values())
 
     @property
+    def good_spend(self) -> dict[float, Money]:
+        """By cost factor, what a good applicant pays to get through, on average."""
+        return {factor: self.book.take(~self.is_bad).mean(each[~self.is_bad]) for factor, each in self.spent.items()}
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each row's share of all applicants, with the classes weighted by `bad_share`."""
+        weights = or_ones(self.book.weights, len(self.is_bad))
+        bad_share, bad, good = self.stakes.bad_share, weights[self.is_bad].sum(), weights[~self.is_bad].sum()
+        return np.asarray(weights * np.where(self.is_bad, bad_share / bad, (1 - bad_share) / good))
+
+    @cached_property
+    def losses(self) -> Floats:
+        """What a wrong decision on each row costs."""
+        by_class = np.where(self.is_bad, self.stakes.miss_cost, self.stakes.false_alarm_cost)
+        return by_class * or_ones(self.book.loss_factors, len(self.is_bad))
+
+    @cached_property
+    def row_costs(self) -> Floats:
+        """What each row costs under attack, with its checks, as a mean over the cost factors."""
+        return np.asarray(
+            self.losses * np.mean([self.mistakes(each) for each in self.approved], axis=0) + self.check_costs
+        )
+
+    @property
     def approval_rate(self) -> float:
         """The share of all applicants that are approved today."""
         bad_share = self.stakes.bad_share
@@ -70,16 +104,25 @@ class Outcome:
         """Each row's chance of a wrong decision under attack."""
         return np.where(self.is_bad, self.approved[factor], 1 - self.approved[factor])
 
-    def take(self, rows: Integers) -> "Outcome":
-        """What becomes of some of the rows. `good_spend` stays that of all."""
-        return replace(
-            self,
-            is_bad=self.is_bad[rows],
-            book=self.book.take(rows),
-            passes=self.passes[rows],
-            approved={factor: each[rows] for factor, each in self.approved.items()},
-            responses={},
-        )
+    def take(self, rows: Selection) -> "Outcome":
+        """What becomes of some of the rows."""
+        return Outcome._of([self], lambda arrays: arrays[0][rows], self.book.take(rows))
+
+    @staticmethod
+    def joined(parts: Sequence["Outcome"]) -> "Outcome":
+        """What becomes of the rows of several parts of one table, one after the other."""
+        return Outcome._of(parts, np.concatenate, Book.joined([each.book for each in parts]))
+
+    @staticmethod
+    def _of(parts: Sequence["Outcome"], combined: Callable[[list[Any]], Any], book: Book) -> "Outcome":
+        """The outcome each of whose arrays is `combined` from those of the parts."""
+        arrays = {
+            name: combined([getattr(each, name) for each in parts])
+            for name in ("is_bad", "risks", "passes", "check_costs")
+        }
+        approved = {factor: combined([each.approved[factor] for each in parts]) for factor in parts[0].approved}
+        spent = {factor: combined([each.spent[factor] for each in parts]) for factor in parts[0].spent}
+        return Outcome(parts[0].stakes, book=book, approved=approved, spent=spent, **arrays)
 
 
 def attack(rule: Rule, moves: Moves, cost_factors: Sequence[float] = (1.0,), *, explained: bool = False) -> Outcome:
@@ -93,7 +136,7 @@ def attack(rule: Rule, moves: Moves, cost_factors: Sequence[float] = (1.0,), *, 
     passes = rule.decide(applicants)
     good_players = np.flatnonzero(~is_bad & ~passes & (book.good_strategic_share > 0))
     good_moves = moves.take(good_players)
-    approved, good_spend, responses = {}, {}, {}
+    approved, spent, responses = {}, {}, {}
     for factor in cost_factors:
         good = Responses.of_staying(np.empty(0), passes[good_players])
         if len(good_players):
@@ -107,7 +150,8 @@ def attack(rule: Rule, moves: Moves, cost_factors: Sequence[float] = (1.0,), *, 
         else:
             through[is_bad] = rule.gets_through(moves.bad.scaled(factor))
         approved[factor] = np.where(passes, 1.0, applicants.strategic_shares * through)
-        spent = np.zeros(len(applicants))
-        spent[good_players] = book.good_strategic_share * good.paid
-        good_spend[factor] = book.take(~is_bad).mean(spent[~is_bad])
-    return Outcome(applicants.stakes, is_bad, book, passes, approved, good_spend, responses)
+        spent[factor] = np.zeros(len(applicants))
+        spent[factor][good_players] = book.good_strategic_share * good.paid
+    check_costs = np.broadcast_to(price_of(moves.checks), len(applicants))
+    risks = rule.risks(applicants)
+    return Outcome(applicants.stakes, is_bad, book, risks, passes, approved, spent, check_costs, responses)

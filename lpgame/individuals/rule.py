@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,6 +109,36 @@ class Rule(ABC):
     def gets_through(self, moves: Moves) -> Booleans:
         """Whether each of these rows passes if it is strategic. Some rules can tell that sooner than `respond`."""
         return self.decide(moves.applicants) | self.respond(moves).moves
+
+
+class ScoringRule(Rule):
+    """A rule that approves up to some risk, and whose cut-off could be moved.
+
+    Attributes
+    ----------
+    is_quick : bool
+        Whether an attack on it takes moments, so that many variants of it can be tried.
+    """
+
+    is_quick: ClassVar[bool]
+
+    @property
+    @abstractmethod
+    def cutoff(self) -> float | None:
+        """The least points that it approves, or the greatest chance of being bad. None if that is hidden."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]:
+        """The attributes on which its decisions may depend."""
+
+    @abstractmethod
+    def with_limit(self, limit: float) -> "ScoringRule":
+        """The same score, with a cut-off that approves the risks up to this limit."""
+
+    @abstractmethod
+    def least_risks(self, moves: Moves) -> Floats:
+        """The least risk that each of these rows, which are all of one class, is found to afford."""
 
 
 @dataclass(frozen=True, eq=False)

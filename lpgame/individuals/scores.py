@@ -14,18 +14,18 @@ from lpgame.individuals.functions.rule import FunctionRule
 from lpgame.individuals.models.classifier import bad_class
 from lpgame.individuals.models.cutoff import break_even_chance
 from lpgame.individuals.models.encoding import Inputs
-from lpgame.individuals.models.points import check_ranking, model_card
+from lpgame.individuals.models.points import check_ranking, model_rule
 from lpgame.individuals.models.raw import as_function, names_an_attribute, raw_inputs
 from lpgame.individuals.models.raw_proof import takes_raw_values
 from lpgame.individuals.models.trace import AS_FUNCTION
-from lpgame.individuals.rule import Rule
+from lpgame.individuals.rule import ScoringRule
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.tables.applicants import Applicants, checked_scenario
 from lpgame.tables.columns.book import effective_rows, or_ones
 from lpgame.tables.scenario import Scenario
 
 NAIVE_BAYES = "the initial Naive Bayes"
-_POINTS_TABLE = "the points table"
+POINTS_TABLE = "the points table"
 _STANDARD_ERRORS = 4  # a card that ranks at random falls this far below an AUC of 0.5 on one table in 30,000
 
 
@@ -45,18 +45,18 @@ def rule_of(
     threshold: float | None = None,
     inputs: Inputs | None = None,
     bad_label: object | None = None,
-) -> Rule:
+) -> ScoringRule:
     """The rule of a user's score. `frozen_attack` describes the arguments."""
     if callable(score) and not _is_classifier(score):
         _refuse_model_keywords("a function of raw rows", inputs=inputs, bad_label=bad_label)
         return _function_rule(score, threshold, training)
     if score is not None and not isinstance(score, Scorecard):
-        return _model_rule(score, training, threshold, inputs, bad_label)
+        return _fitted_model_rule(score, training, threshold, inputs, bad_label)
 
     in_scenario = training.scenario.scorecard
     if score is None and in_scenario is not None:
         score = Scorecard(in_scenario.points, in_scenario.cutoff)
-    kind = NAIVE_BAYES if score is None else _POINTS_TABLE
+    kind = NAIVE_BAYES if score is None else POINTS_TABLE
     _refuse_model_keywords(kind, threshold=threshold, inputs=inputs, bad_label=bad_label)
     return naive_bayes_rule(training) if score is None else _points_rule(score, training)
 
@@ -67,9 +67,9 @@ def naive_bayes_rule(training: Applicants) -> CardRule:
     return CardRule.of(naive_bayes_card(training.game, binnings), training, NAIVE_BAYES)
 
 
-def _model_rule(
+def _fitted_model_rule(
     model: Any, training: Applicants, threshold: float | None, inputs: Inputs | None, bad_label: object | None
-) -> Rule:
+) -> ScoringRule:
     """A card where the model has points by level, as the attack on that is exact, and else a function of raw rows."""
     may_be_raw = _is_classifier(model) and takes_raw_rows(model, training.scenario)
     if isinstance(inputs, str) and inputs == "raw":
@@ -79,12 +79,10 @@ def _model_rule(
             )
         return _raw_model_rule(model, training, threshold, bad_label)
     try:
-        kind, card = model_card(model, training, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        return model_rule(model, training, threshold=threshold, inputs=inputs, bad_label=bad_label)
     except LpgameError:
         if inputs is not None or not may_be_raw or not _is_proven_raw(model, training):
             raise
-    else:
-        return CardRule.of(with_attackable_bins(card, training), training, kind)
     return _raw_model_rule(model, training, threshold, bad_label)
 
 
@@ -96,18 +94,19 @@ def _is_proven_raw(model: Any, training: Applicants) -> bool:
     return takes_raw_values(model, inputs, training.bins)
 
 
-def _raw_model_rule(model: Any, training: Applicants, threshold: float | None, bad_label: object | None) -> Rule:
+def _raw_model_rule(model: Any, training: Applicants, threshold: float | None, bad_label: object | None) -> ScoringRule:
     if threshold is not None:
         threshold = check_number("The threshold", threshold, "(0, 1)")
     bad, rows = bad_class(model, training.scenario, bad_label), training.cells.raw_rows(training.table_rows)
-    rule = FunctionRule(*as_function(model, bad, rows, training.stakes, threshold), training)
+    function, threshold, shows_cutoff = as_function(model, bad, rows, training.stakes, threshold)
+    rule = FunctionRule(function, threshold, training, shows_cutoff=shows_cutoff)
     if bad_label is None:  # a chance of 0 or 1 has the greatest log-odds there are, whose mean would overflow
         check_ranking(model, bad, expit(rule.risks(training)), training.is_bad)
     return rule
 
 
-def _points_rule(card: Scorecard, training: Applicants) -> Rule:
-    rule = CardRule.of(with_attackable_bins(card, training), training, _POINTS_TABLE)
+def _points_rule(card: Scorecard, training: Applicants) -> ScoringRule:
+    rule = CardRule.of(with_attackable_bins(card, training), training, POINTS_TABLE)
     if (auc := _backwards_auc(rule, training)) is not None:
         raise LpgameError(
             f"The card ranks backwards: it takes the bad rows for the safer ones (AUC {auc:.2f}). If more points mean "
@@ -117,7 +116,7 @@ def _points_rule(card: Scorecard, training: Applicants) -> Rule:
     return rule
 
 
-def _function_rule(function: Any, threshold: float | None, training: Applicants) -> Rule:
+def _function_rule(function: Any, threshold: float | None, training: Applicants) -> ScoringRule:
     if threshold is None:
         threshold = break_even_chance(training.stakes)
     rule = FunctionRule(function, check_number("The threshold", threshold, "(0, 1)"), training)
@@ -129,7 +128,7 @@ def _function_rule(function: Any, threshold: float | None, training: Applicants)
     return rule
 
 
-def _backwards_auc(rule: Rule, applicants: Applicants) -> float | None:
+def _backwards_auc(rule: ScoringRule, applicants: Applicants) -> float | None:
     """The rule's AUC if it is below 0.5 beyond doubt, and else None.
 
     The test is Mann and Whitney's. Ties, which it ignores, only make it more lenient.

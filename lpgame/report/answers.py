@@ -1,10 +1,10 @@
 """The first screen of an audit: four questions, answered in money from the audit's data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lpgame.evidence.split import TRAINING
-from lpgame.report.tables import rule_names
+from lpgame.report.tables import basis
 from lpgame.report.wording import (
     CHECK_STAKES,
     Data,
@@ -56,39 +56,38 @@ def _cost_of_my_rule(data: Data, words: Words) -> str:
 
 
 def _what_to_deploy(data: Data, words: Words) -> str:
-    advice, rule = data["advice"], data["about"]["score"]
+    advice, own_rule = data["advice"], data["about"]["score"]
     without = no_classifier_in_words(data, words)
-    if advice["deploy"] == "no_classifier":
-        saving = advice["saving"]["mean"]
-        saves = f" That saves {words.money(saving)} for each {words.one} over {rule}." if saving > 0 else ""
-        return (
-            f"No rule beats having none once people game it, so use {without}.{saves} "
-            f"The columns are too cheap to fake, or tell too little at these stakes. {CHECK_STAKES}"
-        )
+    if advice["rule"] == "no_classifier":
+        saves = ""
+        if advice["is_change"]:
+            saves = f" That saves {words.money(advice['saving']['mean'])} for each {words.one} over {own_rule}."
+        answer = f"Use {without}: no rule is shown to do better once it is gamed.{saves}"
+        if advice["unproven"] and advice["unproven"]["saving"]["mean"] > 0:
+            return answer
+        return f"{answer} The columns are too cheap to fake, or tell too little at these stakes. {CHECK_STAKES}"
     over_none = _saving(advice["saving_over_no_classifier"], words)
-    if advice["deploy"] == "current":
-        return f"Keep {rule}: the hardened card does no better once gamed. It saves {over_none} over having {without}."
+    if not advice["is_change"]:
+        return (
+            f"Keep {own_rule}: no change is shown to beat both it and having no classifier. "
+            f"Gamed, it saves {over_none} over having {without}."
+        )
+
+    actions = {
+        "current": f"Keep {own_rule}, and buy checks for it",
+        "new_cutoff": f"Keep {own_rule}, but move its cut-off to {advice['cutoff'] or 0:.6g}",
+        "drop_cheap": f"Deploy a plain card on the dear columns {listing(advice['columns'])}",
+        "hardened": f"Deploy the hardened card on {listing(advice['columns'])}",
+    }
     subject = "With the checks' price, it" if advice["checks"] else "It"
     today, attacked = (advice[name] + advice["price"] for name in ("expected_cost_today", "expected_cost"))
     costs = f"{words.money(today)} today and {words.money(attacked)} once gamed"
     if words.money(today) == words.money(attacked):
         costs = f"{words.money(today)}, gamed or not"
     return (
-        f"Deploy the hardened card on {listing(advice['columns'])}. {subject} costs {costs}. Gamed, it saves "
-        f"{_saving(advice['saving'], words)} for each {words.one} over {rule}, and {over_none} over no classifier."
-        f"{_better_rival(data, attacked, words)}"
-    )
-
-
-def _better_rival(data: Data, advised_cost: float, words: Words) -> str:
-    """A word on a simpler rule whose bar in the chart is the shorter one, if there is any."""
-    costs = {rule: data["individuals"][rule]["expected_cost"] for rule in ("fixed_only", "drop_cheap")}
-    best = min(costs, key=costs.__getitem__)
-    if costs[best] >= advised_cost or words.money(costs[best]) == words.money(advised_cost):
-        return ""
-    return (
-        f' On these rows, "{rule_names(data)[best]}" does better, at {words.money(costs[best])}; '
-        "lpgame fit tests the card against it for noise."
+        f"{actions[advice['rule']]}. {subject} costs {costs}. Gamed, it saves {_saving(advice['saving'], words)} for "
+        f"each {words.one} over {own_rule}{' as it is' if advice['deploy'] == 'current' else ''}, and {over_none} "
+        "over no classifier."
     )
 
 
@@ -102,10 +101,8 @@ def _checks_to_buy(data: Data, words: Words) -> str:
             f"Buy {listing(advice['checks'])}, at {words.money(advice['price'])} for each {words.one}. "
             f"After the price, that saves {_saving(saving, words)}{_margin(saving, words)}."
         )
-        if saving["margin"] is not None and not saving["is_beyond_noise"]:
-            answer += " That may be chance."
     else:
-        answer = "None: no check saves more than its price."
+        answer = "None: no check is shown to save more than its price."
     tied = [each["checks"] for each in advice["options"] if each["is_tied"] and each["checks"] != advice["checks"]]
     if tied:
         named = [_set_of_checks(checks) for checks in sorted(tied, key=len)[:_MOST_TIES]]
@@ -120,24 +117,83 @@ def _set_of_checks(checks: list[str]) -> str:
 
 
 def _how_sure(data: Data, words: Words) -> str:
-    advice = data["advice"]
-    keeps_rule = advice["deploy"] == "current"
-    saving = advice["saving_over_no_classifier" if keeps_rule else "saving"]
-    rival = "no classifier" if keeps_rule else data["about"]["score"]
-    if advice["basis"] == TRAINING or saving["margin"] is None:
-        noise = f"These figures are from the {advice['basis']}, and there is no telling whether they would hold."
-    else:
-        side = "beyond" if saving["is_beyond_noise"] else "within"
-        noise = (
-            f"On {advice['basis']}, the saving over {rival} is {words.money(saving['mean'])}{_margin(saving, words)}, "
-            f"which is {side} the noise (95%)."
-        )
-    if min(advice["saving"]["mean"], advice["saving_over_no_classifier"]["mean"]) < 0 and data["test_rows"]:
-        noise = f"The training rows chose this advice, and the test rows do not bear it out. {noise}"
-    flips = "; ".join(_flip(each) for each in advice["flips"][:_MOST_FLIPS])
+    return " ".join([*_noise(data, words), *_unproven(data, words), _cost_guesses(data), *_share_guess(data, words)])
+
+
+def _noise(data: Data, words: Words) -> Iterator[str]:
+    advice, about = data["advice"], data["about"]
+    if basis(data) == TRAINING:
+        yield "No rows were held out, so these figures are from the training rows, and can prove no change."
+        return
+    savings = {about["score"]: advice["saving"]} if advice["is_change"] and about["is_own_score"] else {}
+    if advice["rule"] != "no_classifier":
+        savings["no classifier"] = advice["saving_over_no_classifier"]
+    if savings:
+        rival, saving = min(savings.items(), key=lambda pair: pair[1]["mean"] - (pair[1]["margin"] or 0))
+        yield f"On {advice['basis']}, the saving over {rival} is {_with_verdict(saving, words)}."
+    elif not advice["unproven"]:
+        yield f"On {basis(data)}, no rule could save more than a little (95%)."
+
+
+def _unproven(data: Data, words: Words) -> Iterator[str]:
+    """The best change that is not proven, and what would settle it."""
+    advice, unproven = data["advice"], data["advice"]["unproven"]
+    if basis(data) == TRAINING:
+        return
+    if unproven:
+        change, over = _rule_in_words(data, unproven["rule"]), f" over {_rule_in_words(data, unproven['over'])}"
+        if unproven["checks"]:
+            change = f"buying {listing(unproven['checks'])} for {change}"
+            over = "" if unproven["over"] == unproven["rule"] else over
+        yield f"{capitalised(change)} would save {_with_verdict(unproven['saving'], words, over)}."
+        if unproven["rows_needed"]:
+            rows = "test rows" if data["test_rows"] else "rows"
+            yield f"About {unproven['rows_needed']:,} {rows} would settle it."
+    savings = [advice["saving_over_no_classifier"], *([unproven["saving"]] if unproven else [])]
+    if any(each["margin"] is None for each in savings):
+        if data["test_rows"]:
+            yield "The test rows repeat the training rows."
+        else:
+            yield (
+                f"{capitalised(data['about']['score'])} may have been fitted to these rows. Give test rows or, if it "
+                "was not, say so with --fitted-elsewhere."
+            )
+
+
+def _rule_in_words(data: Data, rule: str) -> str:
+    own_rule: str = data["about"]["score"]
+    return {
+        "no_classifier": "no classifier",
+        "current": own_rule,
+        "new_cutoff": f"{own_rule} at a new cut-off",
+        "drop_cheap": "a plain card on the dear columns",
+        "hardened": "the hardened card",
+    }[rule]
+
+
+def _with_verdict(saving: Data, words: Words, over: str = "") -> str:
+    if saving["margin"] is None:
+        return f"{words.money(saving['mean'])}{over}, which these rows cannot prove"
+    side = "beyond" if saving["is_beyond_noise"] else "within"
+    return f"{words.money(saving['mean'])}{_margin(saving, words)}{over}, which is {side} the noise (95%)"
+
+
+def _cost_guesses(data: Data) -> str:
+    flips = "; ".join(_flip(each) for each in data["advice"]["flips"][:_MOST_FLIPS])
     if not flips:
-        return f"{noise} The costs of faking are estimates, but the advice holds from half to twice them."
-    return f"{noise} The costs of faking are estimates: {flips}."
+        return "The costs of faking are estimates, but the advice holds from half to twice them."
+    return f"The costs of faking are estimates: {flips}."
+
+
+def _share_guess(data: Data, words: Words) -> Iterator[str]:
+    least, greatest = data["advice"]["strategic_share_range"]
+    bounds = [f"more than {percent(least)}"] if least > 0 else []
+    bounds += [f"less than {percent(greatest)}"] if greatest < 1 else []
+    assumed = percent(data["settings"]["strategic_share"])
+    if bounds:
+        yield f"It pays only if {' and '.join(bounds)} of bad {words.many} game; strategic_share says {assumed}."
+    elif data["advice"]["is_change"]:
+        yield f"It pays whatever share of bad {words.many} game."
 
 
 def _flip(flip: Mapping[str, Any]) -> str:

@@ -43,6 +43,8 @@ def _details(data: Data) -> list[Block]:
     return [
         Only("page", [Section("Before you rely on this", [Bullets(data["cautions"])], id="cautions")]),
         _folded("The card", tables.card(data)),
+        _folded("Two rules side by side", tables.side_by_side(data)),
+        _folded("If more or fewer game it", tables.strategic_shares(data)),
         _folded("The checks", tables.check_options(data)),
         _folded("The rules compared", Only("page", [tables.rules(data), _rules_explained(data)])),
         _folded(
@@ -61,6 +63,7 @@ def _details(data: Data) -> list[Block]:
             "The coordinated adversary in detail",
             tables.on_rows(data),
             tables.by_model(data),
+            _retrained(data),
             Only("page", [Bullets(data["certainty"]), *for_comparison]),
         ),
         _folded(
@@ -97,7 +100,7 @@ def _heading(data: Data) -> Heading:
 
 
 def _costs(data: Data) -> Figure:
-    current, basis = data["individuals"]["current"], data["advice"]["basis"]
+    current, basis = data["individuals"]["current"], tables.basis(data)
     measured_on = basis
     if current["basis"] != basis:
         measured_on += f", but {printable(data['about']['score'])} on {current['basis']}"
@@ -108,6 +111,16 @@ def _costs(data: Data) -> Figure:
     )
     caption = f"What each rule costs, today and once {Words.of(data['about']).many} game it"
     return Figure(caption, charts.rule_costs(data), note, table=tables.rules(data), id="costs")
+
+
+def _retrained(data: Data) -> Bullets:
+    """The paper's classifier against individuals, where the user's rule has taken its place among the rules."""
+    words, costs = Words.of(data["about"]), data["individuals"]["retrained"]
+    sentence = (
+        f"Against individuals, a Naive Bayes that is retrained round after round costs "
+        f"{words.money(costs['expected_cost_today'])} today and {words.money(costs['expected_cost'])} once gamed."
+    )
+    return Bullets([sentence] if data["about"]["is_own_score"] else [])
 
 
 def _stability_in_words(data: Data) -> list[str]:

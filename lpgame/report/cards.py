@@ -1,22 +1,21 @@
 """A fitted card beside its rivals, and an attack on a rule: each as plain data and as its description."""
 
-from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
-import numpy as np
-
-from lpgame.evidence.comparison import HARDENED, Comparison
-from lpgame.evidence.hardening import columns_with_points
+from lpgame.cards.content import columns_with_points
+from lpgame.evidence.comparison import HARDENED, Comparison, Record
 from lpgame.evidence.paired import standard_deviation
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.outcome import Outcome
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Only, Paragraph, Table
-from lpgame.report.data import card_data, frozen_data, plain
+from lpgame.report.data import card_data, frozen_data, lead_data, plain
 from lpgame.report.findings import capped_attack
 from lpgame.report.wording import (
     Data,
     Words,
+    about_copies,
     about_test_rows,
     amount,
     good_spend_in_words,
@@ -57,11 +56,12 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "against": _ADVERSARY,
         "rows": counts.totals,
         "test_rows": split.test_rows,
+        "test_bad_share": split.test_bad_share,
         "stability": split.stability,
         "card": card_data(comparison.card),
         "folds": len(split.held_out),
-        "rules": {name: _over_folds(record.by_fold) for name, record in comparison.rules.items()},
-        "leads": {rival: vars(lead) | {"is_beyond_noise": lead.is_beyond_noise} for rival, lead in leads.items()},
+        "rules": {name: _rule(record) for name, record in comparison.rules.items()},
+        "leads": {rival: lead_data(lead) for rival, lead in leads.items()},
     }
     data, words = dict(plain(figures)), Words.of_scenario(scenario)
     verdict = [
@@ -70,7 +70,12 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     ]
     if scenario.good_strategic_share:
         verdict.append(_spend_of_the_good(data["rules"]["hardened"], words))
-    notes = [*presumed_good(counts.presumed_good), *about_test_rows(data["test_rows"], data["stability"])]
+    bad_shares = split.training.stakes.bad_share, split.test_bad_share
+    notes = [
+        *presumed_good(counts.presumed_good),
+        *about_test_rows(split.test_rows, split.stability, bad_shares, split.repeated_test_rows),
+        *about_copies(split.copied_rows),
+    ]
     return data | {"verdict": verdict, "notes": notes}
 
 
@@ -86,21 +91,26 @@ def describe_comparison(data: Data, words: Words) -> list[Block]:
     ]
 
 
-def _over_folds(folds: Sequence[Outcome]) -> dict[str, Any]:
-    """A rule's figures as means over the folds, with their standard deviations under "sd"."""
-    by_fold = {
-        "expected_cost": [each.attacked_cost for each in folds],
-        "expected_cost_today": [each.today.expected_cost for each in folds],
-        "approval_rate": [each.approval_rate for each in folds],
-        "false_alarm_rate": [each.today.false_alarm_rate for each in folds],
-        "good_spend": [float(np.mean(list(each.good_spend.values()))) for each in folds],
+def _rule(record: Record) -> dict[str, Any]:
+    """A rule's figures on all rows that measure, with their standard deviations over the folds under "sd"."""
+    pooled, by_fold = _figures(record.pooled), [_figures(each) for each in record.by_fold]
+    spreads: dict[str, Any] = {name: standard_deviation([each[name] for each in by_fold]) for name in pooled}
+    spreads["by_cost_factor"] = {
+        f"{factor:g}": standard_deviation([each.attacked[factor].expected_cost for each in record.by_fold])
+        for factor in record.by_cost_factor
     }
-    by_factor = {factor: [each.attacked[factor].expected_cost for each in folds] for factor in folds[0].attacked}
-    means: dict[str, Any] = {name: np.mean(values) for name, values in by_fold.items()}
-    means["by_cost_factor"] = {f"{factor:g}": np.mean(costs) for factor, costs in by_factor.items()}
-    spreads: dict[str, Any] = {name: standard_deviation(values) for name, values in by_fold.items()}
-    spreads["by_cost_factor"] = {f"{factor:g}": standard_deviation(costs) for factor, costs in by_factor.items()}
-    return means | {"sd": spreads}
+    by_factor = {f"{factor:g}": cost for factor, cost in record.by_cost_factor.items()}
+    return pooled | {"by_cost_factor": by_factor, "sd": spreads}
+
+
+def _figures(outcome: Outcome) -> dict[str, float]:
+    return {
+        "expected_cost": outcome.attacked_cost,
+        "expected_cost_today": outcome.today.expected_cost,
+        "approval_rate": outcome.approval_rate,
+        "false_alarm_rate": outcome.today.false_alarm_rate,
+        "good_spend": fmean(outcome.good_spend.values()),
+    }
 
 
 def _rules_table(data: Data, words: Words) -> Table:
@@ -119,7 +129,7 @@ def _rules_table(data: Data, words: Words) -> Table:
     if data["test_rows"]:
         basis = "on the test rows"
     elif data["folds"]:
-        basis = f"on held-out rows: mean ± standard deviation over {data['folds']} folds"
+        basis = f"on held-out rows, ± the standard deviation over {data['folds']} folds"
     header = ["", "Today", *(f"Gamed × {factor}" for factor in factors), words.approved.capitalize()]
     if good_rows_pay:
         header.append("Good spend")
@@ -144,11 +154,11 @@ def _lead_in_words(data: Data, words: Words) -> str:
     best_rival = min(reversed(data["leads"]), key=costs.__getitem__)  # of equals, the last
     lead = data["leads"][best_rival]
     if lead["margin"] is None:
-        certainty = "One class has a single test row, so there is no telling whether that is noise."
+        certainty = "These rows cannot tell whether that is noise."
     else:
         noise = "beyond" if lead["is_beyond_noise"] else "within"
-        pairs = "the test rows" if data["test_rows"] else "paired folds"
-        certainty = f"That is {noise} the noise of {pairs} (± {words.money(lead['margin'])})."
+        rows = "the test rows" if data["test_rows"] else "the held-out rows"
+        certainty = f"That is {noise} the noise of {rows} (± {words.money(lead['margin'])})."
     side = "ahead of" if lead["mean"] >= 0 else "behind"
     distance = f"It is {words.money(abs(lead['mean']))} {side} the best rival, {_RIVALS_IN_WORDS[best_rival]}."
     return f"{outcome} {distance} {certainty}"

@@ -15,13 +15,13 @@ def rule_costs(data: Data) -> BarChart:
         amounts = (costs["expected_cost_today"] + price, costs["expected_cost"] + price)
         return [Bar(amount, words.money(amount)) for amount in amounts]
 
+    advised, apart = tables.advised_rule(data), tables.advised_apart(data)
     groups = [
-        BarGroup(name, bars(data["individuals"][rule]), is_advised=rule == advice["deploy"] and not advice["checks"])
+        BarGroup(name, bars(data["individuals"][rule]), is_advised=rule == advised and not apart)
         for rule, name in names.items()
     ]
-    if advice["checks"]:
-        label = f"{names[advice['deploy']]} with checks and their price"
-        groups.append(BarGroup(label, bars(advice, advice["price"]), is_advised=True))
+    if apart:
+        groups.append(BarGroup(apart, bars(advice, advice["price"]), is_advised=True))
 
     baseline = data["no_classifier"]["expected_cost"]
     line = Bar(baseline, f"{capitalised(no_classifier_in_words(data, words))}: {words.money(baseline)}")

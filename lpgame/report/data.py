@@ -17,7 +17,7 @@ from lpgame.auditing.holdout import STATES
 from lpgame.auditing.individuals import RULES
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.comparison import Record
-from lpgame.evidence.paired import standard_deviation
+from lpgame.evidence.paired import Lead, standard_deviation
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.scores import NAIVE_BAYES
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
@@ -77,6 +77,8 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "advice": _advice(audit.advice),
         "ranking": audit.ranking,
         "test_rows": audit.test_rows,
+        "test_bad_share": audit.test_bad_share,
+        "repeated_test_rows": [str(row) for row in audit.repeated_test_rows],
         "stability": audit.stability,
         "money_means": money_means(audit.scenario, game),
         "pass_everyone": asdict(Figures.of_rates(game, miss_rate=1.0, false_alarm_rate=0.0)) | {"auc": 0.5},
@@ -129,11 +131,18 @@ def _about(audit: Audit) -> dict[str, Any]:
 
 
 def _advice(advice: Advice) -> dict[str, Any]:
-    by_factor = {f"{factor:g}": cost for factor, cost in advice.by_cost_factor.items()}
-    data = vars(advice) | {"card": card_data(advice.card), "by_cost_factor": by_factor}
+    data: dict[str, Any] = vars(advice) | {"card": card_data(advice.card)}
+    for name in ("by_cost_factor", "saving_by_strategic_share"):
+        data[name] = {f"{guess:g}": money for guess, money in data[name].items()}
     for name in ("saving", "saving_over_no_classifier", "saving_from_checks"):
-        data[name] = data[name] and _fields(data[name], "mean", "margin", "is_beyond_noise")
+        data[name] = data[name] and lead_data(data[name])
+    if advice.unproven is not None:
+        data["unproven"] = vars(advice.unproven) | {"saving": lead_data(advice.unproven.saving)}
     return data
+
+
+def lead_data(lead: Lead) -> dict[str, Any]:
+    return _fields(lead, "mean", "margin", "is_beyond_noise")
 
 
 def frozen_data(attack: FrozenAttack) -> dict[str, Any]:
@@ -153,14 +162,13 @@ def _model(state: Evaluation) -> dict[str, Any]:
     return _fields(state, "gain", *FIGURE_NAMES, "auc")
 
 
-def _rule(costs: Record) -> dict[str, Any]:
-    by_factor = {f"{factor:g}": cost for factor, cost in costs.by_cost_factor.items()}
-    folds = costs.by_fold
-    return _fields(costs, "expected_cost", "expected_cost_today", "good_spend", "basis") | {
+def _rule(record: Record) -> dict[str, Any]:
+    by_factor = {f"{factor:g}": cost for factor, cost in record.by_cost_factor.items()}
+    return _fields(record, "expected_cost", "expected_cost_today", "good_spend", "basis") | {
         "by_cost_factor": by_factor,
-        "sd": standard_deviation([fold.attacked_cost for fold in folds]),
-        "miss_rate": fmean(figures.miss_rate for fold in folds for figures in fold.attacked.values()),
-        "miss_rate_today": fmean(fold.today.miss_rate for fold in folds),
+        "sd": standard_deviation([fold.attacked_cost for fold in record.by_fold]),
+        "miss_rate": fmean(figures.miss_rate for figures in record.pooled.attacked.values()),
+        "miss_rate_today": record.pooled.today.miss_rate,
     }
 
 

@@ -10,6 +10,7 @@ from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
     LONG_LIST,
     Words,
+    about_copies,
     about_test_rows,
     about_the_papers_game,
     amount,
@@ -72,7 +73,7 @@ def assumptions(audit: Audit) -> list[str]:
         f"A bad {words.one} {words.approved} costs us {words.money(game.miss_cost)}, and a good one {words.declined} "
         f"{words.money(game.false_alarm_cost)}.",
         "The costs of faking are estimates. So a rule's cost once gamed is its mean at 0.5, 1 and 2 times them.",
-        "In the paper's game, the costliest strategy is what a coordinated adversary could do to a Naive Bayes that "
+        "In the paper's game, the costliest strategy is what a coordinated adversary could do to a classifier that "
         "is retrained at once, whatever it cost them. Individuals can do more harm to a rule that stays.",
     ]
 
@@ -192,7 +193,9 @@ def _about_columns(audit: Audit) -> Iterator[str]:
 
 def _about_rows(audit: Audit) -> Iterator[str]:
     rows, holdout = audit.rows, audit.holdout
-    yield from about_test_rows(audit.test_rows, audit.stability)
+    bad_shares = audit.game.bad_share, audit.test_bad_share
+    yield from about_test_rows(audit.test_rows, audit.stability, bad_shares, audit.repeated_test_rows)
+    yield from about_copies(audit.copied_rows)
     if rows.left_out:
         yield f"Rows left out, by label: {labels_with_counts(rows.left_out_by_label)}."
     yield from presumed_good(rows.presumed_good)
@@ -202,7 +205,8 @@ def _about_rows(audit: Audit) -> Iterator[str]:
     is_tested = basis(audit) == TEST
     if folds < audit.folds_asked and not is_tested:
         run = f"the held-out run has {folds} folds, not {audit.folds_asked}" if folds else "there is no held-out run"
-        yield f"One class has only {min(rows.good, rows.bad)} rows, so {run}."
+        too_few = "too few applicants" if audit.copied_rows else f"only {min(rows.good, rows.bad)} rows"
+        yield f"One class has {too_few}, so {run}."
     if audit.rows_scored < rows.good + rows.bad:
         sampled = TRAINING if is_tested else basis(audit)
         yield f"The figures on {sampled} use a sample of {audit.rows_scored:,} rows. The game uses all."

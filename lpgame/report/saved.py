@@ -9,13 +9,19 @@ from typing import Any
 
 from lpgame.model.errors import LpgameError
 from lpgame.report.blocks import Block, Paragraph, Table
-from lpgame.report.tables import rule_names
+from lpgame.report.tables import advised_rule, basis, rule_names
 from lpgame.report.wording import LONG_LIST, Data, Words, amount, listing, percent, printable
 
 FORMAT_VERSION = 1
 
 _ABSENT = "-"
-_DEPLOYED = {"hardened": "the hardened card", "current": "my rule", "no_classifier": "no classifier"}
+_DEPLOYED = {
+    "hardened": "the hardened card",
+    "drop_cheap": "a card on the dear columns",
+    "current": "my rule",
+    "new_cutoff": "my rule with a new cut-off",
+    "no_classifier": "no classifier",
+}
 
 
 def read_audit(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -93,7 +99,7 @@ def _inputs(data: Data) -> dict[str, str]:
     about = data["about"]
     shown = {name.capitalize(): printable(about[name] or _ABSENT) for name in ("title", "table", "currency", "version")}
     shown["My rule"] = printable(about["score"])
-    shown["Measured on"] = data["advice"]["basis"]
+    shown["Measured on"] = basis(data)
     shown |= {f"Rows, {name.replace('_', ' ')}": f"{count:,}" for name, count in data["rows"].items()}
     shown |= {f"Test rows, {name}": f"{count:,}" for name, count in (data["test_rows"] or {}).items()}
     for name, value in data["settings"].items():
@@ -121,11 +127,13 @@ def _figures(data: Data) -> dict[str, str]:
 def _advice(data: Data) -> dict[str, str]:
     advice, money = data["advice"], Words.of(data["about"]).money
     shown = {
-        "Deploy": _DEPLOYED[advice["deploy"]],
+        "Deploy": _DEPLOYED[advised_rule(data)],
         "Checks": listing(advice["checks"], LONG_LIST),
         "Columns": listing(sorted(advice["columns"]), LONG_LIST),
         "Saving over my rule": money(advice["saving"]["mean"]),
     }
+    if advised_rule(data) == "new_cutoff":
+        shown["Cut-off"] = f"{advice['cutoff']:g}"
     if advice["deploy"] == "hardened":
         shown["Cut-off"] = f"{advice['card']['cutoff']:g}"
         for each in advice["card"]["points"]:

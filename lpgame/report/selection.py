@@ -76,7 +76,8 @@ def _notes(subsets: pd.DataFrame) -> Iterator[str]:
     worthless = (1 - LEAST_SAVING) * subsets.attrs["cost_without_classifier"]
     noise = subsets.attrs["noise"]
     yield from presumed_good(subsets.attrs["presumed_good"])
-    yield from about_test_rows(subsets.attrs["test_rows"], subsets.attrs["stability"])
+    attrs = subsets.attrs
+    yield from about_test_rows(attrs["test_rows"], attrs["stability"], attrs["bad_shares"], attrs["repeated_test_rows"])
     yield from about_the_papers_game(subsets.attrs["money_means"], subsets.attrs["good_strategic_share"])
     if noise:
         yield f"These cannot be told from noise, and so rank last: {listing(noise, LONG_LIST)}."

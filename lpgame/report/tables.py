@@ -1,6 +1,7 @@
 """Tables of a result's plain data. One that does not apply has no rows."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 from lpgame.evidence.split import HELD_OUT, TEST
 from lpgame.report.blocks import Table
@@ -22,14 +23,44 @@ SHOWN_SETS = 10  # of attributes or of checks
 
 
 def rule_names(data: Data) -> dict[str, str]:
-    """What to call each rule of `individuals`."""
+    """What to call each rule of `individuals` that is shown. Beside a rule of the user's, Naive Bayes is not."""
+    retrained = {} if data["about"]["is_own_score"] else {"retrained": "Naive Bayes, retrained"}
     return {
         "current": capitalised(data["about"]["score"]),
-        "retrained": "Naive Bayes, retrained",
+        **retrained,
         "fixed_only": "Fixed columns only",
         "drop_cheap": "Dear columns only",
         "hardened": "Hardened card",
     }
+
+
+def basis(data: Data) -> str:
+    """The rows on which the rules are compared."""
+    return str(data["individuals"]["hardened"]["basis"])
+
+
+def advised_rule(data: Data) -> str:
+    """The advice's `rule`. An audit that was saved without one has said it all in `deploy`."""
+    return str(data["advice"].get("rule", data["advice"]["deploy"]))
+
+
+def rule_name(data: Data, rule: str, checks: Sequence[str] = ()) -> str:
+    """What to call any contender for the advice."""
+    names = rule_names(data)
+    names |= {"no_classifier": "No classifier", "new_cutoff": f"{names['current']}, new cut-off"}
+    return f"{names[rule]} with checks" if checks else names[rule]
+
+
+def advised_apart(data: Data) -> str | None:
+    """The name of the advice, if its costs are not those of a rule of `individuals` or of having no classifier."""
+    advice, rule = data["advice"], advised_rule(data)
+    if advice["checks"]:
+        return f"{rule_name(data, rule, advice['checks'])} and their price"
+    if rule == "new_cutoff":
+        return rule_name(data, rule)
+    if rule == "no_classifier" or math.isclose(advice["expected_cost"], data["individuals"][rule]["expected_cost"]):
+        return None
+    return f"{rule_name(data, rule)}, as the folds choose"
 
 
 def rules(data: Data) -> Table:
@@ -39,18 +70,18 @@ def rules(data: Data) -> Table:
     rows = []
     for rule, name in rule_names(data).items():
         costs = data["individuals"][rule]
-        if costs["basis"] != advice["basis"]:
+        if costs["basis"] != basis(data):
             name += f" ({costs['basis']})"
         rows.append(
             [name, *(words.money(costs[key]) for key in ("expected_cost_today", "expected_cost", "good_spend"))]
         )
-    if advice["checks"]:
+    if advised := advised_apart(data):
         with_price = (advice[key] + advice["price"] for key in ("expected_cost_today", "expected_cost"))
-        rows.append(["Advised, with checks and their price", *map(words.money, with_price), ""])
+        rows.append([advised, *map(words.money, with_price), ""])
     baseline = words.money(data["no_classifier"]["expected_cost"])
     rows.append(["No classifier", baseline, baseline, words.money(0)])
     header = ["", "Today", "Gamed", "Good spend"] if good_rows_game else ["", "Today", "Gamed"]
-    title = f"Expected cost for each {words.one} against individuals, on {advice['basis']}.\n"
+    title = f"Expected cost for each {words.one} against individuals, on {basis(data)}.\n"
     title += "Gamed is the mean at 0.5, 1 and 2 times the costs of faking"
     return Table(title, header, [row[: len(header)] for row in rows], id="rules")
 
@@ -63,7 +94,7 @@ def points(card: Data, words: Words) -> Table:
 
 
 def card(data: Data) -> Table:
-    """The card to deploy, if that is the advice."""
+    """The card to deploy, if the advice is a new one."""
     if data["advice"]["deploy"] != "hardened":
         return Table("The card", [], [])
     return points(data["advice"]["card"], Words.of(data["about"]))
@@ -75,20 +106,51 @@ def check_options(data: Data) -> Table:
     rows = [
         [
             listing(each["checks"]),
-            each["basis"],
+            rule_name(data, each["rule"]) if "rule" in each else "",
             tie(each["is_tied"], is_chosen=each["checks"] == data["advice"]["checks"]),
             *map(money, (each["price"], each["expected_cost"], each["price"] + each["expected_cost"])),
         ]
         for each in data["advice"]["options"][:SHOWN_SETS]
     ]
-    header = ["Checks", "Measured on", "", "Price", "Gamed", "Together"]
+    header = ["Checks", "Best rule", "", "Price", "Gamed", "Together"]
     return Table(
-        "Sets of checks, each with its own hardened card, against individuals",
+        f"Sets of checks, each with its best rule, against individuals, on {basis(data)}",
         header,
         rows,
         text_columns=3,
         id="checks",
     )
+
+
+def side_by_side(data: Data) -> Table:
+    """The current rule beside the advised one or, if there is no other, beside the hardened card."""
+    words, profiles = Words.of(data["about"]), data["advice"].get("side_by_side", ())
+
+    def share(value: float | None) -> str:
+        return "-" if value is None else percent(value)
+
+    rows = [
+        ["Cut-off", *("-" if each["cutoff"] is None else f"{each['cutoff']:.6g}" for each in profiles)],
+        ["Gini, today", *(f"{each['gini']:.3f}" for each in profiles)],
+    ]
+    groups = {"approved": capitalised(words.approved), "swap_set": f"Swap set: {words.approved} by this rule alone"}
+    for suffix, state in (("", "today"), ("_attacked", "gamed")):
+        for group, name in groups.items():
+            rows.append([f"{name}, {state}", *(share(each[group + suffix]["share"]) for each in profiles)])
+            rows.append(["Bad rate among those", *(share(each[group + suffix]["bad_rate"]) for each in profiles)])
+    header = ["", *(rule_name(data, each["rule"], each["checks"]) for each in profiles)]
+    title = f"Two rules side by side, on {basis(data)}"
+    return Table(title, header, rows if profiles else [], id="side-by-side")
+
+
+def strategic_shares(data: Data) -> Table:
+    """What the advice saves if more or fewer game it."""
+    words, advice = Words.of(data["about"]), data["advice"]
+    savings = advice["saving_by_strategic_share"] if advice.get("is_change") else {}
+    rival = data["about"]["score"] if data["about"]["is_own_score"] else "no classifier"
+    rows = [[percent(float(share)), words.money(saving)] for share, saving in savings.items()]
+    title = f"What the advice saves over {printable(rival)} for each {words.one}, by strategic_share"
+    return Table(title, [f"Bad {words.many} who game", "Saving"], rows, id="strategic-shares")
 
 
 def tie(is_tied: bool, *, is_chosen: bool) -> str:
@@ -182,7 +244,7 @@ def on_rows(data: Data) -> Table:
     if holdout is None:
         basis = "the training rows, which flatter it"
     else:
-        basis = "the test rows" if holdout["is_test"] else f"held-out rows: mean ± sd over {holdout['folds']} folds"
+        basis = "the test rows" if holdout["is_test"] else f"held-out rows, ± sd over {holdout['folds']} folds"
         everyone = everyone | {"expected_cost": holdout["cost_of_passing_everyone"]}
     header, rows = _states(holdout or data["training"], everyone, Words.of(data["about"]))
     return Table(f"Naive Bayes against one coordinated adversary, on {basis}", header, rows, id="rows")

@@ -111,17 +111,38 @@ def presumed_good(rows_by_label: Mapping[str, int]) -> list[str]:
     return [f"All these labels count as good: {labels_with_counts(rows_by_label)}. If some are not, set good = [...]."]
 
 
-def about_test_rows(counts: Mapping[str, int] | None, stability: Mapping[str, float] | None) -> list[str]:
-    """Notes on a test table, if there is one: what it was used for, and which columns have drifted."""
-    if counts is None or stability is None:
+def about_test_rows(
+    counts: Mapping[str, int] | None,
+    stability: Mapping[str, float] | None,
+    bad_shares: tuple[float, float | None],
+    repeated: Sequence[object],
+) -> list[str]:
+    """Notes on a test table, if there is one. `bad_shares` are those at which the training and the test rows count."""
+    in_training, in_test = bad_shares
+    if counts is None or stability is None or in_test is None:
         return []
     notes = [
-        f"The test rows are {counts['good']:,} good and {counts['bad']:,} bad. Nothing was fitted or chosen on them. "
-        "Their classes are weighted by the same bad_share as the training rows'."
+        f"The test rows are {counts['good']:,} good and {counts['bad']:,} bad. Nothing was fitted to them. They are "
+        f"costed at a bad share of {percent(in_test)}, and the training rows at {percent(in_training)}."
     ]
+    if repeated:
+        notes.append(
+            f"Test rows that repeat an applicant of the training rows: {len(repeated):,}, namely {listing(repeated)}. "
+            "A saving is beyond the noise only if the other test rows show it too."
+        )
     if shifted := [name for name, index in stability.items() if index > LARGE_SHIFT]:
         notes.append(f"These have shifted much between the training and the test rows: {listing(shifted, LONG_LIST)}.")
     return notes
+
+
+def about_copies(copied_rows: int) -> list[str]:
+    """A note on applicants who have several rows, if there are any."""
+    if not copied_rows:
+        return []
+    return [
+        f"Further rows or copies of one applicant: {copied_rows:,}. "
+        "The rows of an applicant share a fold, and count as one in the margins."
+    ]
 
 
 def about_the_papers_game(money_means: Mapping[str, float], good_strategic_share: float) -> list[str]:

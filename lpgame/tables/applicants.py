@@ -53,7 +53,7 @@ class Applicants:
     book : Book
         The weight and the money of each row.
     stakes : Stakes
-        Those of the whole training table, so that costs on any of its rows, and on test rows, can be compared.
+        Those of the whole table. A test table has its own share of bad, unless the scenario sets one.
     money_means : mapping of str to float
         The class mean of each of the scenario's money columns, in the training table.
     readings : dict of str to Reading
@@ -155,6 +155,10 @@ class Applicants:
             columns[name, column.reading] = column.take(rows)
         return replace(self.take(rows), _columns=columns).standing_for(self)
 
+    def with_groups(self, groups: Integers | None) -> "Applicants":
+        """These rows, of which those with the same number are one applicant's."""
+        return replace(self, book=replace(self.book, groups=groups))
+
     def without_table(self) -> "Applicants":
         """These rows with the columns that have been read, so that a large table need not stay in memory."""
         raw = RawTable(pd.DataFrame(), index=self.cells.raw.row_labels)
@@ -221,7 +225,7 @@ def read_applicants(source: Source, scenario: Scenario, *, every_column: bool = 
 
 
 def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None = None) -> Applicants:
-    """The good and bad rows of a table. A test table is read just as its `training` rows were, and has their stakes."""
+    """The good and bad rows of a table. A test table is read just as its `training` rows were."""
     counts, is_good, is_bad = sort_rows(raw.frame, scenario)
     cells = LabelledCells(scenario, raw, is_good | is_bad)
     weights = None
@@ -241,7 +245,7 @@ def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None
         for name, amount in scenario.money_columns.items()
     }
     means = class_means(money, is_bad, weights) if training is None else training.money_means
-    stakes = stakes_of(scenario, Book(weights).mean(is_bad), means) if training is None else training.stakes
+    stakes = stakes_of(scenario, Book(weights).mean(is_bad), means)
     book = book_of(scenario, is_bad, weights, money, means)
     readings = {} if training is None else {name: bins.reading for name, bins in training.bins.items()}
     return Applicants(scenario, counts, cells, positions, is_bad, book, stakes, means, readings)

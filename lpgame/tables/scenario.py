@@ -298,6 +298,9 @@ class Scenario(FileSettings):
         also be a column times a factor, as in ``{"column": "loan_amnt", "times": 0.8}``.
     weight : str, optional
         The column that says how many applicants each row stands for.
+    group : str, optional
+        The column that says who is who, such as a customer's number. Rows with the same value stay in one fold, and
+        count as one applicant in the margin of a saving. By default that is done for rows that are plainly copies.
     bad_share : float, optional
         The share of bad among all who apply. By default it is the table's.
     miss_cost, false_alarm_cost : float or dict, default 1
@@ -357,6 +360,7 @@ class Scenario(FileSettings):
     bad: Cells
     good: Cells | None = None
     weight: str | None = None
+    group: str | None = None
     profit: Profit
     bad_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     miss_cost: Loss = Stakes.miss_cost
@@ -463,8 +467,7 @@ class Scenario(FileSettings):
     def columns(self) -> list[str]:
         """The columns that a table must have besides the label."""
         names = [*self.attributes, *(amount.column for amount in self.money_columns.values())]
-        if self.weight is not None:
-            names.append(self.weight)
+        names += [name for name in (self.weight, self.group) if name is not None]
         return list(dict.fromkeys(names))
 
 

@@ -1,15 +1,17 @@
 """`Audit.advice`, on tables whose costs can be worked out by hand."""
 
 import math
-from dataclasses import replace
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import lpgame as lg
 from lpgame.auditing.flips import Flip
 from lpgame.evidence import trials
+from lpgame.evidence.paired import Lead
 
 CELLS = [("high", "clean"), ("high", "late"), ("low", "clean"), ("low", "late")] * 2
 KINDS = pd.DataFrame(CELLS, columns=["income", "bureau"]).assign(y=[0] * 4 + [1] * 4, pet="cat")
@@ -22,12 +24,14 @@ def table_of(counts):
 
 
 TABLE = table_of(10 * np.array([81, 9, 9, 1, 8, 12, 32, 48]))
+BUREAU_CARD = lg.Scorecard({"bureau": {"clean": 1, "late": 0}}, cutoff=1)
+BOTH_CARD = lg.Scorecard({"bureau": {"clean": 1, "late": 0}, "income": {"high": 1, "low": 0}}, cutoff=2)
 
 
 def scenario(lie=10, price=0.05, **changes):
     attributes = {"income": {"flat": lie}, "bureau": {"fixed": True}, "pet": {"flat": 1}}
     checks = [lg.Check("payslip", price, {"income": lg.fixed()}), lg.Check("vet", 0, {"pet": lg.fixed()})]
-    return lg.Scenario(label="y", bad=1, profit=100, attributes=attributes, checks=checks, **changes)
+    return lg.Scenario(label="y", bad=1, profit=100, attributes=attributes, **{"checks": checks} | changes)
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +46,7 @@ def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypa
     fitted = trials._fitted
 
     def noting_costs(moves, settings, names):
-        if names:
+        if "hardened" in names:
             lie_costs.append([moves.game.attribute(name).move_costs.max() for name in ("income", "pet")])
         return fitted(moves, settings, names)
 
@@ -56,43 +60,38 @@ def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypa
     assert advice.saving_from_checks.mean == pytest.approx(BUREAU_ALONE - BOTH - 0.05, abs=1e-3)
     assert (advice.basis, advice.flips, audit.table_name) == ("held-out rows", (), None)
 
-    by_fold = dict(zip(plan.options["checks"], plan.options["fold_scores"], strict=True))
-    differences = np.subtract(by_fold[()], by_fold[("payslip",)])
-    assert advice.saving_from_checks.margin == pytest.approx(12.706205 * differences.std(ddof=1) * (1 / 2 + 1) ** 0.5)
+    # The check also declines those with a low income and a clean record.
+    differences = ((TABLE["income"] == "low") & (TABLE["bureau"] == "clean")) * (2 * TABLE["y"] - 1)
+    assert advice.saving_from_checks.margin == pytest.approx(1.96 * stats.sem(differences), rel=0.01)
     assert [option.checks for option in advice.options] == [("payslip",), ()]
     assert [option.is_tied for option in advice.options] == [True, not advice.saving_from_checks.is_beyond_noise]
     assert sum(income == math.inf for income, _ in lie_costs) == 1 + 2  # on all rows and on each fold
 
 
-def test_a_check_is_never_bought_for_columns_that_are_dropped(monkeypatch):
-    """Even where the folds, by chance, favour each set with the vet's check."""
-    choosing = trials.Trials.choosing
+def test_a_free_check_that_adds_nothing_is_not_bought_beside_one_that_pays():
+    pets = np.random.default_rng(0).choice(list("abcdefgh"), len(TABLE))
+    advice = lg.audit(TABLE.assign(pet=pets), scenario(), folds=3).advice
+    assert advice.checks == ("payslip",)
 
-    def favouring_the_vet(self, sets, rules=("hardened",)):
-        (lucky,) = choosing(self, [(lg.Check("payslip", 0, {"income": lg.fixed()}),)])
-        records = choosing(self, sets, rules)
-        for checks, by_rule in zip(sets, records, strict=True):
-            if "vet" in [check.name for check in checks]:
-                by_rule["hardened"] = replace(lucky["hardened"], checks=checks)
-        return records
 
-    monkeypatch.setattr(trials.Trials, "choosing", favouring_the_vet)
-    assert lg.plan_verification(TABLE, scenario(price=0.2), against="individuals", folds=2).checks == ("vet",)
-    advice = lg.audit(TABLE, scenario(price=0.2), folds=2).advice
-    assert (advice.checks, advice.columns, advice.saving_from_checks) == ((), ("bureau",), None)
+def test_without_held_out_rows_no_change_is_advised():
+    audit = lg.audit(TABLE, scenario(checks=[]), folds=0)
+    advice = audit.advice
+    assert (advice.deploy, advice.is_change, advice.basis) == ("no_classifier", False, "training rows")
+    assert advice.unproven.saving == Lead(pytest.approx(0.5 - BUREAU_ALONE), math.inf)
+    assert advice.unproven.rows_needed is None and "can prove no change" in lg.audit_text(audit)
 
 
 @pytest.mark.parametrize(("price", "budget"), [(0.2, 1), (0.05, 0.01)])
 def test_a_check_must_both_pay_and_fit_the_budget(price, budget):
-    advice = lg.audit(TABLE, scenario(price=price, budget=budget), folds=0).advice
+    advice = lg.audit(TABLE, scenario(price=price, budget=budget), folds=2).advice
     assert (advice.checks, advice.price, advice.options[0].checks) == ((), 0, ())
     assert advice.expected_cost == pytest.approx(BUREAU_ALONE)
-    assert (advice.basis, advice.saving_over_no_classifier.margin) == ("training rows", math.inf)
 
 
 def test_a_check_stops_paying_where_the_lie_gets_too_dear():
     """At twice its cost of 70 nobody lies. Up to the cost as given, the card without checks lets 40% of the bad in."""
-    advice = lg.audit(TABLE, scenario(lie=70), folds=0).advice
+    advice = lg.audit(TABLE, scenario(lie=70), folds=2).advice
     (flip,) = [each for each in advice.flips if each.kind == "check"]
     gamed, left_alone = (0.19 + 0.40) / 2, BOTH
     crossing = 2 ** ((gamed - (BOTH + 0.05)) / (gamed - left_alone))
@@ -112,17 +111,91 @@ def test_no_rule_beats_having_none(tmp_path):
 
 
 def test_an_own_rule_that_is_no_worse_stays():
-    own = lg.Scorecard({"bureau": {"clean": 1, "late": 0}}, cutoff=1)
-    advice = lg.audit(TABLE, scenario(price=0.2), score=own, folds=2).advice
-    assert (advice.deploy, advice.checks, advice.basis, advice.saving.mean) == ("current", (), "all rows", 0)
-    binomial_error = math.sqrt(0.1 * 0.9 / 1000 + 0.4 * 0.6 / 1000) / 2
-    assert advice.saving_over_no_classifier.margin == pytest.approx(1.96 * binomial_error, rel=1e-3)
+    advice = lg.audit(TABLE, scenario(price=0.2), score=BUREAU_CARD, fitted_elsewhere=True, folds=2).advice
+    assert (advice.deploy, advice.is_change, advice.checks) == ("current", False, ())
+    assert (advice.basis, advice.saving.mean, advice.cutoff) == ("all rows", 0, 1)
+    differences = (TABLE["bureau"] == "late") * (2 * TABLE["y"] - 1)
+    assert advice.saving_over_no_classifier.margin == pytest.approx(1.96 * stats.sem(differences), rel=0.01)
 
 
-@pytest.mark.parametrize("own", [None, lg.Scorecard({"bureau": {"clean": 1, "late": 0}}, cutoff=1)])
-def test_test_rows_measure_the_advice_but_do_not_change_it(own):
+def test_a_check_for_the_own_rule_is_a_smaller_change_than_a_new_card():
+    audit = lg.audit(TABLE, scenario(), score=BOTH_CARD, fitted_elsewhere=True, folds=2)
+    advice = audit.advice
+    assert (advice.deploy, advice.rule, advice.checks, advice.cutoff) == ("current", "current", ("payslip",), 2)
+    assert advice.saving.mean == advice.saving_from_checks.mean == pytest.approx((0.40 - 0.08) / 2 - 0.05)
+    # The check stops 32% of the bad if all game, and its price is earned back if 0.05 / 0.16 of them do.
+    assert advice.strategic_share_range == pytest.approx((0.05 / 0.16, 1))
+    assert advice.saving_by_strategic_share == pytest.approx({0.5: 0.08 - 0.05, 1: 0.16 - 0.05})
+    text = " ".join(lg.audit_text(audit).split())
+    assert "more than 31.2% of bad" in text and "Naive Bayes" not in text.split("Against one coordinated")[0]
+
+
+def test_rows_that_the_own_rule_may_know_prove_no_check_for_it():
+    audit = lg.audit(TABLE, scenario(), score=BOTH_CARD, folds=2)
+    assert (audit.advice.rule, audit.advice.checks) == ("hardened", ("payslip",))
+    unproven = lg.audit(TABLE, scenario(), score=BOTH_CARD, folds=0).advice.unproven
+    assert unproven.checks == ("payslip",) and not unproven.saving.is_beyond_noise
+
+
+@pytest.mark.parametrize("kind", ["card", "function"])
+def test_a_new_cut_off_is_a_smaller_change_than_a_new_card(kind):
+    def chance_of_bad(rows):
+        return np.where(rows["bureau"] == "clean", 0.3, 0.7)
+
+    too_lenient = {"score": chance_of_bad, "threshold": 0.9}
+    if kind == "card":
+        too_lenient = {"score": lg.Scorecard(BUREAU_CARD.points, cutoff=0)}
+    audit = lg.audit(TABLE, scenario(checks=[]), fitted_elsewhere=True, folds=2, **too_lenient)
+    advice = audit.advice
+    assert (advice.deploy, advice.rule, advice.is_change) == ("current", "new_cutoff", True)
+    assert advice.cutoff == pytest.approx(1 if kind == "card" else 0.5)
+    assert advice.expected_cost == pytest.approx(BUREAU_ALONE)
+    assert advice.card.approves(TABLE).tolist() == (TABLE["bureau"] == "clean").tolist()
+    assert "move its cut-off to" in lg.audit_text(audit)
+
+
+def test_an_own_rule_that_costs_more_than_none_is_dropped():
+    income_alone = lg.Scorecard({"income": {"high": 1, "low": 0}}, cutoff=1)
+    only_income = scenario().changed(attributes={"income": {"flat": 10}}, checks=[])
+    advice = lg.audit(TABLE, only_income, score=income_alone, folds=2).advice
+    assert (advice.deploy, advice.is_change) == ("no_classifier", True)
+    assert advice.saving.mean == pytest.approx(0.10 / 2)
+
+
+def test_a_plain_card_wins_where_hardening_adds_nothing():
+    advice = lg.audit(TABLE, scenario(checks=[]), folds=2).advice
+    assert (advice.deploy, advice.rule, advice.columns) == ("hardened", "drop_cheap", ("bureau",))
+
+
+def test_the_rows_that_are_said_to_settle_it_do():
+    def advice_on(copies):
+        table = table_of(copies * np.array([0, 0, 56, 44, 0, 0, 44, 56]))
+        return lg.audit(table, scenario(checks=[]), folds=2).advice
+
+    few = advice_on(1)
+    assert (few.deploy, few.unproven.over) == ("no_classifier", "no_classifier")
+    assert 0 < few.unproven.saving.mean < few.unproven.saving.margin
+    assert 200 < few.unproven.rows_needed < 4_000
+    assert advice_on(math.ceil(few.unproven.rows_needed / 200)).deploy == "hardened"
+
+
+def test_two_rules_side_by_side():
+    audit = lg.audit(TABLE, scenario(), score=BUREAU_CARD, folds=2)
+    own, card = audit.advice.side_by_side
+    assert (own.rule, own.cutoff, card.rule, card.cutoff) == ("current", 1, "hardened", audit.advice.card.cutoff)
+    assert own.gini == pytest.approx(0.9 - 0.4) and card.gini > own.gini
+    assert astuple(own.approved) == pytest.approx(((0.9 + 0.4) / 2, 0.4 / 1.3))
+    assert astuple(card.approved) == astuple(card.approved_attacked) == pytest.approx(((0.81 + 0.08) / 2, 0.08 / 0.89))
+    assert astuple(own.swap_set) == pytest.approx(((0.09 + 0.32) / 2, 0.32 / 0.41))
+    assert card.swap_set.share == 0 and math.isnan(card.swap_set.bad_rate)
+    assert "78.0%" in lg.audit_text(audit, full=True)
+
+
+@pytest.mark.parametrize("own", [None, BUREAU_CARD])
+def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
+    advice = lg.audit(TABLE, scenario(), test=TABLE[::2], score=own, folds=2).advice
+    assert (advice.rule, advice.checks, advice.basis) == ("hardened", ("payslip",), "test rows")
     later = table_of(10 * np.array([10, 0, 80, 10, 8, 12, 32, 48]))  # the good have lost their incomes
-    advice = lg.audit(TABLE, scenario(), test=later, score=own).advice
-    assert (advice.deploy, advice.checks, advice.basis) == ("hardened", ("payslip",), "test rows")
-    assert advice.saving_from_checks.mean == pytest.approx(BUREAU_ALONE - (0.90 + 0.08) / 2 - 0.05)
-    assert advice.saving_from_checks.is_beyond_noise
+    advice = lg.audit(TABLE, scenario(), test=later, score=own, folds=2).advice
+    assert (advice.rule, advice.checks) == ("current" if own else "drop_cheap", ())
+    assert advice.expected_cost == pytest.approx(BUREAU_ALONE)

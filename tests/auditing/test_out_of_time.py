@@ -109,7 +109,7 @@ def test_a_split_file_is_read_as_the_whole_file_is(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["ratio,y,day", *rows]))
     scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"ratio": {"edges": [2]}})
     (fold,) = Split.read(tmp_path / "t.csv", scenario, date_column="day", split_at="2011-01-01").measuring
-    assert fold.held_out.column("ratio").numbers.tolist() == [1.25, 2.25] * 2
+    assert sorted(fold.held_out.column("ratio").numbers) == [1.25, 1.25, 2.25, 2.25]
 
 
 @pytest.mark.parametrize(

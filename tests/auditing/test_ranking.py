@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import lpgame as lg
 from lpgame.auditing.ranking import ranking_under
+from lpgame.individuals.cutoffs import Reach
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
 from lpgame.individuals.scores import rule_of
@@ -43,20 +44,23 @@ def scenario_with(**keys):
     return lg.Scenario(label="y", bad=[1], profit=100, weight="w", attributes=attributes, **keys)
 
 
-def applicants(table, *, bad_liars, good_liars):
+def applicants(table, *, bad_liars, good_liars, cutoff=CUTOFF):
     """Four applicants for each unit of weight, of whom so many claim a home if that gets them through."""
     rows = table.loc[table.index.repeat(4 * table["w"])].reset_index(drop=True)
     is_strategic = rows.index % 4 < np.where(rows["y"], bad_liars, good_liars)
-    rows.loc[is_strategic & (points(rows.assign(home="own")) >= CUTOFF), "home"] = "own"
+    rows.loc[is_strategic & (points(rows.assign(home="own")) >= cutoff), "home"] = "own"
     return rows
 
 
-def check(figures, rows, bad_share):
+def check(figures, table, bad_share, bad_liars=0, good_liars=0):
+    rows = applicants(table, bad_liars=bad_liars, good_liars=good_liars)
     scores, is_bad = points(rows), rows["y"] == 1
     auc = roc_auc_score(is_bad, -scores)
     assert (figures.auc, figures.gini) == pytest.approx((auc, 2 * auc - 1))
     assert figures.ks == pytest.approx(ks_2samp(scores[is_bad], scores[~is_bad], method="asymp").statistic)
 
+    # At any cut-off, those get through who would pass with a home.
+    scores = points(applicants(table, bad_liars=bad_liars, good_liars=good_liars, cutoff=-math.inf))
     shares = pd.Series(np.where(is_bad, bad_share / is_bad.sum(), (1 - bad_share) / (~is_bad).sum()))
     of_all, of_bad = shares.groupby(-scores).sum(), (shares * is_bad).groupby(-scores).sum()
     for rate, bad_rate in zip(figures.approval_rates, figures.bad_rates, strict=True):
@@ -72,9 +76,10 @@ def test_the_figures_are_those_of_what_the_applicants_show(table, score, bad_lia
     )
     rows = read_applicants(table, scenario, every_column=True)
     rule = rule_of(score, rows)
-    ranking = ranking_under(attack(rule, Moves(rows, rows), explained=True), rule, rows, "all rows")
-    check(ranking.today, applicants(table, bad_liars=0, good_liars=0), 0.1)
-    check(ranking.attacked, applicants(table, bad_liars=bad_liars, good_liars=good_liars), 0.1)
+    reach = Reach.of(rule, Moves(rows, rows), (1.0,))
+    ranking = ranking_under(attack(rule, Moves(rows, rows), explained=True), rule, rows, reach, "all rows")
+    check(ranking.today, table, 0.1)
+    check(ranking.attacked, table, 0.1, bad_liars, good_liars)
 
 
 def test_an_audit_ranks_its_test_rows(table):
@@ -82,5 +87,5 @@ def test_an_audit_ranks_its_test_rows(table):
     later = table.iloc[120:]
     ranking = lg.audit(table.iloc[:120], scenario, test=later, score=lg.Scorecard(POINTS, CUTOFF)).ranking
     assert ranking.basis == "test rows"
-    check(ranking.today, applicants(later, bad_liars=0, good_liars=0), 0.2)
-    check(ranking.attacked, applicants(later, bad_liars=2, good_liars=0), 0.2)
+    check(ranking.today, later, 0.2)
+    check(ranking.attacked, later, 0.2, bad_liars=2)

@@ -48,6 +48,15 @@ class FittedCards:
         return self._card(self._problem, self._rivals.drop_cheap, ~self._everything)
 
     @cached_property
+    def monotone_drop_cheap(self) -> Scorecard:
+        """`drop_cheap` as it could be deployed: with points that run as the scenario's `monotone` says."""
+        return self._card(self._problem, self._monotone_rivals.drop_cheap, ~self._everything)
+
+    @cached_property
+    def _monotone_rivals(self) -> Rivals:
+        return fit_rivals(self._problem, self._everything) if self._problem.monotone else self._rivals
+
+    @cached_property
     def _problem(self) -> Problem:
         return Problem.of(self.moves, self.settings.cost_factors, self.settings.monotone)
 
@@ -67,7 +76,7 @@ class FittedCards:
         kept[[problem.game.index(name) for name in self.settings.keep]] = True
         if size is not None and not kept.sum() <= size <= problem.attributes:
             raise LpgameError(f"size is {size}. Give one from {max(1, kept.sum())} to {problem.attributes}.")
-        rivals = fit_rivals(problem, self._everything) if problem.monotone else self._rivals
+        rivals = self._monotone_rivals
         if size is None:
             return best_card(problem, self._everything, rivals.drop_cheap, seed), kept
         return best_card_of_size(problem, size, kept, rivals.drop_cheap, seed)

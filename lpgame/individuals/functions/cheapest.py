@@ -3,6 +3,7 @@
 import numpy as np
 
 from lpgame.individuals.functions.enumeration import combination_counts, enumerate_below
+from lpgame.individuals.functions.grid import Grid
 from lpgame.individuals.functions.heuristics import cheapen, climb, evolve
 from lpgame.individuals.functions.search import Search
 from lpgame.model.quantities import Floats, Integers
@@ -43,6 +44,18 @@ def find_cheapest(search: Search, budgets: Floats, *, effort: float = 1.0) -> No
     else:
         _enumerate(search, search.open_rows(), unlimited, shared=shared_beyond_budget)
     cheapen(search, np.flatnonzero((search.shown != search.levels).any(axis=1)))
+
+
+def least_chances(grid: Grid, budgets: Floats) -> Floats:
+    """The least chance of being bad that each row is found to reach below its budget."""
+    everyone = np.arange(len(budgets))
+    search = Search(grid, np.zeros(len(budgets), dtype=bool), everyone)
+    search.threshold = -np.inf  # nothing passes, so no row stops
+    reached = search.levels.copy()
+    for share in _SPENDING_SHARES:
+        climb(search, everyone, reached, budgets * share)
+    evolve(search, everyone, reached, budgets, generations=_CHEAPENING_GENERATIONS, seed=0)
+    return search.least_chances
 
 
 def _enumerate(search: Search, rows: Integers, budgets: Floats, *, shared: float) -> bool:

@@ -1,26 +1,36 @@
 """A function as a rule. It has no points, so only a search finds a way through. Its levels are the scenario's."""
 
-import numpy as np
-from scipy.special import logit
+import copy
 
+import numpy as np
+from scipy.special import expit, logit
+
+from lpgame.individuals.functions.cheapest import least_chances
 from lpgame.individuals.functions.column import RawColumn
+from lpgame.individuals.functions.grid import Grid
 from lpgame.individuals.functions.menus import Extent
 from lpgame.individuals.functions.model import ChanceOfBad, RawModel, Shown
 from lpgame.individuals.functions.ways import Ways
 from lpgame.individuals.moves import Moves
-from lpgame.individuals.rule import Lies, Responses, Rule
+from lpgame.individuals.rule import Lies, Responses, ScoringRule
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Checks
 from lpgame.tables.columns.reading import Column
 
+_CUTS = 8  # at the quantiles of a column, for the least risks. Every row is searched to the end, so the grid is coarse
 
-class FunctionRule(Rule):
+
+class FunctionRule(ScoringRule):
     """Approves a row whose chance of being bad is at most `threshold`. The training rows say what a column can hold."""
 
     kind = "the model"
+    is_quick = False
 
-    def __init__(self, function: ChanceOfBad, threshold: float, training: Applicants) -> None:
+    def __init__(
+        self, function: ChanceOfBad, threshold: float, training: Applicants, *, shows_cutoff: bool = True
+    ) -> None:
+        self._shows_cutoff = shows_cutoff
         self.bins = training.bins
         self._function = function
         self._threshold = threshold
@@ -64,6 +74,26 @@ class FunctionRule(Rule):
     def gets_through(self, moves: Moves) -> Booleans:
         best, _, budgets = self._search(moves)
         return self.decide(moves.applicants) | (best.costs < budgets)
+
+    @property
+    def cutoff(self) -> float | None:
+        return self._threshold if self._shows_cutoff else None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.bins)
+
+    def with_limit(self, limit: float) -> "FunctionRule":
+        moved = copy.copy(self)
+        moved._threshold, moved._searches = float(expit(limit)), {}
+        return moved
+
+    def least_risks(self, moves: Moves) -> Floats:
+        model, nobody = self._model(moves.applicants), np.zeros(len(moves.applicants), dtype=bool)
+        budgets = moves.budgets(self.menu, nobody)
+        extents = self._extents(model, moves, budgets)
+        grid = Grid(model, moves, extents, [extent.fine_cuts(_CUTS) for extent in extents], "losses")
+        return _log_odds(np.minimum(least_chances(grid, budgets), self._own_chances(moves.applicants)))
 
     def _own_chances(self, applicants: Applicants) -> Floats:
         if applicants not in self._chances:

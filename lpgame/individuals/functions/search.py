@@ -30,6 +30,7 @@ class Search:
         self.costs = np.where(passes, prices.total(prices.levels), np.inf)
         # By row and attribute, the least that any level costs. No way through costs less than its bound.
         self.least = np.column_stack([each.min(axis=1)[self.origins[:, at]] for at, each in enumerate(self.prices)])
+        self.least_chances = np.full(len(passes), np.inf)  # among all that each row has tried
         self.bounds = np.full(len(passes), np.inf)
         self.bounds[rows] = self.least[rows].sum(axis=1)
 
@@ -57,6 +58,7 @@ class Search:
         owners = rows[np.nonzero(is_asked)[0]]
         asked = candidates[is_asked]
         chances[is_asked] = self.grid.model.chances(owners, self.grid.values(owners, asked))
+        np.minimum.at(self.least_chances, rows, chances.min(axis=1, initial=np.inf))
         passes = chances[is_asked] <= self.threshold
         self.keep(owners[passes], asked[passes])
         return chances

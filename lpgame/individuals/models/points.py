@@ -5,12 +5,14 @@ s(b with x's level of a) - s(b). Each term depends on one level alone, so it is 
 sign turned. That the score is such a sum is checked on the table's rows and on random ones.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lpgame.cards.card import Scorecard
-from lpgame.individuals.card_bins import check_absent
+from lpgame.individuals.card_bins import check_absent, with_attackable_bins
+from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.knapsack import row_sums
 from lpgame.individuals.models.classifier import MODEL_ROUNDING, Classifier, bad_class
 from lpgame.individuals.models.cutoff import NO_LOG_ODDS, break_even_chance, has_own_cutoff, log_odds, own_limit
@@ -24,10 +26,10 @@ from lpgame.tables.applicants import Applicants, sample_by_class
 _TRIALS = 2_000  # random rows of levels: attackers show combinations that no row of the table has
 
 
-def model_card(
+def model_rule(
     model: Any, training: Applicants, *, threshold: float | None, inputs: Inputs | None, bad_label: object | None
-) -> tuple[str, Scorecard]:
-    """What to call the model, and its card on the training rows' levels. `frozen_attack` describes the arguments."""
+) -> CardRule:
+    """The model as a card on the training rows' levels. `frozen_attack` describes the arguments."""
     if not hasattr(model, "decision_function") and not hasattr(model, "predict_proba"):
         raise LpgameError(
             f"The score is a {type(model).__name__}. Give a Scorecard or a fitted classifier. {AS_FUNCTION}"
@@ -69,7 +71,8 @@ def model_card(
         points[name] = dict(zip(labels, (-own_risks).tolist(), strict=True))
     is_logistic = is_log_odds and hasattr(layers(model)[-1], "coef_")
     kind = "the logistic regression" if is_logistic else "the model"
-    return kind, Scorecard(points, cutoff=-limit, tolerance=0.0)  # the limit has settled the ties
+    card = Scorecard(points, cutoff=-limit, tolerance=0.0)  # the limit has settled the ties
+    return replace(CardRule.of(with_attackable_bins(card, training), training, kind), is_log_odds=is_log_odds)
 
 
 def _level_risks(classifier: Classifier, occupied: list[Integers]) -> list[Floats]:

@@ -33,8 +33,11 @@ def raw_inputs(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
 
 def as_function(
     model: Any, bad: int, rows: pd.DataFrame, stakes: Stakes, threshold: float | None
-) -> tuple[ChanceOfBad, float]:
-    """The model as a function, and the greatest answer that passes. `bad` is its bad class, and `rows` are raw."""
+) -> tuple[ChanceOfBad, float, bool]:
+    """The model as a function, the greatest answer that passes, and whether that answer is a chance.
+
+    `bad` is its bad class, and `rows` are raw.
+    """
 
     def chance(rows: pd.DataFrame) -> Floats:
         if hasattr(model, "predict_proba"):
@@ -62,10 +65,10 @@ def as_function(
     if threshold is not None:
         if not is_a_chance:
             raise LpgameError(NO_LOG_ODDS)
-        return chance, threshold
+        return chance, threshold, True
     if has_own_cutoff(model) or not is_a_chance:
         # Its own verdict decides, and its chance ranks the rows on either side.
-        return lambda rows: (chance(rows) + 2 * blocks(rows)) / 3, 0.5
+        return lambda rows: (chance(rows) + 2 * blocks(rows)) / 3, 0.5, False
     if ((chances > 0.5) != is_blocked)[np.abs(chances - 0.5) > MODEL_ROUNDING].any():
         raise LpgameError(HIDDEN_CUTOFF)
-    return chance, break_even_chance(stakes)
+    return chance, break_even_chance(stakes), True

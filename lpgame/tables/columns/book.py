@@ -4,7 +4,7 @@ The paper's game knows one profit and one cost for each kind of mistake, so it g
 class concerned. Each row keeps its own amount as a factor on that mean.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,6 +36,8 @@ class Book:
         The share of the good rows that game a card.
     good_profit : float
         What passing is worth to a good row.
+    groups : array or None
+        A number that the rows of one applicant share. None if each row is an applicant of its own.
     """
 
     weights: Floats | None = None
@@ -43,9 +45,10 @@ class Book:
     profit_factors: Floats | None = None
     good_strategic_share: float = 0.0
     good_profit: Money = 0.0
+    groups: Integers | None = None
 
     def take(self, rows: Integers | Booleans | slice) -> "Book":
-        def taken(array: Floats | None) -> Floats | None:
+        def taken(array: NDArray[Any] | None) -> NDArray[Any] | None:
             return None if array is None else array[rows]
 
         return replace(
@@ -53,7 +56,15 @@ class Book:
             weights=taken(self.weights),
             loss_factors=taken(self.loss_factors),
             profit_factors=taken(self.profit_factors),
+            groups=taken(self.groups),
         )
+
+    @staticmethod
+    def joined(books: Sequence["Book"]) -> "Book":
+        """The book of several parts of one table, one after the other."""
+        names = [name for name, each in vars(books[0]).items() if isinstance(each, np.ndarray)]
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(book, name) for book in books]) for name in names}
+        return replace(books[0], **arrays)
 
     def mean(self, values: NDArray[Any]) -> float:
         """The mean over applicants of one value for each row."""

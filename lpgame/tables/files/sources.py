@@ -77,7 +77,8 @@ def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, 
             arrow = read_parquet(Path(source), replace(wanted, whole=True))
     else:
         text = read_table(source, replace(wanted, whole=True), settings)
-        whole = text.frame[_has_a_cell(text.frame)]
+        is_a_row = _has_a_cell(text.frame)
+        whole = text.frame if is_a_row.all() else text.frame[is_a_row]
         return RawTable(_from_pandas(whole, wanted), text.is_comma_separated, whole=whole, is_typed=False)
     return RawTable(_from_arrow(arrow, wanted), whole=arrow.to_pandas())
 
@@ -113,8 +114,11 @@ def _naming_damage(path: Path) -> Iterator[None]:
 
 def _has_a_cell(frame: pd.DataFrame) -> Booleans:
     """A line of a file whose cells are all empty is no row."""
-    columns = (Cells(str(name), cells) for name, cells in frame.items())
-    return np.asarray(np.any([is_filled(cells) for cells in columns], axis=0))
+    has_a_cell = np.zeros(len(frame), dtype=bool)
+    for name, cells in frame.items():
+        if not has_a_cell.all():
+            has_a_cell |= is_filled(Cells(str(name), cells))
+    return has_a_cell
 
 
 def is_parquet(path: Path) -> bool:

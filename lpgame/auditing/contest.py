@@ -1,0 +1,185 @@
+"""All that a committee would consider, and the best change of each kind.
+
+The kinds of change, from the smallest to the largest, are:
+
+1. dropping the user's rule for no classifier;
+2. a new cut-off for it;
+3. checks for it;
+4. both;
+5. a new card, on the dear columns only or hardened;
+6. a hardened card with checks.
+
+Within a kind, the training table's folds choose. Test rows only measure that choice.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+from lpgame.cards.card import Scorecard
+from lpgame.cards.content import columns_with_points
+from lpgame.decisions.plan_search import PlanSearch
+from lpgame.decisions.valuers import HardenedValuer, OwnRuleValuer
+from lpgame.evidence.choosing import cross_fitted, simplest
+from lpgame.evidence.comparison import Comparison, Record
+from lpgame.evidence.own_rule import OwnRule
+from lpgame.evidence.trials import Trials
+from lpgame.tables.checks import Checks, price_of
+
+RuleName: TypeAlias = Literal["no_classifier", "current", "new_cutoff", "drop_cheap", "hardened"]
+
+OWN_RULES = ("current", "new_cutoff")
+NEW_CARDS = ("drop_cheap", "hardened")
+
+_FINALISTS = 3  # sets of checks, besides buying nothing. Each takes a fit on every fold
+
+
+class Contender(NamedTuple):
+    """A rule with the checks that are bought for it."""
+
+    rule: RuleName
+    checks: Checks = ()
+
+    @property
+    def name(self) -> str:
+        """What it is called in a comparison."""
+        return f"{self.rule} with {[check.name for check in self.checks]}" if self.checks else self.rule
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """The best contender of one kind, with a `record` that its choice does not flatter, and the `rivals` to beat."""
+
+    contender: Contender
+    record: Record
+    rivals: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """What that record is called in a comparison."""
+        return f"chosen: {self.contender.name}"
+
+
+class Contest:
+    """The contenders on one split.
+
+    Attributes
+    ----------
+    status_quo : Contender
+        What the user has: their rule, or else no classifier.
+    changes : list of Change
+        The best change of each kind, the smallest first.
+    contenders : list of Contender
+        All that were measured.
+    is_exhaustive : bool
+        Whether every set of checks within the budget was tried.
+    """
+
+    def __init__(self, trials: Trials, own: OwnRule | None, checks: Checks) -> None:
+        self.trials, self.own = trials, own
+        self.status_quo = Contender("no_classifier" if own is None else "current")
+        self.is_exhaustive = True
+        self._choosing = trials if trials.split.test is None else trials.within_training()
+        self._records: dict[Trials, dict[Contender, Record]] = {trials: {}, self._choosing: {}}
+
+        new_cards = [self._best([Contender("drop_cheap"), Contender("hardened")])]
+        if sets := self._finalists(HardenedValuer(trials), checks):
+            new_cards.append(self._best([Contender("hardened", each) for each in sets]))
+        checks_for_card = new_cards[-1].contender.checks
+        self.changes = [*(self._changes_to_own_rule(own, checks, checks_for_card) if own else ()), *new_cards]
+        self.contenders = list(self._records[trials])
+
+    def comparison(self) -> Comparison:
+        """The contenders and the changes, on the rows that measure."""
+        measured = self._comparison(self.trials, self.contenders)
+        return replace(measured, rules={**measured.rules, **{each.name: each.record for each in self.changes}})
+
+    def card(self, contender: Contender) -> Scorecard:
+        """A new card, fitted to all training rows."""
+        return self.trials.card(contender.checks, self._fitted_name(contender))
+
+    def columns(self, contender: Contender) -> tuple[str, ...]:
+        """The attributes on which a contender decides."""
+        if contender.rule in NEW_CARDS:
+            return columns_with_points(self.card(contender))
+        return self.own.rule.columns if self.own and contender.rule in OWN_RULES else ()
+
+    def _changes_to_own_rule(self, own: OwnRule, checks: Checks, checks_for_card: Checks) -> Iterator[Change]:
+        can_move_cutoff = own.rule.cutoff is not None
+        yield self._best([Contender("no_classifier")])
+        if can_move_cutoff:
+            yield self._best([Contender("new_cutoff")])
+        if not own.rule.is_quick:
+            # Each attack on it is a long search, so it tries just the checks that serve a card best.
+            self.is_exhaustive &= len(checks) < 2
+            if checks_for_card:
+                yield self._best([Contender("current", checks_for_card)])
+        elif sets := self._finalists(OwnRuleValuer(own, self.trials.split), _verifying(checks, own.rule.columns)):
+            yield self._best([Contender("current", each) for each in sets])
+            if can_move_cutoff:
+                yield self._best([Contender("new_cutoff", each) for each in sets])
+
+    def _finalists(self, valuer: HardenedValuer | OwnRuleValuer, checks: Checks) -> list[Checks]:
+        """The best sets of at least one check, by the training rows, each without the checks that it does not use."""
+        if not checks:
+            return []
+        # The advice draws no curve over budgets, so only the best sets need the folds.
+        limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
+        found = PlanSearch(valuer, checks, self.trials.split.training.scenario.budget, limits).run()
+        self.is_exhaustive &= found.is_exhaustive
+        rule: RuleName = "hardened" if isinstance(valuer, HardenedValuer) else "current"
+        return [each for each in dict.fromkeys(self._in_use(rule, each) for each in found.finalists) if each]
+
+    def _in_use(self, rule: RuleName, checks: Checks) -> Checks:
+        """Those of the checks that verify a column of the rule, once the others are gone."""
+        used = _verifying(checks, self.columns(Contender(rule, checks)))
+        return checks if used == checks else self._in_use(rule, used)
+
+    def _best(self, kind: Sequence[Contender]) -> Change:
+        """Choose among contenders of one kind. A set of checks must hold its own against the sets of one fewer."""
+        without_checks = [Contender(kind[0].rule)] if kind[0].checks else []
+        must_beat = dict.fromkeys([self.status_quo, Contender("no_classifier"), *without_checks])
+        rivals = [each for each in must_beat if each not in kind]
+        rival_names = tuple(each.name for each in rivals)
+        by_name = {each.name: each for each in sorted(kind, key=lambda each: (price_of(each.checks), len(each.checks)))}
+
+        winner = kind[0]
+        if len(kind) > 1 or self._with_fewer_checks(winner):
+            choosing = self._comparison(self._choosing, [*kind, *rivals])
+            winner = by_name[simplest(choosing, list(by_name), rival_names)]
+        if untried := [each for each in self._with_fewer_checks(winner) if each not in kind]:
+            return self._best([*kind, *untried])
+
+        measured = self._comparison(self.trials, [*kind, *rivals])
+        chosen_among = list(by_name) if self._choosing is self.trials else [winner.name]
+        return Change(winner, cross_fitted(measured, chosen_among, rival_names), rival_names)
+
+    def _with_fewer_checks(self, contender: Contender) -> list[Contender]:
+        rule, checks = contender
+        if len(checks) < 2:
+            return []
+        smaller = (self._in_use(rule, tuple(each for each in checks if each != dropped)) for dropped in checks)
+        return [Contender(rule, each) for each in dict.fromkeys(smaller) if each]
+
+    def _comparison(self, trials: Trials, contenders: Sequence[Contender]) -> Comparison:
+        records = self._records[trials]
+        untried = [each for each in contenders if each not in records]
+        trials.measuring([each.checks for each in untried if each.rule == "hardened"])  # together, for the workers
+        records |= {each: self._record(trials, each) for each in untried}
+        return Comparison({each.name: records[each] for each in contenders}, trials.card(), trials.split)
+
+    def _record(self, trials: Trials, contender: Contender) -> Record:
+        if self.own is not None and contender.rule in OWN_RULES:
+            record = self.own.record if contender.rule == "current" else self.own.record_with_new_cutoff
+            return record(trials.split, contender.checks)
+        name = self._fitted_name(contender)
+        return trials.measuring([contender.checks], [name])[0][name]
+
+    def _fitted_name(self, contender: Contender) -> str:
+        """What `Trials` calls the rule. A card that may be deployed must obey the scenario's `monotone`."""
+        is_held = contender.rule == "drop_cheap" and self.trials.settings.monotone
+        return "monotone_drop_cheap" if is_held else contender.rule
+
+
+def _verifying(checks: Checks, columns: Sequence[str]) -> Checks:
+    return tuple(check for check in checks if any(name in columns for name in check.attributes))
