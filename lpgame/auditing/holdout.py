@@ -5,7 +5,7 @@ from functools import partial
 
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
-from lpgame.evidence.coordinated import RowFigures, Spread, on_rows, spread_over
+from lpgame.evidence.coordinated import Play, Spread, on_rows, play, spread_over
 from lpgame.evidence.split import TEST, Fold, Split
 from lpgame.model.evaluator import evaluate
 from lpgame.model.quantities import Money
@@ -32,8 +32,8 @@ class Holdout:
     cost_of_passing_everyone, cost_without_classifier : float
         What those rules cost on them. Where money differs by row, a test table has its own amounts.
     initial, equilibrium, worst_case : Spread
-        Each state's `mean` and `sd` over the folds. The worst case is chosen on the training rows, so by chance it
-        can come out milder than another state.
+        Each state's `mean`, pooled over all held-out rows, and its `sd` over the folds. The worst case is chosen on
+        the training rows, so by chance it can come out milder than another state.
     """
 
     folds: int
@@ -52,8 +52,8 @@ def held_out(split: Split, *, solver: Solver, approval_rate: float, workers: Wor
     folds = split.held_out
     if not folds:
         return None
-    by_fold = workers.map("Held-out folds", partial(_measure_states, solver=solver, approval_rate=approval_rate), folds)
-    spreads = {state: spread_over([fold[state] for fold in by_fold]) for state in STATES}
+    by_fold = workers.map("Held-out folds", partial(_play_states, solver=solver), folds)
+    spreads = {state: spread_over([fold[state] for fold in by_fold], approval_rate) for state in STATES}
     cost_of_passing_everyone, _ = split.costs_of_treating_alike
     return Holdout(
         folds=len(folds),
@@ -66,8 +66,8 @@ def held_out(split: Split, *, solver: Solver, approval_rate: float, workers: Wor
     )
 
 
-def _measure_states(fold: Fold, *, solver: Solver, approval_rate: float) -> dict[str, RowFigures]:
-    """Find the strategy of each state on the training rows, and measure it on the held-out rows."""
+def _play_states(fold: Fold, *, solver: Solver) -> dict[str, Play]:
+    """Find the strategy of each state on the training rows, and play it out on the held-out rows."""
     game = fold.training.game
     initial = evaluate(game)
     equilibrium = solver.solve(game)
@@ -77,6 +77,6 @@ def _measure_states(fold: Fold, *, solver: Solver, approval_rate: float) -> dict
         key=lambda strategy: on_rows(strategy, fold.training, fold.training, solver.seed).expected_cost,
     )
     return {
-        state: on_rows(strategy, fold.training, fold.held_out, solver.seed, approval_rate)
+        state: play(strategy, fold.training, fold.held_out, solver.seed)
         for state, strategy in zip(STATES, (initial, equilibrium, costliest), strict=True)
     }

@@ -10,7 +10,7 @@ A variant that has no attribute left scores as having no classifier does.
 """
 
 import logging
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -19,13 +19,14 @@ import numpy as np
 
 from lpgame.decisions.noise import find_noise
 from lpgame.decisions.search import Score
+from lpgame.decisions.tally import Tally
 from lpgame.decisions.variants import Outcome, Trial, Variant, run_trial
 from lpgame.equilibrium.solve import Solver
 from lpgame.evidence.split import Fold, Split
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
-from lpgame.model.results import FIGURE_NAMES, Figures
+from lpgame.model.results import Figures
 from lpgame.model.strategy import Move
 from lpgame.runtime.workers import Workers
 from lpgame.tables.applicants import Applicants
@@ -40,23 +41,34 @@ CRITERIA = ("expected_cost", "error")
 
 @dataclass(frozen=True, eq=False)
 class ScoredTrial:
-    """A variant's true `outcome` and `moves`, with its `scores` by criterion.
+    """A variant's true `outcome` and `moves`, with its `scores` by either criterion.
 
-    Neither the scores nor `gain`, the adversary's, give credit for noise or bait. Where the scores are means over
-    held-out folds, `fold_scores` has those of each fold.
+    Neither the scores nor `gain`, the adversary's, give credit for noise or bait. Where the scores are pooled over
+    held-out folds, `folds` has the trial on each fold.
     """
 
     outcome: Outcome
     moves: Mapping[str, Move]
-    scores: Mapping[str, float]
+    scores: Tally
     gain: Money
-    fold_scores: Sequence[Mapping[str, float]] = ()
+    folds: tuple["ScoredTrial", ...] = ()
 
     def score_by(self, criterion: str) -> Score:
         """The trial as a search over sets takes it."""
-        return Score(
-            self.scores[criterion], self.outcome.columns(), tuple(each[criterion] for each in self.fold_scores)
+        by_fold = tuple(getattr(fold.scores, criterion) for fold in self.folds)
+        return Score(getattr(self.scores, criterion), self.outcome.columns(), by_fold)
+
+    def pooled_over(self, folds: Sequence["ScoredTrial"]) -> "ScoredTrial":
+        """This trial with the states and the scores of all the held-out rows of these trials together."""
+        equilibria = tuple(fold.outcome.equilibrium for fold in folds)
+        outcome = replace(
+            self.outcome,
+            initial=Tally.pooled([fold.outcome.initial for fold in folds]),
+            equilibrium=Tally.pooled(equilibria),
+            worst_case=Tally.pooled([fold.outcome.worst_case for fold in folds]),
+            by_fold=equilibria,
         )
+        return replace(self, outcome=outcome, scores=Tally.pooled([fold.scores for fold in folds]), folds=tuple(folds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +128,8 @@ class VariantEvaluator:
         """Score variants, by default with the solver's own effort."""
         solver = self.solver if effort is None else replace(self.solver, effort=effort)
         trials = self._solve(label, variants, solver)
-        rounds = [_BaitRounds(self.game, variant.without(self.noise)) for variant in variants]
+        without_classifier = self._without_classifier()
+        rounds = [_BaitRounds(self.game, variant.without(self.noise), without_classifier) for variant in variants]
         # All variants go through a round together, so that the workers have enough to share.
         while pending := [each for each in rounds if not each.is_done]:
             without_bait = [each.variant for each in pending]
@@ -129,7 +142,7 @@ class VariantEvaluator:
         ]
 
     def held_out(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial]) -> list[ScoredTrial]:
-        """Return the variants' trials with their scores and states as means over the folds, if there are folds.
+        """Return the variants' trials with their scores and states pooled over the folds, if there are folds.
 
         A test table gives the states alone. The scores stay those of the training rows, as they choose the winner.
         """
@@ -146,7 +159,18 @@ class VariantEvaluator:
             cost_factor=self.cost_factor,
         )
         by_fold = (self.workers or Workers(1)).map("Held-out folds", score_on_fold, self.split.held_out)
-        return [_averaged(trial, [fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
+        return [trial.pooled_over([fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
+
+    def _without_classifier(self) -> Tally:
+        """Return the figures of treating everyone alike, in the way that the game favours by each criterion."""
+
+        def tally(passes: bool) -> Tally:
+            if self.fold is None:
+                return Tally.of_model(self.game, Figures.of_rates(self.game, float(passes), float(not passes)))
+            rows = self.fold.held_out
+            return Tally.of_rows(rows.stakes, np.full(len(rows), passes), rows.is_bad, rows.book)
+
+        return tally(self.game.approves_without_classifier).with_error_of(tally(self.game.bad_share <= 0.5))
 
     def _tested(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial], fold: Fold) -> list[ScoredTrial]:
         """Return the trials with their states measured on the test rows."""
@@ -212,19 +236,24 @@ def score_without_classifier(game: Game, criterion: str) -> float:
 class _BaitRounds:
     """One variant's way through the rounds. Until it `is_done`, `variant` is the next one to solve."""
 
-    def __init__(self, game: Game, variant: Variant) -> None:
-        self.scores = dict.fromkeys(CRITERIA, 0.0)
+    def __init__(self, game: Game, variant: Variant, without_classifier: Tally) -> None:
+        self._figures: list[Tally] = []  # those that the score is the maximum of
+        self._without_classifier = without_classifier
         self.gain: Money = 0.0
         self.is_done = False
         self._game = game
         self._erasing_cost: Money = 0.0  # what the adversary pays to erase the attributes that were dropped
         self._go_on_with(variant)
 
+    @property
+    def scores(self) -> Tally:
+        """The greatest cost and the greatest error of the rounds so far."""
+        costliest = max(self._figures, key=lambda each: each.expected_cost)
+        return costliest.with_error_of(max(self._figures, key=lambda each: each.error))
+
     def record(self, trial: Trial) -> None:
         """Take in the trial of `variant`, and set up the next round if it has bait."""
-        for criterion in CRITERIA:
-            self._raise_score(criterion, getattr(trial.outcome.equilibrium, criterion))
-            self._raise_score(criterion, getattr(trial.today, criterion))
+        self._figures += [trial.outcome.equilibrium, trial.today]
         self.gain = trial.outcome.gain - self._erasing_cost
         if not trial.bait.is_used:
             self.is_done = True
@@ -237,13 +266,9 @@ class _BaitRounds:
     def _go_on_with(self, variant: Variant) -> None:
         self.variant = variant
         if not variant.names:
-            for criterion in CRITERIA:
-                self._raise_score(criterion, score_without_classifier(self._game, criterion))
+            self._figures.append(self._without_classifier)
             self.gain = self._game.money_scale - self._erasing_cost
             self.is_done = True
-
-    def _raise_score(self, criterion: str, figure: float) -> None:
-        self.scores[criterion] = max(self.scores[criterion], figure)
 
 
 def _score_on_fold(
@@ -268,23 +293,3 @@ def _score_on_fold(
         scores_once=True,
     )
     return evaluator.score("A held-out fold", variants)
-
-
-def _averaged(trial: ScoredTrial, folds: Sequence[ScoredTrial]) -> ScoredTrial:
-    """Return `trial` with the mean states and scores of the same variant's trials on the folds."""
-    outcomes = [fold.outcome for fold in folds]
-    equilibria = [outcome.equilibrium for outcome in outcomes]
-    averaged = replace(
-        trial.outcome,
-        initial=_statistic(np.mean, [outcome.initial for outcome in outcomes]),
-        equilibrium=_statistic(np.mean, equilibria),
-        worst_case=_statistic(np.mean, [outcome.worst_case for outcome in outcomes]),
-        sd=_statistic(partial(np.std, ddof=1), equilibria),
-    )
-    scores = {criterion: float(np.mean([fold.scores[criterion] for fold in folds])) for criterion in CRITERIA}
-    return replace(trial, outcome=averaged, scores=scores, fold_scores=[fold.scores for fold in folds])
-
-
-def _statistic(function: Callable[[list[float]], float | np.floating], folds: Sequence[Figures]) -> Figures:
-    """Return a statistic, such as the mean, of each figure over the folds."""
-    return Figures(**{name: float(function([getattr(fold, name) for fold in folds])) for name in FIGURE_NAMES})

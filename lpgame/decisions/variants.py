@@ -1,26 +1,27 @@
 """A variant of a game, such as a subset of its attributes, and the trial that solves and measures it."""
 
-import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, TypeAlias
 
 from lpgame.decisions.bait import Bait, find_bait
+from lpgame.decisions.tally import Tally
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
-from lpgame.evidence.coordinated import on_rows
+from lpgame.evidence.coordinated import play
+from lpgame.evidence.paired import standard_deviation
 from lpgame.evidence.split import HELD_OUT, MODEL, TEST, TRAINING, Fold
 from lpgame.model.costs import fixed
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
-from lpgame.model.results import Evaluation, Figures, Status
+from lpgame.model.results import Evaluation, Status
 from lpgame.model.strategy import Move
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Check
 
-_Measure: TypeAlias = Callable[[Evaluation], Figures]
+_Measure: TypeAlias = Callable[[Evaluation], Tally]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,26 +72,26 @@ class Outcome:
 
     Attributes
     ----------
-    initial, equilibrium, worst_case : Figures
+    initial, equilibrium, worst_case : Tally
         The classifier's figures in the three states, by the model or on rows.
     gain, gain_bound, status
         What the solver says of the equilibrium.
-    by_model : Figures or None
+    by_model : Tally or None
         The model's figures for the equilibrium, if the others come from rows.
-    sd : Figures or None
-        The standard deviation of the equilibrium's figures, if they are means over held-out folds.
+    by_fold : tuple of Tally
+        The equilibrium's figures in each held-out fold, if the others are pooled over those.
     is_tested : bool
         Whether the figures come from a test table.
     """
 
-    initial: Figures
-    equilibrium: Figures
-    worst_case: Figures
+    initial: Tally
+    equilibrium: Tally
+    worst_case: Tally
     gain: Money
     gain_bound: Money
     status: Status
-    by_model: Figures | None = None
-    sd: Figures | None = None
+    by_model: Tally | None = None
+    by_fold: tuple[Tally, ...] = ()
     is_tested: bool = False
 
     @property
@@ -100,7 +101,7 @@ class Outcome:
             return MODEL
         if self.is_tested:
             return TEST
-        return TRAINING if self.sd is None else HELD_OUT
+        return HELD_OUT if self.by_fold else TRAINING
 
     def columns(self) -> dict[str, Any]:
         """Flatten the outcome into the columns that the DataFrames of selections and plans share."""
@@ -118,8 +119,8 @@ class Outcome:
         if self.by_model is not None:
             columns["model_expected_cost"] = self.by_model.expected_cost
             columns["model_error"] = self.by_model.error
-            columns["expected_cost_sd"] = self.sd.expected_cost if self.sd else math.nan
-            columns["error_sd"] = self.sd.error if self.sd else math.nan
+            columns["expected_cost_sd"] = standard_deviation([fold.expected_cost for fold in self.by_fold])
+            columns["error_sd"] = standard_deviation([fold.error for fold in self.by_fold])
         columns["basis"] = self.basis
         return columns
 
@@ -134,7 +135,7 @@ class Trial:
     outcome: Outcome
     moves: Mapping[str, Move]
     bait: Bait
-    today: Figures
+    today: Tally
 
 
 def run_trial(
@@ -158,8 +159,11 @@ def run_trial(
     equilibria: list[Evaluation] = [result, *result.rivals] if worse_end else [result]
 
     @cache
-    def figures_on(rows: Applicants | None, strategy: Evaluation) -> Figures:
-        return strategy if fold is None or rows is None else on_rows(strategy, fold.training, rows, solver.seed)
+    def figures_on(rows: Applicants | None, strategy: Evaluation) -> Tally:
+        if fold is None or rows is None:
+            return _by_model(strategy)
+        played = play(strategy, fold.training, rows, solver.seed)
+        return Tally.of_rows(played.stakes, played.passes, played.is_bad, played.book)
 
     measure, on_training = partial(figures_on, fold and fold.held_out), partial(figures_on, fold and fold.training)
 
@@ -171,13 +175,13 @@ def run_trial(
             key=lambda strategies: max(on_training(each).expected_cost for each in strategies),
         )
     outcome = Outcome(
-        initial=_plain(measure(initial)),
+        initial=measure(initial),
         equilibrium=_worst_of(equilibria, choose_by=on_training, report=measure),
         worst_case=_worst_of(costliest, choose_by=on_training, report=measure),
         gain=result.gain,
         gain_bound=result.gain_bound,
         status=result.status,
-        by_model=_worst_of(equilibria, choose_by=_plain, report=_plain) if fold else None,
+        by_model=_worst_of(equilibria, choose_by=_by_model, report=_by_model) if fold else None,
     )
 
     bait = find_bait(result)
@@ -185,22 +189,16 @@ def run_trial(
     lasting = [name for name in game.names if name not in bait.erasable]
     if bait.erasable and lasting:
         # Correlated columns can do harm today, so the erasable ones could make today's figure too high a floor.
-        today = _plain(measure(evaluate(game.subset(lasting))))
+        today = measure(evaluate(game.subset(lasting)))
     return Trial(outcome, moves=dict(zip(game.names, result.strategy, strict=True)), bait=bait, today=today)
 
 
-def _worst_of(strategies: Sequence[Evaluation], choose_by: _Measure, report: _Measure) -> Figures:
+def _worst_of(strategies: Sequence[Evaluation], choose_by: _Measure, report: _Measure) -> Tally:
     """Return the figures of the costliest strategy, but with the error of the one that causes most errors."""
     costliest = max(strategies, key=lambda each: choose_by(each).expected_cost)
     most_errors = max(strategies, key=lambda each: choose_by(each).error)
-    return replace(_plain(report(costliest)), error=report(most_errors).error)
+    return report(costliest).with_error_of(report(most_errors))
 
 
-def _plain(figures: Figures) -> Figures:
-    """Return the figures alone, so that thousands of trials need not keep their games."""
-    return Figures(
-        expected_cost=figures.expected_cost,
-        error=figures.error,
-        miss_rate=figures.miss_rate,
-        false_alarm_rate=figures.false_alarm_rate,
-    )
+def _by_model(strategy: Evaluation) -> Tally:
+    return Tally.of_model(strategy.game, strategy)

@@ -3,12 +3,14 @@
 A strategic bad row at level i shows level j with the chance f[i, j] / p[i], where f is the strategy's flow and p[i]
 the sum of its row. The classifier has the strategy's own ratios. A refit on the drawn moves would lose the ties on
 which an equilibrium rests.
+
+The classifier has the threshold of its game, and its mistakes are costed at the stakes of the rows.
 """
 
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -17,10 +19,12 @@ from lpgame.cards.naive_bayes import naive_bayes_card
 from lpgame.cards.scoring import total_points
 from lpgame.evidence.paired import standard_deviation
 from lpgame.individuals.figures import ApprovalCurve, figures_of_mistakes
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.results import Evaluation, Figures
+from lpgame.model.stakes import Stakes
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import UNSEEN, Levels
+from lpgame.tables.columns.book import Book, or_ones
 
 _LEAST_DRAWS = 10_000  # few bad rows move several times each, so that luck adds little
 _UNDER_ONE = 1 - 1e-12  # keeps a level plus a draw from rounding up to the next level
@@ -58,7 +62,7 @@ class Spread:
     Attributes
     ----------
     mean : RowFigures
-        The mean of each figure.
+        The figures of all held-out rows together, each row by its weight and its money.
     sd : RowFigures
         The sample standard deviation of each figure. It is NaN on test rows, which are a single fold.
     """
@@ -67,19 +71,58 @@ class Spread:
     sd: RowFigures
 
 
-def spread_over(folds: Sequence[RowFigures]) -> Spread:
-    """Return the mean and the standard deviation of the folds' figures."""
-    by_figure = np.array([astuple(figures) for figures in folds]).T
-    return Spread(RowFigures(*by_figure.mean(axis=1).tolist()), RowFigures(*map(standard_deviation, by_figure)))
+@dataclass(frozen=True, eq=False)
+class Play:
+    """Each row's points under the retrained classifier, and whether it passes. A bad row may stand repeatedly."""
+
+    stakes: Stakes
+    is_bad: Booleans
+    book: Book
+    points: Floats
+    passes: Booleans
+
+    @classmethod
+    def joined(cls, folds: Sequence["Play"]) -> "Play":
+        """The rows of all folds together. Points are log-likelihood ratios, and so are on one scale in every fold."""
+        book = Book(
+            weights=np.concatenate([or_ones(fold.book.weights, len(fold.is_bad)) for fold in folds]),
+            loss_factors=np.concatenate([or_ones(fold.book.loss_factors, len(fold.is_bad)) for fold in folds]),
+        )
+        return cls(
+            stakes=folds[0].stakes,
+            is_bad=np.concatenate([fold.is_bad for fold in folds]),
+            book=book,
+            points=np.concatenate([fold.points for fold in folds]),
+            passes=np.concatenate([fold.passes for fold in folds]),
+        )
+
+    def figures(self, approval_rate: float) -> RowFigures:
+        """The mistakes on these rows, and how well the points rank them."""
+        figures = figures_of_mistakes(self.stakes, self.passes == self.is_bad, self.is_bad, self.book)
+        curve = ApprovalCurve.of(-self.points, self.is_bad, self.book.weights)
+        (bad_rate,) = curve.bad_rates_at(np.array([approval_rate]), self.stakes.bad_share).tolist()
+        return RowFigures(**vars(figures), auc=curve.auc, bad_rate_approved=bad_rate)
+
+
+def spread_over(folds: Sequence[Play], approval_rate: float) -> Spread:
+    """Return the figures of all folds' rows together, and the standard deviation of the folds' own figures."""
+    by_figure = np.array([astuple(fold.figures(approval_rate)) for fold in folds]).T
+    return Spread(Play.joined(folds).figures(approval_rate), RowFigures(*map(standard_deviation, by_figure)))
 
 
 def on_rows(
     result: Evaluation, training: Applicants, rows: Applicants, seed: int, approval_rate: float = APPROVAL_RATE
 ) -> RowFigures:
     """The figures of the retrained classifier on some rows, once the bad ones have moved. `training` gave the game."""
+    return play(result, training, rows, seed).figures(approval_rate)
+
+
+def play(result: Evaluation, training: Applicants, rows: Applicants, seed: int) -> Play:
+    """Move the bad rows by the strategy, and let the retrained classifier judge all rows. `training` gave the game."""
     game, binnings = result.game, training.binnings
     good_rows, bad_rows = np.flatnonzero(~rows.is_bad), np.flatnonzero(rows.is_bad)
-    drawn_rows = np.tile(bad_rows, math.ceil(_LEAST_DRAWS / len(bad_rows)))
+    repeats = math.ceil(_LEAST_DRAWS / len(bad_rows))
+    drawn_rows = np.tile(bad_rows, repeats)
     is_strategic = np.random.default_rng(seed).random(len(drawn_rows)) < game.strategic_share
     shown_levels = {}
     for name, flows in zip(game.names, result.strategy, strict=True):
@@ -92,11 +135,10 @@ def on_rows(
 
     card = naive_bayes_card(game, binnings, result.strategy)
     scored = np.append(good_rows, drawn_rows)
-    scores, is_bad, book = total_points(card, shown_levels), rows.is_bad[scored], rows.book.take(scored)
-    figures = figures_of_mistakes(game, (scores >= least_approved(card)) == is_bad, is_bad, book)
-    curve = ApprovalCurve.of(-scores, is_bad, book.weights)
-    (bad_rate,) = curve.bad_rates_at(np.array([approval_rate]), game.bad_share).tolist()
-    return RowFigures(**vars(figures), auc=curve.auc, bad_rate_approved=bad_rate)
+    points, is_bad, book = total_points(card, shown_levels), rows.is_bad[scored], rows.book.take(scored)
+    # The draws of a row share its weight, so that it counts the same in any fold.
+    weights = or_ones(book.weights, len(scored)) / np.where(is_bad, repeats, 1)
+    return Play(rows.stakes, is_bad, replace(book, weights=weights), points, passes=points >= least_approved(card))
 
 
 def _moved(levels: Levels, flows: Floats, draws: Floats) -> Levels:
