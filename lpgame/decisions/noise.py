@@ -13,8 +13,8 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Floats
 
 _SAME_SHARES = 1e-9  # a game's shares are taken as exact, so this allows for rounding only
-_FALSE_DISCOVERY_RATE = 0.001  # strict, since a search prefers just those chance patterns that look best
-_FEW_ROWS = 200  # below this the rate rises in proportion, or no column of a tiny table could pass
+# Where a few columns are real, noise passes on two or three times this share of the tables, which is to stay within 5%.
+_FALSE_DISCOVERY_RATE = 0.02
 
 
 def total_variation(good: Floats, bad: Floats) -> float:
@@ -38,10 +38,9 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
     from scipy.stats import false_discovery_control  # slow to import
 
     p_values = {name: _independence_p_value(sample) for name, sample in samples.items()}
-    rows = min(sample.sum() for sample in samples.values())
-    rate = _FALSE_DISCOVERY_RATE * max(1.0, _FEW_ROWS / rows)
     adjusted = false_discovery_control(list(p_values.values()))
-    return noise | {name: p_values[name] for name, each in zip(p_values, adjusted, strict=True) if each > rate}
+    failed = [name for name, each in zip(p_values, adjusted, strict=True) if each > _FALSE_DISCOVERY_RATE]
+    return noise | {name: p_values[name] for name in failed}
 
 
 def _independence_p_value(sample: Floats) -> float:
@@ -55,6 +54,8 @@ def _independence_p_value(sample: Floats) -> float:
     likelihood_ratio = max(0.0, 2 * rel_entr(observed, expected).sum())
     # Pearson's statistic is too large where a class is rare, and the likelihood ratio where levels have few rows.
     difference = min(pearson, likelihood_ratio)
+    if levels == 2:  # any difference is a trend, so there is only one test
+        return float(chdtrc(1, difference))
     trend = min(_cochran_armitage(observed), difference)
     smaller = min(chdtrc(levels - 1, difference), chdtrc(1, trend))
     return min(1.0, 2 * float(smaller))  # Bonferroni's correction for the two tests

@@ -8,7 +8,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.decisions.noise import find_noise
-from support import selection_text
+from support import loans, selection_text
 
 SEARCHES = ["forward", "backward", "exhaustive", "ranking"]
 FIXED = {"fixed": True}
@@ -112,6 +112,20 @@ def test_a_tiny_table_keeps_its_real_column():
     scenario = scenario_of({"noise": FIXED, "real": FIXED}, bad_share=0.5)
     assert lg.select(table, scenario).attrs["noise"] == ["noise"]
     assert best(table[4:8], scenario) == ("real",)  # too few rows for proof, but it is the likelier one
+
+
+def test_select_keeps_a_real_column_of_a_small_table():
+    """Beside pure noise stands a column whose two halves are 43% and 57% bad, on 500 rows: p is 0.002."""
+    cells = pd.DataFrame({"usage": ["low", "low", "high", "high"], "y": [False, True] * 2})
+    table = cells.loc[cells.index.repeat([142, 108, 108, 142])].assign(coin=["heads", "tails"] * 250)
+    scenario = scenario_of({"usage": FIXED, "coin": FIXED}, bad_share=0.5, miss_cost=100, false_alarm_cost=100)
+    subsets = lg.select(table, scenario, size=1)
+    assert subsets.attrs["noise"] == ["coin"] and subsets["score"][0] < 47
+
+
+def test_a_weak_column_of_few_bins_is_no_noise():
+    table, scenario = loans(600)
+    assert not find_noise(lg.build_game(table, scenario.changed(bins=3)))
 
 
 def test_a_table_of_noise_alone_says_so():
