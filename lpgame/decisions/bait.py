@@ -47,24 +47,30 @@ def find_bait(equilibrium: Evaluation) -> Bait:
         attribute = game.attributes[index]
         if not attribute.can_move:
             continue
-        mimicked = observed_shares(game, index, mimicking_move(attribute, game.strategic_share))
-        erasing_cost = _spending(game, index, mimicked)
-        affordable = _spending(game, index, shown) + _SMALL_CHANGE * equilibrium.gain
-        if _information(mimicked) <= _NOTICEABLE and erasing_cost <= affordable:
+        mimicked = mimicked_shares(game, index)
+        erasing_cost = spending(game, index, mimicked)
+        affordable = spending(game, index, shown) + _SMALL_CHANGE * equilibrium.gain
+        if information(mimicked) <= _NOTICEABLE and erasing_cost <= affordable:
             erasable[attribute.name] = erasing_cost
-            if _information(shown) > _NOTICEABLE:
+            if information(shown) > _NOTICEABLE:
                 is_used = True
-        elif _information(shown) > total_variation(attribute.good, attribute.bad) + _NOTICEABLE:
+        elif information(shown) > total_variation(attribute.good, attribute.bad) + _NOTICEABLE:
             inflated.add(attribute.name)
             is_used = True
     return Bait(erasable, frozenset(inflated), is_used)
 
 
-def _information(shown: ObservedShares) -> float:
+def mimicked_shares(game: Game, index: int) -> ObservedShares:
+    """Return what an attribute shows once the bad objects mimic the good ones, as far as they can."""
+    return observed_shares(game, index, mimicking_move(game.attributes[index], game.strategic_share))
+
+
+def information(shown: ObservedShares) -> float:
+    """Return how much an attribute tells by what it shows."""
     return total_variation(shown.good, shown.seen)
 
 
-def _spending(game: Game, index: int, shown: ObservedShares) -> Money:
+def spending(game: Game, index: int, shown: ObservedShares) -> Money:
     """Return what the moves cost if every object passes, whether they are paid for always or come off the profit."""
     part = game.parts[index]
     profit = part[0] if game.attributes[index].family else shown.shown @ part

@@ -16,6 +16,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
@@ -35,7 +36,6 @@ logger = logging.getLogger(__name__)
 
 _BUDGET_SLACK = 1 + 1e-12  # so that 0.1 + 0.2 fits a budget of 0.3
 _LEAST_IMPROVEMENT = 1e-7  # of the score: a dearer set that saves less differs only by rounding
-_SETS_AT_ONCE = 4  # in step 3: few, so that it soon moves on from a better set, but enough to share among workers
 
 
 class SearchLimits(NamedTuple):
@@ -143,12 +143,7 @@ class PlanSearch(SetSearch):
         allowed = self._limits.greedy
         most = len(self._scores) + allowed
         self._try(_evenly_spaced(self._bought_in_turn(order), allowed // 2))  # the other half is for step 3
-        while len(self._scores) < most:
-            nearby = dict.fromkeys(self._nearby_sets(order))
-            untried = [each for each in nearby if each not in self._scores and self._price(each) <= self._limit]
-            if not untried:
-                return
-            self._try(untried[: min(_SETS_AT_ONCE, most - len(self._scores))])
+        self._improve(partial(self._nearby_sets, order=order), tries=most - len(self._scores))
 
     def _promise(self, name: str) -> tuple[float, float]:
         """What a check saves alone for its price and, where that ties, how much its attributes tell for it."""
@@ -174,21 +169,12 @@ class PlanSearch(SetSearch):
                 sets.append(larger)
         return [each for each in sets if each not in self._scores]
 
-    def _nearby_sets(self, order: Sequence[str]) -> list[Members]:
+    def _nearby_sets(self, best: Members, order: Sequence[str]) -> list[Members]:
         """Return the sets of step 3, with the likeliest to help first. `order` has the most promising check first."""
-        best = self._ranked()[0]
         to_add = [name for name in order if name not in best]
         to_drop = [name for name in reversed(order) if name in best]
-        changes = [(place, self._in_order([*best, added])) for place, added in enumerate(to_add)]
-        for drop_place, dropped in enumerate(to_drop):
-            smaller = tuple(name for name in best if name != dropped)
-            changes.append((drop_place, smaller))
-            changes += [
-                (drop_place + place + 1, self._in_order([*smaller, added])) for place, added in enumerate(to_add)
-            ]
-        changes.sort(key=lambda change: change[0])
         grown = [self._in_order([*bought, added]) for added in order for bought in self._frontier(self._scores)]
-        return [changed for _, changed in changes] + grown
+        return self._neighbours(best, to_add, to_drop) + grown
 
     def _for_the_folds(self, is_exhaustive: bool) -> list[Members]:
         """Return the frontier, the finalists and buying nothing."""

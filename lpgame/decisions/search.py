@@ -7,7 +7,7 @@ the winner are marked as tied. A test table only measures the finalists, and cha
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -17,6 +17,8 @@ from lpgame.evidence.paired import paired_lead
 from lpgame.model.quantities import Money
 
 Members: TypeAlias = tuple[str, ...]  # a set, as names in the order of the candidates
+
+_SETS_AT_ONCE = 4  # few, so that a search soon moves on from a better set, but enough to share among workers
 
 
 class Score(NamedTuple):
@@ -69,6 +71,29 @@ class SetSearch(ABC):
         untried = [each for each in listed if each not in self._scores]
         self._scores.update(zip(untried, self._score(untried, parent), strict=True))
         return sorted(listed, key=self._merit)
+
+    def _neighbours(self, members: Members, to_add: Sequence[str], to_drop: Sequence[str]) -> list[Members]:
+        """The sets that add, drop or swap one member. Here and in both lists, the likeliest to help go first."""
+        changes = [(place, self._in_order([*members, added])) for place, added in enumerate(to_add)]
+        for drop_place, dropped in enumerate(to_drop):
+            smaller = tuple(name for name in members if name != dropped)
+            changes.append((drop_place, smaller))
+            changes += [
+                (drop_place + place + 1, self._in_order([*smaller, added])) for place, added in enumerate(to_add)
+            ]
+        changes.sort(key=lambda change: change[0])
+        return [changed for _, changed in changes]
+
+    def _improve(self, nearby: Callable[[Members], Iterable[Members]], tries: int) -> None:
+        """Try the allowed sets that are `nearby` the best one so far, until none is new or the `tries` are used up."""
+        while tries > 0:
+            best = self._ranked()[0]
+            untried = [each for each in dict.fromkeys(nearby(best)) if each not in self._scores]
+            batch = [each for each in untried if self._is_allowed(each)][: min(_SETS_AT_ONCE, tries)]
+            if not batch:
+                return
+            self._try(batch, parent=best)
+            tries -= len(batch)
 
     def _cost(self, members: Members) -> float:
         return self._scores[members].value + self._charge(members)

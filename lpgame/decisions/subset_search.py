@@ -1,7 +1,8 @@
 """Wrapper selection: searches over subsets of the attributes, each of which is solved and scored as a game.
 
-Forward selection adds the best attribute in each step, and backward elimination drops the worst. Both are greedy,
-and only the exhaustive search is sure to meet the best subset. Ranking scores each attribute alone (paper, 9).
+Forward selection adds the best attribute in each step. It then tries subsets of dear attributes (see dear.py), and
+adds, drops or swaps one attribute of the best subset while that helps. Backward elimination drops the worst in each
+step. Only the exhaustive search is sure to meet the best subset. Ranking scores each attribute alone (paper, 9).
 """
 
 import itertools
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from lpgame.decisions.dear import dear_subsets
 from lpgame.decisions.noise import total_variation
 from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator, score_without_classifier
 from lpgame.decisions.search import Members, Score, SetSearch
@@ -31,6 +33,9 @@ _RECHECKED_TOGETHER = 2  # the runner-up goes with the leader: it is next in lin
 _RECHECK_EFFORT = 0.5  # a careful search, but without the tight bound, which changes no ranking
 _GAIN_DIGITS = 2  # gains are compared in hundredths of the profit: erasing a chance pattern costs less than that
 _WORTHWHILE = 0.005  # of the score without a classifier: with no size given, an attribute must save this much
+_DEAR_SUBSETS = 6  # the most that forward selection tries after its steps, the dearest first
+_CHANGES = 12  # the most subsets that it then tries near the best one: about the work of one more step
+_LEAST_DEAR_SIZE = 4  # with no size given. The steps may stop at two attributes, too few to protect each other
 # Two guesses that only pace the progress bar: the steps of forward selection without a size, and the rounds for bait.
 _USUAL_STEPS = 4
 _SOLVES_PER_SUBSET = 1.5
@@ -115,7 +120,8 @@ class SubsetSearch(SetSearch):
         forward_steps = to_add or min(open_steps, candidates)
         return {
             "exhaustive": 2**candidates if to_add is None else math.comb(candidates, to_add),
-            "forward": sum(candidates - step for step in range(forward_steps)),
+            "forward": sum(candidates - step for step in range(forward_steps))
+            + (_DEAR_SUBSETS + _CHANGES) * (forward_steps > 1),
             "backward": sum(range((to_add or 0) + 1, candidates + 1)),
             "ranking": candidates,
         }
@@ -130,6 +136,11 @@ class SubsetSearch(SetSearch):
             )
 
     def _forward_selection(self) -> None:
+        self._add_in_turn()
+        self._try_dear_subsets()
+        self._improve(self._nearby_subsets, tries=_CHANGES)
+
+    def _add_in_turn(self) -> None:
         chosen = self._keep
         self._try([chosen] if chosen else [])
         while len(chosen) < (self._size or len(self._names)):
@@ -145,6 +156,23 @@ class SubsetSearch(SetSearch):
             return False
         # Alone, no attribute may be strong enough to block anyone, so the first is followed up while others are left.
         return len(self._informative(chosen)) >= 2 or not self._informative(self._others(chosen))
+
+    def _try_dear_subsets(self) -> None:
+        candidates = self._informative(self._others(self._keep))
+        size = self._size or max(len(self._ranked()[0]), _LEAST_DEAR_SIZE)
+        to_add = min(size - len(self._keep), len(candidates))
+        if to_add > 0:
+            dear = dear_subsets(self._evaluator.game, candidates, to_add)[:_DEAR_SUBSETS]
+            subsets = [self._in_order([*self._keep, *added]) for added in dear]
+            self._try(subset for subset in subsets if self._is_allowed(subset))
+
+    def _nearby_subsets(self, best: Members) -> list[Members]:
+        """Return the neighbours of `best`. A change goes first if a subset that has made it already ranks high."""
+        differences = (set(subset) ^ set(best) for subset in self._ranked())
+        order = dict.fromkeys([*(name for names in differences for name in self._in_order(names)), *self._names])
+        to_add = [name for name in order if name not in best and name not in self._noise]
+        to_drop = [name for name in order if name in best and name not in self._keep]
+        return [subset for subset in self._neighbours(best, to_add, to_drop) if subset]
 
     def _backward_elimination(self) -> None:
         chosen = self._try([self._names])[0]

@@ -18,11 +18,32 @@ def pairs():
     return {names: result.expected_cost_range[1] for names, result in results.items()}
 
 
-@pytest.mark.parametrize(("search", "tried"), [("forward", 7), ("backward", 8), ("exhaustive", 6), ("ranking", 5)])
+@pytest.mark.parametrize(("search", "tried"), [("forward", 9), ("backward", 8), ("exhaustive", 6), ("ranking", 5)])
 def test_every_search_finds_the_best_pair(search, tried, pairs):
     table = lg.select(GAME, size=2, search=search)
     assert (pairs[table["attributes"][0]], len(table)) == (pytest.approx(min(pairs.values())), tried)
     assert table["expected_cost"][0] == pytest.approx(min(pairs.values()), abs=1e-3)
+
+
+def test_dear_attributes_that_protect_only_together_are_found():
+    """Faking any two of the dear ones pays, so that they look no better than the cheap ones until all three are in."""
+    cheap = [lg.Attribute(f"cheap{at}", [95, 5], [5, 95], cost=lg.flat(1)) for at in range(3)]
+    weak = [lg.Attribute(f"weak{at}", [55, 45], [45, 55], cost=lg.fixed()) for at in range(3)]
+    dear = [lg.Attribute(f"dear{at}", [99, 1], [1, 99], cost=lg.flat(40)) for at in range(3)]
+    subsets = lg.select(lg.Game([*cheap, *weak, *dear], profit=100), size=3)
+    assert subsets["attributes"][0] == ("dear0", "dear1", "dear2") and subsets["score"][0] < 0.1
+
+
+def test_a_swap_undoes_a_first_step_that_was_greedy():
+    """The best column alone is a blurred sum of the two others, which together tell all."""
+    random = np.random.default_rng(0)
+    left, right = random.random((2, 2000)) < 0.3
+    bad = left | right
+    table = pd.DataFrame({"blurred": bad ^ (random.random(2000) < 0.1), "left": left, "right": right, "y": bad})
+    attributes = {name: {"fixed": True} for name in ("blurred", "left", "right")}
+    subsets = lg.select(table, lg.Scenario(label="y", bad=True, profit=1, attributes=attributes), size=2, folds=0)
+    assert subsets.loc[subsets["size"] == 1, "attributes"].iloc[0] == ("blurred",)
+    assert (subsets["attributes"][0], subsets["score"][0]) == (("left", "right"), 0)
 
 
 def test_forced_attributes_and_prices():
