@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import chdtrc, rel_entr
 
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.tables.columns.cells import EMPTY_LABEL
 
 _SAME_SHARES = 1e-9  # a game's shares are taken as exact, so this allows for rounding only
 # Where a few columns are real, noise passes on two or three times this share of the tables, which is to stay within 5%.
@@ -37,13 +38,17 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
         return noise
     from scipy.stats import false_discovery_control  # slow to import
 
-    p_values = {name: _independence_p_value(sample) for name, sample in samples.items()}
+    p_values = {}
+    for name, sample in samples.items():
+        # Empty cells have no place in the order, and at its end they could hide a trend.
+        is_ordered = np.array([level != EMPTY_LABEL for level in game.attribute(name).levels])
+        p_values[name] = _independence_p_value(sample, is_ordered)
     adjusted = false_discovery_control(list(p_values.values()))
     failed = [name for name, each in zip(p_values, adjusted, strict=True) if each > _FALSE_DISCOVERY_RATE]
     return noise | {name: p_values[name] for name in failed}
 
 
-def _independence_p_value(sample: Floats) -> float:
+def _independence_p_value(sample: Floats, is_ordered: Booleans) -> float:
     """Return the p-value of both tests together, from the counts of rows by class and level."""
     observed = sample[:, sample.any(axis=0)]
     levels = observed.shape[1]
@@ -56,13 +61,15 @@ def _independence_p_value(sample: Floats) -> float:
     difference = min(pearson, likelihood_ratio)
     if levels == 2:  # any difference is a trend, so there is only one test
         return float(chdtrc(1, difference))
-    trend = min(_cochran_armitage(observed), difference)
+    trend = min(_cochran_armitage(sample[:, sample.any(axis=0) & is_ordered]), difference)
     smaller = min(chdtrc(levels - 1, difference), chdtrc(1, trend))
     return min(1.0, 2 * float(smaller))  # Bonferroni's correction for the two tests
 
 
 def _cochran_armitage(observed: Floats) -> float:
     """Return the number of rows times the squared correlation between a row's class and the position of its level."""
+    if not observed.any(axis=1).all():  # a whole class has empty cells
+        return 0.0
     classes, positions = np.indices(observed.shape)
     covariance = np.cov(classes.ravel(), positions.ravel(), aweights=observed.ravel(), bias=True)
     return float(observed.sum() * covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1]))

@@ -123,9 +123,15 @@ def test_select_keeps_a_real_column_of_a_small_table():
     assert subsets.attrs["noise"] == ["coin"] and subsets["score"][0] < 47
 
 
-def test_a_weak_column_of_few_bins_is_no_noise():
+def test_empty_cells_hide_no_trend():
     table, scenario = loans(600)
     assert not find_noise(lg.build_game(table, scenario.changed(bins=3)))
+
+
+def test_a_column_that_is_empty_for_a_whole_class_is_no_noise():
+    table = table_of({"x": 0}, rows=200)
+    table["x"] = table["x"].mask(table["y"])
+    assert not find_noise(lg.build_game(table, scenario_of({"x": FIXED})))
 
 
 def test_a_table_of_noise_alone_says_so():
