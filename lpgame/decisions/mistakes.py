@@ -26,15 +26,15 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Mistakes:
     """The expected cost and the error of a classifier, by class."""
 
     bad: Part
     good: Part
 
     @classmethod
-    def of_model(cls, stakes: Stakes, figures: Figures) -> "Tally":
-        """The tally of the model's own figures."""
+    def of_model(cls, stakes: Stakes, figures: Figures) -> "Mistakes":
+        """The mistakes by the model's own figures."""
         missed, blocked = figures.miss_rate, figures.false_alarm_rate
         return cls(
             bad=Part(stakes.expected_cost(missed, 0.0), stakes.error(missed, 0.0)),
@@ -42,8 +42,8 @@ class Tally:
         )
 
     @classmethod
-    def of_rows(cls, stakes: Stakes, passes: Booleans, is_bad: Booleans, book: Book) -> "Tally":
-        """The tally of a decision on each row."""
+    def of_rows(cls, stakes: Stakes, passes: Booleans, is_bad: Booleans, book: Book) -> "Mistakes":
+        """The mistakes of a decision on each row."""
 
         def part(in_class: Booleans, cost_of_all: Money, share: float) -> Part:
             own, mistakes = book.take(in_class), (passes == is_bad)[in_class]
@@ -56,8 +56,8 @@ class Tally:
         )
 
     @classmethod
-    def pooled(cls, folds: Sequence["Tally"]) -> "Tally":
-        """The tally of all these folds' rows together."""
+    def pooled(cls, folds: Sequence["Mistakes"]) -> "Mistakes":
+        """The mistakes on all these folds' rows together."""
         return cls(_pooled([fold.bad for fold in folds]), _pooled([fold.good for fold in folds]))
 
     @property
@@ -68,9 +68,9 @@ class Tally:
     def error(self) -> float:
         return self.bad.error + self.good.error
 
-    def with_error_of(self, other: "Tally") -> "Tally":
-        """This tally's cost, with the error of another on the same rows."""
-        return Tally(replace(self.bad, error=other.bad.error), replace(self.good, error=other.good.error))
+    def with_error_of(self, other: "Mistakes") -> "Mistakes":
+        """This cost, with the error of other mistakes on the same rows."""
+        return Mistakes(replace(self.bad, error=other.bad.error), replace(self.good, error=other.good.error))
 
 
 def _pooled(parts: Sequence[Part]) -> Part:

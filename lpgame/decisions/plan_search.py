@@ -212,8 +212,12 @@ class PlanSearch(SetSearch):
     def _is_allowed(self, members: Members) -> bool:
         return self._price(members) <= self._limit
 
-    def _merit(self, members: Members) -> tuple[float, ...]:
-        return round(self._cost(members) / self._unit, SCORE_DIGITS), self._price(members), len(members)
+    def _merit_at(self, members: Members, cost: float) -> tuple[float, ...]:
+        return round(cost / self._unit, SCORE_DIGITS), self._price(members), len(members)
+
+    def _complexity(self, members: Members) -> tuple[float, ...]:
+        """Cheaper checks are simpler, unless there is a budget to spend."""
+        return (self._charge(members),)
 
     def _row(self, members: Members) -> dict[str, Any]:
         score = self._scores[members]

@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
+from lpgame.decisions.mistakes import Mistakes
 from lpgame.decisions.noise import find_noise
-from lpgame.decisions.search import Score
-from lpgame.decisions.tally import Tally
+from lpgame.decisions.search import Folds, Score
 from lpgame.decisions.variants import Outcome, Trial, Variant, run_trial
 from lpgame.equilibrium.solve import Solver
 from lpgame.evidence.split import Fold, Split
@@ -49,26 +49,32 @@ class ScoredTrial:
 
     outcome: Outcome
     moves: Mapping[str, Move]
-    scores: Tally
+    scores: Mistakes
     gain: Money
     folds: tuple["ScoredTrial", ...] = ()
 
     def score_by(self, criterion: str) -> Score:
         """The trial as a search over sets takes it."""
+        score = Score(getattr(self.scores, criterion), self.outcome.columns())
+        if not self.folds:
+            return score
         by_fold = tuple(getattr(fold.scores, criterion) for fold in self.folds)
-        return Score(getattr(self.scores, criterion), self.outcome.columns(), by_fold)
+        folds = Folds(by_fold, self.folds, pool=lambda trials: self.pooled_over(trials).score_by(criterion))
+        return score._replace(folds=folds)
 
     def pooled_over(self, folds: Sequence["ScoredTrial"]) -> "ScoredTrial":
         """This trial with the states and the scores of all the held-out rows of these trials together."""
         equilibria = tuple(fold.outcome.equilibrium for fold in folds)
         outcome = replace(
             self.outcome,
-            initial=Tally.pooled([fold.outcome.initial for fold in folds]),
-            equilibrium=Tally.pooled(equilibria),
-            worst_case=Tally.pooled([fold.outcome.worst_case for fold in folds]),
+            initial=Mistakes.pooled([fold.outcome.initial for fold in folds]),
+            equilibrium=Mistakes.pooled(equilibria),
+            worst_case=Mistakes.pooled([fold.outcome.worst_case for fold in folds]),
             by_fold=equilibria,
         )
-        return replace(self, outcome=outcome, scores=Tally.pooled([fold.scores for fold in folds]), folds=tuple(folds))
+        return replace(
+            self, outcome=outcome, scores=Mistakes.pooled([fold.scores for fold in folds]), folds=tuple(folds)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,16 +167,16 @@ class VariantEvaluator:
         by_fold = (self.workers or Workers(1)).map("Held-out folds", score_on_fold, self.split.held_out)
         return [trial.pooled_over([fold[index] for fold in by_fold]) for index, trial in enumerate(trials)]
 
-    def _without_classifier(self) -> Tally:
+    def _without_classifier(self) -> Mistakes:
         """Return the figures of treating everyone alike, in the way that the game favours by each criterion."""
 
-        def tally(passes: bool) -> Tally:
+        def alike(passes: bool) -> Mistakes:
             if self.fold is None:
-                return Tally.of_model(self.game, Figures.of_rates(self.game, float(passes), float(not passes)))
+                return Mistakes.of_model(self.game, Figures.of_rates(self.game, float(passes), float(not passes)))
             rows = self.fold.held_out
-            return Tally.of_rows(rows.stakes, np.full(len(rows), passes), rows.is_bad, rows.book)
+            return Mistakes.of_rows(rows.stakes, np.full(len(rows), passes), rows.is_bad, rows.book)
 
-        return tally(self.game.approves_without_classifier).with_error_of(tally(self.game.bad_share <= 0.5))
+        return alike(self.game.approves_without_classifier).with_error_of(alike(self.game.bad_share <= 0.5))
 
     def _tested(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial], fold: Fold) -> list[ScoredTrial]:
         """Return the trials with their states measured on the test rows."""
@@ -236,8 +242,8 @@ def score_without_classifier(game: Game, criterion: str) -> float:
 class _BaitRounds:
     """One variant's way through the rounds. Until it `is_done`, `variant` is the next one to solve."""
 
-    def __init__(self, game: Game, variant: Variant, without_classifier: Tally) -> None:
-        self._figures: list[Tally] = []  # those that the score is the maximum of
+    def __init__(self, game: Game, variant: Variant, without_classifier: Mistakes) -> None:
+        self._figures: list[Mistakes] = []  # those that the score is the maximum of
         self._without_classifier = without_classifier
         self.gain: Money = 0.0
         self.is_done = False
@@ -246,7 +252,7 @@ class _BaitRounds:
         self._go_on_with(variant)
 
     @property
-    def scores(self) -> Tally:
+    def scores(self) -> Mistakes:
         """The greatest cost and the greatest error of the rounds so far."""
         costliest = max(self._figures, key=lambda each: each.expected_cost)
         return costliest.with_error_of(max(self._figures, key=lambda each: each.error))

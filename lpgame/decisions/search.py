@@ -1,13 +1,17 @@
 """What the searches over sets share, whether they choose attributes to keep or checks to buy.
 
 A search scores the sets that it tries by the model, or on the training rows. The best that are allowed are the
-finalists. They are scored again on the folds, which have the last word, and those that the folds cannot tell from
-the winner are marked as tied. A test table only measures the finalists, and changes no score.
+finalists. They are scored again on the folds, which have the last word. Of those that the folds cannot tell from the
+best, the simplest wins. A test table only measures the finalists, and changes no score.
+
+The rows that chose the winner would flatter it. So for its reported figures, each fold is measured with the finalist
+that the other folds choose. That is mostly the winner itself, and it takes no further fit.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -19,14 +23,27 @@ from lpgame.model.quantities import Money
 Members: TypeAlias = tuple[str, ...]  # a set, as names in the order of the candidates
 
 _SETS_AT_ONCE = 4  # few, so that a search soon moves on from a better set, but enough to share among workers
+_FOLDS_TO_SIMPLIFY = 3  # the margin of two folds is so wide that the simplest set would win on almost any table
+
+
+class Folds(NamedTuple):
+    """A set's score and its result on each held-out fold. `pool` scores the rows of any such results together."""
+
+    scores: tuple[float, ...]
+    results: Sequence[Any]
+    pool: Callable[[Sequence[Any]], "Score"]
 
 
 class Score(NamedTuple):
-    """A set's score before any price, and its `columns` in a table. `by_fold` is empty until it is held out."""
+    """A set's score before any price, and its `columns` in a table. It has no `folds` until it is held out."""
 
     value: float
     columns: Mapping[str, Any]
-    by_fold: tuple[float, ...] = ()
+    folds: Folds | None = None
+
+    @property
+    def by_fold(self) -> tuple[float, ...]:
+        return self.folds.scores if self.folds else ()
 
 
 class SetSearch(ABC):
@@ -36,6 +53,7 @@ class SetSearch(ABC):
         self._names = names
         self._unit = unit
         self._scores: dict[Members, Score] = {}
+        self._folds: dict[Members, Folds] = {}  # of the allowed sets that were held out
 
     @abstractmethod
     def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
@@ -54,8 +72,12 @@ class SetSearch(ABC):
         """Whether the set could be the answer."""
 
     @abstractmethod
-    def _merit(self, members: Members) -> tuple[float, ...]:
-        """How good a set is. Less is better, and an earlier entry decides first."""
+    def _merit_at(self, members: Members, cost: float) -> tuple[float, ...]:
+        """How good a set is at this cost. Less is better, and an earlier entry decides first."""
+
+    @abstractmethod
+    def _complexity(self, members: Members) -> tuple[float, ...]:
+        """What decides among sets that the folds cannot tell apart. Less is better."""
 
     @abstractmethod
     def _row(self, members: Members) -> dict[str, Any]:
@@ -98,19 +120,65 @@ class SetSearch(ABC):
     def _cost(self, members: Members) -> float:
         return self._scores[members].value + self._charge(members)
 
+    def _merit(self, members: Members) -> tuple[float, ...]:
+        return self._merit_at(members, self._cost(members))
+
     def _ranked(self) -> list[Members]:
-        """All sets tried: the allowed ones first, of these the held-out ones, and then by merit."""
+        """All sets tried: the winner, then the allowed ones, of these first the held-out ones, and then by merit."""
 
         def order(members: Members) -> tuple[float, ...]:
             return not self._is_allowed(members), not self._scores[members].by_fold, *self._merit(members)
 
-        return sorted(self._scores, key=order)
+        ranked = sorted(self._scores, key=order)
+        if not self._folds:
+            return ranked
+        winner = self._choice({members: self._cost(members) for members in self._folds})
+        return [winner, *(members for members in ranked if members != winner)]
 
     def _finalists(self, most: int) -> list[Members]:
         return [members for members in self._ranked()[:most] if self._is_allowed(members)]
 
     def _hold_out(self, sets: Sequence[Members]) -> None:
-        self._scores.update(zip(sets, self._score_held_out(sets), strict=True))
+        """Score the sets on the folds, and give the winner figures that its winning does not flatter."""
+        scores = dict(zip(sets, self._score_held_out(sets), strict=True))
+        self._scores.update(scores)
+        self._folds = {each: score.folds for each, score in scores.items() if score.folds and self._is_allowed(each)}
+        if self._folds:
+            winner = self._ranked()[0]
+            self._scores[winner] = self._scores[winner]._replace(columns=self._unflattered_columns(winner))
+
+    def _choice(self, costs: Mapping[Members, float]) -> Members:
+        """The simplest of the finalists whose costs are within the noise of the best one's."""
+        by_merit = sorted(costs, key=lambda members: self._merit_at(members, costs[members]))
+        best = by_merit[0]
+        if len(self._folds[best].scores) < _FOLDS_TO_SIMPLIFY:
+            return best
+        tied = [each for each in by_merit if costs[each] - costs[best] <= self._margin(each, best) + self._rounding]
+        return min(tied, key=self._complexity)
+
+    def _unflattered_columns(self, winner: Members) -> dict[str, Any]:
+        """The figures of all held-out rows, where each fold has the finalist that the other folds choose."""
+        folds = self._folds[winner]
+        choices = [self._choice(self._costs_without(fold)) for fold in range(len(folds.results))]
+        columns = dict(folds.pool([self._folds[choice].results[fold] for fold, choice in enumerate(choices)]).columns)
+        # The row shows the winner's price. A dearer choice must not lend it a saving for free.
+        columns["expected_cost"] += fmean(self._charge(choice) - self._charge(winner) for choice in choices)
+        return columns
+
+    def _costs_without(self, fold: int) -> dict[Members, float]:
+        """Each finalist's cost on the rows of all other folds."""
+        return {
+            members: folds.pool([*folds.results[:fold], *folds.results[fold + 1 :]]).value + self._charge(members)
+            for members, folds in self._folds.items()
+        }
+
+    @property
+    def _rounding(self) -> float:
+        return 10.0**-SCORE_DIGITS * self._unit
+
+    def _margin(self, members: Members, other: Members) -> float:
+        """By how much the costs of two finalists may differ by the noise of the folds."""
+        return paired_lead(self._folds[members].scores, self._folds[other].scores).margin
 
     def _table(self, sets: Iterable[Members]) -> pd.DataFrame:
         winner = self._ranked()[0]
@@ -125,13 +193,8 @@ class SetSearch(ABC):
 
         Without folds, they tie only if their costs differ by mere rounding, and there is no margin.
         """
-        rounding = 10.0**-SCORE_DIGITS * self._unit
-        own, winners = (
-            [score + self._charge(each) for score in self._scores[each].by_fold] for each in (members, winner)
-        )
-        if not self._is_allowed(members) or (winners and not own):
-            return False, math.nan
-        if not winners:
-            return abs(self._cost(members) - self._cost(winner)) <= rounding, math.nan
-        lead = paired_lead(winners, own)
-        return abs(lead.mean) <= lead.margin + rounding, lead.margin
+        difference = abs(self._cost(members) - self._cost(winner))
+        if members in self._folds:
+            margin = self._margin(members, winner)
+            return difference <= margin + self._rounding, margin
+        return not self._folds and self._is_allowed(members) and difference <= self._rounding, math.nan

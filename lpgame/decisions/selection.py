@@ -48,7 +48,8 @@ def select(
 
     A subset's score is `by` at its equilibrium, with no credit for noise or bait, plus the price of collecting it.
     Where several equilibria tie, the worst counts. A game is searched by the model's figures. A table is searched on
-    its rows, and the ten best subsets are ranked again on held-out folds.
+    its rows, and the ten best subsets are ranked again on held-out folds. For the winner's figures, each fold is
+    measured with the subset that the other folds choose, so that winning does not flatter them.
 
     Parameters
     ----------
@@ -57,9 +58,11 @@ def select(
     scenario : Scenario, optional
         The table's attributes, costs and stakes. A game takes none.
     size : int, optional
-        How many attributes to choose. Without it, each must lower the score by 0.5% of that of having no classifier.
+        How many attributes to choose. Without it, each must lower the score by 0.5% of that of having no classifier,
+        and the smallest subset within the noise of the best wins.
     search : {"forward", "backward", "exhaustive", "ranking"}, default "forward"
         Add one attribute at a time, drop one at a time, try all subsets, or take the attributes that are best alone.
+        After its steps, the forward search also tries subsets of dear attributes, and swaps attributes.
     by : {"expected_cost", "error"}, default "expected_cost"
         The figure to minimise.
     method : {"joint", "per_attribute"}, default "joint"

@@ -27,7 +27,7 @@ from lpgame.runtime.workers import Workers
 logger = logging.getLogger(__name__)
 
 MAX_SUBSETS = 20_000  # each subset is a solve, so a larger search is refused before it starts
-_FINALISTS = 10  # subsets measured again on the folds: more take longer, and flatter the winner more
+_FINALISTS = 10  # subsets measured again on the folds: each takes a solve on every fold
 _RECHECKS = 4  # once so many subsets were solved again, no more are: each costs several hasty solves
 _RECHECKED_TOGETHER = 2  # the runner-up goes with the leader: it is next in line, and a second worker would sit idle
 _RECHECK_EFFORT = 0.5  # a careful search, but without the tight bound, which changes no ranking
@@ -240,9 +240,9 @@ class SubsetSearch(SetSearch):
     def _charge(self, members: Members) -> Money:
         return math.fsum(self._prices.get(name, 0.0) for name in members)
 
-    def _merit(self, members: Members) -> _Merit:
+    def _merit_at(self, members: Members, cost: float) -> _Merit:
         p_values = [self._noise[name] for name in members if name in self._noise]
-        relative_score = self._cost(members) / self._unit
+        relative_score = cost / self._unit
         if self._size is None:
             relative_score += _WORTHWHILE * len(members)
         gain_in_profits = self._trials[members].gain / self._evaluator.game.money_scale
@@ -253,6 +253,10 @@ class SubsetSearch(SetSearch):
             adversary_gain=round(gain_in_profits, _GAIN_DIGITS),
             minus_information=-math.fsum(self._information[name] for name in members),
         )
+
+    def _complexity(self, members: Members) -> tuple[float, ...]:
+        """Fewer attributes are simpler, but noise never wins for being so."""
+        return len(members) - len(self._informative(members)), len(members)
 
     def _is_allowed(self, members: Members) -> bool:
         """Return whether the subset has the size and the attributes that were asked for."""

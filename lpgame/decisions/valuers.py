@@ -11,18 +11,19 @@ from statistics import fmean
 
 from lpgame.decisions.plan_search import SearchLimits
 from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator
-from lpgame.decisions.search import Score
+from lpgame.decisions.search import Folds, Score
 from lpgame.decisions.variants import Variant
 from lpgame.evidence.comparison import HARDENED, Record
 from lpgame.evidence.paired import standard_deviation
 from lpgame.evidence.trials import Trials
+from lpgame.individuals.outcome import Outcome
 from lpgame.tables.checks import Check, Checks
 
 _SOLVE_LIMITS = SearchLimits(
     enumerated=256,  # all sets of eight checks; each set is a solve
     alone=256,
     greedy=256,
-    finalists=12,  # more take longer, and flatter the winner more
+    finalists=12,  # each takes a solve on every fold
     frontier=12,
 )
 
@@ -98,5 +99,12 @@ def _score(choosing: Record, measuring: Record) -> Score:
         "expected_cost_sd": standard_deviation([fold.attacked_cost for fold in folds]),
         "basis": measuring.basis,
     }
-    by_fold = tuple(fold.attacked_cost for fold in choosing.by_fold) if len(choosing.by_fold) > 1 else ()
-    return Score(choosing.expected_cost, columns, by_fold)
+    if len(choosing.by_fold) == 1:
+        return Score(choosing.expected_cost, columns)
+
+    def pool(outcomes: Sequence[Outcome]) -> Score:
+        record = replace(choosing, by_fold=tuple(outcomes))
+        return _score(record, record)
+
+    by_fold = tuple(fold.attacked_cost for fold in choosing.by_fold)
+    return Score(choosing.expected_cost, columns, Folds(by_fold, choosing.by_fold, pool))

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 from lpgame.decisions.bait import Bait, find_bait
-from lpgame.decisions.tally import Tally
+from lpgame.decisions.mistakes import Mistakes
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
 from lpgame.evidence.coordinated import play
@@ -21,7 +21,7 @@ from lpgame.model.strategy import Move
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Check
 
-_Measure: TypeAlias = Callable[[Evaluation], Tally]
+_Measure: TypeAlias = Callable[[Evaluation], Mistakes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,26 +72,26 @@ class Outcome:
 
     Attributes
     ----------
-    initial, equilibrium, worst_case : Tally
+    initial, equilibrium, worst_case : Mistakes
         The classifier's figures in the three states, by the model or on rows.
     gain, gain_bound, status
         What the solver says of the equilibrium.
-    by_model : Tally or None
+    by_model : Mistakes or None
         The model's figures for the equilibrium, if the others come from rows.
-    by_fold : tuple of Tally
+    by_fold : tuple of Mistakes
         The equilibrium's figures in each held-out fold, if the others are pooled over those.
     is_tested : bool
         Whether the figures come from a test table.
     """
 
-    initial: Tally
-    equilibrium: Tally
-    worst_case: Tally
+    initial: Mistakes
+    equilibrium: Mistakes
+    worst_case: Mistakes
     gain: Money
     gain_bound: Money
     status: Status
-    by_model: Tally | None = None
-    by_fold: tuple[Tally, ...] = ()
+    by_model: Mistakes | None = None
+    by_fold: tuple[Mistakes, ...] = ()
     is_tested: bool = False
 
     @property
@@ -135,7 +135,7 @@ class Trial:
     outcome: Outcome
     moves: Mapping[str, Move]
     bait: Bait
-    today: Tally
+    today: Mistakes
 
 
 def run_trial(
@@ -159,11 +159,11 @@ def run_trial(
     equilibria: list[Evaluation] = [result, *result.rivals] if worse_end else [result]
 
     @cache
-    def figures_on(rows: Applicants | None, strategy: Evaluation) -> Tally:
+    def figures_on(rows: Applicants | None, strategy: Evaluation) -> Mistakes:
         if fold is None or rows is None:
             return _by_model(strategy)
         played = play(strategy, fold.training, rows, solver.seed)
-        return Tally.of_rows(played.stakes, played.passes, played.is_bad, played.book)
+        return Mistakes.of_rows(played.stakes, played.passes, played.is_bad, played.book)
 
     measure, on_training = partial(figures_on, fold and fold.held_out), partial(figures_on, fold and fold.training)
 
@@ -193,12 +193,12 @@ def run_trial(
     return Trial(outcome, moves=dict(zip(game.names, result.strategy, strict=True)), bait=bait, today=today)
 
 
-def _worst_of(strategies: Sequence[Evaluation], choose_by: _Measure, report: _Measure) -> Tally:
+def _worst_of(strategies: Sequence[Evaluation], choose_by: _Measure, report: _Measure) -> Mistakes:
     """Return the figures of the costliest strategy, but with the error of the one that causes most errors."""
     costliest = max(strategies, key=lambda each: choose_by(each).expected_cost)
     most_errors = max(strategies, key=lambda each: choose_by(each).error)
     return report(costliest).with_error_of(report(most_errors))
 
 
-def _by_model(strategy: Evaluation) -> Tally:
-    return Tally.of_model(strategy.game, strategy)
+def _by_model(strategy: Evaluation) -> Mistakes:
+    return Mistakes.of_model(strategy.game, strategy)

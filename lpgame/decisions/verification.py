@@ -104,7 +104,8 @@ def plan_verification(
     """Find the checks that are best to buy, against a coordinated adversary or against individuals.
 
     Call it as `plan_verification(game, checks, budget)` or as `plan_verification(table, scenario)`. For a table, the
-    best sets of checks are ranked again on held-out folds.
+    best sets of checks are ranked again on held-out folds. For the winner's figures, each fold is measured with the
+    set that the other folds choose, so that winning does not flatter them.
 
     Parameters
     ----------
@@ -114,7 +115,7 @@ def plan_verification(
         A table's scenario. A game needs none, so its checks may stand here.
     budget : float, optional
         The most that the checks may cost for each applicant, by default the scenario's. Without any budget, the
-        best set has the least score plus price.
+        best set is the cheapest whose score plus price is within the noise of the least.
     checks : iterable of Check or dict, optional
         The checks to choose from, in place of the scenario's. A dict has the keys of `Check`.
     against : {"coordinated", "individuals"}, default "coordinated"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from lpgame.decisions.selection import LEAST_SAVING
-from lpgame.evidence.split import TEST
+from lpgame.evidence.split import HELD_OUT, TEST
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Paragraph, Table
 from lpgame.report.data import plain
@@ -65,6 +65,8 @@ def _best_subsets(data: Data) -> Table:
     header = ["Attributes", "", "Score", "Expected cost", "Error", "Cost today", "Costliest strategy", "Price"]
     title = f"The best of {len(data['subsets']):,} subsets against one coordinated adversary, on {basis}"
     title += ".\nThe score gives no credit for bait. A tied subset is within the noise of the chosen one"
+    if basis == HELD_OUT:
+        title += ".\nFor the chosen one's costs and error, each fold has the subset that the other folds choose"
     if basis == TEST:
         title += ".\nThe score and the order are those of the training rows"
     return Table(title, header, rows, text_columns=2)

@@ -5,9 +5,14 @@ import pytest
 
 import lpgame as lg
 from lpgame.decisions.plan_search import PlanSearch, SearchLimits
-from lpgame.decisions.search import Score
+from lpgame.decisions.search import Folds, Score
 
 LIMITS = SearchLimits(enumerated=64, alone=60, greedy=32, finalists=4, frontier=6)
+
+
+def on_folds(scores):
+    mean = float(np.mean(scores))
+    return Score(mean, {"expected_cost": mean}, Folds(tuple(scores), scores, pool=on_folds))
 
 
 class Formula:
@@ -28,7 +33,7 @@ class Formula:
 
     def held_out(self, sets):
         self.finalists += sets
-        return [Score(score, {}, (score, score)) for score in self.formula(sets)]
+        return [on_folds([score, score]) for score in self.formula(sets)]
 
 
 def search(valuer, prices, budget=None):
@@ -64,3 +69,43 @@ def test_a_dear_check_can_beat_the_thrifty_ones_within_a_budget():
     valuer = Formula(lambda bought: 100 - savings[list(bought)].sum())
     assert search(valuer, [1, 9, *[1] * 8], budget=9) == {1}
     assert max(sum(check.price for check in checks) for checks in valuer.tried) <= 9
+
+
+class Listed(Formula):
+    """Has the scores of each set on each fold, by the numbers of its checks."""
+
+    def __init__(self, by_fold):
+        super().__init__(lambda bought: np.mean(by_fold[tuple(sorted(bought))]))
+        self.by_fold = by_fold
+
+    def held_out(self, sets):
+        return [on_folds(self.by_fold[tuple(int(check.name) for check in checks)]) for checks in sets]
+
+
+def options(by_fold, prices, budget=None):
+    checks = [lg.Check(str(number), price, {"x": lg.fixed()}) for number, price in enumerate(prices)]
+    return PlanSearch(Listed(by_fold), checks, budget, LIMITS).run().options
+
+
+def test_each_fold_measures_the_set_that_the_other_folds_choose():
+    """The first check wins by its luck on the last fold, for which the other folds choose the second."""
+    by_fold = {(): [9, 9, 9], (0,): [5, 5, 1], (1,): [4, 4, 7], (0, 1): [0, 0, 0]}
+    table = options(by_fold, prices=[1, 1], budget=1)
+    assert table["checks"][:2].tolist() == [("0",), ("1",)]
+    assert table["score"][:2].tolist() == pytest.approx([11 / 3, 5])
+    assert table["expected_cost"][:2].tolist() == pytest.approx([(5 + 5 + 7) / 3, 5])
+
+
+def test_within_the_noise_the_cheaper_set_wins_unless_there_is_a_budget():
+    by_fold = {(): [9, 9, 9, 9, 9], (0,): [5, 9, 6, 10, 7]}
+    table = options(by_fold, prices=[1])
+    assert table["checks"].tolist() == [(), ("0",)] and table["is_tied"].all()
+    assert options(by_fold, prices=[1], budget=1)["checks"][0] == ("0",)
+    assert options(by_fold | {(0,): [7, 7.1, 7, 6.9, 7]}, prices=[1])["checks"][0] == ("0",)
+
+
+def test_a_fold_that_gets_another_set_pays_its_price():
+    """The saving of 2 after the price is just beyond the noise. Without the first fold, it is not."""
+    table = options({(): [9, 9, 9, 9, 9], (0,): [4.3, 6.4, 6.4, 6.4, 6.5]}, prices=[1])
+    assert table["checks"][0] == ("0",)
+    assert table["expected_cost"][0] + 1 == pytest.approx((9 + 7.4 + 7.4 + 7.4 + 7.5) / 5)

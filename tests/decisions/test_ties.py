@@ -42,6 +42,34 @@ def test_twins_tie_whichever_wins_and_a_weak_column_does_not(seed):
     assert tied(lg.select(TABLE, FIXED, size=1, seed=seed)) == {("one",), ("twin",)}
 
 
+def test_with_no_size_the_fewest_attributes_within_the_noise_win():
+    random = np.random.default_rng(0)
+    shifts = {"strong": 1.5, "second": 0.7, "third": 0.7}
+    table = pd.DataFrame({name: random.normal(size=400) + shift * IS_BAD[:400] for name, shift in shifts.items()})
+    scenario = FIXED.changed(attributes={name: {"fixed": True} for name in shifts}, bins=4)
+    subsets = lg.select(table.assign(bad=TABLE["bad"]), scenario, search="exhaustive")
+    best = subsets.loc[subsets["score"].idxmin()]
+    assert subsets["attributes"][0] == ("strong",)
+    assert best["is_tied"] and best["score"] < subsets["score"][0] - 0.005
+
+
+@pytest.mark.parametrize("against", [None, "individuals"])
+def test_the_winner_among_equals_is_not_flattered(against):
+    """Four columns are right on exactly 80% of each class, so a winner's lead on some folds is a loss on the others."""
+    random = np.random.default_rng(0)
+    is_bad = np.arange(400) >= 200
+    columns = {name: is_bad ^ np.concatenate([random.permutation(200) < 40 for _ in range(2)]) for name in "abcd"}
+    table = pd.DataFrame(columns).assign(bad=is_bad.astype(int))
+    if against is None:
+        rows = lg.select(table, FIXED.changed(attributes={name: {"fixed": True} for name in columns}), size=1)
+    else:
+        checks = [lg.Check(name, 1, {name: lg.fixed()}) for name in columns]
+        free = FIXED.changed(attributes={name: {} for name in columns})
+        rows = lg.plan_verification(table, free, 1, checks=checks, against=against).options
+    assert rows["expected_cost"][1:4].tolist() == pytest.approx([0.2] * 3)
+    assert rows["score"][0] == pytest.approx(0.2) and rows["expected_cost"][0] > 0.21
+
+
 def test_a_price_breaks_a_tie():
     assert tied(lg.select(TABLE, FIXED, size=1, prices={"one": 0.15})) == {("twin",)}
 

@@ -29,7 +29,7 @@ def test_rows_overrule_the_model_in_planning():
     plan = lg.plan_verification(table, scenario, budget=1, folds=3, effort=0.2)
     assert (plan.checks, plan.basis) == (("bureau",), "held-out rows")
     best = plan.options.iloc[0]
-    assert len(best["fold_scores"]) == 3 and sum(best["fold_scores"]) / 3 == pytest.approx(best["score"])
+    assert len(best["fold_scores"]) == 3 and min(best["fold_scores"]) < best["score"] < max(best["fold_scores"])
 
 
 CHECKS = [
