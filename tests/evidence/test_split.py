@@ -56,7 +56,7 @@ def test_the_held_out_rows_have_no_say_in_which_state_is_the_worst(states):
     swapped = [replace(fold, held_out=replace(fold.held_out, is_bad=~fold.held_out.is_bad)) for fold in split.measuring]
     initial, worst = states(replace(split, measuring=swapped))
     assert initial.expected_cost > 0.65
-    assert (worst.miss_rate, worst.expected_cost) == (1, 0.5)  # full mimicry, the worst on the training rows
+    assert (worst.error, worst.expected_cost) == (0.5, 0.5)  # full mimicry, the worst on the training rows
 
 
 @pytest.mark.parametrize("states", [states_of_audit, states_of_variant])
