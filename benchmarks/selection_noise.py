@@ -1,4 +1,4 @@
-"""How often `select` chooses pure noise, on 40 seeded tables of each kind.
+"""How often `select` chooses pure noise, on 200 seeded tables of each kind.
 
 Each table has a strong column, a weak one and some noise. It is selected twice, on two folds: for two attributes, and
 with no size.
@@ -11,7 +11,7 @@ import pandas as pd
 import lpgame as lg
 from measure import header, row
 
-TABLES = 40
+TABLES = 200
 FIXED, FREE, CHEAP, DEAR = {"fixed": True}, {}, {"per_level": 1}, {"per_level": 60}
 
 # The rows, the weak column's shift in standard deviations, and the costs of the strong, weak and noise columns.

@@ -106,6 +106,7 @@ if __name__ == "__main__":
         tables[case] = pd.read_csv(SHARED_DATA / file), lg.Scenario.read(ROOT / "cases" / f"{case}.toml")
 
     header("Table", *(TITLES[method] for method in methods))
+    means = []
     for name, (table, scenario) in tables.items():
         splits = StratifiedKFold(5, shuffle=True, random_state=0).split(table, table[scenario.label])
         costs = np.array(
@@ -115,3 +116,5 @@ if __name__ == "__main__":
         )
         pairs = zip(costs.mean(axis=0), costs.std(axis=0, ddof=1), strict=True)
         row(name, *(f"{mean[0]:.2f} → {mean[1]:.2f} ± {sd[1]:.2f}" for mean, sd in pairs))
+        means.append(costs.mean(axis=0))
+    row("Mean", *(f"{today:.2f} → {adapted:.2f}" for today, adapted in np.mean(means, axis=0)))
