@@ -10,11 +10,12 @@ import numpy as np
 from scipy.special import chdtrc, rel_entr
 
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats
+from lpgame.tables.columns.cells import EMPTY_LABEL
 
 _SAME_SHARES = 1e-9  # a game's shares are taken as exact, so this allows for rounding only
-_FALSE_DISCOVERY_RATE = 0.001  # strict, since a search prefers just those chance patterns that look best
-_FEW_ROWS = 200  # below this the rate rises in proportion, or no column of a tiny table could pass
+# Where a few columns are real, noise passes on two or three times this share of the tables, which is to stay within 5%.
+_FALSE_DISCOVERY_RATE = 0.02
 
 
 def total_variation(good: Floats, bad: Floats) -> float:
@@ -37,14 +38,17 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
         return noise
     from scipy.stats import false_discovery_control  # slow to import
 
-    p_values = {name: _independence_p_value(sample) for name, sample in samples.items()}
-    rows = min(sample.sum() for sample in samples.values())
-    rate = _FALSE_DISCOVERY_RATE * max(1.0, _FEW_ROWS / rows)
+    p_values = {}
+    for name, sample in samples.items():
+        # Empty cells have no place in the order, and at its end they could hide a trend.
+        is_ordered = np.array([level != EMPTY_LABEL for level in game.attribute(name).levels])
+        p_values[name] = _independence_p_value(sample, is_ordered)
     adjusted = false_discovery_control(list(p_values.values()))
-    return noise | {name: p_values[name] for name, each in zip(p_values, adjusted, strict=True) if each > rate}
+    failed = [name for name, each in zip(p_values, adjusted, strict=True) if each > _FALSE_DISCOVERY_RATE]
+    return noise | {name: p_values[name] for name in failed}
 
 
-def _independence_p_value(sample: Floats) -> float:
+def _independence_p_value(sample: Floats, is_ordered: Booleans) -> float:
     """Return the p-value of both tests together, from the counts of rows by class and level."""
     observed = sample[:, sample.any(axis=0)]
     levels = observed.shape[1]
@@ -55,13 +59,17 @@ def _independence_p_value(sample: Floats) -> float:
     likelihood_ratio = max(0.0, 2 * rel_entr(observed, expected).sum())
     # Pearson's statistic is too large where a class is rare, and the likelihood ratio where levels have few rows.
     difference = min(pearson, likelihood_ratio)
-    trend = min(_cochran_armitage(observed), difference)
+    if levels == 2:  # any difference is a trend, so there is only one test
+        return float(chdtrc(1, difference))
+    trend = min(_cochran_armitage(sample[:, sample.any(axis=0) & is_ordered]), difference)
     smaller = min(chdtrc(levels - 1, difference), chdtrc(1, trend))
     return min(1.0, 2 * float(smaller))  # Bonferroni's correction for the two tests
 
 
 def _cochran_armitage(observed: Floats) -> float:
     """Return the number of rows times the squared correlation between a row's class and the position of its level."""
+    if not observed.any(axis=1).all():  # a whole class has empty cells
+        return 0.0
     classes, positions = np.indices(observed.shape)
     covariance = np.cov(classes.ravel(), positions.ravel(), aweights=observed.ravel(), bias=True)
     return float(observed.sum() * covariance[0, 1] ** 2 / (covariance[0, 0] * covariance[1, 1]))
