@@ -1,8 +1,9 @@
 """What the searches over sets share, whether they choose attributes to keep or checks to buy.
 
 A search scores the sets that it tries by the model, or on the training rows. The best that are allowed are the
-finalists. They are scored again on the folds, which have the last word. Of those that the folds cannot tell from the
-best, the simplest wins. A test table only measures the finalists, and changes no score.
+finalists. They are scored again on the folds, which have the last word. Of those within one standard error of the best,
+the simplest wins (Breiman and others, 1984). The 95% margin of a few folds is so wide that it would give away much of
+the saving. A test table only measures the finalists, and changes no score.
 
 The rows that chose the winner would flatter it. So for its reported figures, each fold is measured with the finalist
 that the other folds choose. That is mostly the winner itself, and it takes no further fit.
@@ -17,13 +18,12 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from lpgame.evidence.comparison import SCORE_DIGITS
-from lpgame.evidence.paired import paired_lead
+from lpgame.evidence.paired import paired_lead, standard_error_of_folds
 from lpgame.model.quantities import Money
 
 Members: TypeAlias = tuple[str, ...]  # a set, as names in the order of the candidates
 
 _SETS_AT_ONCE = 4  # few, so that a search soon moves on from a better set, but enough to share among workers
-_FOLDS_TO_SIMPLIFY = 3  # the margin of two folds is so wide that the simplest set would win on almost any table
 
 
 class Folds(NamedTuple):
@@ -148,13 +148,15 @@ class SetSearch(ABC):
             self._scores[winner] = self._scores[winner]._replace(columns=self._unflattered_columns(winner))
 
     def _choice(self, costs: Mapping[Members, float]) -> Members:
-        """The simplest of the finalists whose costs are within the noise of the best one's."""
+        """The simplest of the finalists whose costs are within one standard error of the best one's."""
         by_merit = sorted(costs, key=lambda members: self._merit_at(members, costs[members]))
         best = by_merit[0]
-        if len(self._folds[best].scores) < _FOLDS_TO_SIMPLIFY:
-            return best
-        tied = [each for each in by_merit if costs[each] - costs[best] <= self._margin(each, best) + self._rounding]
-        return min(tied, key=self._complexity)
+
+        def is_close(members: Members) -> bool:
+            standard_error = standard_error_of_folds(self._folds[members].scores, self._folds[best].scores)
+            return costs[members] - costs[best] <= standard_error + self._rounding
+
+        return min(filter(is_close, by_merit), key=self._complexity)
 
     def _unflattered_columns(self, winner: Members) -> dict[str, Any]:
         """The figures of all held-out rows, where each fold has the finalist that the other folds choose."""

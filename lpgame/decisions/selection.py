@@ -59,7 +59,7 @@ def select(
         The table's attributes, costs and stakes. A game takes none.
     size : int, optional
         How many attributes to choose. Without it, each must lower the score by 0.5% of that of having no classifier,
-        and the smallest subset within the noise of the best wins.
+        and the smallest subset within one standard error of the best wins.
     search : {"forward", "backward", "exhaustive", "ranking"}, default "forward"
         Add one attribute at a time, drop one at a time, try all subsets, or take the attributes that are best alone.
         After its steps, the forward search also tries subsets of dear attributes, and swaps attributes.

@@ -110,9 +110,9 @@ def _score(choosing: Record, measuring: Record) -> Score:
     folds = measuring.by_fold
     columns = {
         "expected_cost": measuring.expected_cost,
-        "error": fmean(figures.error for fold in folds for figures in fold.attacked.values()),
+        "error": fmean(figures.error for figures in measuring.pooled.attacked.values()),
         "initial_expected_cost": measuring.expected_cost_today,
-        "initial_error": fmean(fold.today.error for fold in folds),
+        "initial_error": measuring.pooled.today.error,
         "cost_by_factor": measuring.by_cost_factor,
         "expected_cost_sd": standard_deviation([fold.attacked_cost for fold in folds]),
         "basis": measuring.basis,

@@ -115,7 +115,7 @@ def plan_verification(
         A table's scenario. A game needs none, so its checks may stand here.
     budget : float, optional
         The most that the checks may cost for each applicant, by default the scenario's. Without any budget, the
-        best set is the cheapest whose score plus price is within the noise of the least.
+        best set is the cheapest whose score plus price is within one standard error of the least.
     checks : iterable of Check or dict, optional
         The checks to choose from, in place of the scenario's. A dict has the keys of `Check`.
     against : {"coordinated", "individuals"}, default "coordinated"

@@ -88,14 +88,20 @@ def margin_by_row(outcome: Outcome, differences: Floats, instability: Floats | N
     return float(stdtrit(freedom, (1 + CONFIDENCE) / 2) * math.sqrt(of_rows.sum() + of_fits + sum(one_more)))
 
 
+def standard_error_of_folds(costs: Sequence[float], rival_costs: Sequence[float]) -> float:
+    """That of the mean difference between two rules, from their costs in each of at least two folds."""
+    folds = len(costs)
+    return float(np.subtract(rival_costs, costs).std(ddof=1) * math.sqrt(1 / folds + 1 / (folds - 1)))
+
+
 def paired_lead(costs: Sequence[float], rival_costs: Sequence[float]) -> Lead:
     """The lead of the rule with these costs in each fold. One fold says nothing of the noise."""
-    differences = np.subtract(rival_costs, costs)
-    folds = len(differences)
-    if folds < 2:
-        return Lead(float(differences.mean()), math.inf)
-    standard_error = differences.std(ddof=1) * math.sqrt(1 / folds + 1 / (folds - 1))
-    return Lead(float(differences.mean()), float(stdtrit(folds - 1, (1 + CONFIDENCE) / 2) * standard_error))
+    mean = float(np.subtract(rival_costs, costs).mean())
+    if len(costs) < 2:
+        return Lead(mean, math.inf)
+    return Lead(
+        mean, float(stdtrit(len(costs) - 1, (1 + CONFIDENCE) / 2)) * standard_error_of_folds(costs, rival_costs)
+    )
 
 
 def standard_deviation(values: Sequence[float] | Floats) -> float:

@@ -132,7 +132,7 @@ def _noise(data: Data, words: Words) -> Iterator[str]:
         rival, saving = min(savings.items(), key=lambda pair: pair[1]["mean"] - (pair[1]["margin"] or 0))
         yield f"On {advice['basis']}, the saving over {rival} is {_with_verdict(saving, words)}."
     elif not advice["unproven"]:
-        yield f"On {basis(data)}, no rule could save more than a little (95%)."
+        yield f"On {basis(data)}, even the best change saves little or nothing (95%)."
 
 
 def _unproven(data: Data, words: Words) -> Iterator[str]:

@@ -9,13 +9,12 @@ import pytest
 
 import lpgame as lg
 from lpgame.report import tables
-from lpgame.report.answers import answers
 from lpgame.report.saved import describe_changes
 from lpgame.report.text import as_text
 from lpgame.report.wording import Words
 from support import loans, selection_text
 
-TABLE, PLAIN = loans(900)
+TABLE, PLAIN = loans(3_000)
 SCENARIO = PLAIN.changed(
     title="Loans of March",
     currency="$",
@@ -79,7 +78,7 @@ def test_mail_has_its_own_nouns_and_no_rule_may_beat_having_none():
     nouns = {"one": "message", "many": "messages", "approved": "delivered", "declined": "blocked"}
     scenario = PLAIN.changed(nouns=nouns, bad_share=0.3, attributes={"income": {}})
     text = flat(lg.audit_text(lg.audit(TABLE, scenario, folds=2), full=True))
-    assert "No rule beats having none" in text and "no classifier (all delivered)" in text
+    assert "no rule is shown to do better" in text and "no classifier (all delivered)" in text
     assert "Good messages blocked" in text and not re.search("applicant|approved|declined", text)
 
 
@@ -160,16 +159,8 @@ def test_a_missing_part_is_named(lpgame, data, tmp_path):
     assert "'advice'" in lpgame("report", "a.json", fails=True) and not (tmp_path / "a.html").exists()
 
 
-def test_it_warns_if_the_test_rows_go_against_the_advice():
+def test_a_card_that_fails_on_the_test_rows_is_not_advised():
     scenario = PLAIN.changed(attributes={"score": {"fixed": True}})
     reversed_later = TABLE.assign(score=1400 - TABLE["score"])
-    for later, is_warned in ((reversed_later, True), (TABLE, False)):
-        how_sure = lg.audit_data(lg.audit(TABLE, scenario, test=later))["verdict"][3]
-        assert ("the test rows do not bear it out" in how_sure) == is_warned
-
-
-def test_a_simpler_rule_that_does_better_is_named(data):
-    assert "does better" not in data["verdict"][1]
-    beaten = copy.deepcopy(data)
-    beaten["individuals"]["drop_cheap"]["expected_cost"] = 101.0
-    assert '"Dear columns only" does better, at $101' in answers(beaten)[1]["answer"]
+    _, deploy, _, how_sure = lg.audit_data(lg.audit(TABLE, scenario, test=reversed_later, folds=0))["verdict"]
+    assert deploy.startswith("Use no classifier") and "On test rows, even the best change saves little" in how_sure

@@ -61,7 +61,7 @@ def test_the_evidence_names_the_lead_and_the_price_of_hardening():
     data = evidence()
     hardened, logistic = data["rules"]["hardened"], data["rules"]["logistic"]
     assert logistic["expected_cost_today"] < hardened["expected_cost_today"] <= hardened["expected_cost"] < 0.5
-    assert data["leads"]["no_classifier"]["is_beyond_noise"] and "noise of paired folds" in data["verdict"][0]
+    assert data["leads"]["no_classifier"]["is_beyond_noise"] and "noise of the held-out rows" in data["verdict"][0]
     assert f"declines {1000 * hardened['false_alarm_rate']:.0f}," in data["verdict"][1]
 
 

@@ -105,7 +105,7 @@ def test_within_the_noise_the_cheaper_set_wins_unless_there_is_a_budget():
 
 
 def test_a_fold_that_gets_another_set_pays_its_price():
-    """The saving of 2 after the price is just beyond the noise. Without the first fold, it is not."""
-    table = options({(): [9, 9, 9, 9, 9], (0,): [4.3, 6.4, 6.4, 6.4, 6.5]}, prices=[1])
+    """The saving of 1 after the price is beyond a standard error. Without the first fold, it is not."""
+    table = options({(): [9, 9, 9, 9, 9], (0,): [5.2, 7.4, 7.4, 7.4, 7.6]}, prices=[1])
     assert table["checks"][0] == ("0",)
-    assert table["expected_cost"][0] + 1 == pytest.approx((9 + 7.4 + 7.4 + 7.4 + 7.5) / 5)
+    assert table["expected_cost"][0] + 1 == pytest.approx((9 + 8.4 + 8.4 + 8.4 + 8.6) / 5)

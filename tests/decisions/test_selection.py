@@ -127,6 +127,8 @@ def test_the_columns_of_a_game_and_of_a_table():
         "presumed_good",
         "test_rows",
         "stability",
+        "bad_shares",
+        "repeated_test_rows",
         "money_means",
         "good_strategic_share",
         "cost_without_classifier",
