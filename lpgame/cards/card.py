@@ -20,7 +20,8 @@ from lpgame.cards.content import (
 )
 from lpgame.cards.formats.files import WRITERS, read_card, write_card
 from lpgame.cards.peers.special import SpecialCodes, codes_by_attribute
-from lpgame.cards.scoring import levels_in, main_reasons, total_points
+from lpgame.cards.reasons import main_reasons
+from lpgame.cards.scoring import levels_in, total_points
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.runtime.display import Displayed

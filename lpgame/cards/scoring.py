@@ -1,14 +1,12 @@
-"""Rows are scored here alone: their levels on a card, their points, and the reasons for a decline."""
+"""Rows are scored here alone: their levels on a card, and their points."""
 
 import math
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from lpgame.cards.content import CardContent, least_approved, points_by_label, with_bins
+from lpgame.cards.content import CardContent, points_by_label, with_bins
 from lpgame.cards.labels import listed
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
@@ -69,28 +67,3 @@ def total_points(card: CardContent, levels: Mapping[str, Levels]) -> Floats:
         total += by_level.take(levels[name])
     total[is_ruled_out] = -math.inf
     return total
-
-
-def main_reasons(card: CardContent, levels: Mapping[str, Levels], most: int) -> pd.DataFrame:
-    """The attributes on which each declined row loses the most points."""
-    is_declined = total_points(card, levels) < least_approved(card)
-    losses = np.column_stack([_points_lost(card, name)[levels[name]] for name in card.points])
-    ranking = np.argsort(-losses, axis=1, kind="stable")[:, :most]
-    is_reason = is_declined[:, None] & (np.take_along_axis(losses, ranking, axis=1) > 0)
-    names = np.array(list(card.points), dtype=object)
-    reasons = np.full((len(losses), most), None)
-    reasons[:, : ranking.shape[1]][is_reason] = names[ranking[is_reason]]
-    return pd.DataFrame(reasons, columns=[f"reason_{rank + 1}" for rank in range(most)], dtype=object)
-
-
-def _points_lost(card: CardContent, name: str) -> Floats:
-    """What each level loses against the best one, and last what an unseen value does."""
-    by_level = list(points_by_label(card, name).values())
-    best = max(by_level)
-    losses = []
-    for points in [*by_level, card.unseen_points.get(name, best)]:
-        if points == -math.inf:  # declines the row alone, so it outranks even the loss of infinite points
-            losses.append(math.inf)
-        else:
-            losses.append(min(best - points, sys.float_info.max) if points < best else 0.0)
-    return np.array(losses)
