@@ -1,29 +1,140 @@
 """Parquet: one file, or a folder of parts as Spark and Dask write them."""
 
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 
 from lpgame.model.errors import LpgameError
-from lpgame.tables.files.header import Wanted
+from lpgame.tables.files.header import Wanted, position_of
+
+_BUFFER = 1 << 20  # bytes of a column that are read at once; without a buffer, it is a whole row group
+_PLAIN_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # it fits 64 bits, and prints as it was written
+_BYTES = (pa.binary(), pa.large_binary())
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One file: the columns that it stores, and the partition keys that its folders' names give it."""
+
+    path: str
+    stored: Any
+    keys: dict[str, str | None]
 
 
 def read_parquet(path: Path, wanted: Wanted) -> Any:
     """The wanted columns as an Arrow table, under the names that the file has for them."""
+    parts = _parts(path)
+    schema = _schema(parts)
+    names = [schema.names[at] for at in wanted.positions(schema.names).values()]
+    table = pa.Table.from_batches(_batches(parts, schema, names))
+    for name in (wanted.label, *(wanted.others or ())):
+        if table.column(position_of(name, table.column_names)).type in _BYTES:
+            raise LpgameError(f"Column {name!r} of {path} holds bytes that are not UTF-8. Save it as text.")
+    return table
+
+
+def parquet_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    """The rows of a file or a folder, in their order and in bounded memory.
+
+    `columns` are found as `position_of` finds them, and keep the file's names. All batches have one schema, and
+    there is at least one, which is empty if the table is. A missing or damaged file raises `LpgameError`.
+    """
+    if not path.exists():
+        raise LpgameError(f"Cannot read the table {path}: there is no such file.")
+    try:
+        parts = _parts(path)
+        schema = _schema(parts)
+        names = schema.names if columns is None else [schema.names[position_of(each, schema.names)] for each in columns]
+        yield from _batches(parts, schema, names)
+    except (OSError, pa.ArrowException) as error:
+        raise LpgameError(f"Cannot read the table {path}: {error}") from None
+
+
+def _parts(path: Path) -> list[_Part]:
     from pyarrow import dataset  # slow to import
 
     if (path / "_delta_log").exists():
         raise LpgameError(f"{path} is a Delta table, whose folder keeps deleted rows. Export it as Parquet.")
-    parts = dataset.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
-    if not parts.files:
+    # Given a schema, pyarrow guesses no types: it would read the key 01 as 1.
+    names = dict.fromkeys(unquote(each.name.partition("=")[0]) for each in path.glob("**/*=*") if each.is_dir())
+    as_text = dataset.partitioning(pa.schema([(name, pa.string()) for name in names]), flavor="hive")
+    found = dataset.dataset(path, as_text.schema, format="parquet", partitioning=as_text)
+    if not found.files:
         raise LpgameError(f"The folder {path} holds no Parquet files. Give a table's file, or a folder of its parts.")
-    stored = {part.path: part.physical_schema for part in parts.get_fragments()}
-    schema = pa.unify_schemas([parts.schema, *stored.values()], promote_options="permissive")
-    names = list(dict.fromkeys(schema.names[at] for at in wanted.positions(schema.names).values()))
-    for name in names:
-        # pyarrow would fill the column with empty cells.
-        lacking = [part for part, own in stored.items() if name not in own.names]
-        if 0 < len(lacking) < len(stored):
-            raise LpgameError(f"The part {lacking[0]} lacks the column {name!r}, which the other parts have.")
-    return dataset.dataset(path, schema, format="parquet", partitioning=parts.partitioning).to_table(names)
+    parts = []
+    for fragment in sorted(found.get_fragments(), key=lambda fragment: _counting_order(fragment.path)):
+        keys = dataset.get_partition_keys(fragment.partition_expression)
+        with _opened(fragment.path) as file:
+            parts.append(_Part(fragment.path, file.schema_arrow, {name: keys[name] for name in names if name in keys}))
+    return parts
+
+
+def _counting_order(name: str) -> tuple[list[str | int], str]:
+    """Puts part.2 before part.10."""
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"([0-9]+)", name))], name
+
+
+def _opened(path: str) -> Any:
+    from pyarrow import parquet  # slow to import
+
+    # In nanoseconds, Spark's INT96 for 9999-12-31 would wrap around to 1816.
+    return parquet.ParquetFile(path, coerce_int96_timestamp_unit="us", buffer_size=_BUFFER, pre_buffer=False)
+
+
+def _schema(parts: list[_Part]) -> Any:
+    """The stored columns, and then the partition keys that are not among them."""
+    schema = pa.unify_schemas([part.stored for part in parts], promote_options="permissive")
+    for name in dict.fromkeys(name for part in parts for name in part.keys if name not in schema.names):
+        values = {part.keys.get(name) for part in parts}
+        are_numbers = all(value is None or _PLAIN_WHOLE_NUMBER.fullmatch(value) for value in values)
+        schema = schema.append(pa.field(name, pa.int64() if are_numbers else pa.string()))
+    return schema
+
+
+def _batches(parts: list[_Part], whole: Any, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    fields = [whole.field(name) for name in dict.fromkeys(names)]
+    for part in parts:
+        if lacking := [name for name in names if name not in part.stored.names and name not in part.keys]:
+            raise LpgameError(f"The part {part.path} lacks the column {lacking[0]!r}, which the other parts have.")
+    # Impala and older Hive store text as plain bytes.
+    fields = [field.with_type(pa.string()) if _is_text_in_bytes(parts, field) else field for field in fields]
+    schema = pa.schema(fields, whole.metadata)
+    is_empty = True
+    for part in parts:
+        for batch in _batches_of(part, schema):
+            is_empty = False
+            yield batch
+    if is_empty:
+        yield pa.RecordBatch.from_pylist([], schema)
+
+
+def _batches_of(part: _Part, schema: Any) -> Iterator[pa.RecordBatch]:
+    stored = {name for name in schema.names if name in part.stored.names}
+    with _opened(part.path) as file:
+        # With no column at all, a batch would not know its number of rows.
+        for batch in file.iter_batches(columns=list(stored) or part.stored.names[:1]):
+            columns = [
+                batch.column(field.name).cast(field.type)
+                if field.name in stored
+                else pa.repeat(pa.scalar(part.keys[field.name], pa.string()).cast(field.type), batch.num_rows)
+                for field in schema
+            ]
+            yield pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _is_text_in_bytes(parts: list[_Part], field: Any) -> bool:
+    """Whether a column holds bytes, all of them UTF-8. It is read through, as all batches must have one type."""
+    if field.type not in _BYTES:
+        return False
+    for part in parts:
+        for batch in _batches_of(part, pa.schema([field])):
+            try:
+                batch.column(0).cast(pa.string())
+            except pa.ArrowInvalid:
+                return False
+    return True
