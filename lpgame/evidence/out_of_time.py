@@ -6,10 +6,11 @@ from typing import TypeAlias
 import numpy as np
 
 from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Floats
 from lpgame.tables.applicants import Applicants, applicants_in
 from lpgame.tables.bins import UNSEEN, Bins
-from lpgame.tables.columns.cells import printed
-from lpgame.tables.columns.dates import day_number
+from lpgame.tables.columns.cells import Cells, printed
+from lpgame.tables.columns.dates import Dates, date_of, date_text, day_number, period_of
 from lpgame.tables.columns.reading import DecimalClues, read_column
 from lpgame.tables.files.sources import RawTable
 from lpgame.tables.labelled import LabelledCells
@@ -24,26 +25,53 @@ def split_by_date(
     raw: RawTable, scenario: Scenario, date_column: str, split_at: Date
 ) -> tuple[RawTable, RawTable, Scenario]:
     """The rows before a day, those from that day on, and the scenario by which to read both."""
-    try:
-        first_test_day = datetime.date.fromisoformat(printed(split_at))
-    except ValueError:
-        raise LpgameError(f"The date to split at is {split_at!r}. Give it as in 2011-01-01.") from None
-
+    first_test_day = _first_day_of(split_at)
     cells = applicants_in(raw, scenario).cells
     is_kept = cells.is_kept
-    dates = read_column(cells.of(date_column), scenario.attributes.get(date_column, AttributeSpec()), DecimalClues())
-    if dates.reading.kind != "dates":
-        raise LpgameError(f"Column {date_column!r} does not hold dates. Give one with cells such as 2011-01-31.")
-    if (is_undated := is_kept & np.isnan(dates.numbers)).any():
+    days = _days(cells.of(date_column), scenario.attributes.get(date_column, AttributeSpec()), first_test_day)
+    if (is_undated := is_kept & np.isnan(days)).any():
         raise LpgameError(
             f"Data row {is_undated.argmax() + 1} has no date in {date_column!r}, so it is on neither side."
         )
 
-    is_later = is_kept & (dates.numbers >= day_number(first_test_day))
+    is_later = is_kept & (days >= day_number(first_test_day))
     if not is_later.any() or is_later[is_kept].all():
         side = "before" if is_later.any() else "on or after"
         raise LpgameError(f"No good or bad row of {date_column!r} is {side} {first_test_day}. Split at another date.")
     return raw.take(~is_later), raw.take(is_later), _with_decimal_mark(cells)
+
+
+def _first_day_of(split_at: Date) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(printed(split_at))
+    except ValueError:
+        first, _ = period_of(printed(split_at))
+    if np.isnan(first):
+        raise LpgameError(f"The date to split at is {split_at!r}. Give it as in 2011-01-01.")
+    return date_of(first)
+
+
+def _days(cells: Cells, spec: AttributeSpec, first_test_day: datetime.date) -> Floats:
+    """Each row's date, or the first day of its period. It is NaN where the cell is empty."""
+    first, last = Dates(cells).periods()
+    is_period = ~np.isnan(first)
+    is_odd = ~is_period & ~cells.has_no_value & (cells.counts > 0)
+    if spec.has_dates or is_odd.any() or not is_period.any():
+        column = read_column(cells, spec, DecimalClues())
+        if column.reading.kind == "dates":
+            return column.numbers
+        example = ": data row {} has {!r}".format(*cells.first_among(is_odd)) if is_odd.any() else ""
+        raise LpgameError(
+            f"Column {cells.name!r} does not hold dates{example}. "
+            "Give one with cells such as 2011-01-31, or periods such as 2011-01, 201101, Jan-11 or 2011Q1."
+        )
+    split = day_number(first_test_day)
+    if (is_cut := (first < split) & (split <= last) & (cells.counts > 0)).any():
+        raise LpgameError(
+            f"{first_test_day} is inside the period {cells.first_among(is_cut)[1]!r} of {cells.name!r}, whose rows may "
+            f"be on either side. Split at {date_text(first[is_cut].min())} or {date_text(last[is_cut].max() + 1)}."
+        )
+    return np.asarray(first[cells.codes])
 
 
 def _with_decimal_mark(cells: LabelledCells) -> Scenario:

@@ -26,6 +26,8 @@ _MANY_CATEGORIES = 50  # more leave too few rows in each to estimate its shares
 _FEW_ROWS = 20  # in so small a table, any column may look like an id or like the label
 _SAME_AS_LABEL = 0.02  # the overlap of the two classes below which a column gives the outcome away
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed: 0))$|[a-z]I[dD]$")
+_NUMBER_NAME = re.compile(r"(?i:(^|[\W_])(number|no|nr)\.?)$|[a-z](Number|No|Nr)$")  # which a count may have too
+_DISTINCT_IN_AN_ID = 0.95  # of its rows; amounts that are drawn from twice as many values as rows have 0.79
 
 # How data vendors and surveys write "not known", "not applicable" and the like.
 _LOW_CODE = re.compile(r"-(1|[789]|9+[6-9]|9+\.9+)")
@@ -47,7 +49,7 @@ def reason_to_leave_out(name: str, column: Column, is_bad: Booleans) -> str | No
         return "it never varies"
     if column.reading.kind == "dates":
         return "it holds dates, which say more of the period than of the applicant. To bin them, list it"
-    if column.is_numeric and _numbers_are_an_id(name, values.astype(float), len(codes)):
+    if column.is_numeric and _numbers_are_an_id(name, column.numbers):
         return "it looks like an id"
     if not column.is_numeric and (kind := _kind_of_many_categories(column, len(values))):
         return f"it looks like {kind} ({len(values):,} different values)"
@@ -108,11 +110,16 @@ def _without_high_codes(values: Floats) -> tuple[Floats, list[float]]:
     return values[:first_code], values[first_code:].tolist()
 
 
-def _numbers_are_an_id(name: str, values: Floats, rows: int) -> bool:
-    if not (values == np.round(values)).all():
+def _numbers_are_an_id(name: str, numbers: Floats) -> bool:
+    """Whole numbers that hardly repeat and leave few gaps, or whose column is named as an id is."""
+    filled = numbers[~np.isnan(numbers)]
+    values, rows = np.unique(filled), len(filled)
+    if not rows or not (np.isfinite(values) & (values == np.round(values))).all():
         return False
-    is_counter = len(values) == rows > _FEW_ROWS and np.ptp(values) < 2 * rows
-    return bool(is_counter or (len(values) > rows / 2 and _ID_NAME.search(name)))
+    hardly_repeats = rows > _FEW_ROWS and len(values) >= _DISTINCT_IN_AN_ID * rows
+    if hardly_repeats and (np.ptp(values) < 2 * rows or _NUMBER_NAME.search(name)):
+        return True
+    return bool(len(values) > len(numbers) / 2 and _ID_NAME.search(name))
 
 
 def _kind_of_many_categories(column: Column, distinct: int) -> str | None:
