@@ -4,11 +4,12 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
 import numpy as np
 import pandas as pd
 
+from lpgame.cards.applicant import DECISIONS, MAIN_REASONS, Applicant, ApplicantScorer
 from lpgame.cards.content import (
     CardContent,
     checked_content,
@@ -21,16 +22,14 @@ from lpgame.cards.content import (
 from lpgame.cards.formats.files import WRITERS, read_card, write_card
 from lpgame.cards.peers.special import SpecialCodes, codes_by_attribute
 from lpgame.cards.reasons import main_reasons
-from lpgame.cards.scoring import levels_in, total_points
+from lpgame.cards.scoring import levels_in, report_unknown, total_points, unknown_counts
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.runtime.display import Displayed
-from lpgame.tables.bins import Bins
+from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.columns.cells import key
-from lpgame.tables.files.sources import RawTable, Source
+from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import FileSettings, Scenario
-
-MAIN_REASONS = 4  # lenders customarily give a declined applicant no more
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -192,21 +191,27 @@ class Scorecard(CardContent, Displayed):
         """
         return points_frame(self)
 
-    def score(self, rows: Source, scenario: FileSettings | None = None) -> Floats:
+    @overload
+    def score(self, rows: Applicant, scenario: FileSettings | None = None) -> float: ...
+    @overload
+    def score(self, rows: Source, scenario: FileSettings | None = None) -> Floats: ...
+    def score(self, rows: "Applicant | Source", scenario: FileSettings | None = None) -> float | Floats:
         """The sum of each row's points.
 
         Parameters
         ----------
-        rows : DataFrame, Arrow table or path
-            Raw rows with a column for each of the card's attributes. The label is not needed.
+        rows : DataFrame, Arrow table, path, mapping or Series
+            Raw rows with a column for each of the card's attributes, or one applicant's values by those names. The
+            label is not needed. Values that the card does not know are counted in a warning of the logger `lpgame`.
         scenario : Scenario, optional
             Says how to read a file that does not show it, by `separator`, `decimal` and the like. It also
             gives the `special` codes that a table of OptBinning leaves open. Its other keys are not used.
 
         Returns
         -------
-        ndarray of float
-            The scores, in the order of the rows. A file's line with no filled cell is not a row.
+        ndarray of float, or float
+            The scores, in the order of the rows, or that of one applicant. A file's line with no filled cell is
+            not a row.
 
         Raises
         ------
@@ -214,23 +219,28 @@ class Scorecard(CardContent, Displayed):
             If the card lacks bins and its labels do not prove them, if a column is missing, or if a cell cannot
             be read or has no points.
         """
-        card = with_bins(with_scenario_codes(self, scenario))
-        return total_points(card, levels_in(card, rows, scenario or FileSettings()))
+        if isinstance(rows, Mapping | pd.Series):
+            return self._scorer(scenario).score(rows)
+        return total_points(*self._levels(rows, scenario))
 
-    def approves(self, rows: Source, scenario: FileSettings | None = None) -> Booleans:
+    @overload
+    def approves(self, rows: Applicant, scenario: FileSettings | None = None) -> bool: ...
+    @overload
+    def approves(self, rows: Source, scenario: FileSettings | None = None) -> Booleans: ...
+    def approves(self, rows: "Applicant | Source", scenario: FileSettings | None = None) -> bool | Booleans:
         """Whether each row's score reaches the cut-off.
 
         Parameters
         ----------
-        rows : DataFrame, Arrow table or path
-            Raw rows, as for `score`.
+        rows : DataFrame, Arrow table, path, mapping or Series
+            Raw rows or one applicant, as for `score`.
         scenario : Scenario, optional
             How to read a file, as for `score`.
 
         Returns
         -------
-        ndarray of bool
-            The decisions, in the order of the rows.
+        ndarray of bool, or bool
+            The decisions, in the order of the rows, or that on one applicant.
 
         Raises
         ------
@@ -266,25 +276,29 @@ class Scorecard(CardContent, Displayed):
             Where `score` does.
         """
         most = check_whole_number("most", most, least=1)
-        card = with_bins(with_scenario_codes(self, scenario))
-        reasons = main_reasons(card, levels_in(card, rows, scenario or FileSettings()), most)
+        reasons = main_reasons(*self._levels(rows, scenario), most)
         return reasons.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else reasons
 
-    def decide(self, rows: Source | RawTable, scenario: FileSettings | None = None) -> pd.DataFrame:
+    @overload
+    def decide(self, rows: Applicant, scenario: FileSettings | None = None) -> dict[str, Any]: ...
+    @overload
+    def decide(self, rows: Source, scenario: FileSettings | None = None) -> pd.DataFrame: ...
+    def decide(self, rows: "Applicant | Source", scenario: FileSettings | None = None) -> dict[str, Any] | pd.DataFrame:
         """Each row's points, the decision, and the main reasons for a decline.
 
         Parameters
         ----------
-        rows : DataFrame, Arrow table or path
-            Raw rows, as for `score`.
+        rows : DataFrame, Arrow table, path, mapping or Series
+            Raw rows or one applicant, as for `score`.
         scenario : Scenario, optional
             How to read a file, as for `score`.
 
         Returns
         -------
-        DataFrame
+        DataFrame or dict
             One row for each of `rows`, with their index if they have one. The columns are points, decision, which
-            is "approve" or "decline", and reason_1 to reason_4, as `reasons` gives them.
+            is "approve" or "decline", and reason_1 to reason_4, as `reasons` gives them. One applicant gets a dict
+            with those keys.
 
         Raises
         ------
@@ -300,14 +314,32 @@ class Scorecard(CardContent, Displayed):
            points decision reason_1
         0     0.0  decline     fico
         1    20.0  approve     None
+        >>> card.decide({"fico": 640})["reason_1"]
+        'fico'
         """
-        card = with_bins(with_scenario_codes(self, scenario))
-        levels = levels_in(card, rows, scenario or FileSettings())
+        if isinstance(rows, Mapping | pd.Series):
+            return self._scorer(scenario).decide(rows)
+        card, levels = self._levels(rows, scenario)
         points = total_points(card, levels)
         decisions = main_reasons(card, levels, MAIN_REASONS)
         decisions.insert(0, "points", points)
-        decisions.insert(1, "decision", np.where(points >= least_approved(card), "approve", "decline"))
+        decisions.insert(1, "decision", np.take(DECISIONS, points >= least_approved(card)))
         return decisions.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else decisions
+
+    def _levels(self, rows: Source, scenario: FileSettings | None) -> tuple[CardContent, dict[str, Levels]]:
+        """The card with its bins, and the rows' levels in them."""
+        card = with_bins(with_scenario_codes(self, scenario))
+        levels = levels_in(card, rows, scenario or FileSettings())
+        report_unknown(unknown_counts(card, levels))
+        return card, levels
+
+    def _scorer(self, scenario: FileSettings | None) -> ApplicantScorer:
+        """The scorer of single applicants. The last one is kept, as it takes milliseconds to make."""
+        kept: tuple[FileSettings | None, ApplicantScorer] | None = vars(self).get("_kept_scorer")
+        if kept is None or kept[0] is not scenario:
+            scorer = ApplicantScorer(with_bins(with_scenario_codes(self, scenario)), scenario or FileSettings())
+            kept = vars(self)["_kept_scorer"] = scenario, scorer
+        return kept[1]
 
 
 def with_scenario_codes(card: Scorecard, scenario: FileSettings | None) -> Scorecard:

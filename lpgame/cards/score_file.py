@@ -1,25 +1,41 @@
-"""A file of applicants, written out again with a card's decisions."""
+"""A file of applicants, written out again with a card's decisions. It passes through memory block by block."""
 
 import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
 from pydantic import ValidationError
 
+from lpgame.cards.applicant import DECISIONS, MAIN_REASONS
 from lpgame.cards.card import Scorecard
-from lpgame.cards.formats.spreadsheet import csv_text
-from lpgame.cards.scoring import whole_table
+from lpgame.cards.content import CardContent, least_approved, with_bins
+from lpgame.cards.formats.spreadsheet import csv_lines, csv_text
+from lpgame.cards.labels import listed
+from lpgame.cards.reasons import main_reasons
+from lpgame.cards.scoring import levels_in, total_points, unknown_counts, wanted_by
 from lpgame.model.errors import LpgameError
-from lpgame.runtime.output import check_writable, write_whole
-from lpgame.tables.columns.cells import number_text, printed
+from lpgame.runtime.output import check_writable, written_whole
+from lpgame.tables.bins import Levels
+from lpgame.tables.files.sources import read_in_blocks
 from lpgame.tables.mistakes import explain
 from lpgame.tables.scenario import FileSettings
 
+_SEVERAL_ROWS = 5  # fewer new values do not show that a column was recoded, even in a small table
+
 
 def score_file(
-    table: str | os.PathLike[str], card: Scorecard, out: str | os.PathLike[str], **file_settings: Any
-) -> dict[str, int]:
+    table: str | os.PathLike[str],
+    card: Scorecard,
+    out: str | os.PathLike[str],
+    *,
+    accept_unknown: bool = False,
+    **file_settings: Any,
+) -> dict[str, Any]:
     """Write a file's rows out again with their points, decisions and reasons, as `lpgame score` does.
 
     Parameters
@@ -29,52 +45,103 @@ def score_file(
     card : Scorecard
         The card that decides.
     out : str or path
-        The CSV file to write, whole or not at all.
+        The .csv or .parquet file to write, whole or not at all.
+    accept_unknown : bool, default False
+        Whether to score a table in which most values of a column are unknown to the card.
     **file_settings
         How to read the table, by a scenario's keys such as `separator` and `decimal`.
 
     Returns
     -------
-    dict of str to int
-        The number of `rows`, and of those that are `approved`.
+    dict
+        The number of `rows`, of those that are `approved` and, by column, of the values that are `unknown` to the card.
 
     Raises
     ------
     LpgameError
-        If the table cannot be scored, or the file cannot be written.
+        If the table cannot be scored, most of a column is unknown to the card, or the file cannot be written.
 
     Examples
     --------
     >>> import lpgame as lg, pandas as pd
     >>> pd.DataFrame({"fico": [640, 700]}).to_csv("new.csv", index=False)
     >>> lg.score_file("new.csv", lg.Scorecard({"fico": {"<660": 0, "660+": 20}}, cutoff=20), "decisions.csv")
-    {'rows': 2, 'approved': 1}
+    {'rows': 2, 'approved': 1, 'unknown': {}}
     """
     out = Path(out)
-    if out.suffix.lower() != ".csv":
-        raise LpgameError(f"Cannot write {out}: the scores are written as CSV. End the name in .csv.")
+    if out.suffix.lower() not in _WRITERS:
+        raise LpgameError(f"Cannot write {out}: the scores are written as CSV or Parquet. End it in .csv or .parquet.")
     check_writable(out, inputs=[Path(table)])
     try:
         settings = FileSettings(**file_settings)
     except ValidationError as error:
         raise LpgameError(explain(error, FileSettings)) from None
-    whole = whole_table(card, Path(table), settings)
-    results = card.decide(whole, settings)
-    approved = int((results["decision"] == "approve").sum())
-    results["points"] = [number_text(each) for each in results["points"].tolist()]
-    while set(results.columns) & set(whole.frame.columns):
-        results = results.add_prefix("card_")
+    content = with_bins(card)
+    rows, approved, unknown = 0, 0, Counter[str]()
 
-    columns = [
-        [name, *map(_cell_text, cells.tolist())] for part in (whole.frame, results) for name, cells in part.items()
-    ]
-    write_whole(out, csv_text(zip(*columns, strict=True)))
-    return {"rows": len(results), "approved": approved}
+    def scored_batches() -> Iterator[Any]:
+        nonlocal rows, approved
+        for block in read_in_blocks(Path(table), wanted_by(content), settings):
+            levels = levels_in(content, block.wanted, settings, rows_before=rows)
+            decisions = _decisions(content, levels)
+            rows += block.all_columns.num_rows
+            approved += int((decisions["points"].to_numpy() >= least_approved(content)).sum())
+            unknown.update(unknown_counts(content, levels))
+            yield _beside(block.all_columns, decisions)
+
+    with written_whole(out) as draft:
+        _WRITERS[out.suffix.lower()](scored_batches(), draft)
+        if not accept_unknown:
+            _refuse_recoded_columns(content, unknown, rows)
+    return {"rows": rows, "approved": approved, "unknown": dict(unknown)}
 
 
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    if cell is None or cell is pd.NA or cell is pd.NaT:
-        return ""
-    return printed(cell) if isinstance(cell, float) else str(cell)
+def _decisions(card: CardContent, levels: Mapping[str, Levels]) -> dict[str, Any]:
+    """The columns of `Scorecard.decide`, as Arrow arrays."""
+    points = total_points(card, levels)
+    is_approved = (points >= least_approved(card)).astype(np.int8)
+    columns = {"points": pa.array(points), "decision": pa.DictionaryArray.from_arrays(is_approved, DECISIONS)}
+    for name, reasons in main_reasons(card, levels, MAIN_REASONS).items():
+        columns[str(name)] = pa.array(reasons, pa.string())
+    return columns
+
+
+def _beside(batch: Any, decisions: Mapping[str, Any]) -> Any:
+    names = list(decisions)
+    while set(names) & set(batch.schema.names):
+        names = [f"card_{name}" for name in names]
+    return pa.record_batch([*batch.columns, *decisions.values()], names=[*batch.schema.names, *names])
+
+
+def _refuse_recoded_columns(card: CardContent, unknown: Mapping[str, int], rows: int) -> None:
+    for name, count in unknown.items():
+        if count > rows / 2 and count >= _SEVERAL_ROWS:
+            raise LpgameError(
+                f"The card does not know the value of {name!r} in {count:,} of {rows:,} rows. Its levels are "
+                f"{listed(card.bins[name].labels)}. If the column was recoded, give it the card's values. If it is "
+                "right, give --accept-unknown."
+            )
+
+
+def _write_csv(batches: Iterator[Any], path: Path) -> None:
+    first = next(batches)
+    with path.open("wb") as file:
+        file.write(csv_text([first.schema.names]).encode())
+        for batch in chain([first], batches):
+            file.write(csv_lines(batch.columns))
+
+
+def _write_parquet(batches: Iterator[Any], path: Path) -> None:
+    from pyarrow import parquet  # slow to import
+
+    first = next(batches)
+    if repeated := [name for name, count in Counter(first.schema.names).items() if count > 1]:
+        raise LpgameError(f"Parquet cannot hold two columns named {repeated[0]!r}. Rename one, or write a .csv file.")
+    types = [each.value_type if pa.types.is_dictionary(each) else each for each in first.schema.types]
+    schema = pa.schema(list(zip(first.schema.names, types, strict=True)))
+    with parquet.ParquetWriter(path, schema) as writer:
+        for batch in chain([first], batches):
+            writer.write_batch(batch.cast(schema))
+
+
+_WRITERS = {".csv": _write_csv, ".parquet": _write_parquet}

@@ -1,12 +1,13 @@
 """Rows are scored here alone: their levels on a card, and their points."""
 
+import logging
 import math
+from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
-from lpgame.cards.content import CardContent, points_by_label, with_bins
+from lpgame.cards.content import UNSEEN_LABEL, CardContent, points_by_label
 from lpgame.cards.labels import listed
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
@@ -17,28 +18,51 @@ from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import RawTable, Source, read_table
 from lpgame.tables.scenario import FileSettings
 
-
-def whole_table(card: CardContent, path: Path, settings: FileSettings) -> RawTable:
-    """Every row and column of a file that the card is to score, so that they can be written out again."""
-    first, *others = with_bins(card).points  # a card that cannot score is refused before the long read
-    return read_table(path, Wanted(first, others, whole=True), settings)
+logger = logging.getLogger(__name__)
 
 
-def levels_in(card: CardContent, rows: Source | RawTable, settings: FileSettings) -> dict[str, Levels]:
-    """Each row's level in each attribute of a card that has bins."""
+def wanted_by(card: CardContent) -> Wanted:
+    """The columns that a card scores."""
     first, *others = card.points
-    table = read_table(rows, Wanted(first, others), settings)
+    return Wanted(first, others)
+
+
+def levels_in(
+    card: CardContent, rows: Source | RawTable, settings: FileSettings, rows_before: int = 0
+) -> dict[str, Levels]:
+    """Each row's level in each attribute of a card that has bins."""
+    table = read_table(rows, wanted_by(card), settings)
     levels = {}
     for name in card.points:
-        cells = Cells(name, table.frame[name])
+        cells = Cells(name, table.frame[name], rows_before=rows_before)
         levels[name] = card.bins[name].levels(read_cells(card, cells, table, settings))
     return levels
+
+
+def unknown_counts(card: CardContent, levels: Mapping[str, Levels]) -> Counter[str]:
+    """By attribute, how many rows have a value for which the card has no level. One that never counts is left out."""
+    counts = Counter({name: int((levels[name] == UNSEEN).sum()) for name in card.unseen_points})
+    return Counter({name: count for name, count in counts.items() if count and _has_a_say(card, name)})
+
+
+def unknown_in_words(counts: Mapping[str, int]) -> str:
+    by_column = ", ".join(f"{count:,} in {name!r}" for name, count in counts.items())
+    return f"Values that the card does not know, and that get the points of {UNSEEN_LABEL}: {by_column}."
+
+
+def report_unknown(counts: Mapping[str, int]) -> None:
+    if counts:
+        logger.warning(unknown_in_words(counts))
+
+
+def _has_a_say(card: CardContent, name: str) -> bool:
+    return any(points != card.unseen_points[name] for points in points_by_label(card, name).values())
 
 
 def read_cells(card: CardContent, cells: Cells, table: RawTable, settings: FileSettings) -> Column:
     """Read one column of the table as the card does, and refuse a value that it has no points for."""
     bins = card.bins[cells.name]
-    column = read_as(bins.reading, cells, settings.decimal, table.is_comma_separated)
+    column = read_as(bins.reading, cells, table.clues(settings.decimal))
     if cells.name not in card.unseen_points:
         is_unseen = bins.levels(column) == UNSEEN
         if cells.weights is not None:  # rows that are left out need no points
@@ -47,7 +71,7 @@ def read_cells(card: CardContent, cells: Cells, table: RawTable, settings: FileS
             row = int(is_unseen.argmax())
             value = (*column.categories, EMPTY_LABEL)[column.codes[row]]
             raise LpgameError(
-                f"The card has no points for {value!r} of {cells.name!r}, in data row {row + 1}. "
+                f"The card has no points for {value!r} of {cells.name!r}, in data row {cells.rows_before + row + 1}. "
                 f"Its levels are {listed(bins.labels)}. Give points for that value too."
             )
     return column

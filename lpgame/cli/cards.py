@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import lpgame as lg
+from lpgame.cards.scoring import unknown_in_words
 from lpgame.cli.endings import long_run
 from lpgame.cli.options import (
     CARD_HELP,
@@ -105,10 +106,13 @@ def attack(
 def score(
     data: Data,
     card: Annotated[Path, typer.Option("--card", help=CARD_HELP, metavar="CARD")],
-    out: Annotated[Path, typer.Option(help="The CSV file to write.", metavar="FILE")],
+    out: Annotated[Path, typer.Option(help="The .csv or .parquet file to write.", metavar="FILE")],
     cutoff: Cutoff = None,
     higher_is_riskier: HigherIsRiskier = False,
     special: Special = None,
+    accept_unknown: Annotated[
+        bool, typer.Option("--accept-unknown", help="Score even if the card does not know most of a column.")
+    ] = False,
     separator: Separator = None,
     decimal: Decimal = None,
     encoding: Encoding = "utf-8",
@@ -122,6 +126,7 @@ def score(
         data,
         load_card(card, cutoff, higher_is_riskier, special),
         out,
+        accept_unknown=accept_unknown,
         separator=separator,
         decimal=decimal,
         encoding=encoding,
@@ -130,3 +135,5 @@ def score(
         skip_lines=skip_lines,
     )
     print(printable(f"Wrote {out}: {counts['approved']:,} of {counts['rows']:,} rows are approved."))
+    if counts["unknown"]:
+        print(printable(unknown_in_words(counts["unknown"])))

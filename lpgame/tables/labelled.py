@@ -40,7 +40,7 @@ class LabelledCells:
         """An attribute's column in all rows. Without a `reading`, the cells themselves decide how they are read."""
         if reading is None:
             return read_column(self.of(name), self.scenario.attributes[name], self.clues)
-        return read_as(reading, self.of(name), self.scenario.decimal, self.raw.is_comma_separated)
+        return read_as(reading, self.of(name), self.raw.clues(self.scenario.decimal))
 
     @property
     def clues(self) -> DecimalClues:

@@ -66,6 +66,17 @@ def printed(value: object) -> str:
     return str(value)
 
 
+def as_texts(cells: Iterable[Any]) -> Texts:
+    """Cells of any type as they are written out again. An empty one is null."""
+
+    def text(cell: Any) -> str | None:
+        if cell is None or cell is pd.NA or cell is pd.NaT:
+            return None
+        return (printed(cell) if isinstance(cell, float) else str(cell)) or None
+
+    return pa.array([text(cell) for cell in cells], pa.string())
+
+
 def matching(texts: Texts, pattern: str) -> Booleans:
     """Which texts match the regular expression from end to end."""
     return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False))
@@ -77,12 +88,13 @@ class Cells:
 
     Text is judged once for each value, not for each row: row i holds `texts[codes[i]]`. The last text is empty,
     so that the code -1 stands for an empty cell. `weights` says how many rows each entry of `series` stands for,
-    and an entry of weight 0 counts as empty.
+    and an entry of weight 0 counts as empty. Of a block of a file, `rows_before` makes errors name the right row.
     """
 
     name: str
     series: "pd.Series[Any]"
     weights: Floats | Booleans | None = None
+    rows_before: int = 0
 
     @property
     def has_number_type(self) -> bool:
@@ -144,7 +156,7 @@ class Cells:
         if self.weights is not None:
             has_one &= self.weights > 0
         row = int(has_one.argmax())
-        return row + 1, self.texts[int(self.codes[row])].as_py()
+        return self.rows_before + row + 1, self.texts[int(self.codes[row])].as_py()
 
     @cached_property
     def _values(self) -> "_Values":

@@ -1,10 +1,14 @@
 """Numbers as people write them: with either decimal mark, marks for thousands, currencies and percent signs."""
 
+import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,6 +29,11 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 _WITH_POINT = _pattern(decimal=".", thousands=",")
 _WITH_COMMA = _pattern(decimal=",", thousands=".")
+_PLAIN: dict[Mark | None, re.Pattern[str]] = {
+    ".": re.compile(r"-?\d+(\.\d+)?", re.ASCII),
+    ",": re.compile(r"-?\d+", re.ASCII),
+    None: re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.ASCII),  # three digits may be thousands
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +105,22 @@ class Numerals:
         for word, number in TRUTH_VALUES.items():
             bare = pc.if_else(pc.equal(bare, word), number, bare)
         return bare
+
+
+def plain_number(text: str, mark: Mark | None) -> float:
+    """One text as a number, if it is so plain that `Numerals` can only read it as Python does. Otherwise NaN."""
+    return float(text) if _PLAIN[mark].fullmatch(text) else math.nan
+
+
+def mark_among(texts: Iterable[str]) -> Mark | None:
+    """The decimal mark that some of these texts prove, if none proves the other."""
+    marked = [text for text in texts if "." in text or "," in text]
+    numerals = Numerals(Cells("", pd.Series(marked, dtype=object)))
+    has_point = bool((numerals.fits_point & ~numerals.fits_comma).any())
+    has_comma = bool((numerals.fits_comma & ~numerals.fits_point).any())
+    if has_point == has_comma:
+        return None
+    return "." if has_point else ","
 
 
 def _floats(numerals: Texts, thousands: str) -> Floats:

@@ -110,12 +110,24 @@ def read_column(cells: Cells, spec: AttributeSpec, clues: DecimalClues) -> Colum
     return _read_categories(cells, Reading(kind, clues.setting or (clues.shown_by_table() if has_commas else None)))
 
 
-def read_as(reading: Reading, cells: Cells, setting: Mark | None, is_comma_separated: bool) -> Column:
+def read_as(reading: Reading, cells: Cells, clues: DecimalClues) -> Column:
     """Read a later table's column as the fit did. A decimal `setting` for that table overrules the fit's mark."""
-    decimal = setting or reading.decimal
-    if decimal is None and is_comma_separated and not matching(cells.texts, ".*,.*").any():
+    decimal = clues.setting or reading.decimal
+    if decimal is None and clues.is_comma_separated and not matching(cells.texts, ".*,.*").any():
         decimal = "."
+    if reading.kind == "numbers" and decimal and not clues.setting and not cells.has_number_type:
+        _refuse_contradicted_mark(cells, decimal, clues.shown_by_table())
     return replace(reading, decimal=decimal).read(cells)
+
+
+def _refuse_contradicted_mark(cells: Cells, mark: Mark, shown: Mark | None) -> None:
+    if shown in (None, mark) or not (is_ambiguous := Numerals(cells).is_ambiguous).any():
+        return
+    _, cell = cells.first_among(is_ambiguous)
+    raise LpgameError(
+        f"Column {cells.name!r} has {cell!r}. It would be read with {mark!r} as the decimal mark, but other numbers in "
+        f'this file have {shown!r}. Set decimal = "{shown}" if that holds for all of them, and else decimal = "{mark}".'
+    )
 
 
 def read_numbers(cells: Cells, clues: DecimalClues) -> Floats:
@@ -242,7 +254,7 @@ def _refuse_odd_cells(cells: Cells, reading: Reading, is_odd: Booleans, is_misre
     if not is_odd.any():
         return
     row, cell = cells.first_among(is_odd)
-    if not is_misread[cells.codes[row - 1]]:
+    if not is_misread[cells.codes[row - cells.rows_before - 1]]:
         remedy = f"list it under special = [{cell!r}]"
     raise LpgameError(
         f"Column {cells.name!r} holds {reading.kind}, but data row {row} has {cell!r} "

@@ -4,9 +4,9 @@ import csv
 import io
 import lzma
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lpgame.model.errors import LpgameError
-from lpgame.tables.files.header import HEADER_WITHIN, Wanted, folded, numbered_header
+from lpgame.tables.columns.numerals import Mark, mark_among
+from lpgame.tables.files.header import HEADER_WITHIN, Wanted, numbered_header
+from lpgame.tables.files.quotes import refuse_swallowed_rows, without_spaced_quotes
 from lpgame.tables.scenario import FileSettings
 
 SEPARATORS = ",;\t|"
@@ -26,31 +28,95 @@ ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # most columns repeat their cells, so this saves memory
 _BLOCK_BYTES = 4 * 2**20  # read at a time; no row may be longer
+_LINES_FOR_DECIMAL_MARK = 500
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The names of a file's columns, the separator between them, and how many lines stand above the first row."""
+    """The names of a file's columns, the separator between them, and how many lines stand above the first row.
+
+    `decimal_shown` is the decimal mark that the numbers at the top of the file prove, if they all prove the same.
+    """
 
     header: list[str]
     separator: str
     lines_above: int
+    decimal_shown: Mark | None = None
 
 
 def read_delimited(path: Path, wanted: Wanted, settings: FileSettings) -> tuple[Any, Layout]:
     """The wanted columns as an Arrow table of text, and the layout of the file."""
+    layout = layout_of(path, wanted, settings)
+    positions = wanted.positions(layout.header)
+    blocks: dict[str, list[Any]] = {name: [] for name in positions}
+    for block in delimited_blocks(path, layout, settings.encoding, positions.values(), whole=wanted.whole):
+        for name, at in positions.items():
+            blocks[name].append(block.column(at).cast(_smallest_type([block.column(at)])))
+    return pa.table({name: _joined(blocks.pop(name)) for name in positions}), layout
+
+
+def layout_of(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
+    """Find the header and the separator in the top lines of a file."""
+    with _naming_mistakes(path, settings.encoding), _opened(path) as stream:
+        text = io.TextIOWrapper(stream, settings.encoding)
+        top = islice(text, settings.skip_lines, settings.skip_lines + HEADER_WITHIN)
+        lines = [line.removeprefix("\ufeff") for line in top]
+        layout = _layout(path, lines, wanted, settings)
+        with suppress(UnicodeError):  # a column that nobody wants may be in another encoding
+            lines += islice(text, _LINES_FOR_DECIMAL_MARK)
+    rows = csv.reader(lines[layout.lines_above - settings.skip_lines :], delimiter=layout.separator)
+    with suppress(csv.Error):  # the reading of the rows names the cause
+        return replace(layout, decimal_shown=mark_among({cell for row in rows for cell in row}))
+    return layout
+
+
+def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection[int], *, whole: bool) -> Iterator[Any]:
+    """A file's rows as Arrow batches of text. The columns at the positions to be `read` list each text once.
+
+    For a `whole` table, rows of empty cells are kept. Otherwise the other columns stay bytes: they are looked at only
+    since a stray quote in one can swallow rows.
+    """
+    other_type = pa.string() if whole else pa.binary()
+    types = {str(at): _REPEATED_TEXT if at in read else other_type for at in range(len(layout.header))}
+    has_empty_cells_as_lines = whole and len(layout.header) == 1
+
+    def on_ragged_row(row: Any) -> str:
+        return "error" if row.text.strip(layout.separator + " \t") else "skip"
+
+    with _naming_mistakes(path, encoding), _opened(path) as stream:
+        reader = pyarrow.csv.open_csv(
+            stream,
+            pyarrow.csv.ReadOptions(
+                skip_rows=layout.lines_above, column_names=list(types), encoding=encoding, block_size=_BLOCK_BYTES
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=not has_empty_cells_as_lines,
+                invalid_row_handler=on_ragged_row,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        )
+        for block in reader:
+            refuse_swallowed_rows(path, block, layout.header, layout.separator)
+            mended = pa.record_batch([without_spaced_quotes(column) for column in block.columns], names=list(types))
+            yield mended if whole else _without_empty_rows(mended)
+
+
+@contextmanager
+def _naming_mistakes(path: Path, encoding: str) -> Iterator[None]:
     try:
-        layout = _layout(path, wanted, settings)
-        return _read_rows(path, wanted, layout, settings.encoding), layout
+        yield
     except (UnicodeError, csv.Error, pa.ArrowInvalid) as error:
         if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
             raise LpgameError(
-                f'{path} is not {settings.encoding} text. Set encoding: Excel on Windows saves CSV as "cp1252", '
+                f'{path} is not {encoding} text. Set encoding: Excel on Windows saves CSV as "cp1252", '
                 'and Unicode text as "utf-16".'
             ) from None
         cause = str(error).splitlines()[0]
         raise LpgameError(
-            f'Cannot read the table {path}. Its rows differ in length, or a quote (") is never closed: {cause}'
+            f'Cannot read the table {path}. Its rows differ in length, or a quote (") is never closed, or a space '
+            f"stands before the quote of a cell that holds the separator: {cause}"
         ) from None
 
 
@@ -78,11 +144,7 @@ def only_member(path: Path) -> str:
     return names[0]
 
 
-def _layout(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
-    with _opened(path) as stream:
-        text = io.TextIOWrapper(stream, settings.encoding)
-        top = islice(text, settings.skip_lines, settings.skip_lines + HEADER_WITHIN)
-        lines = [line.removeprefix("\ufeff") for line in top]
+def _layout(path: Path, lines: list[str], wanted: Wanted, settings: FileSettings) -> Layout:
     separators = settings.separator or SEPARATORS
     if not settings.header:
         return _layout_without_header(path, lines, separators, settings.skip_lines)
@@ -110,45 +172,6 @@ def _layout_without_header(path: Path, lines: list[str], separators: str, skip_l
     return Layout(numbered_header(widths[splitting[0]]), splitting[0], skip_lines)
 
 
-def _read_rows(path: Path, wanted: Wanted, layout: Layout, encoding: str) -> Any:
-    positions = wanted.positions(layout.header)
-    # Columns that nobody wants are still read, block by block, since a stray quote in one can swallow rows.
-    types = {str(at): _REPEATED_TEXT if at in positions.values() else pa.binary() for at in range(len(layout.header))}
-
-    has_empty_cells_as_lines = wanted.whole and len(layout.header) == 1
-
-    def on_ragged_row(row: Any) -> str:
-        return "error" if row.text.strip(layout.separator + " \t") else "skip"
-
-    blocks: dict[str, list[Any]] = {name: [] for name in positions}
-    spanning_cells = []
-    with _opened(path) as stream:
-        reader = pyarrow.csv.open_csv(
-            stream,
-            pyarrow.csv.ReadOptions(
-                skip_rows=layout.lines_above, column_names=list(types), encoding=encoding, block_size=_BLOCK_BYTES
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=not has_empty_cells_as_lines,
-                invalid_row_handler=on_ragged_row,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
-        )
-        for block in reader:
-            spanning_cells += _cells_of_several_lines(block, layout)
-            rows = block if wanted.whole else _without_empty_rows(block)
-            for name, at in positions.items():
-                blocks[name].append(rows.column(at).cast(_smallest_type([rows.column(at)])))
-    table = pa.table({name: _joined(blocks.pop(name)) for name in positions})
-    if spanning_cells:
-        (label_at,) = Wanted(wanted.label, ()).positions(layout.header).values()
-        labels = table.column(list(positions.values()).index(label_at)).unique().drop_null().to_pylist()
-        _refuse_swallowed_rows(path, layout, spanning_cells, label_at, labels)
-    return table
-
-
 def _smallest_type(blocks: list[Any]) -> Any:
     """Most columns have few different cells, and then a row needs one or two bytes to point to its own."""
     most = max((len(block.dictionary) for block in blocks), default=0)
@@ -166,34 +189,3 @@ def _without_empty_rows(block: Any) -> Any:
         return block
     is_empty = reduce(pc.and_, map(pc.is_null, block.columns))
     return block.filter(pc.invert(is_empty))
-
-
-def _cells_of_several_lines(block: Any, layout: Layout) -> list[tuple[int, str]]:
-    """The cells that hold a line break and as many separators as a row, each with its column."""
-    found = []
-    for at, column in enumerate(block.columns):
-        cells = column.dictionary if pa.types.is_dictionary(column.type) else column
-        content = cells.buffers()[2].to_pybytes()  # all cells end to end, which is quick to search
-        if b"\n" in content or b"\r" in content:
-            wide = cells.filter(pc.greater_equal(pc.count_substring(cells, layout.separator), len(layout.header) - 1))
-            texts = (cell.decode(errors="replace") for cell in wide.cast(pa.binary()).to_pylist())
-            found += [(at, text) for text in texts if "\n" in text or "\r" in text]
-    return found
-
-
-def _refuse_swallowed_rows(
-    path: Path, layout: Layout, spanning_cells: Iterable[tuple[int, str]], label_at: int, labels: Iterable[str]
-) -> None:
-    """A stray quote makes one cell of the rows up to the next quote.
-
-    Free text may span lines too. What gives rows away is a line with a label in the label's place.
-    """
-    known = set(map(folded, labels))
-    for at, text in spanning_cells:
-        lines = (layout.separator * at + text).splitlines()
-        rows = (line.split(layout.separator) for line in lines)
-        if any(len(row) > label_at and folded(row[label_at]) in known - {""} for row in rows):
-            raise LpgameError(
-                f'In {path}, a quote (") before {text.splitlines()[0][:40]!r} in column {layout.header[at]!r} is not '
-                f"closed on its line, and swallows the next {len(lines) - 1:,} rows. Remove the quote, or close it."
-            )

@@ -4,11 +4,12 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,13 @@ import pyarrow as pa
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans
-from lpgame.tables.columns.cells import Cells, is_filled
-from lpgame.tables.files.delimited import ARROW_CODECS, only_member, read_delimited
+from lpgame.tables.columns.cells import Cells, as_texts, is_filled
+from lpgame.tables.columns.numerals import Mark
+from lpgame.tables.columns.reading import DecimalClues
+from lpgame.tables.files.delimited import ARROW_CODECS, Layout, delimited_blocks, layout_of, only_member, read_delimited
 from lpgame.tables.files.excel import read_excel
 from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.parquet import read_parquet
+from lpgame.tables.files.parquet import parquet_batches, read_parquet
 from lpgame.tables.scenario import FileSettings
 
 _EXCEL = (".xlsx", ".xlsm")
@@ -44,7 +47,8 @@ class RawTable:
     """Columns under the names that were asked for, with their cells as the source holds them.
 
     `index` is that of the user's DataFrame. `whole` has all of the source's columns, if they were asked for: as a
-    user of pandas would have them if it `is_typed`, and else as text.
+    user of pandas would have them if it `is_typed`, and else as text. `decimal_shown` is the mark that a text file's
+    top rows prove, in any column.
     """
 
     frame: pd.DataFrame
@@ -52,6 +56,11 @@ class RawTable:
     index: "pd.Index[Any] | None" = None
     whole: pd.DataFrame | None = None
     is_typed: bool = True
+    decimal_shown: Mark | None = None
+
+    def clues(self, setting: Mark | None) -> DecimalClues:
+        """What is known of the decimal mark of a table that is read as an earlier one was."""
+        return DecimalClues(setting, lambda: self.decimal_shown, self.is_comma_separated)
 
     @property
     def row_labels(self) -> "pd.Index[Any]":
@@ -79,14 +88,14 @@ def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, 
         text = read_table(source, replace(wanted, whole=True), settings)
         is_a_row = _has_a_cell(text.frame)
         whole = text.frame if is_a_row.all() else text.frame[is_a_row]
-        return RawTable(_from_pandas(whole, wanted), text.is_comma_separated, whole=whole, is_typed=False)
+        return replace(text, frame=_from_pandas(whole, wanted), whole=whole, is_typed=False)
     return RawTable(_from_arrow(arrow, wanted), whole=arrow.to_pandas())
 
 
 def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings) -> RawTable:
     """The wanted columns of any source, or of a table that was read before. `settings` matter only to a file."""
     if isinstance(source, RawTable):
-        return RawTable(_from_pandas(source.frame, wanted), source.is_comma_separated)
+        return replace(source, frame=_from_pandas(source.frame, wanted))
     if isinstance(source, pd.DataFrame):
         return RawTable(_from_pandas(source, wanted))
     if isinstance(source, ArrowFrame):
@@ -100,6 +109,38 @@ def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings
         table = _from_file(path, wanted, settings)
     table.frame.columns = pd.Index([wanted.own_name(name) for name in table.frame.columns])
     return table
+
+
+class Block(NamedTuple):
+    """Some rows of a file: the `wanted` columns, and `all_columns` as an Arrow batch, to be written out again."""
+
+    wanted: RawTable
+    all_columns: Any
+
+
+def read_in_blocks(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[Block]:
+    """Every row of a file, in at least one block. Only an Excel sheet is held in memory as a whole."""
+    with _naming_damage(path):
+        if is_parquet(path):
+            for batch in parquet_batches(path):
+                yield Block(RawTable(_from_arrow(pa.table(batch), wanted)), batch)
+        elif path.suffix.lower() in _EXCEL:
+            sheet = read_table(path, replace(wanted, whole=True), settings)
+            texts = [as_texts(cells.tolist()) for _, cells in sheet.frame.items()]
+            yield Block(read_table(sheet, wanted, settings), pa.record_batch(texts, names=list(sheet.frame.columns)))
+        else:
+            yield from _blocks_of_text(path, wanted, settings)
+
+
+def _blocks_of_text(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[Block]:
+    _refuse_what_is_no_text(path)
+    layout = layout_of(path, wanted, settings)
+    positions = wanted.positions(layout.header)
+    batches = delimited_blocks(path, layout, settings.encoding, positions.values(), whole=True)
+    no_rows = pa.record_batch([pa.array([], pa.string())] * len(layout.header), names=layout.header)
+    for batch in chain([next(batches, no_rows)], batches):
+        columns = {name: pa.chunked_array([batch.column(at)]) for name, at in positions.items()}
+        yield Block(_of_text(columns, layout), batch.rename_columns(layout.header))
 
 
 @contextmanager
@@ -131,14 +172,22 @@ def _from_file(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
         return RawTable(_from_arrow(read_parquet(path, wanted), wanted))
     if path.suffix.lower() in _EXCEL:
         return RawTable(_from_pandas(read_excel(path, wanted, settings), wanted))
+    _refuse_what_is_no_text(path)
+    table, layout = read_delimited(path, wanted, settings)
+    return _of_text({name: table[name] for name in table.column_names}, layout)
+
+
+def _of_text(columns: Mapping[str, Any], layout: Layout) -> RawTable:
+    frame = pd.DataFrame({name: _without_copy(column) for name, column in columns.items()}, copy=False)
+    return RawTable(frame, is_comma_separated=layout.separator == ",", decimal_shown=layout.decimal_shown)
+
+
+def _refuse_what_is_no_text(path: Path) -> None:
     suffix = Path(_unpacked_name(path)).suffix.lower()
     if suffix in _REFUSED:
         raise LpgameError(f"Cannot read {_REFUSED[suffix]} files. Save {path} as .csv, .xlsx or .parquet.")
     if suffix in _EXCEL + _PARQUET:
         raise LpgameError(f"{path} holds a {suffix} file. Unpack it first: only text is read from an archive.")
-    table, layout = read_delimited(path, wanted, settings)
-    columns = {name: _without_copy(table[name]) for name in table.column_names}
-    return RawTable(pd.DataFrame(columns, copy=False), is_comma_separated=layout.separator == ",")
 
 
 def _unpacked_name(path: Path) -> str:
