@@ -107,12 +107,15 @@ class Contest:
     def _changes_to_own_rule(self, own: OwnRule, checks: Checks, checks_for_card: Checks) -> Iterator[Change]:
         can_move_cutoff = own.rule.cutoff is not None
         yield self._best([Contender("no_classifier")])
+        # Each attack on a slow rule is a long search, so it is spent only on a change that could be proven.
+        if not own.rule.is_quick and own.may_know(self.trials.split):
+            return
         if can_move_cutoff:
             yield self._best([Contender("new_cutoff")])
         if not own.rule.is_quick:
-            # Each attack on it is a long search, so it tries just the checks that serve a card best.
             self.is_exhaustive &= len(checks) < 2
-            if checks_for_card:
+            as_it_is = own.record(self.trials.split)
+            if checks_for_card and as_it_is.expected_cost - as_it_is.expected_cost_today > price_of(checks_for_card):
                 yield self._best([Contender("current", checks_for_card)])
         elif sets := self._finalists(OwnRuleValuer(own, self.trials.split), _verifying(checks, own.rule.columns)):
             yield self._best([Contender("current", each) for each in sets])
@@ -144,9 +147,11 @@ class Contest:
         by_name = {each.name: each for each in sorted(kind, key=lambda each: (price_of(each.checks), len(each.checks)))}
 
         winner = kind[0]
-        if len(kind) > 1 or self._with_fewer_checks(winner):
-            choosing = self._comparison(self._choosing, [*kind, *rivals])
-            winner = by_name[simplest(choosing, list(by_name), rival_names)]
+        if len(kind) > 1:
+            # Beside test rows, the user's rule was most likely fitted to the training rows, and is no fair rival there.
+            fair = [each for each in rivals if self._choosing is self.trials or each.rule not in OWN_RULES]
+            choosing = self._comparison(self._choosing, [*kind, *fair])
+            winner = by_name[simplest(choosing, list(by_name), [each.name for each in fair])]
         if untried := [each for each in self._with_fewer_checks(winner) if each not in kind]:
             return self._best([*kind, *untried])
 
@@ -156,7 +161,7 @@ class Contest:
 
     def _with_fewer_checks(self, contender: Contender) -> list[Contender]:
         rule, checks = contender
-        if len(checks) < 2:
+        if len(checks) < 2 or (self.own and rule in OWN_RULES and not self.own.rule.is_quick):
             return []
         smaller = (self._in_use(rule, tuple(each for each in checks if each != dropped)) for dropped in checks)
         return [Contender(rule, each) for each in dict.fromkeys(smaller) if each]

@@ -51,21 +51,21 @@ def against_individuals(trials: Trials, own: OwnRule | None) -> Individuals:
     (fitted,) = trials.measuring([()], [HARDENED, "fixed_only", "drop_cheap", NO_CLASSIFIER])
     initial, retrained = zip(*trials.workers.map("Retraining", _initial_and_retrained, split.measuring), strict=True)
     if own is None:
-        in_training = split.aligned(_initial(split.whole), split.training) if split.is_refitted else None
+        in_training = split.aligned(initial_outcome(split.whole), split.training) if split.is_refitted else None
         current = Record(initial, split.basis, in_training=in_training)
     else:
         current = own.record(split)
     return Individuals(current=current, retrained=Record(retrained, split.basis), card=trials.card(), **fitted)
 
 
-def _initial(fold: Fold) -> Outcome:
+def initial_outcome(fold: Fold) -> Outcome:
     """What becomes of the held-out rows under the fold's initial Naive Bayes."""
     return attack(naive_bayes_rule(fold.training), Moves(fold.held_out, fold.training), COST_FACTORS)
 
 
 def _initial_and_retrained(fold: Fold) -> tuple[Outcome, Outcome]:
     """The outcome of the fold's initial Naive Bayes, and that of the one which retraining reaches at each factor."""
-    initial, moves = _initial(fold), Moves(fold.held_out, fold.training)
+    initial, moves = initial_outcome(fold), Moves(fold.held_out, fold.training)
     approved, spent = {}, {}
     for factor in COST_FACTORS:
         retrained = attack(retrained_rule(fold.training, factor), moves, [factor])

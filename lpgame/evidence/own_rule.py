@@ -35,7 +35,7 @@ class OwnRule:
         if (rows, checks) not in self._outcomes:
             self._outcomes[rows, checks] = attack(self.rule, Moves(rows, split.everyone, checks), self.cost_factors)
         outcome = split.aligned(self._outcomes[rows, checks], rows)
-        return Record((outcome,), split.own_rule_basis, checks, may_know_rows=self._may_know(split))
+        return Record((outcome,), split.own_rule_basis, checks, may_know_rows=self.may_know(split))
 
     def with_new_cutoff(self, split: Split, checks: Checks = (), fitted_to: Applicants | None = None) -> ScoringRule:
         """The rule with the cut-off that costs least under attack, on some of the training rows or on all."""
@@ -56,7 +56,8 @@ class OwnRule:
         in_training = None
         if split.is_refitted and self.rule.is_quick:
             in_training = split.aligned(outcome(split.training, split.training), split.training)
-        return Record(by_fold, split.basis, checks, in_training, may_know_rows=self._may_know(split))
+        return Record(by_fold, split.basis, checks, in_training, may_know_rows=self.may_know(split))
 
-    def _may_know(self, split: Split) -> bool:
+    def may_know(self, split: Split) -> bool:
+        """Whether the rule may have been fitted to the rows that measure."""
         return split.test is None and not self.fitted_elsewhere
