@@ -160,7 +160,7 @@ class Scorecard(CardContent, Displayed):
             card = checked_content(path, cutoff)
         return cls(**vars(card), special=special, higher_is_riskier=higher_is_riskier)
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: str | os.PathLike[str], *, dialect: str | None = None) -> None:
         """Write the card to a file, whole or not at all.
 
         Parameters
@@ -168,13 +168,17 @@ class Scorecard(CardContent, Displayed):
         path : str or path
             Its suffix chooses the format: .json, .csv for a points table, .sql for one expression that gives the
             score, or .pmml for a PMML Scorecard.
+        dialect : str, optional
+            The database that is to run the SQL, by sqlglot's name for it, such as "postgres", or "mysql" for
+            MariaDB too. By default the SQL serves DuckDB and SQLite.
 
         Raises
         ------
         LpgameError
-            If the suffix is unknown, the format cannot express the card, or the file cannot be written.
+            If the suffix or the dialect is unknown, the format cannot express the card, a column must be cleaned
+            before SQL can read it, or the file cannot be written.
         """
-        write_card(self, Path(path))
+        write_card(self, Path(path), dialect)
 
     def table(self) -> pd.DataFrame:
         """The points, with one row for each level.

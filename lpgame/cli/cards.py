@@ -41,12 +41,17 @@ from lpgame.report.data import json_text
 from lpgame.report.text import as_text
 from lpgame.report.wording import Words, printable
 from lpgame.runtime.output import check_writable
+from lpgame.tables.sql import checked_dialect
 
 
 def fit(
     data: Data,
     scenario: ScenarioFile,
     out: CardOut = None,
+    dialect: Annotated[
+        str | None,
+        typer.Option(help="The database for an --out that ends in .sql, such as postgres or mariadb.", metavar="NAME"),
+    ] = None,
     size: Size = None,
     keep: Keep = None,
     as_json: AsJson = False,
@@ -60,6 +65,10 @@ def fit(
 ) -> None:
     """Fit the scorecard that costs least once applicants game it."""
     check_outputs(None, out, inputs=[data, scenario, test])
+    if dialect is not None:
+        if out is None or out.suffix.lower() != ".sql":
+            raise lg.LpgameError("--dialect is for a card in SQL. Give an --out that ends in .sql, or leave it out.")
+        checked_dialect(dialect)
     given = lg.Scenario.read(scenario)
     factors: dict[str, Any] = {"cost_factors": cost_factor} if cost_factor else {}
     with long_run(jobs) as running:
@@ -79,7 +88,7 @@ def fit(
     summary, words = comparison_data(comparison), Words.of_scenario(given)
     print(json_text(summary) if as_json else as_text(describe_comparison(summary, words)), flush=True)
     if out is not None:
-        comparison.card.write(out)
+        comparison.card.write(out, dialect=dialect)
         if not as_json:
             print("\n" + printable(f"Wrote {out}."))
 

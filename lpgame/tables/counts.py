@@ -11,7 +11,7 @@ from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import fit_binning
-from lpgame.tables.columns.cells import Cells, is_filled
+from lpgame.tables.columns.cells import Cells, is_filled, printed
 from lpgame.tables.columns.numerals import Numerals
 from lpgame.tables.columns.reading import DecimalClues, read_column, read_numbers, table_mark
 from lpgame.tables.counting import smoothed
@@ -26,7 +26,7 @@ from lpgame.tables.labels import (
     sort_labels,
 )
 from lpgame.tables.scenario import Scenario, stakes_of
-from lpgame.tables.sql import countable
+from lpgame.tables.sql import FLOAT32_COLUMN, countable
 from lpgame.tables.tally import Tally
 
 
@@ -125,7 +125,15 @@ class _Counts:
         if not columns:
             raise LpgameError("The counts have no column 'level'. Give the result of the query from counts_sql.")
         own = self.frame.loc[self.entries[name], columns]
-        return Cells(name, own[own.count().idxmax()])
+        values = own[own.count().idxmax()]
+        if FLOAT32_COLUMN in self.frame:
+            in_full = Cells(FLOAT32_COLUMN, self.frame.loc[self.entries[name], FLOAT32_COLUMN])
+            floats = read_numbers(in_full, DecimalClues(None, lambda: ".")).astype(np.float32)
+            if (is_cut := ~np.isnan(floats)).any():
+                texts = values.map(printed, na_action="ignore").astype(object)
+                texts[is_cut] = [printed(each) for each in floats[is_cut]]
+                values = texts.astype(float) if Cells(name, values).has_number_type else texts
+        return Cells(name, values)
 
     def by_class(self) -> tuple[Floats, Floats]:
         """How many good rows, and how many bad ones, each entry stands for."""

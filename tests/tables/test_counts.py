@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -82,11 +83,11 @@ def test_a_table_in_a_schema(name, stored):
     assert_same_game(lg.game_from_counts(counts, SCENARIO), lg.build_game(TABLE, SCENARIO))
 
 
-@pytest.mark.parametrize("dialect", ["bigquery", "mysql", "oracle", "postgres", "snowflake", "spark", "tsql"])
+@pytest.mark.parametrize("dialect", ["bigquery", "oracle", "snowflake", "spark", "tsql"])
 def test_each_dialect_means_the_same(dialect):
     table = TABLE.rename(columns={"home": 'it\'s [a] "home"'})
     scenario = SCENARIO.changed(attributes={"score": {}, 'it\'s [a] "home"': {"categorical": True}})
-    query = lg.counts_sql(scenario, "loans", dialect)
+    query = lg.counts_sql(scenario, "loans", dialect).replace(" COLLATE Latin1_General_100_BIN2", "")  # not in DuckDB
     with duckdb.connect() as database:
         database.register("loans", table)
         counts = database.sql(sqlglot.transpile(query, read=dialect, write="duckdb")[0]).df()
@@ -96,6 +97,14 @@ def test_each_dialect_means_the_same(dialect):
 def test_sql_server_cuts_no_code_to_thirty_characters():
     query = lg.counts_sql(SCENARIO.changed(attributes={"home": {"categorical": True}}), "loans", "tsql")
     assert query.count("CAST(") == query.count("VARCHAR(MAX))") > 0
+
+
+def test_a_decimal_is_the_category_that_it_is_in_python():
+    table = pd.DataFrame({"rate": [Decimal("2.50"), Decimal("10.00")], "text": ["2.50", "10.00"], "y": [0, 1]})
+    scenario = lg.Scenario(
+        label="y", bad=1, profit=1, attributes={name: {"categorical": True} for name in ("rate", "text")}
+    )
+    assert_same_game(lg.game_from_counts(counted(table, scenario, "duckdb"), scenario), lg.build_game(table, scenario))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Chooses a card's format by the suffix of its file."""
 
+from collections.abc import Callable
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -9,18 +10,31 @@ from lpgame.cards.content import CardContent, checked_content, default_tolerance
 from lpgame.cards.formats.card_csv import card_of_csv, card_of_lines, csv_of_card
 from lpgame.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.cards.formats.pmml import card_of_pmml, pmml_of_card
-from lpgame.cards.formats.sql import sql_of_card
 from lpgame.model.errors import LpgameError
 from lpgame.runtime.output import write_whole
 
-WRITERS = {".json": json_of_card, ".csv": csv_of_card, ".sql": sql_of_card, ".pmml": pmml_of_card}
+
+def _sql_of_card(card: CardContent, dialect: str | None = None) -> str:
+    from lpgame.cards.formats.sql import sql_of_card  # sqlglot is slow to import
+
+    return sql_of_card(card, dialect)
 
 
-def write_card(card: CardContent, path: Path) -> None:
+WRITERS: dict[str, Callable[[CardContent], str]] = {
+    ".json": json_of_card,
+    ".csv": csv_of_card,
+    ".sql": _sql_of_card,
+    ".pmml": pmml_of_card,
+}
+
+
+def write_card(card: CardContent, path: Path, dialect: str | None = None) -> None:
     suffix = path.suffix.lower()
     if suffix not in WRITERS:
         raise LpgameError(f"Cannot write the card to {path}. End the name in .json, .csv, .sql or .pmml.")
-    write_whole(path, WRITERS[suffix](card))
+    if dialect is not None and suffix != ".sql":
+        raise LpgameError(f"dialect is for SQL, but {path} does not end in .sql. Leave it out.")
+    write_whole(path, WRITERS[suffix](card) if dialect is None else _sql_of_card(card, dialect))
 
 
 def read_card(path: Path, cutoff: float | None) -> CardContent:

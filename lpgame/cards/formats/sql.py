@@ -1,48 +1,51 @@
-"""A card as one SQL expression for the score, which DuckDB and SQLite both run as it is.
+"""A card as one SQL expression for the score: a sum with a CASE for each attribute.
 
-The two share few functions, and a column may have any type, so each cell is first looked at as text. `typeof` answers
-in lower case in SQLite and in capitals in DuckDB. A cell that cannot be read makes the score NULL, or is an error.
+A cell that cannot be read makes the score NULL, or is an error. This module loads sqlglot, so import it late.
 """
 
 import math
-import sqlite3
-import sys
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from dataclasses import dataclass
+
+import numpy as np
+from sqlglot import exp
 
 from lpgame.cards.content import CardContent, has_whole_points, least_approved, with_bins
 from lpgame.cards.formats.cell_rules import (
     DATE_PARTS,
+    ISO_DATE,
     date_layouts,
     first_days,
     levels_of_floats,
     levels_of_texts,
     points_of_levels,
 )
+from lpgame.cards.formats.sql_dialect import Dialect, Sql, filled
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
-from lpgame.tables.columns.cells import number_text
+from lpgame.tables.columns.cells import number_text, numbers_among
+from lpgame.tables.sql import checked_dialect
 
-_INFINITY = "(1e308 * 10)"
-_LARGEST_INTEGER = 1_000_000  # DuckDB adds integers in 32 bits, so larger points are written as floats
-_LARGEST_SHIFT = 62  # bits; both databases hold such a power of two as an integer
-# JSON is the one way that both have to name a tab, a line break or a no-break space.
-_SPACES = [rf"""'"\{escape}"' ->> '$'""" for escape in ("t", "n", "r", "u00a0")]
+Branch = tuple[Sql, str]  # a test, and the SQL for the points if it holds
+
+_EMPTY = "EMPTY"  # stands for an empty cell among texts in lower case, since Oracle has no empty text
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
-def sql_of_card(card: CardContent) -> str:
+def sql_of_card(card: CardContent, dialect: str | None = None) -> str:
+    database = Dialect(None if dialect is None else checked_dialect(dialect))
     card = with_bins(card)
     if len({name.lower() for name in card.points}) < len(card.points):
         raise LpgameError("SQL cannot tell apart columns whose names differ only in letter case. Rename one.")
+    for name in card.points:
+        _check_readable(name, card.bins[name], database)
     points = {name: points_of_levels(card, name) for name in card.points}
-    score = _sum(card, points)
+    score = _sum(card, points, database)
     if {math.inf, -math.inf} <= {each for own in points.values() for each in own.values()}:
         # Minus infinity outweighs infinity, so it is looked for in a sum without any gains.
         losses = {name: {level: min(each, 0.0) for level, each in own.items()} for name, own in points.items()}
-        score = f"CASE WHEN {_sum(card, losses)} = -{_INFINITY} THEN -{_INFINITY} ELSE {score} END"
-    if "\0" in score:
-        raise LpgameError("SQL cannot hold the character NUL, which a name or a level of the card has. Remove it.")
+        lowest = database.written(database.literal(-math.inf))
+        score = f"CASE WHEN {_sum(card, losses, database)} = {lowest} THEN {lowest} ELSE {score} END"
     least = least_approved(card)
     if has_whole_points(card) and math.ceil(least) == math.ceil(card.cutoff):
         least = card.cutoff
@@ -51,8 +54,24 @@ def sql_of_card(card: CardContent) -> str:
     return f"/* {comment} NULL is no decision. */\n{score}\n"
 
 
-def _sum(card: CardContent, points: Mapping[str, Mapping[int, float]]) -> str:
-    terms = [_Term(name, card.bins[name], own).sql() for name, own in points.items()]
+def _check_readable(name: str, bins: Bins, database: Dialect) -> None:
+    """Refuse a column whose training rows were written in a way that the SQL does not read."""
+    reading, written = bins.reading, None
+    if reading.kind == "dates" and reading.date_format:
+        layouts = date_layouts(bins) if database.reads_text else [[ISO_DATE]]
+        if not any(reading.date_format.startswith("".join(parts)) for parts in layouts):
+            written = f"dates written as {reading.date_format!r}"
+    if reading.kind == "numbers" and reading.decimal == "," and not database.reads_text:
+        written = "decimal commas"
+    if written:
+        raise LpgameError(
+            f"Column {name!r} has {written}, which the card's SQL cannot read. "
+            f"Clean it first, so that it holds typed {reading.kind}, and fit the card on that."
+        )
+
+
+def _sum(card: CardContent, points: Mapping[str, Mapping[int, float]], database: Dialect) -> str:
+    terms = [_Term(name, card.bins[name], own, database).sql() for name, own in points.items()]
     return "(\n" + "\n+ ".join(terms) + "\n)"
 
 
@@ -63,121 +82,146 @@ class _Term:
     name: str
     bins: Bins
     points: Mapping[int, float]
+    database: Dialect
 
     def sql(self) -> str:
-        texts = levels_of_texts(self.bins)
-        branches = [(_quoted(text), self._points(level)) for text, level in texts.items()]
         if self.bins.reading.kind == "numbers":
-            return _case(branches, self._of_numbers(), subject=self._tidy_text)
-        if self.bins.reading.kind == "dates":
-            return _case(branches, self._of_dates(texts), subject=self._tidy_text)
-        # SQLite takes the quoted name of a column that the table lacks for a string.
-        otherwise = _case([(f"{self._text} = {_quoted(self.name)}", "NULL")], self._points(UNSEEN))
-        by_text = _case(branches, otherwise, subject=self._tidy_text)
-        return _case([(self._is_float, self._of_float_categories())], by_text)
+            return self._of_numbers()
+        return self._of_dates() if self.bins.reading.kind == "dates" else self._of_categories()
 
     @property
-    def _column(self) -> str:
-        return _quoted(self.name, '"')
+    def _column(self) -> Sql:
+        return self.database.column(self.name)
 
     @property
-    def _text(self) -> str:
-        return f"CAST({self._column} AS TEXT)"
+    def _text(self) -> Sql:
+        return self.database.text(self._column)
 
     @property
-    def _tidy_text(self) -> str:
-        """In lower case, with one space for each run of spaces. A capital is a safe marker once all are lowered."""
-        text = f"lower(coalesce({self._text}, ''))"
-        for space in _SPACES:
-            text = f"replace({text}, {space}, ' ')"
-        return f"trim(replace(replace(replace({text}, ' ', ' X'), 'X ', ''), 'X', ''))"
+    def _levels_of_texts(self) -> dict[str, int]:
+        return {self.database.spelling(text): level for text, level in levels_of_texts(self.bins).items()}
 
     @property
-    def _is_float(self) -> str:
-        return f"substr(typeof({self._column}), 1, 4) IN ('real', 'DOUB', 'FLOA', 'DECI')"
-
-    def _number(self, text: str) -> str:
-        """Through text, so that a 32-bit 0.7 is 0.7. SQLite has no such floats, and would round its own in print."""
-        column = self._column
-        return f"CASE typeof({column}) WHEN 'real' THEN CAST({column} AS DOUBLE) ELSE CAST({text} AS DOUBLE) END"
+    def _if_null(self) -> Branch:
+        return filled(":cell IS NULL", cell=self._column), self._points(self.bins.by_key.get(EMPTY_KEY, UNSEEN))
 
     def _points(self, level: int) -> str:
-        return _literal(self.points[level]) if level in self.points else "NULL"
+        return self.database.written(self.database.literal(self.points[level])) if level in self.points else "NULL"
 
-    def _of_float_categories(self) -> str:
-        empty = self._points(self.bins.by_key.get(EMPTY_KEY, UNSEEN))
-        branches = [(f"coalesce({self._text}, 'nan') IN ('nan', '-nan')", empty)]
-        for number, level in levels_of_floats(self.bins).items():
-            branches.append((f"{self._number(self._text)} = {_literal(number)}", self._points(level)))
-        return _case(branches, self._points(UNSEEN))
+    def _of_categories(self) -> str:
+        database, otherwise = self.database, self._points(UNSEEN)
+        if database.may_be_sqlite and UNSEEN in self.points:  # it takes the name of a missing column for a text
+            otherwise = self._case([(self._text.eq(database.string(self.name)), "NULL")], otherwise)
+        subject = filled(f"COALESCE(NULLIF(:text, ''), '{_EMPTY}')", text=database.tidy_text(self._column))
+        texts = self._levels_of_texts.items()
+        by_text = self._case(
+            [(database.string(text or _EMPTY), self._points(level)) for text, level in texts], otherwise, subject
+        )
+        floats, is_float = levels_of_floats(self.bins), database.has_float_type(self._column)
+        if not floats or is_float is None:
+            return by_text
+        # A typed 2.50 is the category 2.5, while the text '2.50' is not.
+        is_nan = filled("COALESCE(LOWER(:text), 'nan') IN ('nan', '-nan')", text=self._text)
+        branches = [(is_nan, self._if_null[1]), *self._equal_to(floats, database.number(self._column))]
+        for stored, printed in _float32_pairs(floats):
+            if printed in floats:
+                branches.append((database.is_float32(self._column, stored, printed), self._points(floats[printed])))
+        return self._case([(is_float, self._case(branches, self._points(UNSEEN)))], by_text)
 
     def _of_numbers(self) -> str:
-        text, branches = self._text, []
-        if self.bins.reading.decimal == ",":  # a point in a text then marks thousands
-            branches.append((f"typeof({self._column}) IN ('text', 'VARCHAR') AND {text} LIKE '%.%'", "NULL"))
-            text = f"replace({text}, ',', '.')"
-        number = self._number(text)
-        # SQLite casts any text to some number, but finds the two equal only if the text is a numeral.
-        branches.append(
-            (f"typeof({self._column}) IN ('text', 'blob') AND CAST({text} AS DOUBLE) <> trim({text})", "NULL")
-        )
-        for code, level in self.bins.special_numbers.items():
-            branches.append((f"{number} = {_literal(code)}", self._points(level)))
-        below = "<" if self.bins.closed == "left" else "<="
-        return self._ladder(branches, [f"{number} {below} {_literal(edge)}" for edge in self.bins.edges.tolist()])
+        database, bins, column = self.database, self.bins, self._column
+        text, number, branches = self._text, database.number(column), self._words()
+        if bins.reading.decimal == "," and (is_float := database.has_float_type(column)):
+            # A point in a text then marks thousands.
+            branches.append((filled(":text LIKE '%.%' AND NOT (:is_float)", text=text, is_float=is_float), "NULL"))
+            text = filled("REPLACE(:text, ',', '.')", text=text)
+            either = "CASE WHEN :is_float THEN :number ELSE CAST(:text AS DOUBLE) END"
+            number = filled(either, is_float=is_float, number=number, text=text)
+        if is_no_numeral := database.is_no_numeral(column, text):
+            branches.append((is_no_numeral, "NULL"))
+        # A 32-bit 0.7 is 0.699999988, but meets an edge at 0.7. PostgreSQL's number comes from print already.
+        marks = [] if database.name in ("postgres", "sqlite") else [*bins.edges.tolist(), *bins.special_numbers]
+        for stored, printed in _float32_pairs(marks):
+            if (level := self._level_of(printed)) != self._level_of(stored):
+                test = database.is_float32(column, stored, printed)
+                if bins.reading.decimal == "," and is_float:
+                    test = filled("CASE WHEN :is_float THEN :test END", is_float=is_float, test=test)
+                branches.append((test, self._points(level)))
+        branches += self._equal_to(bins.special_numbers, number)
+        edges = map(database.literal, bins.edges.tolist())
+        return self._ladder(branches, [number < edge if bins.closed == "left" else number <= edge for edge in edges])
 
-    def _of_dates(self, texts: Mapping[str, int]) -> str:
-        text, by_layout = f"trim({self._text})", []
+    def _of_dates(self) -> str:
+        if not self.database.reads_text:
+            return self._case(self._words(), self._of_day(self._column))
+        # The databases guess at the order of day and month, so a text is put in ISO form first.
+        text, branches = filled("TRIM(:text)", text=self._text), self._words()
         for parts in date_layouts(self.bins):
-            pattern, pieces, length = "", {}, 0
+            pattern, pieces = "", {}
             for part in parts:
                 width = DATE_PARTS.get(part, 1)
-                pattern += "[0-9]" * width if part in DATE_PARTS else part
-                pieces[part] = f"substr({text}, {length + 1}, {width})"
-                length += width
-            day = " || '-' || ".join(pieces[part] for part in DATE_PARTS)
-            branches = [(f"CAST(date({day}) AS TEXT) IS DISTINCT FROM {day}", "NULL")]
-            for code in self.bins.reading.special:  # which may have a time of day after it
-                branches.append((f"substr({text}, 1, {length}) = {_quoted(code)}", self._points(texts[code])))
-            ladder = self._ladder(branches, [f"{day} < '{first}'" for first in first_days(self.bins)])
-            by_layout.append((f"{text} || ' ' GLOB '{pattern}[ T]*'", ladder))
-        return _case(by_layout, "NULL")
+                pieces[part] = f"SUBSTRING(:text, {len(pattern) + 1}, {width})"
+                pattern += "_" * width if part in DATE_PARTS else part
+            iso = " || '-' || ".join(pieces[part] for part in DATE_PARTS)
+            if "".join(parts) == ISO_DATE:
+                iso = f"SUBSTRING(:text, 1, {len(pattern)})"
+            fits = f":text LIKE '{pattern}' OR :text LIKE '{pattern} %' OR :text LIKE '{pattern}T%'"
+            branches += [
+                (filled(":text LIKE :code", text=text, code=exp.Literal.string(f"{code}%")), self._code_points(code))
+                for code in self.bins.reading.special
+                if _has_shape(code, pattern)  # it may have a time of day after it
+            ]
+            branches.append((filled(fits, text=text), self._of_day(filled(iso, text=text))))
+        return self._case(branches, "NULL")
 
-    def _ladder(self, earlier: list[tuple[str, str]], is_below_edge: list[str]) -> str:
+    def _of_day(self, cell: Sql) -> str:
+        day = self.database.day(cell)
+        branches = [(filled(":day IS NULL", day=day), "NULL")]
+        if not self.database.reads_text:
+            for code in filter(lambda code: _has_shape(code, "____-__-__"), self.bins.reading.special):
+                branches.append((day.eq(self.database.day(exp.Literal.string(code))), self._code_points(code)))
+        firsts = (self.database.day(exp.Literal.string(first)) for first in first_days(self.bins))
+        return self._ladder(branches, [day < first for first in firsts])
+
+    def _code_points(self, code: str) -> str:
+        return self._points(self.bins.by_key.get(code, UNSEEN))
+
+    def _words(self) -> list[Branch]:
+        """The cells that are no amounts: NULL, NaN and other words for it, booleans, and special codes."""
+        codes = self.bins.reading.special
+        has_worded_codes = len(numbers_among(codes)) < len(codes)
+        lowered = filled("LOWER(TRIM(:text))", text=self._text)
+        text = self.database.tidy_text(self._column) if has_worded_codes else lowered
+        by_level: dict[int, list[Sql]] = {}
+        for word, level in self._levels_of_texts.items():
+            by_level.setdefault(level, []).append(self.database.string(word))
+        return [self._if_null, *((text.isin(*words), self._points(level)) for level, words in by_level.items())]
+
+    def _equal_to(self, levels: Mapping[float, int], number: Sql) -> list[Branch]:
+        return [(number.eq(self.database.literal(each)), self._points(level)) for each, level in levels.items()]
+
+    def _level_of(self, number: float) -> int:
+        passed = self.bins.edges.searchsorted(number, side="right" if self.bins.closed == "left" else "left")
+        return self.bins.special_numbers.get(number, self.bins.first_bin + int(passed))
+
+    def _ladder(self, earlier: list[Branch], is_below_edge: list[Sql]) -> str:
         """The points of the first bin whose upper edge the cell is below, unless an earlier branch holds."""
         first = self.bins.first_bin
         steps = [(condition, self._points(level)) for level, condition in enumerate(is_below_edge, start=first)]
-        return _case([*earlier, *steps], self._points(first + len(steps)))
+        return self._case([*earlier, *steps], self._points(first + len(steps)))
+
+    def _case(self, branches: Iterable[Branch], otherwise: str, subject: Sql | None = None) -> str:
+        """One line for each branch, so that a reviewer can lay the SQL beside the card."""
+        written = self.database.written
+        lines = [f"  WHEN {written(test)} THEN {result}" for test, result in branches]
+        return "\n".join([f"CASE {written(subject)}" if subject else "CASE", *lines, f"  ELSE {otherwise} END"])
 
 
-def _case(branches: Iterable[tuple[str, str]], otherwise: str, subject: str = "") -> str:
-    lines = [f"CASE {subject}".rstrip(), *(f"  WHEN {test} THEN {result}" for test, result in branches)]
-    return "\n".join([*lines, f"  ELSE {otherwise} END"])
+def _has_shape(code: str, pattern: str) -> bool:
+    return "".join("_" if each.isdigit() else each for each in code) == pattern and "_" not in code
 
 
-def _quoted(text: str, quote: str = "'") -> str:
-    return quote + text.replace(quote, 2 * quote) + quote
-
-
-def _literal(number: float) -> str:
-    """SQL for exactly this float."""
-    if math.isinf(number):
-        return _INFINITY if number > 0 else f"-{_INFINITY}"
-    text = number_text(number)
-    if number.is_integer() and abs(number) <= _LARGEST_INTEGER:
-        return text
-    if "e" not in text:
-        text += "e0"  # DuckDB would read a decimal
-    with closing(sqlite3.connect(":memory:")) as database:
-        (read,) = database.execute(f"SELECT {text}").fetchone()
-    return text if read == number else _binary_literal(number)
-
-
-def _binary_literal(number: float) -> str:
-    """SQLite misreads the last bit of a few decimals. A whole number times powers of two is exact."""
-    fraction, exponent = math.frexp(number)
-    bits = sys.float_info.mant_dig
-    operator = " * " if exponent > bits else " / "
-    full_shifts, rest = divmod(abs(exponent - bits), _LARGEST_SHIFT)
-    powers = [str(2**shift) for shift in [_LARGEST_SHIFT] * full_shifts + [rest]]
-    return "(" + operator.join([f"CAST({int(math.ldexp(fraction, bits))} AS DOUBLE)", *powers]) + ")"
+def _float32_pairs(numbers: Iterable[float]) -> list[tuple[float, float]]:
+    """The nearest 32-bit floats, each widened and as it prints, where those two differ."""
+    nearest = dict.fromkeys(np.float32(number) for number in numbers if abs(number) <= _LARGEST_FLOAT32)
+    return [(float(each), float(str(each))) for each in nearest if float(each) != float(str(each))]
