@@ -191,7 +191,8 @@ def _share_guess(data: Data, words: Words) -> Iterator[str]:
     bounds += [f"less than {percent(greatest)}"] if greatest < 1 else []
     assumed = percent(data["settings"]["strategic_share"])
     if bounds:
-        yield f"It pays only if {' and '.join(bounds)} of bad {words.many} game; strategic_share says {assumed}."
+        subject = "It" if data["advice"]["is_change"] else "Keeping it"
+        yield f"{subject} pays only if {' and '.join(bounds)} of bad {words.many} game; strategic_share says {assumed}."
     elif data["advice"]["is_change"]:
         yield f"It pays whatever share of bad {words.many} game."
 
