@@ -32,10 +32,15 @@ def read_parquet(path: Path, wanted: Wanted) -> Any:
     schema = _schema(parts)
     names = [schema.names[at] for at in wanted.positions(schema.names).values()]
     table = pa.Table.from_batches(_batches(parts, schema, names))
-    for name in (wanted.label, *(wanted.others or ())):
-        if table.column(position_of(name, table.column_names)).type in _BYTES:
-            raise LpgameError(f"Column {name!r} of {path} holds bytes that are not UTF-8. Save it as text.")
+    refuse_bytes(path, table.schema, wanted)
     return table
+
+
+def refuse_bytes(path: Path, schema: Any, wanted: Wanted) -> None:
+    """Raise an error if a column that is to be read, and not just passed on, holds no text."""
+    for name in (wanted.label, *(wanted.others or ())):
+        if schema.field(position_of(name, schema.names)).type in _BYTES:
+            raise LpgameError(f"Column {name!r} of {path} holds bytes that are not UTF-8. Save it as text.")
 
 
 def parquet_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

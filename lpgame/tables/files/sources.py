@@ -23,7 +23,7 @@ from lpgame.tables.columns.reading import DecimalClues
 from lpgame.tables.files.delimited import ARROW_CODECS, Layout, delimited_blocks, layout_of, only_member, read_delimited
 from lpgame.tables.files.excel import read_excel
 from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.parquet import parquet_batches, read_parquet
+from lpgame.tables.files.parquet import parquet_batches, read_parquet, refuse_bytes
 from lpgame.tables.scenario import FileSettings
 
 _EXCEL = (".xlsx", ".xlsm")
@@ -123,6 +123,7 @@ def read_in_blocks(path: Path, wanted: Wanted, settings: FileSettings) -> Iterat
     with _naming_damage(path):
         if is_parquet(path):
             for batch in parquet_batches(path):
+                refuse_bytes(path, batch.schema, wanted)
                 yield Block(RawTable(_from_arrow(pa.table(batch), wanted)), batch)
         elif path.suffix.lower() in _EXCEL:
             sheet = read_table(path, replace(wanted, whole=True), settings)
