@@ -76,7 +76,7 @@ class RawModel:
             by_place[place] = self._frame.iloc[:, place].take(rows).set_axis(pd.RangeIndex(len(rows)))
         # A new table, so the function may do with it what it likes.
         table = pd.DataFrame(dict(sorted(by_place.items())), copy=False)
-        return _answers(self._function, table.set_axis(self._frame.columns.copy(deep=True), axis=1))
+        return _answers(self._function, table.set_axis(self._frame.columns.copy(deep=True), axis=1), self.threshold)
 
     def _chances(self, rows: Integers, shown: Shown) -> Floats:
         try:
@@ -108,7 +108,7 @@ class RawModel:
         return is_new
 
 
-def _answers(function: ChanceOfBad, rows: pd.DataFrame) -> Floats:
+def _answers(function: ChanceOfBad, rows: pd.DataFrame, threshold: float) -> Floats:
     count = len(rows)
     try:
         answer = function(rows)
@@ -121,6 +121,8 @@ def _answers(function: ChanceOfBad, rows: pd.DataFrame) -> Floats:
         chances = np.asarray(answer, dtype=float)
     except (TypeError, ValueError):
         raise LpgameError("The score's function returned no numbers. Return each row's chance of being bad.") from None
+    if np.asarray(answer).dtype == np.float32:  # its 0.3 is 0.30000001 in 64 bits, and would fail a threshold of 0.3
+        chances = np.where(chances == np.float32(threshold), threshold, chances)
     if chances.shape == (count, 1):
         chances = chances[:, 0]
     if chances.ndim == 2 and len(chances) == count:

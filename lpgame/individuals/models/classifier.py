@@ -8,7 +8,7 @@ import numpy as np
 
 from lpgame.cards.labels import listed
 from lpgame.individuals.models.encoding import Encoding
-from lpgame.individuals.models.trace import AS_FUNCTION
+from lpgame.individuals.models.trace import AS_FUNCTION, margin_of
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.columns.cells import key
@@ -29,12 +29,13 @@ class Classifier:
 
     def risk(self, levels: Integers) -> Floats:
         """Its score, turned so that more is riskier."""
-        if not hasattr(self.model, "decision_function"):
+        decision_function = getattr(self.model, "decision_function", None) or margin_of(self.model)
+        if decision_function is None:
             with np.errstate(divide="ignore"):
                 log_chances = np.log(self._answers(self.model.predict_proba, levels))
             return np.asarray(log_chances[:, self.bad] - log_chances[:, 1 - self.bad])
         # A decision function speaks for the second class.
-        decision = self._answers(self.model.decision_function, levels).astype(float).ravel()
+        decision = self._answers(decision_function, levels).astype(float).ravel()
         return np.asarray(decision if self.bad == 1 else -decision)
 
     def chance(self, levels: Integers) -> Floats:

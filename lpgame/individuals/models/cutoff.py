@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lpgame.individuals.knapsack import row_sums
-from lpgame.individuals.models.classifier import Classifier
+from lpgame.individuals.models.classifier import MODEL_ROUNDING, Classifier
 from lpgame.individuals.models.trace import layers
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
@@ -59,7 +59,7 @@ def own_limit(classifier: Classifier, is_log_odds: bool, risks: list[Floats], ro
     limit = cutoff + TIE if tie_passes else cutoff - TIE
     scores = row_sums(risks, rows)
     # A tuned cut-off can be some row's very score. The model's rounding there varies with the batch.
-    is_tie = np.abs(scores - cutoff) <= TIE
+    is_tie = np.abs(scores - cutoff) <= MODEL_ROUNDING
     if not (is_tie | ((scores > limit) == classifier.blocks(rows))).all():
         raise LpgameError(HIDDEN_CUTOFF)
     return limit

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.labels import listed
-from lpgame.individuals.models.trace import SAY_WHAT_IT_TAKES, Trace, feature_names
+from lpgame.individuals.models.trace import SAY_WHAT_IT_TAKES, Trace, feature_names, renames_inputs
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.quantities import Integers
 
@@ -38,24 +38,27 @@ def encoding_of(model: Any, labels: Labels, occupied: Sequence[Integers], inputs
     """How rows of levels become the model's inputs. `occupied` are the table's levels that some row has."""
     if inputs is None:
         return _proven(model, labels, occupied)
-    names = feature_names(model)
     if callable(inputs):
-        return Encoding(labels, lambda levels: _arranged(inputs(levels), names))
+        return Encoding(labels, lambda levels: _arranged(inputs(levels), model))
     kind = inputs if isinstance(inputs, str) else type(inputs).__name__
     check_choice("kind of inputs", kind, ("codes", "dummies", "raw"))
     if inputs == "codes":
-        return Encoding(labels, lambda levels: _arranged(levels.apply(lambda column: column.cat.codes), names))
-    return _dummy_encoding(model, labels, names)
+        return Encoding(labels, lambda levels: _arranged(levels.apply(lambda column: column.cat.codes), model))
+    return _dummy_encoding(model, labels)
 
 
-def _dummy_encoding(model: Any, labels: Labels, names: list[str]) -> Encoding:
+def _dummy_encoding(model: Any, labels: Labels) -> Encoding:
     """Dummies by their names or, without names, all of them or all but each attribute's first."""
+    dummies = _dummy_names(labels)
+    names = feature_names(model, dummies)
+    if renames_inputs(model) and (absent := [name for name in names if name not in dummies]):
+        _check_not_renamed(labels, absent)
     if names:
         labels = _with_levels_of_dummies(labels, names)
         _check_dummies_differ(labels, names)
     count_without_first = sum(len(own) - 1 for own in labels.values())
     drop_first = not names and getattr(model, "n_features_in_", None) == count_without_first
-    return Encoding(labels, lambda levels: _arranged(pd.get_dummies(levels, drop_first=drop_first, dtype=float), names))
+    return Encoding(labels, lambda levels: _arranged(pd.get_dummies(levels, drop_first=drop_first, dtype=float), model))
 
 
 def random_rows(levels: Sequence[Integers], count: int) -> Integers:
@@ -70,10 +73,11 @@ def _as_frame(labels: Labels, levels: Integers) -> pd.DataFrame:
     return pd.DataFrame({name: pd.Categorical.from_codes(codes, pd.Index(own)) for (name, own), codes in columns})
 
 
-def _arranged(inputs: Any, names: list[str]) -> Any:
+def _arranged(inputs: Any, model: Any) -> Any:
     """The columns that the model was fitted on, in its order."""
     if not isinstance(inputs, pd.DataFrame):
         return inputs
+    names = feature_names(model, inputs.columns)
     if not names:
         return inputs.to_numpy()
     return inputs[names] if set(names) <= set(inputs.columns) else inputs
@@ -88,6 +92,16 @@ def _check_dummies_differ(labels: Labels, names: list[str]) -> None:
     dummies = _dummy_names(labels)
     if repeated := [name for name in names if dummies[name] > 1]:
         raise LpgameError(f"The model's input {repeated[0]!r} names a level of two attributes. Rename one of them.")
+
+
+def _check_not_renamed(labels: Labels, absent: list[str]) -> None:
+    """Refuse LightGBM's dummy of a level that the table lacks, if that level's name may have had spaces."""
+    for dummy in absent:
+        if all("_" in dummy.removeprefix(f"{name}_") for name in labels):
+            raise LpgameError(
+                f"LightGBM's input {dummy!r} is the dummy of no level of the table, and it hides which of its "
+                f"underscores were spaces. {SAY_WHAT_IT_TAKES}"
+            )
 
 
 def _with_levels_of_dummies(labels: Labels, names: list[str]) -> Labels:
@@ -117,8 +131,8 @@ def _check_not_dummies_of_codes(labels: Labels, names: list[str]) -> None:
 
 def _proven(model: Any, labels: Labels, occupied: Sequence[Integers]) -> Encoding:
     """The encoding that the model's feature names and encoders prove."""
-    names = feature_names(model)
     dummies = _dummy_names(labels)
+    names = feature_names(model, [*labels, *dummies])
     if strangers := [name for name in names if (name in labels) == (name in dummies)]:
         raise LpgameError(
             f"The model takes {listed(strangers)}, which cannot be matched to one attribute or one level's dummy, "
@@ -134,7 +148,7 @@ def _proven(model: Any, labels: Labels, occupied: Sequence[Integers]) -> Encodin
         if any(name in dummies for name in names):
             as_they_are = [name for name in names if name in labels]
             levels = pd.concat([levels[as_they_are], pd.get_dummies(levels, dtype=float)], axis=1)
-        return _arranged(levels, names)
+        return _arranged(levels, model)
 
     tracer = _as_frame(labels, random_rows(occupied, _TRACER_ROWS))
     return Encoding(_with_levels_of_encoders(model, labels, tracer, encode), encode)

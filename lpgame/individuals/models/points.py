@@ -97,7 +97,8 @@ def _level_risks(classifier: Classifier, occupied: list[Integers]) -> list[Float
 
 
 def _check_sums(classifier: Classifier, risks: list[Floats], rows: Integers) -> None:
-    if not np.allclose(classifier.risk(rows), row_sums(risks, rows), atol=MODEL_ROUNDING):
+    # Each attribute's risk comes from another answer of the model, with a rounding of its own.
+    if not np.allclose(classifier.risk(rows), row_sums(risks, rows), atol=MODEL_ROUNDING * len(risks)):
         raise LpgameError(
             "The model's score is not a sum over the attributes. Give one without interactions, "
             "whose inputs for a row do not depend on the other rows. " + AS_FUNCTION

@@ -20,12 +20,13 @@ from lpgame.tables.scenario import Scenario
 
 def names_an_attribute(model: object, scenario: Scenario) -> bool:
     """Whether one of a model's inputs has an attribute's name, so that it may take raw columns."""
-    return not set(map(folded, feature_names(model))).isdisjoint(map(folded, scenario.attributes))
+    names = feature_names(model, scenario.attributes)
+    return not set(map(folded, names)).isdisjoint(map(folded, scenario.attributes))
 
 
 def raw_inputs(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
     """The model's columns of these raw rows, in its order and by its names."""
-    names, header = feature_names(model), list(rows.columns)
+    names, header = feature_names(model, rows.columns), list(rows.columns)
     if strangers := [name for name in names if folded(name) not in map(folded, header)]:
         raise LpgameError(f"The model takes {listed(strangers)}, which the table lacks. {AS_FUNCTION}")
     return rows.iloc[:, [position_of(name, header) for name in names]].set_axis(names, axis=1)

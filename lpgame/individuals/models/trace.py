@@ -1,6 +1,6 @@
 """Looks inside scikit-learn's pipelines and wrappers, and follows rows through them to prove what a model takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,14 +110,53 @@ def layers(model: Any) -> list[Any]:
     return [model] if inner is None else [model, *layers(inner)]
 
 
-def feature_names(model: Any) -> list[str]:
-    """The names of the model's inputs. There are none if it was fitted on an array."""
+def feature_names(model: Any, known: Iterable[object] = ()) -> list[str]:
+    """The names of the model's inputs. There are none if it was fitted on an array.
+
+    LightGBM stores "net income" as "net_income". Such a name is given as it is among the `known` ones.
+    """
+    names = [str(name) for name in getattr(_first_step(model), "feature_names_in_", [])]
+    if not renames_inputs(model):
+        return names
+    if names == [f"Column_{at}" for at in range(len(names))]:  # before 4.7, it made these up for an array
+        return []
+    originals: dict[str, set[str]] = {}
+    for each in map(str, known):
+        originals.setdefault(each.replace(" ", "_"), set()).add(each)
+    for name in names:
+        if len(originals.get(name, ())) > 1:
+            raise LpgameError(f"LightGBM's input {name!r} may be any of {listed(sorted(originals[name]))}. Rename one.")
+    return [min(originals.get(name, {name})) for name in names]
+
+
+def renames_inputs(model: Any) -> bool:
+    """Whether the inputs go straight to LightGBM, which turns the spaces in their names into underscores."""
+    return hasattr(_first_step(model), "feature_name_")
+
+
+def _first_step(model: Any) -> Any:
+    inner = wrapped(model)
+    if inner is None and hasattr(model, "steps"):
+        inner = steps(model)[0]
+    return model if inner is None else _first_step(inner)
+
+
+def margin_of(model: Any) -> Callable[[Any], Any] | None:
+    """If the model ends in XGBoost, a function for the log-odds of its second class.
+
+    Its chances have 32 bits, so those near 1 have lost the digits that the log-odds need.
+    """
     inner = wrapped(model)
     if inner is not None:
-        return feature_names(inner)
+        return margin_of(inner)
     if hasattr(model, "steps"):
-        return feature_names(steps(model)[0])
-    return [str(name) for name in getattr(model, "feature_names_in_", [])]
+        last = margin_of(model.steps[-1][1])
+        if last is None or len(model.steps) == 1:
+            return last
+        return lambda inputs: last(model[:-1].transform(inputs))
+    if hasattr(model, "get_booster") and model.objective == "binary:logistic":
+        return lambda inputs: model.predict(inputs, output_margin=True)
+    return None
 
 
 def steps(pipeline: Any) -> list[Any]:
