@@ -50,7 +50,8 @@ def clean_ending() -> Iterator[None]:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         try:
-            yield
+            with _ending_on_ctrl_c():
+                yield
         finally:
             _flush_output()
     except SystemExit as ending:
@@ -63,6 +64,26 @@ def clean_ending() -> Iterator[None]:
         _fail(_explained(error))
     except MemoryError:
         _fail("Out of memory. Use fewer jobs, attributes or levels.")
+
+
+@contextmanager
+def _ending_on_ctrl_c() -> Iterator[None]:
+    """A library that is stopped during its import may raise any error in place of the `KeyboardInterrupt`."""
+    was_pressed = False
+
+    def interrupt(*_: object) -> NoReturn:
+        nonlocal was_pressed
+        was_pressed = True
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except (KeyboardInterrupt, Exception):
+        if was_pressed:
+            sys.exit(_SIGNALLED + signal.SIGINT)
+        raise
 
 
 def _flush_output() -> None:

@@ -57,7 +57,7 @@ def read_audit(path: str | os.PathLike[str]) -> dict[str, Any]:
         data = json.loads(Path(path).read_bytes())  # given bytes, it also reads the UTF-16 of a PowerShell redirect
     except OSError as error:
         raise LpgameError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise LpgameError(f"{path} is damaged, or is no JSON: {error}.") from None
     if not isinstance(data, dict) or "format_version" not in data or "equilibrium" not in data:
         raise LpgameError(f"{path} is no saved audit with a format version. Make one with lpgame audit --json.")
@@ -75,12 +75,12 @@ def naming_damage(*paths: Path) -> Iterator[None]:
     files = " or ".join(map(str, paths))
     try:
         yield
-    except LpgameError:
+    except (LpgameError, OSError, MemoryError):
         raise
     except KeyError as error:
         raise LpgameError(f"{files} is damaged: it lacks the key {error}.") from None
-    except (TypeError, ValueError, AttributeError, IndexError) as error:
-        raise LpgameError(f"{files} is damaged: {error}.") from None
+    except Exception as error:  # a wrong value can fail anywhere: in a sum, a template or a chart
+        raise LpgameError(f"{files} is damaged: {str(error) or 'a part of it is missing'}.") from None
 
 
 def describe_changes(before: Data, after: Data) -> list[Block]:
