@@ -1,14 +1,15 @@
 """A points table as a user gives it: checked, and matched to the levels of some bins."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from lpgame.cards.labels import Span, label_of, listed
+from lpgame.cards.labels import MISSING_WORDS, Span, label_of, listed, proved_bins, with_range_labels
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.read_only import ReadOnlyDict
-from lpgame.tables.bins import Bins
+from lpgame.tables.bins import EMPTY_KEY, Bins
 from lpgame.tables.columns.cells import key
 from lpgame.tables.files.header import position_of
 
@@ -80,7 +81,16 @@ def _respelled(bins: Bins, given: Mapping[str, float]) -> dict[str, float]:
     """The same points, with each label spelt as the bins spell it."""
     if tuple(given) == bins.labels:
         return dict(given)
-    spellings = {_identity(bins, label): label for label in bins.labels}
+    with contextlib.suppress(LpgameError):  # labels that prove no bins may still name the levels of these
+        proved, amounts = proved_bins(bins.name, given)
+        if proved.labels == bins.labels and proved.by_key == bins.by_key:
+            return dict(zip(bins.labels, amounts, strict=True))
+    # A level whose rows all have one value is labelled by it, and also answers to its range.
+    ranges = zip(with_range_labels(bins).labels, bins.labels, strict=True)
+    spellings = {_identity(bins, its_range): label for its_range, label in ranges}
+    if EMPTY_KEY in bins.by_key and (empty := bins.labels[bins.by_key[EMPTY_KEY]]) not in given:
+        spellings |= dict.fromkeys(MISSING_WORDS, empty)
+    spellings |= {_identity(bins, label): label for label in bins.labels}
     points: dict[str, float] = {}
     for written, amount in given.items():
         label = spellings.setdefault(_identity(bins, written), written)

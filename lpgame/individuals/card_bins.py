@@ -84,7 +84,7 @@ def _are_disjoint_spans(labels: list[str]) -> bool:
     spans = sorted(filter(None, map(Span.of, labels)))
     overlap = any(later.low < earlier.high or later.low == earlier.low for earlier, later in pairwise(spans))
     shares_edge = any(
-        earlier.high == later.low and (earlier.closed, later.closed) == ("right", "left")
+        earlier.high == later.low and earlier.is_range and earlier.holds(later.low) and later.holds(later.low)
         for earlier, later in pairwise(spans)
     )
     return len(spans) == len(labels) and not overlap and not shares_edge

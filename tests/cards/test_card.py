@@ -101,7 +101,7 @@ def test_a_value_without_a_level_gets_its_own_points():
         ({"x": [0, 1]}, [1], "lacks the labels"),
         ({"x": {"<1": 0, "2+": 1}}, [1], "lacks the edges"),
         ({"x": {"<2": 0, "1+": 1}}, [1], "lacks the edges"),
-        ({"x": {"0": 0, "1+": 1}}, [1], "lacks the edges"),
+        ({"x": {"1": 0, "1.0": 1, "2+": 1}}, [1], "twice"),
         ({"x": {"<1": 0, "1+": 1, "many": 2}}, [1], "lacks the edges"),
         ({"x": {"<1": 0, "1+": 1}}, [1, None], r"no points for '\(empty\)' of 'x', in data row 2"),
         ({"x": {"a": 0}}, ["a", "boat"], "no points for 'boat'"),

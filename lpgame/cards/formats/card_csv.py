@@ -5,12 +5,14 @@ import io
 import json
 import re
 
+import numpy as np
 import pandas as pd
 
-from lpgame.cards.content import UNSEEN_LABEL, CardContent, checked_content, default_tolerance, points_frame, with_bins
+from lpgame.cards.content import UNSEEN_LABEL, CardContent, checked_content, default_tolerance, points_frame
 from lpgame.cards.formats.card_json import VERSION, BinsEntry, parsed, validated
 from lpgame.cards.formats.spreadsheet import csv_text, unguarded
-from lpgame.cards.peers.tables import is_peer_header
+from lpgame.cards.labels import check_labels
+from lpgame.cards.peers.tables import table_columns
 from lpgame.cards.points_table import TABLE_COLUMNS
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import Bins
@@ -19,7 +21,8 @@ from lpgame.tables.files.header import folded
 
 Row = dict[str, str]
 
-_MAY_HOLD_MORE = re.compile(r"^[<\d-]|, ")  # a label that may stand for a bin or a group, not for one category
+_SEPARATORS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # "1,250" might be a thousand and more
 
 
 def csv_of_card(card: CardContent) -> str:
@@ -41,8 +44,12 @@ def _bins_text(card: CardContent, name: str) -> str:
 
 
 def card_of_csv(text: str, cutoff: float | None) -> CardContent:
+    """The separator is the one by which the header names a points table."""
+    header = text.lstrip("\r\n").splitlines()[:1]
     try:
-        lines = [line for line in csv.reader(io.StringIO(text, newline=""), strict=True) if any(line)]
+        fitting = (each for each in _SEPARATORS if table_columns(next(csv.reader(header, delimiter=each), [])))
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=next(fitting, ","), strict=True)
+        lines = [line for line in reader if any(line)]
     except csv.Error as error:
         raise LpgameError(f"It is damaged: {error}.") from None
     return card_of_lines(lines, cutoff)
@@ -50,17 +57,38 @@ def card_of_csv(text: str, cutoff: float | None) -> CardContent:
 
 def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
     """The card in a table of texts, ours or a peer's, whose first line is the header."""
-    if lines and is_peer_header(lines[0]):
-        _check_lengths(lines)
-        if cutoff is None:
-            raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
-        return checked_content(pd.DataFrame(lines[1:], columns=lines[0]), cutoff)
-    rows = _rows(lines)
+    columns = table_columns(lines[0]) if len(lines) > 1 else None
+    if columns is None:
+        raise LpgameError(
+            "It needs the columns attribute, level and points, or others such as variable, bin and score, "
+            "one of each, and some rows."
+        )
+    if any(len(line) != len(lines[0]) for line in lines):
+        raise LpgameError("It is damaged: its rows differ in length.")
+    cells = [list(map(unguarded, line)) for line in lines[1:]]
+    rows = []
+    for line in cells:
+        if _DECIMAL_COMMA.fullmatch(line[columns[-1]]):
+            line[columns[-1]] = line[columns[-1]].replace(",", ".")
+        further = {
+            folded(name): cell for at, (name, cell) in enumerate(zip(lines[0], line, strict=True)) if at not in columns
+        }
+        rows.append(further | {name: line[at] for name, at in zip(TABLE_COLUMNS, columns, strict=True)})
+
     stated = _shared_number(rows, "cutoff")
     if stated is not None:
         cutoff = stated
     if cutoff is None:
-        raise LpgameError("It has no cut-off. Add a column named cutoff, or give one.")
+        raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff), or in a column named cutoff.")
+    tolerance = _shared_number(rows, "tolerance")
+    if any(row.get("bins") for row in rows):
+        return _card_with_bins(rows, cutoff, tolerance)
+    table = pd.DataFrame(cells, columns=lines[0])
+    table.isetitem(columns[-1], np.array([_number(row, "points") for row in rows]))
+    return checked_content(table, cutoff, tolerance=tolerance)
+
+
+def _card_with_bins(rows: list[Row], cutoff: float, tolerance: float | None) -> CardContent:
     by_attribute: dict[str, list[Row]] = {}
     for row in rows:
         by_attribute.setdefault(row["attribute"], []).append(row)
@@ -81,26 +109,7 @@ def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
         points[name] = {row["level"]: _number(row, "points") for row in own}
         if len(points[name]) < len(own):
             raise LpgameError(f"It lists a level of {name!r} twice. List it once.")
-    if unseen_points and not bins:
-        bins = _bins_of_labels(checked_content(points, cutoff))
-    tolerance = _shared_number(rows, "tolerance")
     return checked_content(points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance)
-
-
-def _check_lengths(lines: list[list[str]]) -> None:
-    if any(len(line) != len(lines[0]) for line in lines):
-        raise LpgameError("It is damaged: its rows differ in length.")
-
-
-def _rows(lines: list[list[str]]) -> list[Row]:
-    header = [folded(name) for name in lines[0]] if lines else []
-    if len(lines) < 2 or any(header.count(name) != 1 for name in TABLE_COLUMNS):
-        raise LpgameError(
-            "It needs the columns attribute, level and points, or a peer's variable, bin and points, "
-            "with commas between, and some rows."
-        )
-    _check_lengths(lines)
-    return [dict(zip(header, map(unguarded, line), strict=True)) for line in lines[1:]]
 
 
 def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
@@ -111,16 +120,9 @@ def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
     if content.pop("attributes", None) != attributes:
         raise LpgameError("It is damaged: attributes were lost or added since it was written.")
     has_other = bool(content.pop("has_other", False))
-    return validated(BinsEntry, content).bins(name), has_other
-
-
-def _bins_of_labels(card: CardContent) -> dict[str, Bins]:
-    """With points for all other values, a bin that is taken for a category would go unnoticed."""
-    proved = dict(with_bins(card).bins)
-    for name, bins in proved.items():
-        if not bins.is_numeric and any(map(_MAY_HOLD_MORE.search, bins.labels)):
-            raise LpgameError(f"It has no bins, and the labels of {name!r} do not prove them. Use the card's JSON.")
-    return proved
+    bins = validated(BinsEntry, content).bins(name)
+    check_labels(bins)
+    return bins, has_other
 
 
 def _shared_number(rows: list[Row], column: str) -> float | None:

@@ -4,23 +4,35 @@ Each category and each special code gets a level of its own, even where the peer
 A scenario can then order and price them one by one.
 """
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
-from lpgame.cards.labels import listed
+from lpgame.cards.spans import UNLISTED
 from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Floats
 from lpgame.tables.binning import SPECIAL_PREFIX, range_labels
 from lpgame.tables.bins import EMPTY_KEY, Bins, Closed
 from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, printed
 from lpgame.tables.columns.reading import Reading
 
-_END = r"\s*([-+]?(?:inf|\d+\.?\d*(?:e[-+]?\d+)?))\s*"
-INTERVAL = re.compile(rf"([\[(]){_END},{_END}([\])])", re.IGNORECASE)
+
+@dataclass(frozen=True, eq=False)
+class RoundedBins(Bins):
+    """Bins from a printed table, whose true edges may be up to `rounding` away."""
+
+    rounding: float
+
+
+def rows_in_doubt(bins: Bins, numbers: Floats) -> int:
+    """How many of these numbers are so near a rounded edge that the peer itself may put them in the next bin."""
+    if not isinstance(bins, RoundedBins):
+        return 0
+    edges_below = bins.edges.searchsorted(numbers - bins.rounding)
+    is_near = edges_below < bins.edges.searchsorted(numbers + bins.rounding, side="right")
+    return int((is_near & ~np.isin(numbers, list(bins.special_numbers))).sum())
 
 
 @dataclass
@@ -28,7 +40,9 @@ class PeerAttribute:
     """An attribute of numbers has `bin_points`, and its `value_points` are those of special codes.
 
     Without `bin_points`, they are those of categories. The value "" stands for empty cells. `open_groups` has the
-    points of special codes that the card does not name, by label.
+    points of special codes that the card does not name, by label. `unlisted_bins` are those beyond the table's ranges.
+    `spellings` has the bin of each text that a cell may hold in place of a number, and `aliases` the value whose
+    level a further text shares. The true edges may be up to `rounding` away from the printed ones.
     """
 
     name: str
@@ -38,31 +52,10 @@ class PeerAttribute:
     value_points: list[tuple[object, float]] = field(default_factory=list)
     open_groups: dict[str, float] = field(default_factory=dict)
     unseen_points: float | None = None
-
-    def set_intervals(self, intervals: Sequence[tuple[str, float]]) -> None:
-        """Take the bins from texts such as "[36.5, 51.5)", each with its points."""
-        bins, sides = [], set()
-        for text, points in intervals:
-            opening, low, high, closing = INTERVAL.findall(text)[0]
-            bins.append((float(low), float(high), points))
-            if math.isfinite(float(low)):
-                sides.add("left" if opening == "[" else "right")
-            if math.isfinite(float(high)):
-                sides.add("right" if closing == "]" else "left")
-        bins.sort()
-        lows, highs, points_of_bins = map(list, zip(*bins, strict=True))
-        if any(low >= high for low, high, _ in bins):
-            raise LpgameError(
-                f"A bin of {self.name!r} has no width, as happens when edges are rounded in print. "
-                "Give the fitted card, or a table with more digits (show_digits in OptBinning)."
-            )
-        if [*lows, math.inf] != [-math.inf, *highs] or len(sides) > 1:
-            raise LpgameError(
-                f"The bins of {self.name!r} do not hold every number once, all closed on the same side: "
-                f"{listed(text for text, _ in intervals)}. Give the whole table."
-            )
-        self.edges, self.bin_points = lows[1:], points_of_bins
-        self.closed = "right" if "right" in sides else "left"
+    unlisted_bins: list[int] = field(default_factory=list)
+    spellings: dict[str, int] = field(default_factory=dict)
+    aliases: dict[str, object] = field(default_factory=dict)
+    rounding: float = 0.0
 
     def bins_and_points(self) -> tuple[Bins, list[float]]:
         """The bins, and the points of each level. Typical values are left to the table that is attacked."""
@@ -70,8 +63,10 @@ class PeerAttribute:
         if any(lower >= upper for lower, upper in pairwise(self.edges)):
             raise LpgameError(f"The edges of {self.name!r} do not rise.")
         labels = range_labels([number_text(edge) for edge in self.edges], self.closed) if is_numeric else []
+        for level in self.unlisted_bins:
+            labels[level] += UNLISTED
         points = list(self.bin_points)
-        by_key: dict[str, int] = {}
+        by_key = {key(text): level for text, level in self.spellings.items()}
         asides = []
         for value, amount in sorted(self.value_points, key=lambda entry: key(entry[0]) == EMPTY_KEY):
             its_key = key(value)
@@ -88,6 +83,8 @@ class PeerAttribute:
             prefix = SPECIAL_PREFIX if is_numeric else ""
             labels.append(EMPTY_LABEL if its_key == EMPTY_KEY else prefix + printed(value))
             points.append(amount)
+        for text, value in self.aliases.items():
+            by_key.setdefault(key(text), by_key[key(value)])
         asides += range(len(labels), len(labels) + len(self.open_groups))
         codes = tuple(its_key for its_key in by_key if its_key != EMPTY_KEY)
         bins = Bins(
@@ -102,6 +99,8 @@ class PeerAttribute:
             asides=dict.fromkeys(asides),
             closed=self.closed,
         )
+        if self.rounding:
+            bins = RoundedBins(**vars(bins), rounding=self.rounding)
         return bins, [*points, *self.open_groups.values()]
 
 

@@ -1,9 +1,8 @@
-"""The points tables of OptBinning and scorecardpy, and OptBinning's fitted card. Neither library is imported.
+"""Points tables under any header, and OptBinning's fitted card. No peer's library is imported.
 
-In a table that was saved, a group of categories is an array as numpy or pandas prints it.
+All labels go through one grammar. What a table shows of the tool that wrote it decides only the `Dialect`.
 """
 
-import ast
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -11,20 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lpgame.cards.peers.attribute import INTERVAL, PeerAttribute, PeerCard
+from lpgame.cards.groups import categories_in, is_printed_array
+from lpgame.cards.labels import PLAIN, Dialect, Span, attribute_of, label_of, listed
+from lpgame.cards.peers.attribute import PeerAttribute, PeerCard
 from lpgame.cards.peers.special import HAD_NO_ROWS, HAD_ROWS, NOT_COUNTED, as_list
+from lpgame.cards.points_table import ANY_POINTS, TABLE_COLUMNS
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.tables.bins import EMPTY_KEY
 from lpgame.tables.files.header import folded, position_of
 
-_COLUMNS = ("variable", "bin", "points")
-_BASE_POINTS = "basepoints"
-
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_MEMBER = re.compile(rf"(?:np\.\w+\()?({_QUOTED}|True|False|[-+]?\d+\.?\d*(?:e[-+]?\d+)?|\.\.\.)\)?(?:,\s*|\s+|$)")
-_ARRAY = re.compile(
-    r"^(?:<\w+>\s*)?\[\s*(?P<members>.*?)\s*\](?:\s*Length: (?P<length>\d+).*|\s*Categories \(.*)?$", re.DOTALL
+_TOAD_COLUMNS = ("name", "value", "score")
+_KNOWN_HEADERS = (TABLE_COLUMNS, ("variable", "bin", "points"), _TOAD_COLUMNS)
+_COLUMN_NAMES = (
+    ("variable", "variable name", "var", "characteristic", "feature", "feature name", "predictor", "field", "name"),
+    ("bin", "bins", "binning", "level", "value", "range", "interval", "category", "band", "bucket"),
+    ("points", "point", "score", "scores", "partial score", "score points"),
 )
+_BASE_POINTS = re.compile(r"base[ _]?(points?|score)|\(?intercept\)?")
+
+_SCORECARD = Dialect(separator=None, missing=("missing",), rest=(), is_peer=True)  # scorecardpy, and scorecard in R
+_TOAD = Dialect(separator=",", missing=("nan",), is_peer=True)
+_OPTBINNING = Dialect(separator=None, missing=(), rest=())
 
 
 class _Row(NamedTuple):
@@ -33,91 +39,131 @@ class _Row(NamedTuple):
     rows: float | None  # how many the bin had in the fit
 
 
-def is_peer_header(header: Iterable[object]) -> bool:
-    names = set(map(folded, header))
-    return names >= set(_COLUMNS) and not names >= {"attribute", "level"}
+def table_columns(header: Iterable[object]) -> list[int] | None:
+    """Where a points table has its attributes, its levels and its points. None if the header does not show it."""
+    names = [folded(name).replace("_", " ") for name in header]
+    for known in _KNOWN_HEADERS:
+        if all(names.count(name) == 1 for name in known):
+            return [names.index(name) for name in known]
+    found = [[at for at, name in enumerate(names) if name in own] for own in _COLUMN_NAMES]
+    # Beside a "characteristic", an "attribute" is one of its levels.
+    found[1 if found[0] else 0] += [at for at, name in enumerate(names) if name == "attribute"]
+    return [own[0] for own in found] if all(len(own) == 1 for own in found) else None
 
 
 def peer_card(given: Any) -> PeerCard | None:
-    """The card that a peer's table or object holds. None if it is no peer's."""
+    """The card that a table or a peer's object holds. None for points that may take a scenario's bins."""
     if isinstance(given, Mapping) and given and all(isinstance(each, pd.DataFrame) for each in given.values()):
         given = pd.concat(given.values())
     if not isinstance(given, pd.DataFrame):
         return _fitted_optbinning(given) if hasattr(given, "binning_process") else None
-    if not is_peer_header(given.columns):
+    columns = table_columns(given.columns)
+    if columns is None:
         return None
+    header = tuple(folded(given.columns[at]) for at in columns)
     variables = _rows_by_variable(given)
-    if _BASE_POINTS in variables or "variable" in given.columns:  # OptBinning writes "Variable"
-        base_points = sum(row.points for row in variables.pop(_BASE_POINTS, []))
-        return PeerCard.of([_of_scorecardpy(name, rows) for name, rows in variables.items()], base_points)
-    return PeerCard.of([_of_optbinning(name, rows) for name, rows in variables.items()])
+    bases = [name for name, rows in variables.items() if _BASE_POINTS.fullmatch(folded(name)) and len(rows) == 1]
+    base_points = sum(variables.pop(name)[0].points for name in bases)
+    texts = [row.bin for rows in variables.values() for row in rows if isinstance(row.bin, str)]
+    if variables and all(map(_is_optbinnings, variables.values())):
+        read = _of_optbinning
+    elif header == TABLE_COLUMNS and not bases and not any(folded(text) in PLAIN.rest for text in texts):
+        return None
+    elif header[:2] == ("variable", "bin") and ("basepoints" in bases or any("%,%" in text for text in texts)):
+        read = _of_scorecard
+    else:
+        read = _of_toad if header == _TOAD_COLUMNS else _of_plain_table
+    return PeerCard.of([read(name, rows) for name, rows in variables.items()], base_points)
 
 
 def _rows_by_variable(table: pd.DataFrame) -> dict[str, list[_Row]]:
     header = list(table.columns)
-    columns = [table.iloc[:, position_of(name, header)] for name in _COLUMNS]
-    counts = table["Count"] if "Count" in header else [None] * len(table)
+    columns = [table.iloc[:, at] for at in table_columns(header) or ()]
+    counts = table.iloc[:, position_of("count", header)] if "count" in map(folded, header) else [None] * len(table)
     variables: dict[str, list[_Row]] = {}
     for name, its_bin, points, count in zip(*columns, counts, strict=True):
+        if pd.isna(name) or not str(name).strip():
+            raise LpgameError(f"The level {its_bin!r} has no attribute. Name it in every row of the table.")
         row = _Row(
             its_bin.strip() if isinstance(its_bin, str) else its_bin,
-            number_of(f"The points of {name!r} at {its_bin!r}", points),
-            None if count is None else number_of(f"The count of {name!r} at {its_bin!r}", count),
+            number_of(f"The points of {name!r} at {its_bin!r}", points, ANY_POINTS),
+            _count_of(count),
         )
-        variables.setdefault(str(name), []).append(row)
+        variables.setdefault(str(name).strip(), []).append(row)
     return variables
 
 
-def number_of(what: str, cell: Any) -> float:
-    """A finite number, which may be written as text."""
+def _count_of(cell: Any) -> float | None:
+    """None where the table counts no rows, as for R's base points."""
+    try:
+        return None if pd.isna(count := float(cell)) else count
+    except (TypeError, ValueError):
+        return None
+
+
+def number_of(what: str, cell: Any, within: str = "(-inf, inf)") -> float:
+    """A number, which may be written as text."""
     try:
         number = float(cell)
     except (TypeError, ValueError):
         raise LpgameError(f"{what} must be a number, not {cell!r}.") from None
-    return check_number(what, number, "(-inf, inf)")
+    return check_number(what, number, within)
 
 
-def _of_scorecardpy(name: str, rows: list[_Row]) -> PeerAttribute:
+def _entries(rows: list[_Row]) -> list[tuple[Any, float]]:
+    return [(row.bin if pd.api.types.is_list_like(row.bin) else label_of(row.bin), row.points) for row in rows]
+
+
+def _of_plain_table(name: str, rows: list[_Row]) -> PeerAttribute:
+    return attribute_of(name, _entries(rows), PLAIN)
+
+
+def _of_scorecard(name: str, rows: list[_Row]) -> PeerAttribute:
     """scorecardpy adds nothing to the score for a value that is in no bin."""
-    attribute = PeerAttribute(name, unseen_points=0.0)
-    parts = []
-    for row in rows:
-        if pd.isna(row.bin):
-            raise LpgameError(f"A bin of {name!r} is empty. Give the card's file itself: pandas reads 'NA' as empty.")
-        parts += [(part, row.points) for part in str(row.bin).split("%,%")]
-    intervals = [(part, points) for part, points in parts if INTERVAL.fullmatch(part)]
-    if any("inf" in part.lower() for part, _ in intervals):  # or else they are categories that look like bins
-        attribute.set_intervals(intervals)
-        parts = [each for each in parts if each not in intervals]
-    attribute.value_points = [(EMPTY_KEY if part == "missing" else part, points) for part, points in parts]
-    return attribute
+    if any(pd.isna(row.bin) is True for row in rows):
+        raise LpgameError(f"A bin of {name!r} is empty. Give the card's file itself: pandas reads 'NA' as empty.")
+    return attribute_of(name, _entries(rows), _SCORECARD, unseen_points=0.0)
+
+
+def _of_toad(name: str, rows: list[_Row]) -> PeerAttribute:
+    """toad gives a new category the fewest points."""
+    return attribute_of(name, _entries(rows), _TOAD, unseen_points=min(row.points for row in rows))
+
+
+def _is_bin_of_optbinning(cell: Any) -> bool:
+    return pd.api.types.is_list_like(cell) or str(cell).startswith(("[", "(", "<"))
+
+
+def _is_optbinnings(rows: list[_Row]) -> bool:
+    """OptBinning starts with "(-inf" or an array, and has a row for special codes even where there are none."""
+    first = rows[0].bin
+    if not (pd.api.types.is_list_like(first) or folded(first).startswith("(-inf") or is_printed_array(str(first))):
+        return False
+    words = [folded(row.bin) for row in rows if not _is_bin_of_optbinning(row.bin) and not Span.of(str(row.bin))]
+    return "special" in words or (len(words) > 1 and words[-1] == "missing" and not set(words) & set(PLAIN.rest))
 
 
 def _of_optbinning(name: str, rows: list[_Row]) -> PeerAttribute:
     """The rows are the bins, then the groups of special codes, and last Missing."""
     *others, missing = rows
-    attribute = PeerAttribute(name, value_points=[(EMPTY_KEY, missing.points)])
-    # "[1, 2]" is a list of two categories, so only a round bracket proves a bin of numbers.
-    is_numeric = isinstance(rows[0].bin, str) and bool(INTERVAL.fullmatch(rows[0].bin)) and rows[0].bin[0] == "("
-    intervals = []
+    if folded(missing.bin) != "missing":
+        raise LpgameError(f"The rows of {name!r} do not end in Missing, as OptBinning's do. Give its whole table.")
+    ordinary = [row for row in others if _is_bin_of_optbinning(row.bin)]
+    if str(rows[0].bin).startswith("("):
+        attribute = attribute_of(name, _entries(ordinary), _OPTBINNING)
+        decimals = re.findall(r"\d(?:\.(\d+))?[\])]", " ".join(row.bin for row in ordinary))
+        attribute.rounding = 10.0 ** -max(map(len, decimals), default=0) / 2
+    elif unread := [row.bin for row in ordinary if isinstance(row.bin, str) and not is_printed_array(row.bin)]:
+        raise LpgameError(f"The bins {listed(unread)} of {name!r} are no arrays, as OptBinning's categories are.")
+    else:
+        # "[1, 2]" is a list of two categories here. A new one gets the index -1, which picks the last row.
+        groups = [(categories_in(name, its) if isinstance(its, str) else its, each) for its, each, _ in ordinary]
+        attribute = attribute_of(name, groups, _OPTBINNING, unseen_points=missing.points)
+    attribute.value_points.append((EMPTY_KEY, missing.points))
     for row in others:
-        if pd.api.types.is_list_like(row.bin):
-            attribute.value_points += [(category, row.points) for category in row.bin]
-        elif is_numeric and INTERVAL.fullmatch(str(row.bin)):
-            intervals.append((row.bin, row.points))
-        elif is_printed_array(str(row.bin)):
-            attribute.value_points += [(category, row.points) for category in categories_in(name, row.bin)]
-        elif row is rows[0] or str(row.bin).startswith(("[", "(", "<")):
-            raise LpgameError(f"The bin {row.bin!r} of {name!r} is no interval or array as OptBinning writes them.")
-        else:
+        if not _is_bin_of_optbinning(row.bin):
             evidence = NOT_COUNTED if row.rows is None else HAD_ROWS if row.rows else HAD_NO_ROWS
             attribute.open_groups[f"{row.bin}{evidence}"] = row.points
-    if not others or str(missing.bin) != "Missing":
-        raise LpgameError(f"The rows of {name!r} do not end in Missing, as OptBinning's do. Give its whole table.")
-    if is_numeric:
-        attribute.set_intervals(intervals)
-    else:  # OptBinning gives a new category the index -1, which picks the last row
-        attribute.unseen_points = missing.points
     return attribute
 
 
@@ -144,41 +190,3 @@ def _fitted_optbinning(card: Any) -> PeerCard:
             attribute.value_points += [(code, row.points) for code in as_list(group)]
         attributes.append(attribute)
     return PeerCard.of(attributes, float(card.intercept_))
-
-
-def is_printed_array(text: str) -> bool:
-    return bool(_ARRAY.fullmatch(text))
-
-
-def categories_in(name: str, text: str) -> list[object]:
-    """The members of an array such as "['own' 'rent']", which is a bin of the attribute `name`."""
-    members, length = _ARRAY.findall(text)[0]
-    categories = _literals(members)
-    if categories is None and length and members.startswith("'") and members.endswith("'"):
-        # pandas may leave quotes within a text as they are. Its count shows whether the cuts are right.
-        categories = list(re.split(r"',\s+'", members[1:-1]))
-    if categories is not None and Ellipsis in categories:
-        problem = "was cut short with '...' when it was saved"
-    elif categories is None or (length and len(categories) != int(length)):
-        problem = "does not show where each category ends, or was cut short"
-    else:
-        return categories
-    raise LpgameError(
-        f"The bin {text!r} of {name!r} {problem}. Give the fitted card or the DataFrame itself, or turn each array "
-        "into a list before you save the table."
-    )
-
-
-def _literals(members: str) -> list[object] | None:
-    """None unless all members are written as Python writes texts and numbers."""
-    literals, position = [], 0
-    while position < len(members):
-        match = _MEMBER.match(members, position)
-        if match is None:
-            return None
-        try:
-            literals.append(ast.literal_eval(match[1]))
-        except (SyntaxError, ValueError):
-            return None
-        position = match.end()
-    return literals

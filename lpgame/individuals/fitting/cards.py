@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lpgame.cards.card import Scorecard
+from lpgame.cards.labels import with_range_labels
 from lpgame.individuals.fitting.edges import Regression, amounts_to_place, placed_bins, without_needless_edges
 from lpgame.individuals.fitting.problem import SAME_COST, Candidate, Problem
 from lpgame.individuals.fitting.rivals import Rivals, cheapest_paid_move, fit_rivals, plain_logistic
@@ -15,6 +16,8 @@ from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.bins import EMPTY_KEY, Bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +114,16 @@ class FittedCards:
             bins[name] = problem.bins[name]
             if bins[name] is not training.bins[name]:
                 bins[name], own = without_needless_edges(training, bins[name], own)
+            own = np.where(_is_unmet_code(training, bins[name]), own.min(), own)
             points[name] = (own - own.min() + worst).tolist()
+            bins[name] = with_range_labels(bins[name])
         # Any more for a value that the fit never met would be a way through that nobody has priced.
         unseen_points = {name: min(own) for name, own in points.items()}
         return Scorecard(points, candidate.cutoff + base, bins=bins, unseen_points=unseen_points)
+
+
+def _is_unmet_code(training: Applicants, bins: Bins) -> Booleans:
+    """For each level, whether it is a special code that no training row has, so that nothing speaks for it."""
+    codes = [level for level in bins.asides if level != bins.by_key.get(EMPTY_KEY)]
+    unmet = [level for level in codes if not (training.levels(bins) == level).any()]
+    return np.isin(np.arange(len(bins.labels)), unmet)
