@@ -13,7 +13,7 @@ import pandas as pd
 
 from lpgame.cards.groups import categories_in, is_printed_array
 from lpgame.cards.peers.attribute import PeerAttribute
-from lpgame.cards.spans import UNLISTED, Span, listed, looks_like_range, tiling
+from lpgame.cards.spans import UNLISTED, Span, has_range_in_words, listed, looks_like_range, tiling
 from lpgame.model.errors import LpgameError
 from lpgame.tables.binning import SPECIAL_PREFIX, range_labels
 from lpgame.tables.bins import EMPTY_KEY, Bins
@@ -80,7 +80,6 @@ def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: f
         unseen_points = rest[0]
 
     ranges = [text for text, _ in texts if (span := Span.of(text)) and span.is_range]
-    doubtful = [text for text, _ in texts if looks_like_range(text)]
     ordinary = [text for text, _ in texts if not _is_missing(text) and not text.startswith(SPECIAL_PREFIX)]
     if not groups and (ranges or ordinary == [_WHOLE_LINE]):
         try:
@@ -89,10 +88,7 @@ def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: f
             # Texts such as "12-345" may well be categories, and so may any that a peer would not write as a bin.
             if rest or any(re.search("(?i)inf" if dialect.is_peer else r"[<>≤≥\[(+~]|to", text) for text in ranges):
                 raise
-    if dialect.is_peer and dialect.separator:  # toad's "1,2" is a group
-        doubtful = [text for text in doubtful if not re.fullmatch(r"\d+(,\d+)+", text)]
-    if rest and not dialect.is_peer:  # a bin that is taken for a category would go unnoticed
-        doubtful += [text for text in ordinary if re.search(r"[<>≤≥]=?\s*\W?\d|\d\s*(\+|[-~]\W?\s*\d|to\s)", text)]
+    doubtful = _doubtful(entries, ordinary, dialect, has_rest=bool(rest))
     if doubtful and rest:
         raise _not_understood(name, doubtful)
     attribute = _of_categories(name, texts, dialect, has_rest=unseen_points is not None)
@@ -103,6 +99,19 @@ def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: f
         # Without points for new values, a column of numbers is refused when it meets these categories.
         attribute.value_points.append((EMPTY_KEY, unseen_points))
     return attribute
+
+
+def _doubtful(entries: Entries, ordinary: list[str], dialect: Dialect, has_rest: bool) -> list[str]:
+    """The categories that may be bins. With points for new values, such a mistake would go unnoticed."""
+    doubtful = list(filter(looks_like_range, ordinary))
+    if dialect.is_peer and dialect.separator:  # toad's "1,2" is a group
+        doubtful = [text for text in doubtful if not re.fullmatch(r"\d+(,\d+)+", text)]
+    worded = list(filter(has_range_in_words, ordinary))
+    joined = [text.split(_JOINER) for text, _ in entries if isinstance(text, str)]
+    has_groups = any(sum(part in ordinary for part in parts) > 1 for parts in joined)  # only categories are joined
+    if (has_rest and not dialect.is_peer) or (len(worded) > 1 and not has_groups):
+        doubtful += worded
+    return doubtful
 
 
 def _of_numbers(name: str, texts: Entries, dialect: Dialect, unseen_points: float | None) -> PeerAttribute:

@@ -97,6 +97,13 @@ def looks_like_range(label: str) -> bool:
     return bool(re.search(r"\d|inf", text) and has_signs and not has_words and not re.fullmatch(_NUMBER, text))
 
 
+def has_range_in_words(label: str) -> bool:
+    """Whether a label speaks of a range, as "<400 EUR" and "25 years or more" do."""
+    before = r"(?:[<>]=?|\b(?:under|over|below|above|than|least|most|from|up to))\s*\W?\d"
+    after = r"\d\s*(?:\+|[-~]\W?\s*\d|to\s)|\d.*\b(?:or|and) (?:more|less|fewer|over|under|above|below|up|older)"
+    return bool(re.search(f"{before}|{after}", folded(label).translate(_SIGNS)))
+
+
 def listed(names: Iterable[object]) -> str:
     """The first few of these, for an error message."""
     texts = [repr(name) for name in names]

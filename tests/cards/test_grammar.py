@@ -103,6 +103,17 @@ def test_a_peers_categories_may_look_like_ranges_but_take_no_numbers():
         scores(card, [50])
 
 
+@pytest.mark.parametrize("header", [("variable", "bin", "points"), ("name", "value", "score")])
+@pytest.mark.parametrize("labels", [["<400 EUR", "400+ EUR"], ["under 25 years", "25 years or more"]])
+def test_ranges_in_words_never_give_numbers_a_peers_points_for_new_values(labels, header):
+    card = lg.Scorecard(
+        pd.DataFrame([("basepoints", None, 0), ("x", labels[0], 1), ("x", labels[1], 2)], columns=header), 0
+    )
+    assert scores(card, labels) == [1, 2]
+    with pytest.raises(lg.LpgameError, match="no points for '50'"):
+        scores(card, [50])
+
+
 def test_numbers_beyond_the_ranges_are_marked():
     bins = card_of(["[18,30)", "[30,50)"]).bins["x"]
     assert [bins.labels[level] for level in unlisted_levels(bins)] == ["<18 (other)", "50+ (other)"]
