@@ -10,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.content import (
+    Baseline,
     CardContent,
+    ReasonAlgorithm,
+    ReasonCode,
     checked_content,
     least_approved,
     points_frame,
@@ -38,7 +41,7 @@ class Scorecard(CardContent, Displayed):
     """Points for each level of each attribute, and a cut-off. More points are safer.
 
     A row's score is the sum of the points of its levels. It is approved if ``score >= cutoff - tolerance``.
-    Cards are equal if their points, cut-off, bins and tolerance are.
+    Cards are equal if their points, cut-off, bins, tolerance, reason codes and baselines are.
 
     Parameters
     ----------
@@ -65,12 +68,21 @@ class Scorecard(CardContent, Displayed):
     higher_is_riskier : bool, default False
         Whether more points mean more risk, so that `cutoff` is the greatest score that is approved. The card then
         holds the points and the cut-off with their signs turned.
+    reason_codes : mapping, optional
+        By attribute, what it is called as a reason, in place of its name: a text, or a text for each label, where
+        "(other)" stands for unseen values. Gains and losses under one code are added up.
+    baselines : mapping, optional
+        By attribute, the points against which its reasons are measured, or a list of the labels whose best points
+        count. By default the best ordinary level's, which is never that of empty cells or of a special code.
+    reason_algorithm : {"pointsBelow", "pointsAbove"}, optional
+        On which side of its baseline a level is a reason, as a PMML file states it. It needs a number in `baselines`
+        for each attribute. By default it is the riskier side.
 
     Attributes
     ----------
     points : mapping
         A read-only copy of each attribute's points: by label, or as a tuple if the labels are not known.
-    cutoff, bins, unseen_points, tolerance
+    cutoff, bins, unseen_points, tolerance, reason_codes, baselines, reason_algorithm
         As above. The mappings are read-only, and empty if they were not given.
     SUFFIXES : tuple of str
         The suffixes of the files that `write` can make.
@@ -104,13 +116,25 @@ class Scorecard(CardContent, Displayed):
         tolerance: float | None = None,
         special: SpecialCodes | None = None,
         higher_is_riskier: bool = False,
+        reason_codes: Mapping[str, ReasonCode] | None = None,
+        baselines: Mapping[str, Baseline] | None = None,
+        reason_algorithm: ReasonAlgorithm | None = None,
     ) -> None:
-        card = checked_content(points, cutoff, bins, unseen_points, tolerance)
+        card = checked_content(
+            points,
+            cutoff,
+            bins,
+            unseen_points,
+            tolerance,
+            reason_codes=reason_codes,
+            baselines=baselines,
+            reason_algorithm=reason_algorithm,
+        )
         if special is not None:
             card = with_special_codes(card, codes_by_attribute(special, card.bins))
         if higher_is_riskier:
             card = with_signs_turned(card)
-        super().__init__(card.points, card.cutoff, card.bins, card.unseen_points, card.tolerance)
+        super().__init__(**vars(card))
 
     def __eq__(self, other: object) -> bool:
         return _comparable(self) == _comparable(other) if isinstance(other, Scorecard) else NotImplemented
@@ -242,8 +266,9 @@ class Scorecard(CardContent, Displayed):
     def reasons(self, rows: Source, scenario: FileSettings | None = None, *, most: int = MAIN_REASONS) -> pd.DataFrame:
         """The main reasons for which each row is declined.
 
-        A reason is an attribute on which the row loses points against that attribute's best level. The largest
-        loss comes first, and equal losses are in the card's order.
+        A reason is an attribute on which the row loses points against that attribute's best ordinary level, never
+        against that of empty cells or of a special code. A card's `baselines` take the place of that level. The
+        largest loss comes first, and equal losses are in the card's order.
 
         Parameters
         ----------
@@ -258,7 +283,8 @@ class Scorecard(CardContent, Displayed):
         -------
         DataFrame
             One row for each of `rows`, with their index if they have one. The columns reason_1, reason_2 and so
-            on hold names of attributes. They are empty for an approved row, and where no further attribute loses.
+            on hold names of attributes, or the card's `reason_codes`. They are empty for an approved row, and where no
+            further attribute loses.
 
         Raises
         ------
@@ -325,6 +351,7 @@ def with_scenario_codes(card: Scorecard, scenario: FileSettings | None) -> Score
 def _comparable(card: Scorecard) -> list[object]:
     """All that a card holds, in a form that compares by value."""
     content: list[object] = [card.points, card.cutoff, card.unseen_points, card.tolerance]
+    content += [card.reason_codes, card.baselines, card.reason_algorithm]
     for name in sorted(card.bins):
         parts = [getattr(card.bins[name], each.name) for each in fields(Bins)]
         content.append([part.tolist() if isinstance(part, np.ndarray) else part for part in parts])

@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -18,6 +18,16 @@ from lpgame.tables.bins import Bins
 
 UNSEEN_LABEL = "(other)"  # how the values without a level are shown
 
+ReasonCode: TypeAlias = str | Mapping[str, str]  # of one attribute, or of each of its levels by label
+Baseline: TypeAlias = float | tuple[str, ...]  # points, or the labels of the levels whose best points count
+ReasonAlgorithm: TypeAlias = Literal["pointsBelow", "pointsAbove"]  # PMML's words
+
+_TURNED: dict[ReasonAlgorithm | None, ReasonAlgorithm | None] = {
+    None: None,
+    "pointsBelow": "pointsAbove",
+    "pointsAbove": "pointsBelow",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class CardContent:
@@ -28,6 +38,9 @@ class CardContent:
     bins: Mapping[str, Bins] = field(repr=False)
     unseen_points: Mapping[str, float] = field(repr=False)
     tolerance: float = field(repr=False)
+    reason_codes: Mapping[str, ReasonCode] = field(repr=False)
+    baselines: Mapping[str, Baseline] = field(repr=False)
+    reason_algorithm: ReasonAlgorithm | None = field(repr=False)
 
 
 def checked_content(
@@ -36,6 +49,10 @@ def checked_content(
     bins: Mapping[str, Bins] | None = None,
     unseen_points: Mapping[str, float] | None = None,
     tolerance: float | None = None,
+    *,
+    reason_codes: Mapping[str, ReasonCode] | None = None,
+    baselines: Mapping[str, Baseline] | None = None,
+    reason_algorithm: ReasonAlgorithm | None = None,
 ) -> CardContent:
     """A read-only copy of what a user or a file gives for a card."""
     cutoff = check_number("The cutoff", cutoff, "(-inf, inf)")
@@ -48,13 +65,23 @@ def checked_content(
     checked = checked_points(points)
     if bins:
         checked = _points_on_bins(checked, bins)
+    baselines = _checked_baselines(baselines or {}, checked)
+    _check_algorithm(reason_algorithm, baselines, checked)
     return CardContent(
         points=checked,
         cutoff=cutoff,
         bins=ReadOnlyDict(bins or {}),
         unseen_points=_checked_unseen_points(unseen_points or {}, bins or {}),
         tolerance=check_number("The tolerance", tolerance),
+        reason_codes=_checked_reason_codes(reason_codes or {}, checked),
+        baselines=baselines,
+        reason_algorithm=reason_algorithm,
     )
+
+
+def changed(card: CardContent, **changes: Any) -> CardContent:
+    """The card with some fields replaced, checked anew."""
+    return checked_content(**{each.name: getattr(card, each.name) for each in fields(CardContent)} | changes)
 
 
 def default_tolerance(cutoff: float) -> float:
@@ -104,7 +131,7 @@ def with_bins(card: CardContent) -> CardContent:
             check_codes_known(bins)
         return card
     proved = {name: bins_of_labels(name, list(points_by_label(card, name))) for name in card.points}
-    return checked_content(card.points, card.cutoff, proved, card.unseen_points, card.tolerance)
+    return changed(card, bins=proved)
 
 
 def with_special_codes(card: CardContent, codes: Mapping[str, SpecialCodes]) -> CardContent:
@@ -114,7 +141,7 @@ def with_special_codes(card: CardContent, codes: Mapping[str, SpecialCodes]) -> 
     for name, own in codes.items():
         if open_groups(bins[name]):
             bins[name], points[name] = with_codes(bins[name], points_by_label(card, name), own)
-    return checked_content(points, card.cutoff, bins, card.unseen_points, card.tolerance)
+    return changed(card, points=points, bins=bins)
 
 
 def with_signs_turned(card: CardContent) -> CardContent:
@@ -126,7 +153,14 @@ def with_signs_turned(card: CardContent) -> CardContent:
         else:
             points[name] = tuple(-each for each in own)
     unseen_points = {name: -each for name, each in card.unseen_points.items()}
-    return checked_content(points, -card.cutoff, card.bins, unseen_points, card.tolerance)
+    return changed(
+        card,
+        points=points,
+        cutoff=-card.cutoff,
+        unseen_points=unseen_points,
+        baselines={name: -each if isinstance(each, float) else each for name, each in card.baselines.items()},
+        reason_algorithm=_TURNED[card.reason_algorithm],
+    )
 
 
 def _points_on_bins(points: Mapping[str, Points], bins: Mapping[str, Bins]) -> Mapping[str, Points]:
@@ -149,6 +183,51 @@ def _checked_unseen_points(unseen_points: Mapping[str, float], bins: Mapping[str
             raise LpgameError(f"The card has unseen_points for {name!r}, but no bins to say which values are unseen.")
         checked[name] = check_number(f"The unseen_points of {name!r}", points, ANY_POINTS)
     return ReadOnlyDict(checked)
+
+
+def _checked_reason_codes(codes: Mapping[str, ReasonCode], points: Mapping[str, Points]) -> Mapping[str, ReasonCode]:
+    _check_attributes("reason_codes", codes, points)
+    checked: dict[str, ReasonCode] = {}
+    for name, own in codes.items():
+        by_label = own if isinstance(own, Mapping) else {UNSEEN_LABEL: own}
+        _check_labels("reason_codes", name, [label for label in by_label if label != UNSEEN_LABEL], points[name])
+        if not all(isinstance(code, str) and code.strip() for code in by_label.values()):
+            raise LpgameError(f"The reason_codes of {name!r} are {own!r}. Give a text, or a text for each label.")
+        checked[name] = ReadOnlyDict(own) if isinstance(own, Mapping) else own
+    return ReadOnlyDict(checked)
+
+
+def _checked_baselines(baselines: Mapping[str, Baseline], points: Mapping[str, Points]) -> Mapping[str, Baseline]:
+    _check_attributes("baselines", baselines, points)
+    checked: dict[str, Baseline] = {}
+    for name, own in baselines.items():
+        if isinstance(own, list | tuple):
+            _check_labels("baselines", name, list(own), points[name])
+            checked[name] = tuple(own)
+        else:
+            checked[name] = float(check_number(f"The baseline of {name!r}", own, "(-inf, inf)"))
+    return ReadOnlyDict(checked)
+
+
+def _check_algorithm(
+    algorithm: ReasonAlgorithm | None, baselines: Mapping[str, Baseline], points: Mapping[str, Points]
+) -> None:
+    if algorithm not in list(_TURNED):
+        raise LpgameError(f"The reason_algorithm is {algorithm!r}. Give 'pointsBelow' or 'pointsAbove'.")
+    if algorithm and (lacking := [name for name in points if not isinstance(baselines.get(name), float)]):
+        raise LpgameError(f"A reason_algorithm needs a number in baselines for {listed(lacking)} too.")
+
+
+def _check_attributes(keyword: str, given: object, points: Mapping[str, Points]) -> None:
+    if not isinstance(given, Mapping):
+        raise LpgameError(f"The {keyword} are a {type(given).__name__}. Give a mapping by attribute.")
+    if others := [name for name in given if name not in points]:
+        raise LpgameError(f"The card has {keyword} for {listed(others)}, but no points.")
+
+
+def _check_labels(keyword: str, name: str, labels: list[str], points: Points) -> None:
+    if others := [label for label in labels if not isinstance(points, Mapping) or label not in points]:
+        raise LpgameError(f"The {keyword} of {name!r} name {listed(others)}, but its levels have other labels.")
 
 
 def columns_with_points(card: CardContent) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """A card decides alike in Python, after each file, in DuckDB and SQLite, and in an independent PMML evaluator."""
 
 import csv
-import dataclasses
 import datetime
 import json
 import math
@@ -83,9 +82,11 @@ for path in sys.argv[1:]:
 def made_up_card(closed="left"):
     table = pd.DataFrame({name: (seen * COUNT)[:COUNT] for name, (_, seen, _) in COLUMNS.items()})
     attributes = {name: {"fixed": True, **entry} for name, (entry, _, _) in COLUMNS.items()}
+    for name in ("score", "worded", "plain", "truth", "day", "local"):
+        attributes[name]["closed"] = closed
     scenario = lg.Scenario(label="y", bad=1, profit=1, attributes=attributes)
     binnings = read_applicants(table.assign(y=np.arange(COUNT) % 2), scenario).binnings
-    bins = {name: dataclasses.replace(each.without_prices, closed=closed) for name, each in binnings.items()}
+    bins = {name: each.without_prices for name, each in binnings.items()}
     random = np.random.default_rng(0)
     points = {name: random.choice(1000, len(each.labels), replace=False) - 50 for name, each in bins.items()}
     return lg.Scorecard(points, 5000, bins=bins, unseen_points=dict.fromkeys(bins, -77))

@@ -2,13 +2,15 @@
 
 import json
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from lpgame.cards.content import CardContent, checked_content
+from lpgame.cards.content import Baseline, CardContent, ReasonAlgorithm, checked_content
+from lpgame.cards.formats.edited_labels import check_labels
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import Bins, Place
 from lpgame.tables.columns.reading import Reading
@@ -106,6 +108,8 @@ class _Attribute(_Entry):
     points: dict[str, Amount] | list[Amount]
     unseen_points: Amount | None
     bins: BinsEntry | None
+    reason_codes: str | dict[str, str] | None = None
+    baseline: FiniteFloat | list[str] | None = None
 
 
 class _Card(_Entry):
@@ -114,6 +118,7 @@ class _Card(_Entry):
     cutoff: FiniteFloat
     tolerance: FiniteFloat
     attributes: list[_Attribute]
+    reason_algorithm: ReasonAlgorithm | None = None
 
 
 def json_of_card(card: CardContent) -> str:
@@ -126,9 +131,15 @@ def json_of_card(card: CardContent) -> str:
             written = {label: _amount(each) for label, each in points.items()}
         unseen = _amount(card.unseen_points[name]) if name in card.unseen_points else None
         bins = BinsEntry.of(card.bins[name]) if card.bins else None
-        attributes.append(_Attribute(name=str(name), points=written, unseen_points=unseen, bins=bins))
+        attribute = _Attribute(name=str(name), points=written, unseen_points=unseen, bins=bins)
+        codes, baseline = card.reason_codes.get(name), card.baselines.get(name)
+        attribute.reason_codes = dict(codes) if isinstance(codes, Mapping) else codes
+        attribute.baseline = list(baseline) if isinstance(baseline, tuple) else baseline
+        attributes.append(attribute)
     entry = _Card(format=FORMAT, version=1, cutoff=card.cutoff, tolerance=card.tolerance, attributes=attributes)
-    return json.dumps(entry.model_dump(), indent=2) + "\n"
+    entry.reason_algorithm = card.reason_algorithm
+    # Without the keys that it does not use, a card opens in every release that reads version 1.
+    return json.dumps(entry.model_dump(exclude_defaults=True), indent=2) + "\n"
 
 
 def card_of_json(text: str) -> CardContent:
@@ -141,7 +152,8 @@ def card_of_json(text: str) -> CardContent:
     entry = validated(_Card, content)
 
     points: dict[str, Any] = {}
-    bins, unseen_points = {}, {}
+    bins, unseen_points, codes = {}, {}, {}
+    baselines: dict[str, Baseline] = {}
     for attribute in entry.attributes:
         name = attribute.name
         if name in points:
@@ -152,9 +164,23 @@ def card_of_json(text: str) -> CardContent:
             points[name] = {label: float(each) for label, each in attribute.points.items()}
         if attribute.bins is not None:
             bins[name] = attribute.bins.bins(name)
+            check_labels(bins[name])
         if attribute.unseen_points is not None:
             unseen_points[name] = float(attribute.unseen_points)
-    return checked_content(points, entry.cutoff, bins=bins, unseen_points=unseen_points, tolerance=entry.tolerance)
+        if attribute.reason_codes is not None:
+            codes[name] = attribute.reason_codes
+        if attribute.baseline is not None:
+            baselines[name] = tuple(attribute.baseline) if isinstance(attribute.baseline, list) else attribute.baseline
+    return checked_content(
+        points,
+        entry.cutoff,
+        bins=bins,
+        unseen_points=unseen_points,
+        tolerance=entry.tolerance,
+        reason_codes=codes,
+        baselines=baselines,
+        reason_algorithm=entry.reason_algorithm,
+    )
 
 
 def parsed(text: str) -> Any:

@@ -6,13 +6,15 @@ that, and only if its model is still the one that the JSON gives. A file without
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, SubElement, canonicalize, indent, tostring
+from xml.sax.saxutils import unescape
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from lpgame.cards.content import CardContent, checked_content, least_approved, with_bins
+from lpgame.cards.content import CardContent, least_approved, with_bins
 from lpgame.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.cards.formats.cell_rules import (
     DATE_PARTS,
@@ -24,6 +26,7 @@ from lpgame.cards.formats.cell_rules import (
     points_of_levels,
 )
 from lpgame.cards.peers.pmml import foreign_card
+from lpgame.cards.reasons import baseline, codes_of_levels, shortfalls
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
 from lpgame.tables.columns.cells import NO_VALUE, number_text
@@ -36,11 +39,16 @@ _SPACES = r"[\s\x1c-\x1f\x85\p{Z}]+"  # what Python takes for spaces, in Java's 
 _NUMERAL = r"^[-+]?(\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?$"
 _JAVA_PLAIN = (1e-3, 1e7)  # Java prints floats outside this range with an exponent
 
+_REASONS = 4  # as many as `decide` gives
+_NO_REASON = "(none)"  # the code of a level that loses nothing, since an evaluator ranks even a loss of 0
+_BRACKETED_CONSTANT = re.compile(r"(<Constant [^>]*>)([^<]*\][^<]*)(?=</Constant>)")
 
-def pmml_of_card(card: CardContent) -> str:
+
+def pmml_of_card(card: CardContent, with_reasons: bool = True) -> str:
     binned = with_bins(card)
     points = {name: points_of_levels(binned, name) for name in binned.points}
     _check_expressible(points)
+    codes = _reason_codes(binned) if with_reasons else {}
     taken = set(points)
 
     def unused(name: str) -> str:
@@ -59,19 +67,62 @@ def pmml_of_card(card: CardContent) -> str:
         SubElement(schema, "MiningField", name=name)
         derived.extend(fields.derived_fields())
         characteristic = SubElement(characteristics, "Characteristic", name=name)
+        if codes:
+            characteristic.set("baselineScore", double(baseline(binned, name)))
         for level, predicate in fields.predicates():
             if level in own:
                 characteristic.append(_attribute(predicate, own[level]))
+                if codes:
+                    characteristic[-1].set("reasonCode", codes[name][level])
 
-    output = _output(card, points=unused("points"), approved=unused("approved"))
+    approved = unused("approved")
+    output = _output(card, points=unused("points"), approved=approved)
+    for rank in range(1, _REASONS + 1) if codes else ():
+        output.extend(_reason_fields(rank, unused(f"code_{rank}"), unused(f"reason_{rank}"), approved))
     parts = [schema, output, *([derived] if len(derived) else []), characteristics]
     model = node("Scorecard", *parts, functionName="regression", initialScore="0", useReasonCodes="false")
+    if codes:
+        model.attrib.update(useReasonCodes="true", reasonCodeAlgorithm=card.reason_algorithm or "pointsBelow")
     extension = node("Extension", extender="lpgame", name="card")
     extension.text = json_of_card(card)
     header = node("Header", extension, node("Application", name="lpgame"))
     root = node("PMML", header, dictionary, model, xmlns=_NAMESPACE, version="4.4")
     indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    text = _BRACKETED_CONSTANT.sub(_in_cdata, tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _in_cdata(match: re.Match[str]) -> str:
+    """pypmml's parser fails on a bare "]" in a constant, and ElementTree cannot write CDATA."""
+    return f"{match[1]}<![CDATA[{unescape(match[2]).replace(']]>', ']]]]><![CDATA[>')}]]>"
+
+
+def _reason_codes(card: CardContent) -> dict[str, list[str]]:
+    """The code of each level, and last of unseen values. None if points are infinite, which a baseline cannot be."""
+    if any(math.isinf(each) for name in card.points for each in points_of_levels(card, name).values()):
+        return {}
+    codes = {name: codes_of_levels(card, name) for name in card.points}
+    users = Counter(code for own in codes.values() for code in set(own))
+    for code in users:
+        if NOT_IN_XML.search(code) or code == _NO_REASON:
+            raise LpgameError(f"PMML cannot hold the reason {code!r}. Give the card other reason_codes.")
+    for name, own in codes.items():
+        losses = shortfalls(card, name)
+        # Under a shared code, a gain offsets another attribute's loss.
+        is_needed = [loss > 0 or (loss < 0 and users[code] > 1) for code, loss in zip(own, losses, strict=True)]
+        codes[name] = [code if needed else _NO_REASON for code, needed in zip(own, is_needed, strict=True)]
+    return codes
+
+
+def _reason_fields(rank: int, code: str, reason: str, approved: str) -> list[Element]:
+    """The code of this rank as PMML defines it, and the reason: that code if the row is declined and loses by it."""
+    kind = {"optype": "categorical", "dataType": "string"}
+    is_loss = apply("notEqual", node("FieldRef", field=code, mapMissingTo=_NO_REASON), constant(_NO_REASON))
+    shown = apply("if", apply("and", apply("not", reference(approved)), is_loss), reference(code))
+    return [
+        node("OutputField", name=code, **kind, feature="reasonCode", rank=str(rank)),
+        node("OutputField", shown, name=reason, **kind, feature="transformedValue"),
+    ]
 
 
 def _check_expressible(points: dict[str, dict[int, float]]) -> None:
@@ -108,12 +159,13 @@ def card_of_pmml(content: bytes, cutoff: float | None) -> CardContent:
         raise LpgameError(f"Its XML is damaged: {error}.") from None
     extension = root.find("{*}Header/{*}Extension[@extender='lpgame']")
     if extension is None:
-        peer = foreign_card(root)
+        foreign = foreign_card(root, 0.0 if cutoff is None else cutoff)  # its own faults are named first
         if cutoff is None:
             raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
-        return checked_content(peer.points, cutoff, bins=peer.bins, unseen_points=peer.unseen_points)
+        return foreign
     card = card_of_json(extension.text or "")
-    if _model_text(root) != _model_text(fromstring(pmml_of_card(card))):
+    with_reasons = root.find("{*}Scorecard[@useReasonCodes='true']") is not None  # earlier releases wrote none
+    if _model_text(root) != _model_text(fromstring(pmml_of_card(card, with_reasons))):
         raise LpgameError("It is damaged, or its model was edited. Change the card's .csv or .json, and write it anew.")
     return card
 

@@ -1,233 +1,301 @@
 """A PMML Scorecard that another tool wrote.
 
 In each Characteristic, the first Attribute whose predicate holds gives the points. The choice can change only at a
-constant that some predicate names, so trying each constant, and a value in each gap between them, finds all bins.
-
-A predicate has three values: None is "unknown", as a test of an empty cell is.
+constant that a predicate or a declaration names, so trying each constant, and a value in each gap between them, finds
+all bins.
 """
 
 import math
-import operator
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
+from lpgame.cards.content import UNSEEN_LABEL, Baseline, CardContent, ReasonCode, changed, checked_content
 from lpgame.cards.labels import listed
 from lpgame.cards.peers.attribute import PeerAttribute, PeerCard
+from lpgame.cards.peers.pmml_inputs import NEW_CATEGORY, NUMBER_TYPES, InputField
+from lpgame.cards.peers.pmml_predicates import ORDERINGS, constants_in, holds, predicates_in
 from lpgame.cards.peers.tables import number_of
 from lpgame.model.errors import LpgameError
-from lpgame.tables.bins import EMPTY_KEY
+from lpgame.tables.bins import EMPTY_KEY, Bins, Closed
 from lpgame.tables.columns.cells import key, number_text
 
-Choice: TypeAlias = tuple[Element, ...]  # an Attribute of each Characteristic of a field; empty if one has none
-
-_NUMBER_TYPES = ("integer", "float", "double")
-_NEW_CATEGORY = object()
-
-ORDERINGS = {
-    "lessThan": operator.lt,
-    "lessOrEqual": operator.le,
-    "greaterThan": operator.gt,
-    "greaterOrEqual": operator.ge,
-}
-_COMPARISONS = {"equal": operator.eq, "notEqual": operator.ne, **ORDERINGS}
-_PREDICATES = ("SimplePredicate", "SimpleSetPredicate", "CompoundPredicate", "True", "False")
-_ARRAY_MEMBER = re.compile(r'"((?:\\"|[^"])*)"|(\S+)')
+_FALSE = ("false", "0")  # XML's two spellings
+_WITHOUT_CODES = 'To read its points alone, set useReasonCodes="false" in the file.'
 
 
-def foreign_card(root: Element) -> PeerCard:
+class _Choice(NamedTuple):
+    """The Attribute that a value gets in each Characteristic of its field."""
+
+    attributes: tuple[Element, ...]
+    is_ordinary: bool
+
+    @property
+    def points(self) -> float:
+        return sum(map(_partial_score, self.attributes))
+
+
+def foreign_card(root: Element, cutoff: float) -> CardContent:
+    model = _model_in(root)
+    base_points = number_of("Its initialScore", model.get("initialScore", "0"))
+    by_field: dict[str, list[Element]] = {}
+    constants: dict[Element, Element] = {}  # the Attribute of each Characteristic that reads no field
+    for characteristic in model.iterfind("Characteristics/Characteristic"):
+        names = sorted({each.attrib["field"] for each in characteristic.iter() if "field" in each.attrib})
+        if len(names) > 1:
+            raise LpgameError(f"Its {_named(characteristic)} reads {listed(names)}. Each must read just one column.")
+        if names:
+            by_field.setdefault(names[0], []).append(characteristic)
+        elif (chosen := _first_that_holds(characteristic, None, str)) is not None:
+            constants[characteristic] = chosen
+            base_points += _partial_score(chosen)
+        else:
+            raise LpgameError(f"Its {_named(characteristic)} has no Attribute that can hold, so no row has a score.")
+
+    declared = {each.get("name"): each for each in root.iterfind("DataDictionary/DataField")}
+    mined = {each.get("name"): each for each in model.iterfind("MiningSchema/MiningField")}
+    levels = {}
+    for name, characteristics in by_field.items():
+        if name not in declared or name not in mined:
+            raise LpgameError(f"Its field {name!r} is derived, or not declared. Predicates must test the raw columns.")
+        levels[name] = _Field(InputField(name, declared[name], mined[name]), characteristics).levels()
+    peer = PeerCard.of([own.attribute(name) for name, own in levels.items()], base_points)
+    card = checked_content(peer.points, cutoff, bins=peer.bins, unseen_points=peer.unseen_points)
+
+    choices = {name: own.by_label(card.bins[name]) for name, own in levels.items()}
+    if model.get("useReasonCodes") in _FALSE or model.find(".//*[@reasonCode]") is None:
+        return changed(card, baselines=_true_levels(card, choices))
+    algorithm = model.get("reasonCodeAlgorithm", "pointsBelow")
+    codes = {name: _codes(name, by_field[name], own) for name, own in choices.items()}
+    baselines = {name: sum(_baseline(model, each) for each in own) for name, own in by_field.items()}
+    baselines[next(iter(baselines))] += base_points  # as the first attribute's points hold them
+    for characteristic, chosen in constants.items():
+        _check_no_reason(model, characteristic, chosen)
+    return changed(card, reason_codes=codes, baselines=baselines, reason_algorithm=algorithm)
+
+
+def _model_in(root: Element) -> Element:
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]  # each version of PMML has its own namespace
     model = root.find("Scorecard")
     if model is None:
         raise LpgameError("It holds no PMML Scorecard. Other models cannot be read as a card.")
+    if len(root.findall("*/MiningSchema")) > 1:
+        raise LpgameError("It holds several models. Leave only the Scorecard that is to be read.")
+    if model.get("isScorable") in _FALSE:
+        raise LpgameError('Its Scorecard has isScorable="false": its author does not want rows scored by it.')
+    if model.get("functionName", "regression") != "regression":
+        raise LpgameError(f"Its functionName is {model.get('functionName')!r}, but a Scorecard's is 'regression'.")
+    if model.get("x-mathContext", "double") != "double":
+        raise LpgameError("Its x-mathContext adds up points in 32 bits, which a card does not do.")
     for target in model.iterfind("Targets/Target"):
         if target.attrib.keys() - {"field", "optype"}:
             raise LpgameError("Its Target rescales, rounds or limits the score, which is then no plain sum of points.")
+        if target.find("TargetValue[@defaultValue]") is not None:
+            raise LpgameError("Its Target has a defaultValue for rows without a score, which a card cannot give.")
+    return model
 
-    base_points = number_of("Its initialScore", model.get("initialScore", "0"))
-    by_field: dict[str, list[Element]] = {}
-    for characteristic in model.iterfind("Characteristics/Characteristic"):
-        names = sorted({each.attrib["field"] for each in characteristic.iter() if "field" in each.attrib})
-        if len(names) != 1:
-            raise LpgameError(
-                f"Its Characteristic {characteristic.get('name')!r} reads {listed(names) or 'no field'}. "
-                "Each must read just one column."
-            )
-        by_field.setdefault(names[0], []).append(characteristic)
 
-    declared = {each.get("name"): each for each in root.iterfind("DataDictionary/DataField")}
-    mined = {each.get("name"): each for each in model.iterfind("MiningSchema/MiningField")}
-    attributes = []
-    for name, characteristics in by_field.items():
-        if name not in declared or name not in mined:
-            raise LpgameError(f"Its field {name!r} is derived, or not declared. Predicates must test the raw columns.")
-        attributes.append(_Field(name, declared[name], mined[name], characteristics).attribute())
-    return PeerCard.of(attributes, base_points)
+@dataclass
+class _Levels:
+    """The choice of each bin, of each single value, and of all values that the file does not name."""
+
+    edges: list[float] = field(default_factory=list)
+    closed: Closed = "left"
+    of_bins: list[_Choice] = field(default_factory=list)
+    of_values: list[tuple[object, _Choice]] = field(default_factory=list)
+    of_unseen: _Choice | None = None
+
+    def attribute(self, name: str) -> PeerAttribute:
+        return PeerAttribute(
+            name,
+            edges=self.edges,
+            closed=self.closed,
+            bin_points=[choice.points for choice in self.of_bins],
+            value_points=[(value, choice.points) for value, choice in self.of_values],
+            unseen_points=self.of_unseen.points if self.of_unseen else None,
+        )
+
+    def by_label(self, bins: Bins) -> dict[str, _Choice]:
+        by_level = dict(enumerate(self.of_bins, start=bins.first_bin))
+        for value, choice in self.of_values:
+            by_level.setdefault(bins.by_key[key(value)], choice)
+        unseen = {UNSEEN_LABEL: self.of_unseen} if self.of_unseen else {}
+        return unseen | {bins.labels[level]: choice for level, choice in sorted(by_level.items())}
 
 
 @dataclass(frozen=True)
 class _Field:
-    name: str
-    declared: Element
-    mined: Element
+    source: InputField
     characteristics: list[Element]
 
-    def attribute(self) -> PeerAttribute:
-        kind = self.declared.get("dataType")
+    def levels(self) -> _Levels:
+        source = self.source
         operators = {test.get("operator") for each in self.characteristics for test in each.iter("SimplePredicate")}
         is_ordered = bool(operators & ORDERINGS.keys())
-        if kind not in _NUMBER_TYPES and (is_ordered or kind not in ("string", "boolean")):
-            raise LpgameError(f"Its field {self.name!r} is a {kind}. Only numbers and unordered categories are read.")
-        is_continuous = kind in _NUMBER_TYPES and self.declared.get("optype") == "continuous"
-        has_ranges = is_ordered or (is_continuous and bool(self._choice(math.inf)))
-        replaces_invalid = self._invalid_treatment in ("asMissing", "asValue")
-        has_limits = self.declared.find("Interval") is not None or (has_ranges and bool(self._values("valid")))
-        if self.mined.get("outliers", "asIs") != "asIs" or (replaces_invalid and has_limits):
-            raise LpgameError(f"It replaces outliers or invalid numbers of {self.name!r}, which a card cannot do.")
-
-        attribute = self._of_numbers() if has_ranges else self._of_categories()
+        if source.kind not in NUMBER_TYPES and (is_ordered or source.kind not in ("string", "boolean")):
+            raise LpgameError(
+                f"Its field {source.name!r} is a {source.kind}. Only numbers and unordered categories are read."
+            )
+        source.check()
+        is_listed = bool(source.listed("valid")) and source.treatment("invalidValueTreatment") != "asIs"
+        has_ranges = is_ordered or source.has_limits or (source.is_continuous and bool(self._choice(math.inf)))
+        levels = self._of_numbers() if has_ranges and not is_listed else self._of_categories()
         if missing := self._choice(None):
-            attribute.value_points += [(each, _points(missing)) for each in [EMPTY_KEY, *self._values("missing")]]
-        return attribute
+            levels.of_values.append((EMPTY_KEY, missing))
+        elif levels.of_unseen:
+            raise self._no_score("when it is missing", None)
+        return levels
 
-    def _of_categories(self) -> PeerAttribute:
-        attribute = PeerAttribute(self.name)
-        for category in dict.fromkeys([*map(self._parse, self._values("valid")), *self._constants]):
-            if choice := self._choice_of_category(category):
-                attribute.value_points.append((category, _points(choice)))
-        if choice := self._choice_of_category(_NEW_CATEGORY):
-            attribute.unseen_points = _points(choice)
-        return attribute
+    def _of_categories(self) -> _Levels:
+        levels = _Levels(of_unseen=self._choice(NEW_CATEGORY))
+        for category in self._constants:
+            if choice := self._choice(category):
+                levels.of_values += [(cell, choice) for cell in self.source.spellings(category)]
+            elif levels.of_unseen:  # which this category would get
+                raise self._no_score(f"at {category!r}", category)
+        return levels
 
-    def _choice_of_category(self, category: Any) -> Choice:
-        """Where the field lists its valid values, any other is replaced or gets no score."""
-        valid = [self._parse(text) for text in self._values("valid")]
-        if not valid or category in valid or self._invalid_treatment == "asIs":
-            return self._choice(category)
-        if self._invalid_treatment == "asValue":
-            return self._choice(self._parse(self.mined.get("invalidValueReplacement", "")))
-        return self._choice(None) if self._invalid_treatment == "asMissing" else ()
-
-    def _of_numbers(self) -> PeerAttribute:
-        constants = sorted(set(self._constants))
+    def _of_numbers(self) -> _Levels:
+        source = self.source
+        constants = sorted(each for each in self._constants if isinstance(each, float))
         below = self._choice_above(-math.inf, min(constants, default=math.inf))
-        attribute = PeerAttribute(self.name, bin_points=[_points(below)])
+        levels = _Levels(of_bins=[below])
         sides = []
         for constant, following in zip(constants, [*constants[1:], math.inf], strict=False):
             at, above = self._choice(constant), self._choice_above(constant, following)
-            if not at:
-                raise self._gap(f"at {number_text(constant)}")
+            if at is None:
+                raise self._no_score(f"at {number_text(constant)}", constant)
             if at not in (below, above):
-                attribute.value_points.append((constant, _points(at)))
+                levels.of_values += [(cell, at) for cell in source.spellings(constant)]
             if above != below:
-                attribute.edges.append(constant)
-                attribute.bin_points.append(_points(above))
+                levels.edges.append(constant)
+                levels.of_bins.append(above)
                 sides.append("right" if at == below else "left")
             below = above
-        if set(sides) == {"right"}:
-            attribute.closed = "right"
-        else:  # being above an edge is being at the next float or above it
-            attribute.edges = [
-                math.nextafter(edge, math.inf) if side == "right" else edge
-                for edge, side in zip(attribute.edges, sides, strict=True)
+        if set(sides) == {"right"} and source.kind != "float":
+            levels.closed = "right"
+        else:  # being above an edge is being at the next number or above it
+            levels.edges = [
+                source.least_cell(source.following(edge) if side == "right" else edge)
+                for edge, side in zip(levels.edges, sides, strict=True)
             ]
-        return attribute
+        for word in self._constants:
+            if isinstance(word, str) and (choice := self._choice(word)):
+                levels.of_values.append((word, choice))
+        return levels
 
-    def _choice_above(self, low: float, high: float) -> Choice:
+    def _choice_above(self, low: float, high: float) -> _Choice:
         """The choice for the numbers between two neighbouring constants."""
-        choice = self._choice(math.nextafter(low, high))
-        if not choice and self.declared.get("dataType") == "integer" and high - low <= 1:  # no integer is between
+        number = self.source.following(low)
+        choice = self._choice(number)
+        if choice is None and self.source.kind == "integer" and high - low <= 1:  # no integer is between
             choice = self._choice(low)
-        if not choice:
-            raise self._gap(f"between {number_text(low)} and {number_text(high)}")
+        if choice is None:
+            raise self._no_score(f"between {number_text(low)} and {number_text(high)}", number)
         return choice
 
-    def _gap(self, where: str) -> LpgameError:
-        return LpgameError(f"It has no points for {self.name!r} {where}. Its bins must hold every number.")
+    def _no_score(self, where: str, value: Any) -> LpgameError:
+        """A card cannot withhold a score from some numbers, nor from one category while all new ones have points."""
+        source = self.source
+        if source.prepared(value) is not None:
+            remedy = "Add an Attribute that holds there."
+        elif value is None or source.is_valid(value) or source.treatment("invalidValueTreatment") == "asMissing":
+            remedy = 'Its missingValueTreatment is "returnInvalid", which a card cannot do here. Choose another.'
+        else:
+            remedy = (
+                "An Interval or a Value makes that invalid, and a card cannot withhold its score. "
+                'Set the MiningField\'s invalidValueTreatment to "asIs", "asMissing" or "asValue".'
+            )
+        return LpgameError(f"It has no points for {source.name!r} {where}. {remedy}")
 
-    def _choice(self, value: Any) -> Choice:
-        if value is None and "missingValueReplacement" in self.mined.attrib:
-            value = self._parse(self.mined.attrib["missingValueReplacement"])
+    def _choice(self, value: Any) -> _Choice | None:
+        """None if the file gives no score."""
+        prepared = self.source.prepared(value)
+        if prepared is None:
+            return None
         chosen = []
         for characteristic in self.characteristics:
-            for candidate in characteristic.iterfind("Attribute"):
-                if any(holds(predicate, value, self._parse) for predicate in predicates_in(candidate)):
-                    chosen.append(candidate)
-                    break
-            else:
-                return ()
-        return tuple(chosen)
+            candidate = _first_that_holds(characteristic, prepared.value, self.source.parse)
+            if candidate is None:
+                return None
+            chosen.append(candidate)
+        return _Choice(tuple(chosen), prepared.is_ordinary)
 
     @cached_property
     def _constants(self) -> list[Any]:
-        constants = [self._parse(text) for each in self.characteristics for text in constants_in(each)]
-        return [each for each in constants if each not in (-math.inf, math.inf)]
-
-    @property
-    def _invalid_treatment(self) -> str | None:
-        return self.mined.get("invalidValueTreatment")
-
-    def _values(self, status: str) -> list[str]:
-        values = self.declared.iterfind("Value")
-        return [each.get("value", "") for each in values if each.get("property", "valid") == status]
-
-    def _parse(self, text: str) -> Any:
-        if self.declared.get("dataType") not in _NUMBER_TYPES:
-            return key(text) if self.declared.get("dataType") == "boolean" else text
-        try:
-            return float(text)
-        except ValueError:
-            raise LpgameError(f"It is damaged: it compares the numbers of {self.name!r} with {text!r}.") from None
+        tested = [self.source.parse(text) for each in self.characteristics for text in constants_in(each)]
+        named = dict.fromkeys([*self.source.constants, *tested])
+        return [each for each in named if each not in (-math.inf, math.inf, EMPTY_KEY)]
 
 
-def _points(choice: Choice) -> float:
-    if any(each.find("ComplexPartialScore") is not None for each in choice):
+def _first_that_holds(characteristic: Element, value: Any, parse: Callable[[str], Any]) -> Element | None:
+    for candidate in characteristic.iterfind("Attribute"):
+        if any(holds(predicate, value, parse) for predicate in predicates_in(candidate)):
+            return candidate
+    return None
+
+
+def _partial_score(attribute: Element) -> float:
+    if attribute.find("ComplexPartialScore") is not None:
         raise LpgameError("It computes points by a ComplexPartialScore. A card needs a partialScore for each bin.")
-    return sum(number_of("A partialScore", each.get("partialScore")) for each in choice)
+    return number_of("A partialScore", attribute.get("partialScore"))
 
 
-def predicates_in(parent: Element) -> list[Element]:
-    return [child for child in parent if child.tag in _PREDICATES]
+def _named(characteristic: Element) -> str:
+    return f"Characteristic {characteristic.get('name', 'without a name')!r}"
 
 
-def constants_in(parent: Element) -> list[str]:
-    """All values that the predicates under an element compare with."""
-    constants = [test.attrib["value"] for test in parent.iter("SimplePredicate") if "value" in test.attrib]
-    for array in parent.iter("Array"):
-        constants += [bare or quoted.replace('\\"', '"') for quoted, bare in _ARRAY_MEMBER.findall(array.text or "")]
-    return constants
+def _true_levels(card: CardContent, choices: dict[str, dict[str, _Choice]]) -> dict[str, Baseline]:
+    """The levels to measure reasons against, where some bins or categories hold only missing or invalid values."""
+    baselines: dict[str, Baseline] = {}
+    for name, bins in card.bins.items():
+        labels = [bins.labels[level] for level in bins.ordinary_levels]
+        if not all(choices[name][label].is_ordinary for label in labels):
+            baselines[name] = tuple(label for label in labels if choices[name][label].is_ordinary)
+    return baselines
 
 
-def holds(predicate: Element, value: Any, parse: Callable[[str], Any]) -> bool | None:
-    """Whether the predicate holds for a value, which is None if it is missing. `parse` reads a constant."""
-    if predicate.tag in ("True", "False"):
-        return predicate.tag == "True"
-    name = predicate.get("operator") or predicate.get("booleanOperator")
-    if predicate.tag == "CompoundPredicate":
-        return _combined(name, [holds(part, value, parse) for part in predicates_in(predicate)])
-    if name in ("isMissing", "isNotMissing"):
-        return (value is None) == (name == "isMissing")
-    if value is None:
-        return None
-    if name in ("isIn", "isNotIn"):
-        return (value in map(parse, constants_in(predicate))) == (name == "isIn")
-    if name not in _COMPARISONS or "value" not in predicate.attrib:
-        raise LpgameError(f"It is damaged: a predicate has the operator {name!r}, or lacks its value.")
-    return bool(_COMPARISONS[name](value, parse(predicate.attrib["value"])))
+def _codes(name: str, characteristics: list[Element], choices: dict[str, _Choice]) -> ReasonCode:
+    """The reason code of each level of a field, or the one code that all have."""
+    by_label = {}
+    for label, choice in choices.items():
+        codes = sorted(set(map(_code, characteristics, choice.attributes)))
+        if len(codes) > 1:
+            raise LpgameError(
+                f"Its Characteristics give one value of {name!r} the reason codes {listed(codes)} at once, "
+                f"but a card's level has one. {_WITHOUT_CODES}"
+            )
+        by_label[label] = codes[0]
+    distinct = set(by_label.values())
+    return distinct.pop() if len(distinct) == 1 else by_label
 
 
-def _combined(name: str | None, truths: list[bool | None]) -> bool | None:
-    if name == "surrogate":
-        return next((truth for truth in truths if truth is not None), None)
-    if name == "xor":
-        return None if None in truths else truths.count(True) % 2 == 1
-    if name not in ("and", "or"):
-        raise LpgameError(f"It is damaged: a CompoundPredicate has the operator {name!r}.")
-    decisive = name == "or"
-    if decisive in truths:
-        return decisive
-    return None if None in truths else not decisive
+def _code(characteristic: Element, attribute: Element) -> str:
+    code = attribute.get("reasonCode", characteristic.get("reasonCode"))
+    if not code:
+        raise LpgameError(f"Its {_named(characteristic)} has an Attribute without a reasonCode. {_WITHOUT_CODES}")
+    return code
+
+
+def _baseline(model: Element, characteristic: Element) -> float:
+    text = characteristic.get("baselineScore", model.get("baselineScore"))
+    if text is None:
+        raise LpgameError(f"Its {_named(characteristic)} has no baselineScore for its reasons. {_WITHOUT_CODES}")
+    return number_of("A baselineScore", text)
+
+
+def _check_no_reason(model: Element, characteristic: Element, chosen: Element) -> None:
+    """Constant points become base points, so they must neither be a reason nor offset one."""
+    loss = _baseline(model, characteristic) - _partial_score(chosen)
+    if model.get("reasonCodeAlgorithm") == "pointsAbove":
+        loss = -loss
+    others = [each for each in model.iterfind("Characteristics/Characteristic") if each is not characteristic]
+    taken = {part.get("reasonCode") for each in others for part in each.iter()}
+    if loss > 0 or (loss < 0 and _code(characteristic, chosen) in taken):
+        raise LpgameError(
+            f"Its constant {_named(characteristic)} differs from its baselineScore, "
+            f"but a card's reasons come from its columns. {_WITHOUT_CODES}"
+        )
