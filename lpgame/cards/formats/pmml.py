@@ -7,6 +7,7 @@ that, and only if its model is still the one that the JSON gives. A file without
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, SubElement, canonicalize, indent, tostring
 from xml.sax.saxutils import unescape
@@ -77,8 +78,8 @@ def pmml_of_card(card: CardContent, with_reasons: bool = True) -> str:
 
     approved = unused("approved")
     output = _output(card, points=unused("points"), approved=approved)
-    for rank in range(1, _REASONS + 1) if codes else ():
-        output.extend(_reason_fields(rank, unused(f"code_{rank}"), unused(f"reason_{rank}"), approved))
+    if codes:
+        output.extend(list(_reason_fields(unused, approved)))
     parts = [schema, output, *([derived] if len(derived) else []), characteristics]
     model = node("Scorecard", *parts, functionName="regression", initialScore="0", useReasonCodes="false")
     if codes:
@@ -98,7 +99,7 @@ def _in_cdata(match: re.Match[str]) -> str:
 
 
 def _reason_codes(card: CardContent) -> dict[str, list[str]]:
-    """The code of each level, and last of unseen values. None if points are infinite, which a baseline cannot be."""
+    """The code of each level, and last of unseen values. Empty if points are infinite, as no baseline can be."""
     if any(math.isinf(each) for name in card.points for each in points_of_levels(card, name).values()):
         return {}
     codes = {name: codes_of_levels(card, name) for name in card.points}
@@ -114,15 +115,19 @@ def _reason_codes(card: CardContent) -> dict[str, list[str]]:
     return codes
 
 
-def _reason_fields(rank: int, code: str, reason: str, approved: str) -> list[Element]:
-    """The code of this rank as PMML defines it, and the reason: that code if the row is declined and loses by it."""
+def _reason_fields(unused: Callable[[str], str], approved: str) -> Iterator[Element]:
+    """For each rank, the code as PMML defines it, and the reason: that code if the row is declined and loses by it."""
     kind = {"optype": "categorical", "dataType": "string"}
-    is_loss = apply("notEqual", node("FieldRef", field=code, mapMissingTo=_NO_REASON), constant(_NO_REASON))
-    shown = apply("if", apply("and", apply("not", reference(approved)), is_loss), reference(code))
-    return [
-        node("OutputField", name=code, **kind, feature="reasonCode", rank=str(rank)),
-        node("OutputField", shown, name=reason, **kind, feature="transformedValue"),
-    ]
+    earlier: list[Element] = []
+    for rank in range(1, _REASONS + 1):
+        code = unused(f"code_{rank}")
+        yield node("OutputField", name=code, **kind, feature="reasonCode", rank=str(rank))
+        filled = node("FieldRef", field=code, mapMissingTo=_NO_REASON)
+        # pypmml repeats a code in the ranks that are left over.
+        is_new = [apply("notEqual", filled, other) for other in (constant(_NO_REASON), *earlier)]
+        shown = apply("if", apply("and", apply("not", reference(approved)), *is_new), reference(code))
+        yield node("OutputField", shown, name=unused(f"reason_{rank}"), **kind, feature="transformedValue")
+        earlier.append(filled)
 
 
 def _check_expressible(points: dict[str, dict[int, float]]) -> None:

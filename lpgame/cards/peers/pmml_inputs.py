@@ -56,6 +56,8 @@ class InputField:
             raise self._refusal("has an Interval, so it must be continuous and list no valid Value")
         if any(each.get("closure") not in _CLOSURES for each in self._intervals):
             raise self._refusal("has an Interval with an unknown closure")
+        if any(self._is_word(text) for text in self._margins):
+            raise self._refusal("has an Interval whose margin is no number")
         if any(each.get("property", "valid") not in ("valid", "invalid", "missing") for each in self._values):
             raise self._refusal("has a Value with an unknown property")
 
@@ -83,10 +85,9 @@ class InputField:
     @property
     def constants(self) -> list[Any]:
         """The values at which the treatment of a cell can change."""
-        margins = [each.get(side) for each in self._intervals for side in ("leftMargin", "rightMargin")]
         limits = self._limits if self.treatment("outliers") != "asIs" else ()
         listed = [*self.listed("valid"), *self.listed("invalid"), *self.listed("missing")]
-        return [*listed, *limits, *(self.parse(text) for text in margins if text is not None)]
+        return [*listed, *limits, *map(self.parse, self._margins)]
 
     def prepared(self, value: Any) -> Prepared | None:
         """What becomes of a cell's value. None if the file gives its row no score."""
@@ -148,7 +149,9 @@ class InputField:
 
     def _holds(self, interval: Element, number: float) -> bool:
         closure = interval.attrib["closure"]
-        low, high = self.parse(interval.get("leftMargin", "-inf")), self.parse(interval.get("rightMargin", "inf"))
+        low, high = float(interval.get("leftMargin", "-inf")), float(interval.get("rightMargin", "inf"))
+        if self.kind == "float":  # margins keep their 64 bits, so a 32-bit 0.7 is below a margin at 0.7
+            number = float(_single(number))
         is_above = low <= number if closure.startswith("closed") else low < number
         return bool(is_above and (number <= high if closure.endswith("Closed") else number < high))
 
@@ -169,6 +172,11 @@ class InputField:
     @property
     def _intervals(self) -> list[Element]:
         return self.declared.findall("Interval")
+
+    @property
+    def _margins(self) -> list[str]:
+        margins = [each.get(side) for each in self._intervals for side in ("leftMargin", "rightMargin")]
+        return [text for text in margins if text is not None]
 
     @property
     def _values(self) -> list[Element]:
