@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.content import CardContent, least_approved, points_by_label
-from lpgame.cards.reasons import points_lost, reason_names
+from lpgame.cards.reasons import has_plain_reasons, main_reasons, points_lost, reason_names
 from lpgame.cards.scoring import read_cells, report_unknown, unknown_counts
 from lpgame.tables.bins import UNSEEN
 from lpgame.tables.columns.cells import Cells
@@ -38,6 +38,7 @@ class ApplicantScorer:
         self._card = card
         self._attributes = [_Attribute(card, name, settings) for name in card.points]
         self._reason_names = reason_names(card)
+        self._has_plain_reasons = has_plain_reasons(card)
 
     def score(self, applicant: Applicant) -> float:
         return self._total(self._levels(applicant))
@@ -49,6 +50,9 @@ class ApplicantScorer:
         losses = [] if is_approved else [each.losses[at] for each, at in zip(self._attributes, levels, strict=True)]
         ranking = sorted((at for at, loss in enumerate(losses) if loss > 0), key=lambda at: -losses[at])
         reasons = [self._reason_names[at] for at in ranking] + [None] * MAIN_REASONS
+        if not (is_approved or self._has_plain_reasons):  # codes by level, or shared ones
+            by_name = dict(zip(self._card.points, np.c_[levels], strict=True))
+            reasons = main_reasons(self._card, by_name, MAIN_REASONS).iloc[0].tolist()
         by_rank = {f"reason_{rank + 1}": reasons[rank] for rank in range(MAIN_REASONS)}
         return {"points": points, "decision": DECISIONS[is_approved], **by_rank}
 

@@ -49,7 +49,8 @@ def test_codes_and_baselines_count_and_survive_files(keywords, expected, tmp_pat
     assert reasons(card)[:2] == expected and card != lg.Scorecard(POINTS, 100)
     for name in ("card.json", "card.pmml"):
         card.write(tmp_path / name)
-        assert lg.Scorecard.read(tmp_path / name) == card
+        assert lg.Scorecard.read(tmp_path / name) == lg.Scorecard.read(tmp_path / name, cutoff=100) == card
+    assert [card.decide(row) for row in ROWS.to_dict("records")] == card.decide(ROWS).to_dict("records")
 
 
 def test_baselines_turn_with_the_points():
@@ -114,11 +115,11 @@ def fitted_json(tmp_path_factory):
 )
 def test_labels_and_edges_that_disagree_are_refused(old, new, fitted_json, tmp_path):
     (tmp_path / "card.json").write_text(fitted_json.replace(old, new))
-    with pytest.raises(lg.LpgameError, match=r"labelled .* holds"):
+    with pytest.raises(lg.LpgameError, match="was edited"):
         lg.Scorecard.read(tmp_path / "card.json")
 
 
 def test_labels_and_edges_that_are_edited_together_move_the_edge(fitted_json, tmp_path):
-    (tmp_path / "card.json").write_text(fitted_json.replace("2000", "2600").replace("<2021-01-01", "early"))
+    (tmp_path / "card.json").write_text(fitted_json.replace("2000", "2600"))
     rows = pd.DataFrame({"x": [2500, 2600], "day": "2020-01-01", "n": 0})
     assert lg.Scorecard.read(tmp_path / "card.json").score(rows).tolist() == [0, 1]

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from lpgame.cards.content import Baseline, CardContent, ReasonAlgorithm, checked_content
-from lpgame.cards.formats.edited_labels import check_labels
+from lpgame.cards.labels import check_labels
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import Bins, Place
 from lpgame.tables.columns.reading import Reading

@@ -6,7 +6,7 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from lpgame.cards.content import CardContent, checked_content, default_tolerance
+from lpgame.cards.content import CardContent, changed, default_tolerance
 from lpgame.cards.formats.card_csv import card_of_csv, card_of_lines, csv_of_card
 from lpgame.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.cards.formats.pmml import card_of_pmml, pmml_of_card
@@ -49,7 +49,7 @@ def read_card(path: Path, cutoff: float | None) -> CardContent:
     if cutoff is None:
         return card
     is_default = card.tolerance == default_tolerance(card.cutoff)  # such a tolerance follows the new cut-off
-    return checked_content(card.points, cutoff, card.bins, card.unseen_points, None if is_default else card.tolerance)
+    return changed(card, cutoff=cutoff, tolerance=None if is_default else card.tolerance)
 
 
 def _card_in(path: Path, cutoff: float | None) -> CardContent:
