@@ -32,6 +32,7 @@ ALONE = 0  # the mark of a row that has no copies
 _EXCESS = 1.8  # times the pairs of chance. Copies always share their label, which alone doubles them in an even table
 _STANDARD_ERRORS = 4  # by which the pairs must exceed those of chance besides
 _HARDLY_A_PAIR = 0.01
+_COLUMNS_BETWEEN_LOOKS = 4  # to see whether all rows differ takes about as long as to read a column
 _MANY_KINDS = 30  # of row. By chance, their numbers have a common divisor in one table of a billion
 _MOST_COPIES = 10  # or the share below, if that is more. A larger crowd of equal rows is a common kind of applicant
 _MOST_COPIES_SHARE = 0.02
@@ -49,14 +50,19 @@ def applicant_marks(tables: Sequence[Applicants]) -> list[Hashes]:
 
 
 def row_hashes(applicants: Applicants) -> Hashes:
-    """A number for each row that depends only on its values, weight and money. It keeps no column in memory."""
+    """A number for each row that depends on its values, weight and money, and not on its place. No two are equal.
+
+    It keeps no column in memory, and reads no further ones once they tell all rows apart.
+    """
     book = applicants.book
     amounts = [each for each in (book.weights, book.loss_factors, book.profit_factors) if each is not None]
     # Amounts are shares of their means, whose last digits depend on the order of the rows.
     hashes = _combined(_hashed(each.astype(np.float32)) for each in (applicants.is_bad, *amounts))
-    for name in sorted(applicants.scenario.attributes):
+    for count, name in enumerate(sorted(applicants.scenario.attributes), start=1):
         hashes = _combined([hashes, _column_hashes(applicants.read_column(name))])
-    return hashes
+        if count % _COLUMNS_BETWEEN_LOOKS == 0 and np.diff(np.sort(hashes)).all():
+            return hashes
+    return _combined([hashes, pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)])
 
 
 def _marks_of_copies(tables: Sequence[Applicants]) -> Hashes:

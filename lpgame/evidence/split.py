@@ -273,9 +273,7 @@ def _drawn(applicants: Applicants, random: np.random.Generator) -> tuple[Applica
     is_bad = applicants.is_bad
     sample = sample_by_class(is_bad, random)
     if len(sample) < len(applicants):
-        hashes = row_hashes(applicants)
-        among_equals = pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
-        luck = pd.util.hash_array(hashes + among_equals + random.integers(2**63, dtype=np.uint64))
+        luck = pd.util.hash_array(row_hashes(applicants) + random.integers(2**63, dtype=np.uint64))
         by_class = [np.flatnonzero(in_class) for in_class in (~is_bad, is_bad)]
         sizes = [int((~is_bad[sample]).sum()), int(is_bad[sample].sum())]
         sample = np.concatenate(
