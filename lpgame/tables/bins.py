@@ -53,6 +53,10 @@ class Bins(ReadOnly):
         The place of each level that is set aside.
     closed : {"left", "right"}, default "left"
         The edge that a bin includes: "left" is its lower edge, and "right" its upper one.
+    unmet_codes : tuple of str
+        On a fitted card, the keys of the special codes that no training row had.
+    rounding : float
+        How far the true edges may be from these, which were read from a printed table.
     """
 
     name: str
@@ -65,6 +69,8 @@ class Bins(ReadOnly):
     values: Floats | None
     asides: Mapping[int, Place]
     closed: Closed = field(default="left", kw_only=True)
+    unmet_codes: tuple[str, ...] = field(default=(), kw_only=True)
+    rounding: float = field(default=0.0, kw_only=True)
 
     def __post_init__(self) -> None:
         vars(self)["labels"] = _distinct(self.labels)
@@ -104,6 +110,14 @@ class Bins(ReadOnly):
             for number, level in self.special_numbers.items():
                 levels[column.numbers == number] = level
         return levels
+
+    def near_rounded_edges(self, column: Column) -> int:
+        """How many rows are so near a rounded edge that the card's maker may put them in the next bin."""
+        if not self.rounding:
+            return 0
+        edges_below = self.edges.searchsorted(column.numbers - self.rounding)
+        is_near = edges_below < self.edges.searchsorted(column.numbers + self.rounding, side="right")
+        return int((is_near & ~np.isin(column.numbers, list(self.special_numbers))).sum())
 
     def totals(self, tally: Tally) -> Floats:
         """The weight of the rows at each level."""

@@ -190,6 +190,13 @@ def test_what_cannot_be_written_is_named(card, name, dialect, words, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("cells", [["$950", "$1,200.50"], ["5%", "45%"], ["1.200,5", "3,5"], ["1/2/2021", "13/2/2021"]])
+def test_a_column_that_sql_cannot_read_is_named_even_after_saving(cells, tmp_path):
+    card_for(cells, {}).write(tmp_path / "card.json")
+    with pytest.raises(lg.LpgameError, match=r"Column 'x'.*Clean it first"):
+        lg.Scorecard.read(tmp_path / "card.json").write(tmp_path / "card.sql")
+
+
 def test_a_card_loads_no_sqlglot():
     code = "import sys, lpgame; lpgame.Scorecard({'x': {'a': 1}}, 1); assert 'sqlglot' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from lpgame.cards.content import Baseline, CardContent, ReasonAlgorithm, checked_content
+from lpgame.cards.content import CardContent, ReasonAlgorithm, checked_content
 from lpgame.cards.labels import check_labels
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import Bins, Place
@@ -41,12 +41,15 @@ class BinsEntry(_Entry):
     decimal: Literal[".", ","] | None
     date_format: str | None
     special: list[str]
+    needs_cleaning: bool = False
     ordered: bool
     closed: Literal["left", "right"]
     edges: list[Amount]
     first_bin: Annotated[int, Field(ge=0)]
     levels: Annotated[list[_Level], Field(min_length=1)]
     typical_values: list[Amount] | None
+    unmet_codes: list[str] = []
+    rounding: Annotated[FiniteFloat, Field(ge=0)] = 0.0
 
     @model_validator(mode="after")
     def _check_that_the_parts_fit(self) -> Self:
@@ -76,12 +79,15 @@ class BinsEntry(_Entry):
             decimal=bins.reading.decimal,
             date_format=bins.reading.date_format,
             special=list(bins.reading.special),
+            needs_cleaning=bins.reading.needs_cleaning,
             ordered=bins.is_ordered,
             closed=bins.closed,
             edges=[_amount(edge) for edge in bins.edges],
             first_bin=bins.first_bin,
             levels=levels,
             typical_values=None if bins.values is None else [_amount(value) for value in bins.values],
+            unmet_codes=list(bins.unmet_codes),
+            rounding=bins.rounding,
         )
 
     def bins(self, name: str) -> Bins:
@@ -92,7 +98,7 @@ class BinsEntry(_Entry):
         return Bins(
             name=name,
             labels=tuple(level.label for level in self.levels),
-            reading=Reading(self.kind, self.decimal, self.date_format, tuple(self.special)),
+            reading=Reading(self.kind, self.decimal, self.date_format, tuple(self.special), self.needs_cleaning),
             is_ordered=self.ordered,
             edges=np.array(self.edges, dtype=object).astype(float),
             first_bin=self.first_bin,
@@ -100,16 +106,31 @@ class BinsEntry(_Entry):
             values=None if self.typical_values is None else np.array(self.typical_values, dtype=object).astype(float),
             asides=asides,
             closed=self.closed,
+            unmet_codes=tuple(self.unmet_codes),
+            rounding=self.rounding,
         )
 
 
-class _Attribute(_Entry):
+class ReasonsEntry(_Entry):
+    """What a card says of one attribute's reasons."""
+
+    reason_codes: str | dict[str, str] | None = None
+    baseline: FiniteFloat | list[str] | None = None
+
+    @classmethod
+    def of(cls, card: CardContent, name: str) -> "ReasonsEntry":
+        codes, baseline = card.reason_codes.get(name), card.baselines.get(name)
+        return ReasonsEntry(
+            reason_codes=dict(codes) if isinstance(codes, Mapping) else codes,
+            baseline=list(baseline) if isinstance(baseline, tuple) else baseline,
+        )
+
+
+class _Attribute(ReasonsEntry):
     name: str
     points: dict[str, Amount] | list[Amount]
     unseen_points: Amount | None
     bins: BinsEntry | None
-    reason_codes: str | dict[str, str] | None = None
-    baseline: FiniteFloat | list[str] | None = None
 
 
 class _Card(_Entry):
@@ -119,6 +140,14 @@ class _Card(_Entry):
     tolerance: FiniteFloat
     attributes: list[_Attribute]
     reason_algorithm: ReasonAlgorithm | None = None
+
+
+def reason_settings(entries: Mapping[str, ReasonsEntry]) -> dict[str, Any]:
+    """A card's `reason_codes` and `baselines`, from the entry of each attribute."""
+    codes = {name: each.reason_codes for name, each in entries.items() if each.reason_codes is not None}
+    given = {name: each.baseline for name, each in entries.items() if each.baseline is not None}
+    baselines = {name: tuple(each) if isinstance(each, list) else each for name, each in given.items()}
+    return {"reason_codes": codes, "baselines": baselines}
 
 
 def json_of_card(card: CardContent) -> str:
@@ -131,11 +160,8 @@ def json_of_card(card: CardContent) -> str:
             written = {label: _amount(each) for label, each in points.items()}
         unseen = _amount(card.unseen_points[name]) if name in card.unseen_points else None
         bins = BinsEntry.of(card.bins[name]) if card.bins else None
-        attribute = _Attribute(name=str(name), points=written, unseen_points=unseen, bins=bins)
-        codes, baseline = card.reason_codes.get(name), card.baselines.get(name)
-        attribute.reason_codes = dict(codes) if isinstance(codes, Mapping) else codes
-        attribute.baseline = list(baseline) if isinstance(baseline, tuple) else baseline
-        attributes.append(attribute)
+        reasons = ReasonsEntry.of(card, name).model_dump()
+        attributes.append(_Attribute(name=str(name), points=written, unseen_points=unseen, bins=bins, **reasons))
     entry = _Card(format=FORMAT, version=1, cutoff=card.cutoff, tolerance=card.tolerance, attributes=attributes)
     entry.reason_algorithm = card.reason_algorithm
     # Without the keys that it does not use, a card opens in every release that reads version 1.
@@ -152,8 +178,7 @@ def card_of_json(text: str) -> CardContent:
     entry = validated(_Card, content)
 
     points: dict[str, Any] = {}
-    bins, unseen_points, codes = {}, {}, {}
-    baselines: dict[str, Baseline] = {}
+    bins, unseen_points = {}, {}
     for attribute in entry.attributes:
         name = attribute.name
         if name in points:
@@ -167,19 +192,14 @@ def card_of_json(text: str) -> CardContent:
             check_labels(bins[name])
         if attribute.unseen_points is not None:
             unseen_points[name] = float(attribute.unseen_points)
-        if attribute.reason_codes is not None:
-            codes[name] = attribute.reason_codes
-        if attribute.baseline is not None:
-            baselines[name] = tuple(attribute.baseline) if isinstance(attribute.baseline, list) else attribute.baseline
     return checked_content(
         points,
         entry.cutoff,
         bins=bins,
         unseen_points=unseen_points,
         tolerance=entry.tolerance,
-        reason_codes=codes,
-        baselines=baselines,
         reason_algorithm=entry.reason_algorithm,
+        **reason_settings({attribute.name: attribute for attribute in entry.attributes}),
     )
 
 

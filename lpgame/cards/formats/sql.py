@@ -57,6 +57,8 @@ def sql_of_card(card: CardContent, dialect: str | None = None) -> str:
 def _check_readable(name: str, bins: Bins, database: Dialect) -> None:
     """Refuse a column whose training rows were written in a way that the SQL does not read."""
     reading, written = bins.reading, None
+    if reading.needs_cleaning:
+        written = "text such as $1,200 or 45%" if reading.kind == "numbers" else "dates that are not in ISO form"
     if reading.kind == "dates" and reading.date_format:
         layouts = date_layouts(bins) if database.reads_text else [[ISO_DATE]]
         if not any(reading.date_format.startswith("".join(parts)) for parts in layouts):

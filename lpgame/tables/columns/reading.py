@@ -6,7 +6,7 @@ are read by it, so the level of a cell never depends on the cells around it.
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -30,13 +30,14 @@ class Reading:
     """The way to read one column. `special` has the keys of the codes that may stand among numbers or dates.
 
     Where `decimal` or `date_format` is None, the fit met no text that needed one. A later cell is then read only
-    if it can mean just one thing.
+    if it can mean just one thing. `needs_cleaning` says that the fit met amounts that SQL cannot read, such as $1,200.
     """
 
     kind: Literal["numbers", "dates", "categories"]
     decimal: Mark | None = None
     date_format: str | None = None
     special: tuple[str, ...] = ()
+    needs_cleaning: bool = field(default=False, compare=False)
 
     def read(self, cells: Cells) -> "Column":
         if self.kind == "categories":
@@ -103,11 +104,37 @@ def read_column(cells: Cells, spec: AttributeSpec, clues: DecimalClues) -> Colum
     special = tuple(dict.fromkeys(key(each.value) for each in spec.special))
     kind = _kind(numerals, dates, spec, special)
     if kind == "numbers":
-        return _read_numbers(numerals, Reading(kind, _decimal_mark(numerals, clues), special=special))
+        mark = _decimal_mark(numerals, clues)
+        needs_cleaning = _has_dressed_numbers(numerals, mark, special)
+        return _read_numbers(numerals, Reading(kind, mark, special=special, needs_cleaning=needs_cleaning))
     if kind == "dates":
-        return _read_dates(dates, Reading(kind, date_format=spec.date_format or dates.format_shown, special=special))
+        date_format = spec.date_format or dates.format_shown
+        needs_cleaning = _has_loose_dates(cells, date_format, special)
+        return _read_dates(dates, Reading(kind, None, date_format, special, needs_cleaning))
     has_commas = matching(cells.texts, _WITH_DECIMAL_COMMA).any()
     return _read_categories(cells, Reading(kind, clues.setting or (clues.shown_by_table() if has_commas else None)))
+
+
+def _has_dressed_numbers(numerals: Numerals, mark: Mark | None, special: tuple[str, ...]) -> bool:
+    """Whether some number has more than a sign, digits and the decimal mark, as $1,200 and 45% have."""
+    if numerals.cells.has_number_type or (mark != "," and numerals.plain is not None):
+        return False
+    point = "," if mark == "," else r"\."
+    plain = rf"(?i)[-+]?(\d+{point}?\d*|{point}\d+)(e[-+]?\d+)?|[-+]?inf|true|false"
+    return _has_other_text(numerals.cells, plain, special)
+
+
+def _has_loose_dates(cells: Cells, date_format: str | None, special: tuple[str, ...]) -> bool:
+    """Whether some date is neither in ISO form nor all digits of a fixed width, as 1/2/2021 and Jan-2020 are not."""
+    without_time = re.split("[ T]%[HI]", date_format or "")[0]
+    padded = re.sub("%[md]", "[0-9]{2}", re.escape(without_time)).replace("%Y", "[0-9]{4}")
+    return _has_other_text(cells, rf"(\d{{4}}-\d\d-\d\d|{padded})([ T].*)?", special)
+
+
+def _has_other_text(cells: Cells, pattern: str, special: tuple[str, ...]) -> bool:
+    """Whether some cell is text that is not empty, no special code, and not of this pattern."""
+    is_other = ~(matching(cells.texts, pattern) | cells.has_no_value | cells.is_typed)
+    return bool((_special_codes(cells.texts.filter(is_other), special) < 0).any())
 
 
 def read_as(reading: Reading, cells: Cells, clues: DecimalClues) -> Column:
