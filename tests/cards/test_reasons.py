@@ -8,6 +8,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.cards.content import with_bins
+from lpgame.cards.labels import bins_of_labels
 from lpgame.tables.applicants import read_applicants
 
 POINTS = {"arrears": {"<1": 30, "1+": 0, "code -9": 50, "(empty)": 45}, "income": {"<2000": 0, "2000+": 40}}
@@ -123,3 +124,13 @@ def test_labels_and_edges_that_are_edited_together_move_the_edge(fitted_json, tm
     (tmp_path / "card.json").write_text(fitted_json.replace("2000", "2600"))
     rows = pd.DataFrame({"x": [2500, 2600], "day": "2020-01-01", "n": 0})
     assert lg.Scorecard.read(tmp_path / "card.json").score(rows).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("has_bins", [False, True])
+def test_reason_codes_survive_a_points_table(has_bins, tmp_path):
+    points = {"fico": {"<660": 0, "660+": 20}, "home": {"rent": 0, "own": 10}}
+    bins = {name: bins_of_labels(name, list(own)) for name, own in points.items()} if has_bins else None
+    card = lg.Scorecard(points, 25, bins=bins, reason_codes={"fico": "RC1"}, baselines={"home": 50.0})
+    card.write(tmp_path / "card.csv")
+    decision = lg.Scorecard.read(tmp_path / "card.csv").decide({"fico": 600, "home": "own"})
+    assert (decision["reason_1"], decision["reason_2"]) == ("home", "RC1")

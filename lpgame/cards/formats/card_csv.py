@@ -4,12 +4,20 @@ import csv
 import io
 import json
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lpgame.cards.content import UNSEEN_LABEL, CardContent, checked_content, default_tolerance, points_frame
-from lpgame.cards.formats.card_json import VERSION, BinsEntry, parsed, validated
+from lpgame.cards.content import (
+    UNSEEN_LABEL,
+    CardContent,
+    ReasonAlgorithm,
+    checked_content,
+    default_tolerance,
+    points_frame,
+)
+from lpgame.cards.formats.card_json import VERSION, BinsEntry, ReasonsEntry, parsed, reason_settings, validated
 from lpgame.cards.formats.spreadsheet import csv_text, unguarded
 from lpgame.cards.labels import check_labels
 from lpgame.cards.peers.tables import table_columns
@@ -26,21 +34,41 @@ _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # "1,250" mig
 
 
 def csv_of_card(card: CardContent) -> str:
-    """The cut-off stands in every row, and an attribute's bins in its first."""
+    """The cut-off stands in every row, and an attribute's bins and any reason codes in its first."""
     shared = {"cutoff": number_text(card.cutoff)}
     if card.tolerance != default_tolerance(card.cutoff):
         shared["tolerance"] = number_text(card.tolerance)
-    unwritten = {name: _bins_text(card, name) for name in card.bins}
-    rows = [[*TABLE_COLUMNS, *shared, "bins"]]
+    unwritten = {"bins": {name: _bins_text(card, name) for name in card.bins}}
+    if card.reason_codes or card.baselines or card.reason_algorithm:
+        unwritten["reasons"] = {name: _reasons_text(card, name) for name in card.points}
+    rows = [[*TABLE_COLUMNS, *shared, *unwritten]]
     for name, label, points in points_frame(card).itertuples(index=False):
-        rows.append([str(name), label, number_text(points), *shared.values(), unwritten.pop(name, "")])
+        once = [texts.pop(name, "") for texts in unwritten.values()]
+        rows.append([str(name), label, number_text(points), *shared.values(), *once])
     return csv_text(rows)
 
 
 def _bins_text(card: CardContent, name: str) -> str:
     """The bins, with what it takes to notice that rows of the table are lost."""
     counts = {"version": VERSION, "attributes": len(card.points), "has_other": name in card.unseen_points}
-    return json.dumps(counts | BinsEntry.of(card.bins[name]).model_dump())
+    return json.dumps(counts | BinsEntry.of(card.bins[name]).model_dump(exclude_defaults=True))
+
+
+class _Reasons(ReasonsEntry):
+    reason_algorithm: ReasonAlgorithm | None = None
+
+
+def _reasons_text(card: CardContent, name: str) -> str:
+    entry = _Reasons(**ReasonsEntry.of(card, name).model_dump(), reason_algorithm=card.reason_algorithm)
+    return json.dumps(entry.model_dump(exclude_defaults=True))
+
+
+def _read_reasons(rows: list[Row]) -> dict[str, Any]:
+    """The card's settings for reasons. Another tool's column of that name holds no JSON, and is passed over."""
+    written = {row["attribute"]: row["reasons"] for row in rows if row.get("reasons", "").startswith("{")}
+    entries = {name: validated(_Reasons, parsed(text)) for name, text in written.items()}
+    algorithm = next((each.reason_algorithm for each in entries.values() if each.reason_algorithm), None)
+    return reason_settings(entries) | {"reason_algorithm": algorithm} if entries else {}
 
 
 def card_of_csv(text: str, cutoff: float | None) -> CardContent:
@@ -85,7 +113,7 @@ def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
         return _card_with_bins(rows, cutoff, tolerance)
     table = pd.DataFrame(cells, columns=lines[0])
     table.isetitem(columns[-1], np.array([_number(row, "points") for row in rows]))
-    return checked_content(table, cutoff, tolerance=tolerance)
+    return checked_content(table, cutoff, tolerance=tolerance, **_read_reasons(rows))
 
 
 def _card_with_bins(rows: list[Row], cutoff: float, tolerance: float | None) -> CardContent:
@@ -109,7 +137,9 @@ def _card_with_bins(rows: list[Row], cutoff: float, tolerance: float | None) -> 
         points[name] = {row["level"]: _number(row, "points") for row in own}
         if len(points[name]) < len(own):
             raise LpgameError(f"It lists a level of {name!r} twice. List it once.")
-    return checked_content(points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance)
+    return checked_content(
+        points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance, **_read_reasons(rows)
+    )
 
 
 def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
