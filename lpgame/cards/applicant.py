@@ -6,6 +6,7 @@ asked for any other cell when that is first met.
 
 import math
 from bisect import bisect
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -13,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.content import CardContent, least_approved, points_by_label
+from lpgame.cards.doubts import Doubts, unknown_levels
 from lpgame.cards.reasons import has_plain_reasons, main_reasons, points_lost, reason_names
-from lpgame.cards.scoring import read_cells, report_unknown, unknown_counts
+from lpgame.cards.scoring import read_cells
 from lpgame.tables.bins import UNSEEN
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.numerals import plain_number
@@ -67,8 +69,8 @@ class ApplicantScorer:
             each.level(cells[each.name] if each.name in cells else _found(each.name, cells))
             for each in self._attributes
         ]
-        if UNSEEN in levels:
-            report_unknown(unknown_counts(self._card, dict(zip(self._card.points, np.c_[levels], strict=True))))
+        if unknown := [each.name for each, at in zip(self._attributes, levels, strict=True) if at in each.unknown]:
+            Doubts(Counter(unknown)).log()
         return levels
 
     def _total(self, levels: list[int]) -> float:
@@ -81,12 +83,13 @@ class ApplicantScorer:
 
 
 class _Attribute:
-    """One attribute's `points` and `losses` by level, with those of unknown values last."""
+    """One attribute's `points` and `losses` by level, with those of new values last, and its `unknown` levels."""
 
     def __init__(self, card: CardContent, name: str, settings: FileSettings) -> None:
         self.name = name
         self.points = [*points_by_label(card, name).values(), card.unseen_points.get(name, math.nan)]
         self.losses = points_lost(card, name).tolist()
+        self.unknown = unknown_levels(card, name)
         self._card, self._settings, self._remembered = card, settings, dict[tuple[type, Any], int]()
 
         bins = card.bins[name]

@@ -22,10 +22,11 @@ from lpgame.cards.content import (
     with_signs_turned,
     with_special_codes,
 )
+from lpgame.cards.doubts import Doubts
 from lpgame.cards.formats.files import WRITERS, read_card, write_card
 from lpgame.cards.peers.special import SpecialCodes, codes_by_attribute
 from lpgame.cards.reasons import main_reasons
-from lpgame.cards.scoring import levels_in, report_unknown, total_points, unknown_counts
+from lpgame.cards.scoring import levels_in, total_points
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.runtime.display import Displayed
@@ -33,6 +34,7 @@ from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.columns.cells import key
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import FileSettings, Scenario
+from lpgame.tables.sql import dialect_names
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -203,6 +205,17 @@ class Scorecard(CardContent, Displayed):
         """
         write_card(self, Path(path), dialect)
 
+    @staticmethod
+    def dialects() -> tuple[str, ...]:
+        """Name the dialects of SQL.
+
+        Returns
+        -------
+        tuple of str
+            What `write` takes as its `dialect`.
+        """
+        return tuple(dialect_names())
+
     def table(self) -> pd.DataFrame:
         """The points, with one row for each level.
 
@@ -358,9 +371,9 @@ class Scorecard(CardContent, Displayed):
 
     def _levels(self, rows: Source, scenario: FileSettings | None) -> tuple[CardContent, dict[str, Levels]]:
         """The card with its bins, and the rows' levels in them."""
-        card = with_bins(with_scenario_codes(self, scenario))
-        levels = levels_in(card, rows, scenario or FileSettings())
-        report_unknown(unknown_counts(card, levels))
+        card, doubts = with_bins(with_scenario_codes(self, scenario)), Doubts()
+        levels = levels_in(card, rows, scenario or FileSettings(), doubts)
+        doubts.log()
         return card, levels
 
     def _scorer(self, scenario: FileSettings | None) -> ApplicantScorer:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping
 
 from lpgame.cards.card import Scorecard
+from lpgame.cards.labels import with_range_labels
 from lpgame.model.game import Game
 from lpgame.model.stakes import TIE
 from lpgame.model.strategy import Strategy, all_observed_shares, stay
@@ -22,7 +23,7 @@ def naive_bayes_card(game: Game, binnings: Mapping[str, Binning], strategy: Stra
     return Scorecard(
         {name: (0.0 - own.log_ratio).tolist() for name, own in zip(game.names, shares, strict=True)},
         cutoff=0.0 - math.log(game.threshold),
-        bins={name: binnings[name].without_prices for name in game.names},
+        bins={name: with_range_labels(binnings[name].without_prices) for name in game.names},
         unseen_points=dict.fromkeys(game.names, 0.0),  # a value that the fit never met is no evidence either way
         tolerance=TIE,
     )

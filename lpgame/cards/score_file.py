@@ -14,10 +14,11 @@ from pydantic import ValidationError
 from lpgame.cards.applicant import DECISIONS, MAIN_REASONS
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import CardContent, least_approved, with_bins
+from lpgame.cards.doubts import Doubts
 from lpgame.cards.formats.spreadsheet import csv_lines, csv_text
 from lpgame.cards.labels import listed
 from lpgame.cards.reasons import main_reasons
-from lpgame.cards.scoring import levels_in, total_points, unknown_counts, wanted_by
+from lpgame.cards.scoring import levels_in, total_points, wanted_by
 from lpgame.model.errors import LpgameError
 from lpgame.runtime.output import check_writable, written_whole
 from lpgame.tables.bins import Levels
@@ -54,7 +55,8 @@ def score_file(
     Returns
     -------
     dict
-        The number of `rows`, of those that are `approved` and, by column, of the values that are `unknown` to the card.
+        The number of `rows`, and of those that are `approved`. By column, also that of the values that are `unknown`
+        to the card, and of those that are `near_rounded_edges` of a printed table. The `notes` say that in words.
 
     Raises
     ------
@@ -66,7 +68,7 @@ def score_file(
     >>> import lpgame as lg, pandas as pd
     >>> pd.DataFrame({"fico": [640, 700]}).to_csv("new.csv", index=False)
     >>> lg.score_file("new.csv", lg.Scorecard({"fico": {"<660": 0, "660+": 20}}, cutoff=20), "decisions.csv")
-    {'rows': 2, 'approved': 1, 'unknown': {}}
+    {'rows': 2, 'approved': 1, 'unknown': {}, 'near_rounded_edges': {}, 'notes': []}
     """
     out = Path(out)
     if out.suffix.lower() not in _WRITERS:
@@ -77,23 +79,23 @@ def score_file(
     except ValidationError as error:
         raise LpgameError(explain(error, FileSettings)) from None
     content = with_bins(card)
-    rows, approved, unknown = 0, 0, Counter[str]()
+    rows, approved, doubts = 0, 0, Doubts()
 
     def scored_batches() -> Iterator[Any]:
         nonlocal rows, approved
         for block in read_in_blocks(Path(table), wanted_by(content), settings):
-            levels = levels_in(content, block.wanted, settings, rows_before=rows)
+            levels = levels_in(content, block.wanted, settings, doubts, rows_before=rows)
             decisions = _decisions(content, levels)
             rows += block.all_columns.num_rows
             approved += int((decisions["points"].to_numpy() >= least_approved(content)).sum())
-            unknown.update(unknown_counts(content, levels))
             yield _beside(block.all_columns, decisions)
 
     with written_whole(out) as draft:
         _WRITERS[out.suffix.lower()](scored_batches(), draft)
         if not accept_unknown:
-            _refuse_recoded_columns(content, unknown, rows)
-    return {"rows": rows, "approved": approved, "unknown": dict(unknown)}
+            _refuse_recoded_columns(content, doubts.unknown, rows)
+    by_column = {kind: dict(counts) for kind, counts in vars(doubts).items()}
+    return {"rows": rows, "approved": approved, **by_column, "notes": doubts.sentences()}
 
 
 def _decisions(card: CardContent, levels: Mapping[str, Levels]) -> dict[str, Any]:

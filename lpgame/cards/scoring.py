@@ -1,13 +1,13 @@
 """Rows are scored here alone: their levels on a card, and their points."""
 
-import logging
 import math
 from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
 
-from lpgame.cards.content import UNSEEN_LABEL, CardContent, points_by_label
+from lpgame.cards.content import CardContent, points_by_label
+from lpgame.cards.doubts import Doubts, unknown_levels
 from lpgame.cards.labels import listed
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
@@ -18,8 +18,6 @@ from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import RawTable, Source, read_table
 from lpgame.tables.scenario import FileSettings
 
-logger = logging.getLogger(__name__)
-
 
 def wanted_by(card: CardContent) -> Wanted:
     """The columns that a card scores."""
@@ -28,35 +26,18 @@ def wanted_by(card: CardContent) -> Wanted:
 
 
 def levels_in(
-    card: CardContent, rows: Source | RawTable, settings: FileSettings, rows_before: int = 0
+    card: CardContent, rows: Source | RawTable, settings: FileSettings, doubts: Doubts, rows_before: int = 0
 ) -> dict[str, Levels]:
-    """Each row's level in each attribute of a card that has bins."""
+    """Each row's level in each attribute of a card that has bins. The doubtful ones are counted in `doubts`."""
     table = read_table(rows, wanted_by(card), settings)
     levels = {}
     for name in card.points:
-        cells = Cells(name, table.frame[name], rows_before=rows_before)
-        levels[name] = card.bins[name].levels(read_cells(card, cells, table, settings))
+        bins = card.bins[name]
+        column = read_cells(card, Cells(name, table.frame[name], rows_before=rows_before), table, settings)
+        levels[name] = bins.levels(column)
+        doubts.unknown += Counter({name: int(np.isin(levels[name], unknown_levels(card, name)).sum())})
+        doubts.near_rounded_edges += Counter({name: bins.near_rounded_edges(column)})
     return levels
-
-
-def unknown_counts(card: CardContent, levels: Mapping[str, Levels]) -> Counter[str]:
-    """By attribute, how many rows have a value for which the card has no level. One that never counts is left out."""
-    counts = Counter({name: int((levels[name] == UNSEEN).sum()) for name in card.unseen_points})
-    return Counter({name: count for name, count in counts.items() if count and _has_a_say(card, name)})
-
-
-def unknown_in_words(counts: Mapping[str, int]) -> str:
-    by_column = ", ".join(f"{count:,} in {name!r}" for name, count in counts.items())
-    return f"Values that the card does not know, and that get the points of {UNSEEN_LABEL}: {by_column}."
-
-
-def report_unknown(counts: Mapping[str, int]) -> None:
-    if counts:
-        logger.warning(unknown_in_words(counts))
-
-
-def _has_a_say(card: CardContent, name: str) -> bool:
-    return any(points != card.unseen_points[name] for points in points_by_label(card, name).values())
 
 
 def read_cells(card: CardContent, cells: Cells, table: RawTable, settings: FileSettings) -> Column:

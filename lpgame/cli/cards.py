@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 import lpgame as lg
-from lpgame.cards.scoring import unknown_in_words
 from lpgame.cli.endings import long_run
 from lpgame.cli.options import (
     CARD_HELP,
@@ -37,12 +36,12 @@ from lpgame.cli.options import (
     load_card,
     optional_card,
 )
+from lpgame.model.errors import check_choice
 from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import json_text
 from lpgame.report.text import as_text
 from lpgame.report.wording import Words, printable
 from lpgame.runtime.output import check_writable
-from lpgame.tables.sql import checked_dialect
 
 
 def fit(
@@ -69,7 +68,7 @@ def fit(
     if dialect is not None:
         if out is None or out.suffix.lower() != ".sql":
             raise lg.LpgameError("--dialect is for a card in SQL. Give an --out that ends in .sql, or leave it out.")
-        checked_dialect(dialect)
+        check_choice("dialect", dialect, lg.Scorecard.dialects())
     given = lg.Scenario.read(scenario)
     factors: dict[str, Any] = {"cost_factors": cost_factor} if cost_factor else {}
     with long_run(jobs) as running:
@@ -144,5 +143,5 @@ def score(
         skip_lines=skip_lines,
     )
     print(printable(f"Wrote {out}: {counts['approved']:,} of {counts['rows']:,} rows are approved."))
-    if counts["unknown"]:
-        print(printable(unknown_in_words(counts["unknown"])))
+    for sentence in counts["notes"]:
+        print(printable(sentence))

@@ -58,7 +58,7 @@ def check_outputs(report: Path | None, card: Path | None, *, inputs: Iterable[Pa
             raise lg.LpgameError(f"The page and the card would both be {card}. Give them different names.")
 
 
-CARD_HELP = "A .json, .csv, .xlsx or .pmml file, also of OptBinning or scorecardpy."
+CARD_HELP = "A .json, .csv, .xlsx or .pmml file, also of another tool."
 
 CardFile = Annotated[
     Path | None,

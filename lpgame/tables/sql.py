@@ -91,13 +91,17 @@ def counts_sql(scenario: Scenario, table: str | Iterable[str], dialect: str = _A
     return "\nUNION ALL\n".join(each.sql(dialect, identify=True) for each in selects)
 
 
-def checked_dialect(dialect: str) -> str:
-    """sqlglot's name for a dialect."""
+def dialect_names() -> dict[str, str]:
+    """sqlglot's name for each dialect that a user may give."""
     from sqlglot import Dialects
 
-    names = {each.value or _ANSI: each.value for each in Dialects} | {"mariadb": "mysql"}
+    return {each.value or _ANSI: each.value for each in Dialects} | {"mariadb": "mysql"}
+
+
+def checked_dialect(dialect: str) -> str:
+    names = dialect_names()
     check_choice("dialect", dialect, names)
-    return str(names[dialect])
+    return names[dialect]
 
 
 def exact_text(column: "exp.Expression", dialect: str | None) -> "exp.Expression":

@@ -10,7 +10,8 @@ import pytest
 
 import lpgame as lg
 from lpgame.cards.labels import Span, unlisted_levels
-from lpgame.cards.peers.attribute import rows_in_doubt
+from lpgame.tables.columns.cells import Cells
+from lpgame.tables.columns.reading import Reading
 
 HEADERS = [("attribute", "level", "points"), ("VARIABLE", "Bin", "points"), ("Characteristic", "Attribute", "Score")]
 
@@ -130,8 +131,9 @@ def test_a_card_with_finite_ends_is_attacked(cells):
 def test_rows_near_a_rounded_edge_are_counted():
     numbers = np.array([0.324, 0.326, 0.33, 0.334, 0.336, -9, np.nan])
     rounded = card_of(["(-inf, 0.33)", "[0.33, inf)", "Special", "Missing"], special=[-9])
-    assert rows_in_doubt(rounded.bins["x"], numbers) == 3
-    assert rows_in_doubt(card_of(["[-inf,0.33)", "[0.33,inf)"]).bins["x"], numbers) == 0
+    column = Reading("numbers").read(Cells("x", pd.Series(numbers)))
+    assert rounded.bins["x"].near_rounded_edges(column) == 3
+    assert card_of(["[-inf,0.33)", "[0.33,inf)"]).bins["x"].near_rounded_edges(column) == 0
 
 
 ARREARS = table_of({0: (390, 10), 1: (40, 10), 2: (18, 42)})

@@ -103,7 +103,7 @@ def test_blocks_give_what_the_whole_table_does(scored):
     notes = ["plain", 'say "hi"', "a, b", "two\nlines", "=1+1", "-5", "", "007"]
     table = pd.DataFrame({"income": random.integers(1000, 3000, 300), "note": random.choice(notes, 300)})
     counts, rows = scored(table.to_csv(index=False))
-    assert counts == {"rows": 300, "approved": (table["income"] >= 2000).sum(), "unknown": {}}
+    assert (counts["rows"], counts["approved"], counts["notes"]) == (300, (table["income"] >= 2000).sum(), [])
     assert [row["decision"] for row in rows] == INCOME.decide(table)["decision"].tolist()
     assert [row["note"] for row in rows] == table["note"].replace("=1+1", "'=1+1").tolist()
 
@@ -184,5 +184,27 @@ def test_parquet_keeps_its_types_and_becomes_plain_text(tmp_path):
 
 
 def test_a_file_without_rows_gives_a_header(scored, tmp_path):
-    assert scored("id,income\n") == ({"rows": 0, "approved": 0, "unknown": {}}, [])
+    counts, rows = scored("id,income\n")
+    assert (counts["rows"], rows) == (0, [])
     assert (tmp_path / "out.csv").read_text().startswith("id,income,points,decision,reason_1")
+
+
+def test_a_code_that_the_fit_never_met_is_counted_as_unknown(scored, tmp_path):
+    table = pd.DataFrame({"late": [0, 1, 98] * 30, "y": [0, 1, 1] * 30})
+    scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"late": {"fixed": True, "special": [96, 98]}})
+    lg.fit_scorecard(table, scenario).write(tmp_path / "card.json")
+    assert scored("late\n0\n96\n98\n", lg.Scorecard.read(tmp_path / "card.json"))[0]["unknown"] == {"late": 1}
+
+
+def test_numbers_beyond_a_tables_ranges_are_counted_as_unknown(scored):
+    card = lg.Scorecard({"age": {"[18,30)": 5, "[30,120)": 15}}, cutoff=10)
+    counts, rows = scored("age\n17\n18\n40\n", card)
+    assert counts["unknown"] == {"age": 1} and [row["points"] for row in rows] == ["5", "5", "15"]
+
+
+def test_rows_near_a_rounded_edge_are_counted_even_after_saving(scored, tmp_path):
+    labels = ["(-inf, 0.35)", "[0.35, inf)", "Special", "Missing"]
+    table = pd.DataFrame({"Variable": "dti", "Bin": labels, "Points": [10, 0, 0, 0]})
+    lg.Scorecard(table, cutoff=5, special=[-9]).write(tmp_path / "card.json")
+    counts, _ = scored("dti\n0.344\n0.346\n0.354\n0.356\n", lg.Scorecard.read(tmp_path / "card.json"))
+    assert counts["near_rounded_edges"] == {"dti": 2}

@@ -12,27 +12,10 @@ import numpy as np
 
 from lpgame.cards.spans import UNLISTED
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Floats
 from lpgame.tables.binning import SPECIAL_PREFIX, range_labels
 from lpgame.tables.bins import EMPTY_KEY, Bins, Closed
 from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, printed
 from lpgame.tables.columns.reading import Reading
-
-
-@dataclass(frozen=True, eq=False)
-class RoundedBins(Bins):
-    """Bins from a printed table, whose true edges may be up to `rounding` away."""
-
-    rounding: float
-
-
-def rows_in_doubt(bins: Bins, numbers: Floats) -> int:
-    """How many of these numbers are so near a rounded edge that the peer itself may put them in the next bin."""
-    if not isinstance(bins, RoundedBins):
-        return 0
-    edges_below = bins.edges.searchsorted(numbers - bins.rounding)
-    is_near = edges_below < bins.edges.searchsorted(numbers + bins.rounding, side="right")
-    return int((is_near & ~np.isin(numbers, list(bins.special_numbers))).sum())
 
 
 @dataclass
@@ -98,9 +81,8 @@ class PeerAttribute:
             values=None,
             asides=dict.fromkeys(asides),
             closed=self.closed,
+            rounding=self.rounding,
         )
-        if self.rounding:
-            bins = RoundedBins(**vars(bins), rounding=self.rounding)
         return bins, [*points, *self.open_groups.values()]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from lpgame.cards.labels import listed
-from lpgame.cards.peers.attribute import PeerAttribute, RoundedBins
+from lpgame.cards.peers.attribute import PeerAttribute
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.tables.bins import EMPTY_KEY, Bins
 from lpgame.tables.columns.cells import key
@@ -58,8 +58,7 @@ def with_codes(bins: Bins, points: Mapping[str, float], codes: SpecialCodes) -> 
     groups = open_groups(bins)
     by_group = codes if isinstance(codes, Mapping) else _grouped(bins, points, as_list(codes))
     attribute = PeerAttribute(bins.name, edges=bins.edges.tolist(), closed=bins.closed)
-    if isinstance(bins, RoundedBins):
-        attribute.rounding = bins.rounding
+    attribute.rounding = bins.rounding
     if bins.is_numeric:
         attribute.bin_points = [points[bins.labels[level]] for level in bins.ordinary_levels]
     for its_key, level in bins.by_key.items():

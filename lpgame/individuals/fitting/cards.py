@@ -114,16 +114,16 @@ class FittedCards:
             bins[name] = problem.bins[name]
             if bins[name] is not training.bins[name]:
                 bins[name], own = without_needless_edges(training, bins[name], own)
-            own = np.where(_is_unmet_code(training, bins[name]), own.min(), own)
+            unmet = _unmet_codes(training, bins[name])
+            own = np.where(np.isin(np.arange(len(own)), list(unmet.values())), own.min(), own)
             points[name] = (own - own.min() + worst).tolist()
-            bins[name] = with_range_labels(bins[name])
+            bins[name] = with_range_labels(replace(bins[name], unmet_codes=tuple(unmet)) if unmet else bins[name])
         # Any more for a value that the fit never met would be a way through that nobody has priced.
         unseen_points = {name: min(own) for name, own in points.items()}
         return Scorecard(points, candidate.cutoff + base, bins=bins, unseen_points=unseen_points)
 
 
-def _is_unmet_code(training: Applicants, bins: Bins) -> Booleans:
-    """For each level, whether it is a special code that no training row has, so that nothing speaks for it."""
-    codes = [level for level in bins.asides if level != bins.by_key.get(EMPTY_KEY)]
-    unmet = [level for level in codes if not (training.levels(bins) == level).any()]
-    return np.isin(np.arange(len(bins.labels)), unmet)
+def _unmet_codes(training: Applicants, bins: Bins) -> dict[str, int]:
+    """The level of each special code that no training row has, so that nothing speaks for it."""
+    codes = {code: level for code, level in bins.by_key.items() if level in bins.asides and code != EMPTY_KEY}
+    return {code: level for code, level in codes.items() if not (training.levels(bins) == level).any()}
