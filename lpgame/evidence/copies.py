@@ -62,7 +62,7 @@ def row_hashes(applicants: Applicants) -> Hashes:
         hashes = _combined([hashes, _column_hashes(applicants.read_column(name))])
         if count % _COLUMNS_BETWEEN_LOOKS == 0 and np.diff(np.sort(hashes)).all():
             return hashes
-    return _combined([hashes, pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)])
+    return _combined([hashes, _hashed(_places_among_equals(hashes))])
 
 
 def _marks_of_copies(tables: Sequence[Applicants]) -> Hashes:
@@ -81,8 +81,7 @@ def _marks_of_copies(tables: Sequence[Applicants]) -> Hashes:
     _, kind_of_row, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
     times = np.gcd.reduce(sizes)
     if times > 1 and len(sizes) >= _MANY_KINDS:
-        among_equals = pd.Series(kind_of_row).groupby(kind_of_row).cumcount().to_numpy()
-        return _combined([hashes, _hashed(among_equals % (sizes // times)[kind_of_row])])
+        return _combined([hashes, _hashed(_places_among_equals(hashes) % (sizes // times)[kind_of_row])])
     may_be_copies = (sizes > 1) & (sizes <= max(_MOST_COPIES, _MOST_COPIES_SHARE * rows))
     pairs = (sizes * (sizes - 1) / 2)[may_be_copies].sum()
     needed = max(_EXCESS * pairs_of_chance, pairs_of_chance + _STANDARD_ERRORS * math.sqrt(pairs_of_chance))
@@ -120,6 +119,11 @@ def _combined(columns: Iterable[Hashes]) -> Hashes:
     for column in columns:
         combined = _hashed(combined) + column
     return combined
+
+
+def _places_among_equals(hashes: Hashes) -> NDArray[Any]:
+    """For each row, how many earlier ones are equal to it."""
+    return pd.Series(hashes).groupby(hashes).cumcount().to_numpy()
 
 
 def _pairs(hashes: Hashes) -> float:
