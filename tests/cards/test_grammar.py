@@ -233,3 +233,12 @@ def test_a_random_card_scores_alike_in_each_layout_or_is_refused(tool, seed, tmp
     cells = list(itertools.product(of_x, of_y))
     found = lg.Scorecard.read(tmp_path / "card.csv", 0, special=special).score(pd.DataFrame(cells, columns=["x", "y"]))
     assert found.tolist() == [base + of_x[x] + of_y[y] for x, y in cells]
+
+
+def test_an_attribute_in_two_spellings_is_refused(tmp_path):
+    text = 'variable,bin,points\nincome,"[-inf,2000)",5\n \n{},"[2000,inf)",15\n'
+    (tmp_path / "card.csv").write_text(text.format("income"))
+    assert lg.Scorecard.read(tmp_path / "card.csv", cutoff=0).score({"income": 2500}) == 15
+    (tmp_path / "card.csv").write_text(text.format("INCOME"))
+    with pytest.raises(lg.LpgameError, match="'income' and 'INCOME'"):
+        lg.Scorecard.read(tmp_path / "card.csv", cutoff=0)

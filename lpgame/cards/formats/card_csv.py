@@ -77,7 +77,7 @@ def card_of_csv(text: str, cutoff: float | None) -> CardContent:
     try:
         fitting = (each for each in _SEPARATORS if table_columns(next(csv.reader(header, delimiter=each), [])))
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=next(fitting, ","), strict=True)
-        lines = [line for line in reader if any(line)]
+        lines = [line for line in reader if any(map(str.strip, line))]
     except csv.Error as error:
         raise LpgameError(f"It is damaged: {error}.") from None
     return card_of_lines(lines, cutoff)

@@ -62,6 +62,8 @@ def peer_card(given: Any) -> PeerCard | None:
         return None
     header = tuple(folded(given.columns[at]) for at in columns)
     variables = _rows_by_variable(given)
+    if "bins" not in given.columns:  # a table that lpgame wrote has each name as it was meant
+        _refuse_two_spellings(variables)
     bases = [name for name, rows in variables.items() if _BASE_POINTS.fullmatch(folded(name)) and len(rows) == 1]
     base_points = sum(variables.pop(name)[0].points for name in bases)
     texts = [row.bin for rows in variables.values() for row in rows if isinstance(row.bin, str)]
@@ -91,6 +93,17 @@ def _rows_by_variable(table: pd.DataFrame) -> dict[str, list[_Row]]:
         )
         variables.setdefault(str(name).strip(), []).append(row)
     return variables
+
+
+def _refuse_two_spellings(names: Iterable[str]) -> None:
+    """As two attributes, they would both read one column, and add up their points."""
+    first_spellings: dict[str, str] = {}
+    for name in names:
+        if (first := first_spellings.setdefault(folded(name), name)) != name:
+            raise LpgameError(
+                f"The points table has the attributes {first!r} and {name!r}. Spell them alike if they are one, "
+                "and else rename one."
+            )
 
 
 def _count_of(cell: Any) -> float | None:
