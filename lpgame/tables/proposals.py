@@ -29,6 +29,15 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed: 0))$|[a-z]I[dD]
 _NUMBER_NAME = re.compile(r"(?i:(^|[\W_])(number|no|nr)\.?)$|[a-z](Number|No|Nr)$")  # which a count may have too
 _DISTINCT_IN_AN_ID = 0.95  # of its rows; amounts that are drawn from twice as many values as rows have 0.79
 
+# What lenders may not decide by, with the words that give it away in a column's name.
+_PROTECTED = {
+    "sex": "sex|gender|male|female",
+    "race": r"race|racial|ethnic\w*",
+    "religion": r"religio\w*",
+    "marital status": r"marital\w*|(un)?married|marriage|divorced|widowed|(civil|family|personal) ?status",
+}
+_BETWEEN_WORDS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])")
+
 # How data vendors and surveys write "not known", "not applicable" and the like.
 _LOW_CODE = re.compile(r"-(1|[789]|9+[6-9]|9+\.9+)")
 _HIGH_CODE = re.compile(r"9+[6-9]|99+\.9+")
@@ -44,6 +53,10 @@ def has_leading_zeros(cells: Cells) -> bool:
 
 
 def reason_to_leave_out(name: str, column: Column, is_bad: Booleans) -> str | None:
+    words = _BETWEEN_WORDS.sub(" ", name).lower()
+    for trait, pattern in _PROTECTED.items():
+        if re.search(rf"\b({pattern})\b", words):
+            return f"its name says {trait}, by which lenders may not decide"
     codes, values = pd.factorize(column.numbers if column.is_numeric else column.codes, use_na_sentinel=False)
     if len(values) == 1:
         return "it never varies"

@@ -39,7 +39,7 @@ def test_what_is_no_attribute_is_left_out():
     ("file", "label", "bad", "attributes"),
     [
         ("lending_club_2007_2011.csv.gz", "loan_status", "Charged Off", 15),
-        ("german_credit.csv", "rating", "bad", 20),
+        ("german_credit.csv", "rating", "bad", 19),
         ("spambase.csv.gz", "spam", "1", 57),
         ("phishing_websites.csv.gz", "Result", "-1", 30),
     ],
@@ -105,3 +105,12 @@ def test_a_mark_that_one_column_lent_to_another_is_written_down():
     table = TABLE.assign(loan=np.resize(["950", "1.200"], 200), rate=np.resize(["4,5", "2"], 200))
     assert tomllib.loads(starter_scenario(table, "status", ["Charged Off"]))["decimal"] == ","
     assert "decimal" not in tomllib.loads(starter_scenario(TABLE, "status", ["Charged Off"]))
+
+
+def test_columns_that_lenders_may_not_decide_by_are_left_out():
+    protected = ["SEX", "CODE_GENDER", "isFemale", "applicant_race1", "Ethnicity", "religion", "MaritalStatus"]
+    harmless = ["essex_branch", "grace_period", "mail", "loan status"]
+    table = pd.DataFrame({name: ["a", "b", "b"] * 10 for name in protected + harmless}).assign(y=[0, 1] * 15)
+    text = starter_scenario(table, "y", "1")
+    assert list(tomllib.loads(text)["attributes"]) == harmless
+    assert "# MaritalStatus is left out: its name says marital status" in text
