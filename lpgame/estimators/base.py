@@ -11,11 +11,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from lpgame.model.errors import LpgameError, check_choice
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.scenario import Scenario
 
 DEFAULT_BINS: int = Scenario.model_fields["bins"].default
 
-_LABEL = "\0is_bad"  # no column has this name
+# No column has these names.
+_LABEL = "\0is_bad"
+_WEIGHT = "\0weight"
 _MISSPELT = 0.8  # difflib's likeness from which two names count as one misspelt: less would refuse distinct columns
 
 
@@ -47,7 +50,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         frame = X if is_frame else pd.DataFrame(checked).infer_objects()
         return frame.set_axis(list(names), axis=1).reset_index(drop=True)
 
-    def _training(self, X: Any, y: Any) -> Training:
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
         """Check the arguments of `fit`, and record the names of the columns."""
         y = validate_data(self, y=y)
         frame = self._frame(X, reset=True)
@@ -73,6 +76,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         )
         self._check_names(costs, list(frame.columns))
         table = frame.assign(**{_LABEL: y == bad})
+        if sample_weight is not None:
+            table[_WEIGHT] = _checked_weights(sample_weight, y == bad)
+            scenario = scenario.changed(weight=_WEIGHT)
         return Training(table, scenario, classes, bad_index=classes.tolist().index(bad))
 
     def _bad_class(self, classes: Any) -> Any:
@@ -103,3 +109,16 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
                 )
             if alike := difflib.get_close_matches(str(name), unpriced, n=1, cutoff=_MISSPELT):
                 raise LpgameError(f"costs names {name!r}, which X lacks. If {alike[0]!r} is not meant, give it free().")
+
+
+def _checked_weights(sample_weight: Any, is_bad: Booleans) -> Floats:
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != is_bad.shape:
+        raise LpgameError(
+            f"sample_weight has the shape {weights.shape}. Give one weight for each of {len(is_bad)} rows."
+        )
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise LpgameError("sample_weight has a negative, infinite or missing entry. Give finite weights of 0 or more.")
+    if not (weights[is_bad].any() and weights[~is_bad].any()):
+        raise LpgameError("sample_weight is zero for all rows of a class. Give weight to both classes.")
+    return weights

@@ -113,7 +113,7 @@ class HardenedScorecard(CardClassifier):
         self.strategic_share = strategic_share
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Bin the columns, and fit the card.
 
         Parameters
@@ -122,6 +122,8 @@ class HardenedScorecard(CardClassifier):
             Raw rows. Columns may be of any type, and have empty cells.
         y : array-like of shape (n_rows,)
             Each row's class, of two.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many applicants each row stands for, as a scenario's `weight` says.
 
         Returns
         -------
@@ -138,7 +140,7 @@ class HardenedScorecard(CardClassifier):
         UserWarning
             If no card beats having none. Every row then gets the same class.
         """
-        training = self._training(X, y)
+        training = self._training(X, y, sample_weight)
         self.card_ = fit_scorecard(
             training.table,
             training.scenario,

@@ -110,7 +110,7 @@ class EquilibriumNB(CardClassifier):
         self.effort = effort
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Bin the columns, and find the equilibrium of their game.
 
         Parameters
@@ -119,6 +119,8 @@ class EquilibriumNB(CardClassifier):
             Raw rows. Columns may be of any type, and have empty cells.
         y : array-like of shape (n_rows,)
             Each row's class, of two.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many applicants each row stands for, as a scenario's `weight` says.
 
         Returns
         -------
@@ -130,7 +132,7 @@ class EquilibriumNB(CardClassifier):
         LpgameError
             If y does not have two classes, if the bad one is in doubt, or if a parameter does not fit the columns.
         """
-        training = self._training(X, y)
+        training = self._training(X, y, sample_weight)
         applicants = read_applicants(training.table, training.scenario)
         game = applicants.game
         self._remember(training)

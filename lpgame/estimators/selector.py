@@ -119,7 +119,7 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for the best subset of the columns.
 
         Parameters
@@ -128,6 +128,8 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             Raw rows. Columns may be of any type, and have empty cells.
         y : array-like of shape (n_rows,)
             Each row's class, of two.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many applicants each row stands for, as a scenario's `weight` says.
 
         Returns
         -------
@@ -139,7 +141,7 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         LpgameError
             If y does not have two classes, if the bad one is in doubt, or if a parameter does not fit the columns.
         """
-        training = self._training(X, y)
+        training = self._training(X, y, sample_weight)
         self.subsets_ = select(
             training.table,
             training.scenario,

@@ -50,3 +50,12 @@ def test_the_chances_are_the_rows_own_and_the_decision_follows_the_stakes(bad_la
 def test_numba_is_not_loaded_before_a_fit():
     code = "import sys, lpgame as lg; lg.HardenedScorecard(); sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_sample_weight_is_the_scenarios_weight():
+    weights = np.where(TABLE["usage"] > TABLE["usage"].median(), 5.0, 1.0)
+    model = lg.HardenedScorecard(COSTS, 1000, bins=4, bad_share=0.5, bad_label="Charged Off")
+    card = lg.fit_scorecard(TABLE.assign(w=weights), SCENARIO.changed(weight="w"))
+    assert model.fit(X, Y, sample_weight=weights).card_ == card != model.fit(X, Y).card_
+    with pytest.raises(lg.LpgameError, match="sample_weight has a negative"):
+        model.fit(X, Y, sample_weight=-weights)
