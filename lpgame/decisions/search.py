@@ -24,6 +24,7 @@ from lpgame.model.quantities import Money
 Members: TypeAlias = tuple[str, ...]  # a set, as names in the order of the candidates
 
 _SETS_AT_ONCE = 4  # few, so that a search soon moves on from a better set, but enough to share among workers
+_FOLDS_TO_SIMPLIFY = 3  # the standard error of two folds is itself mostly chance
 
 
 class Folds(NamedTuple):
@@ -151,6 +152,8 @@ class SetSearch(ABC):
         """The simplest of the finalists whose costs are within one standard error of the best one's."""
         by_merit = sorted(costs, key=lambda members: self._merit_at(members, costs[members]))
         best = by_merit[0]
+        if len(self._folds[best].scores) < _FOLDS_TO_SIMPLIFY:
+            return best
 
         def is_close(members: Members) -> bool:
             standard_error = standard_error_of_folds(self._folds[members].scores, self._folds[best].scores)
