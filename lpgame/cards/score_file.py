@@ -72,7 +72,7 @@ def score_file(
     """
     out = Path(out)
     if out.suffix.lower() not in _WRITERS:
-        raise LpgameError(f"Cannot write {out}: the scores are written as CSV or Parquet. End it in .csv or .parquet.")
+        raise LpgameError(f"Cannot write {out}: scores are CSV or Parquet. End the name in .csv or .parquet.")
     check_writable(out, inputs=[Path(table)])
     try:
         settings = FileSettings(**file_settings)
