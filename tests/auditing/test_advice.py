@@ -199,3 +199,40 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
     advice = lg.audit(TABLE, scenario(), test=later, score=own, folds=2).advice
     assert (advice.rule, advice.checks) == ("current" if own else "drop_cheap", ())
     assert advice.expected_cost == pytest.approx(BUREAU_ALONE)
+
+
+def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
+    """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
+    monkeypatch.setattr("lpgame.auditing.contest._FINALISTS", 1)
+    pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))
+    advice = lg.audit(TABLE[::5].assign(pet=pets), scenario(price=0.001), folds=3).advice
+    assert [option.checks for option in advice.options[:2]] == [("payslip",), ("payslip", "vet")]
+
+
+def test_a_saving_that_the_rows_cannot_prove_is_named_with_the_cure():
+    table = TABLE[::10].assign(pet=np.random.default_rng(0).permutation(200) % 50, income="low", bureau="late")
+    table["pet"] = "pet " + table["pet"].astype(str)
+    by_heart = lg.Scorecard({"pet": (table.groupby("pet")["y"].mean() < 0.5).astype(int).to_dict()}, cutoff=1)
+    data = lg.audit_data(lg.audit(table, scenario(), score=by_heart, folds=2))
+    saving = data["advice"]["unproven"]["saving"]
+    assert saving["mean"] > 0.1 and saving["margin"] is None and data["advice"]["checks"] == []
+    assert "Buying vet for your points table" in data["verdict"][3] and "--fitted-elsewhere" in data["verdict"][3]
+
+
+@pytest.mark.parametrize(("fitted_elsewhere", "rule"), [(True, "current"), (False, "hardened")])
+def test_a_function_gets_checks_where_they_could_be_proven(fitted_elsewhere, rule):
+    def chance_of_bad(rows):
+        return np.where((rows["bureau"] == "clean") & (rows["income"] == "high"), 0.1, 0.8)
+
+    advice = lg.audit(TABLE, scenario(), score=chance_of_bad, fitted_elsewhere=fitted_elsewhere, folds=2).advice
+    assert (advice.rule, advice.checks) == (rule, ("payslip",))
+
+
+def test_an_advised_plain_card_obeys_monotone():
+    rows = [
+        (x, y) for x, counts in enumerate([(20, 180), (170, 30), (130, 70)]) for y in (0, 1) for _ in range(counts[y])
+    ]
+    rising = lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {"fixed": True, "monotone": "up"}})
+    advice = lg.audit(pd.DataFrame(rows, columns=["x", "y"]), rising, folds=2).advice
+    points = list(advice.card.points["x"].values())
+    assert advice.rule == "drop_cheap" and points[0] < points[1] == points[2]
