@@ -46,8 +46,9 @@ header("Costs", "Bad loans", "lpgame", "One MILP each", "Ratio", "Peak memory")
 for name, attributes in scenarios.items():
     moves = moves_of(loans, paper.changed(attributes=attributes))
     rule = naive_bayes_rule(moves.training)
-    prices, limit = moves.bad.prices(rule.bins), -least_approved(rule.card)
-    risks = [-np.array(list(each.values())) for each in rule.card.points.values()]
+    prices, limit = moves.bad.prices(rule.menu), -least_approved(rule.card)
+    points = [np.array([*each.values(), 0.0]) for each in rule.card.points.values()]
+    risks = [-own[choices.rule_levels] for own, choices in zip(points, moves.bad.choices(rule.menu), strict=True)]
     cheapest_ways(prices, risks, limit)  # compiles, or loads the compiled code
     ours, ways = timed(cheapest_ways, prices, risks, limit, repeats=5)
     theirs, checked = timed(one_milp_each, prices, risks, limit)
