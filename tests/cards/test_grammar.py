@@ -242,3 +242,8 @@ def test_an_attribute_in_two_spellings_is_refused(tmp_path):
     (tmp_path / "card.csv").write_text(text.format("INCOME"))
     with pytest.raises(lg.LpgameError, match="'income' and 'INCOME'"):
         lg.Scorecard.read(tmp_path / "card.csv", cutoff=0)
+
+
+def test_toad_takes_an_empty_cell_without_a_bin_for_minus_one():
+    card = card_of(["[-inf ~ -1)", "[-1 ~ 5)", "[5 ~ inf)"], header=["name", "value", "score"])
+    assert scores(card, [None, -1, -2]) == [20, 20, 10]

@@ -4,6 +4,7 @@ All labels go through one grammar. What a table shows of the tool that wrote it 
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -139,8 +140,11 @@ def _of_scorecard(name: str, rows: list[_Row]) -> PeerAttribute:
 
 
 def _of_toad(name: str, rows: list[_Row]) -> PeerAttribute:
-    """toad gives a new category the fewest points."""
-    return attribute_of(name, _entries(rows), _TOAD, unseen_points=min(row.points for row in rows))
+    """toad gives a new category the fewest points. Among numbers, it takes an empty cell without a bin for -1."""
+    attribute = attribute_of(name, _entries(rows), _TOAD, unseen_points=min(row.points for row in rows))
+    if attribute.bin_points and all(value != EMPTY_KEY for value, _ in attribute.value_points):
+        attribute.unseen_points = attribute.bin_points[bisect(attribute.edges, -1)]
+    return attribute
 
 
 def _is_bin_of_optbinning(cell: Any) -> bool:
