@@ -109,6 +109,7 @@ class Contest:
         yield self._best([Contender("no_classifier")])
         # Each attack on a slow rule is a long search, so it is spent only on a change that could be proven.
         if not own.rule.is_quick and own.may_know(self.trials.split):
+            self.is_exhaustive &= not checks
             return
         if can_move_cutoff:
             yield self._best([Contender("new_cutoff")])

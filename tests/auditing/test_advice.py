@@ -226,6 +226,7 @@ def test_a_function_gets_checks_where_they_could_be_proven(fitted_elsewhere, rul
 
     advice = lg.audit(TABLE, scenario(), score=chance_of_bad, fitted_elsewhere=fitted_elsewhere, folds=2).advice
     assert (advice.rule, advice.checks) == (rule, ("payslip",))
+    assert not advice.is_exhaustive
 
 
 def test_an_advised_plain_card_obeys_monotone():
