@@ -26,7 +26,7 @@ from lpgame.tables.checks import price_of
 
 Deploy: TypeAlias = Literal["hardened", "current", "no_classifier"]
 
-LEAST_SAVING = 0.02  # of the cost without a classifier: nobody would gather rows to prove less
+_WORTH_PROVING = 0.02  # of the cost without a classifier: nobody would gather rows to prove less
 _FOR_POWER = 2  # times the rows at which the margin equals the saving. They prove it four times in five
 
 
@@ -247,7 +247,7 @@ def _unproven(changes: list[Change], comparison: Comparison, advised: str, is_ch
     leads = {rival: comparison.lead(change.name, over=rival) for rival in change.rivals}
     over = min(leads, key=lambda rival: (leads[rival].mean - leads[rival].margin, leads[rival].mean))
     saving, rows = leads[over], len(change.record.pooled.is_bad)
-    worth_proving = max(saving.mean, LEAST_SAVING * comparison.rules[NO_CLASSIFIER].expected_cost)
+    worth_proving = max(saving.mean, _WORTH_PROVING * comparison.rules[NO_CLASSIFIER].expected_cost)
     rows_needed = None
     if math.isfinite(saving.margin) and not saving.is_beyond_noise and saving.mean + saving.margin > worth_proving > 0:
         rows_needed = round(float(f"{_FOR_POWER * rows * max(1, saving.margin / worth_proving) ** 2:.2g}"))
