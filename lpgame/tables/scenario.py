@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import math
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -256,6 +257,22 @@ class ScorecardSpec(_Section):
     points: dict[str, dict[str, Finite] | list[Finite]]
 
 
+class Scale(_Section):
+    """What a fitted card's points mean: `points` stand for `odds` good to 1 bad, and `doubling` more double them."""
+
+    points: Finite = 600
+    odds: Annotated[Finite, Field(gt=0)] = 50
+    doubling: Annotated[Finite, Field(ge=1, le=1000)] = 20
+
+    @property
+    def points_per_log_odds(self) -> float:
+        return self.doubling / math.log(2)
+
+    @property
+    def points_at_even_odds(self) -> float:
+        return self.points - self.points_per_log_odds * math.log(self.odds)
+
+
 class Nouns(_Section):
     """What the reports call the things that are screened, and the two decisions."""
 
@@ -323,6 +340,9 @@ class Scenario(FileSettings):
         The most that the checks may cost for each applicant.
     scorecard : dict, optional
         The score in production, as the `points` and the `cutoff` of a `Scorecard`.
+    scale : dict, default {"points": 600, "odds": 50, "doubling": 20}
+        What a fitted card's points mean: a score of `points` stands for `odds` good to 1 bad, and `doubling` more
+        points double the odds.
     title, currency : str, optional
         What the reports are called, and the sign or code of their money, such as "$" or "CHF".
     nouns : dict, optional
@@ -375,6 +395,7 @@ class Scenario(FileSettings):
     checks: list[CheckSpec] = []
     budget: Amount | None = None
     scorecard: ScorecardSpec | None = None
+    scale: Scale = Scale()
     title: str | None = None
     currency: str = ""
     nouns: Nouns = Nouns()
