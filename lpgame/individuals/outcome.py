@@ -77,9 +77,7 @@ class Outcome:
     @cached_property
     def shares(self) -> Floats:
         """Each row's share of all applicants, with the classes weighted by `bad_share`."""
-        weights = or_ones(self.book.weights, len(self.is_bad))
-        bad_share, bad, good = self.stakes.bad_share, weights[self.is_bad].sum(), weights[~self.is_bad].sum()
-        return np.asarray(weights * np.where(self.is_bad, bad_share / bad, (1 - bad_share) / good))
+        return self.book.shares(self.is_bad, self.stakes.bad_share)
 
     @cached_property
     def losses(self) -> Floats:

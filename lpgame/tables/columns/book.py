@@ -66,6 +66,12 @@ class Book:
         arrays: dict[str, Any] = {name: np.concatenate([getattr(book, name) for book in books]) for name in names}
         return replace(books[0], **arrays)
 
+    def shares(self, is_bad: Booleans, bad_share: float) -> Floats:
+        """Each row's share of all applicants, of whom `bad_share` are bad."""
+        weights = or_ones(self.weights, len(is_bad))
+        bad, good = weights[is_bad].sum(), weights[~is_bad].sum()
+        return np.asarray(weights * np.where(is_bad, bad_share / bad, (1 - bad_share) / good))
+
     def mean(self, values: NDArray[Any]) -> float:
         """The mean over applicants of one value for each row."""
         return float(np.average(values, weights=self.weights))
