@@ -9,14 +9,14 @@ import numpy as np
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
 from lpgame.evidence.hardening import fit_scorecard
-from lpgame.individuals.fitting.settings import BASE_ODDS, BASE_SCORE, COST_FACTORS, POINTS_PER_LOG_ODDS
+from lpgame.evidence.odds import StatedOdds
+from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
+from lpgame.tables.applicants import read_applicants
 
 _HALF_A_POINT = 0.5  # scores are whole, so the boundary lies this far below the least one that is approved
-_KEEPS_THE_ORDER = (
-    1e-4  # log-odds a point: too little to matter, but rows at break-even odds still rank by their scores
-)
+_KEEPS_THE_ORDER = 1e-6  # log-odds a point: too little to matter, but rows of equal odds still rank by their scores
 
 
 class HardenedScorecard(CardClassifier):
@@ -59,6 +59,8 @@ class HardenedScorecard(CardClassifier):
     ----------
     card_ : Scorecard
         The classifier, in whole points. More points are safer.
+    odds_ : StatedOdds
+        What its scores stand for among the rows of the fit.
     scenario_ : Scenario
         The scenario that the parameters stand for.
     classes_ : ndarray of shape (2,)
@@ -149,6 +151,7 @@ class HardenedScorecard(CardClassifier):
             cost_factors=self.cost_factors,
             seed=self.seed,
         )
+        self.odds_ = StatedOdds.of(self.card_, read_applicants(training.table, training.scenario))
         self._remember(training)
         return self
 
@@ -174,10 +177,10 @@ class HardenedScorecard(CardClassifier):
         return -margin_of_good if self.bad_index_ == 1 else margin_of_good
 
     def predict_proba(self, X: Any) -> Floats:
-        """The chance of each class, by the card's scale.
+        """The chance of each class, by the card's stated odds.
 
-        600 points stand for odds of 50 good to 1 bad, and 20 more double the odds. The cut-off also allows for gaming.
-        Where it overrules those odds, a row gets the odds at which approving it breaks even.
+        Those are the scale's unless the rows of the fit contradict it, and else measured on them. The cut-off also
+        allows for gaming. Where it overrules those odds, a row gets the odds at which approving it breaks even.
 
         Parameters
         ----------
@@ -195,7 +198,8 @@ class HardenedScorecard(CardClassifier):
             If a cell cannot be read as its column was in the fit.
         """
         scores = self._scores(X)
-        by_scale = math.log(BASE_ODDS) + (scores - BASE_SCORE) / POINTS_PER_LOG_ODDS
         margins = scores - self.card_.cutoff + _HALF_A_POINT
-        break_even = math.log(self.miss_cost / self.false_alarm_cost) + _KEEPS_THE_ORDER * margins
-        return self._chances(np.where(margins > 0, np.maximum(by_scale, break_even), np.minimum(by_scale, break_even)))
+        break_even = math.log(self.miss_cost / self.false_alarm_cost)
+        stated = self.odds_.log_odds(scores)
+        log_odds = np.where(margins > 0, np.maximum(stated, break_even), np.minimum(stated, break_even))
+        return self._chances(log_odds + _KEEPS_THE_ORDER * margins)

@@ -59,3 +59,10 @@ def test_sample_weight_is_the_scenarios_weight():
     assert model.fit(X, Y, sample_weight=weights).card_ == card != model.fit(X, Y).card_
     with pytest.raises(lg.LpgameError, match="sample_weight has a negative"):
         model.fit(X, Y, sample_weight=-weights)
+
+
+def test_the_chances_of_a_weak_score_are_not_stretched_with_its_points():
+    features = pd.DataFrame({"home": ["own"] * 50_000 + ["rent"] * 50_000})
+    labels = np.repeat([0, 1, 0, 1], [25_500, 24_500, 24_500, 25_500])
+    model = lg.HardenedScorecard(lg.fixed()).fit(features, labels)
+    assert model.predict_proba(features.drop_duplicates())[:, 1] == pytest.approx([0.49, 0.51], abs=0.006)
