@@ -25,6 +25,7 @@ _PUBLIC = {
     "estimators.selector": ["EquilibriumSelector"],
     "evidence.comparison": ["Comparison"],
     "evidence.hardening": ["compare_rules", "fit_scorecard"],
+    "evidence.validation": ["Validation"],
     "individuals.attack": ["FrozenAttack", "frozen_attack"],
     "individuals.retraining": ["retraining"],
     "milp.program": ["Program", "formulate"],
@@ -87,6 +88,7 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.evidence.comparison import Comparison as Comparison
     from lpgame.evidence.hardening import compare_rules as compare_rules
     from lpgame.evidence.hardening import fit_scorecard as fit_scorecard
+    from lpgame.evidence.validation import Validation as Validation
     from lpgame.individuals.attack import FrozenAttack as FrozenAttack
     from lpgame.individuals.attack import frozen_attack as frozen_attack
     from lpgame.individuals.retraining import retraining as retraining

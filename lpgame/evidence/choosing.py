@@ -23,4 +23,4 @@ def cross_fitted(comparison: Comparison, names: Sequence[str], rivals: Sequence[
     for fold in range(len(split.measuring)):
         others = replace(comparison, rules={name: rules[name].take(fold_of_row != fold) for name in (*names, *rivals)})
         by_fold.append(rules[simplest(others, names, rivals)].pooled.take(fold_of_row == fold))
-    return replace(winner, by_fold=tuple(by_fold))
+    return replace(winner, by_fold=tuple(by_fold), cards=())

@@ -12,6 +12,7 @@ import pandas as pd
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.paired import Lead, margin_by_row
 from lpgame.evidence.split import HELD_OUT, TRAINING, Split
+from lpgame.evidence.validation import Validation, validate
 from lpgame.individuals.outcome import Outcome
 from lpgame.model.errors import check_choice
 from lpgame.model.quantities import Booleans, Floats, Money
@@ -51,6 +52,8 @@ class Record:
         On held-out rows, what becomes of them under the rule that is fitted to all rows. It widens margins.
     may_know_rows : bool
         Whether the rule is the user's, and may have been fitted to these very rows.
+    cards : tuple of Scorecard
+        The card of each fold, if the rule is a fitted card.
     """
 
     by_fold: tuple[Outcome, ...] = field(repr=False)
@@ -58,6 +61,7 @@ class Record:
     checks: Checks = ()
     in_training: Outcome | None = None
     may_know_rows: bool = False
+    cards: tuple[Scorecard, ...] = ()
 
     def __repr__(self) -> str:
         today, attacked = self.expected_cost_today, self.expected_cost
@@ -142,6 +146,11 @@ class Comparison(Displayed):
     rules: Mapping[str, Record]
     card: Scorecard = field(repr=False)
     split: Split = field(repr=False)
+
+    @cached_property
+    def validation(self) -> Validation:
+        """The card's levels, its stated odds, its bands on held-out rows, and how it changes from fold to fold."""
+        return validate(self.card, self.split, self.rules[HARDENED].cards)
 
     def lead(self, rule: str, over: str) -> Lead:
         """Say how much less one rule costs than another under attack, net of the price of any checks.

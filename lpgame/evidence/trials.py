@@ -82,7 +82,10 @@ class Trials:
 
         def record(checks: Checks, rule: str) -> Record:
             in_training = split.aligned(outcome(whole, checks, rule), whole.held_out) if basis == HELD_OUT else None
-            return Record(tuple(outcome(fold, checks, rule) for fold in folds), basis, checks, in_training)
+            fits = [(fold.training, self._digest(fold.training, checks), rule) for fold in folds]
+            cards = tuple(self._cards[fit] for fit in fits if fit in self._cards)
+            by_fold = tuple(outcome(fold, checks, rule) for fold in folds)
+            return Record(by_fold, basis, checks, in_training, cards=cards)
 
         return [{rule: record(checks, rule) for rule in rules} for checks in sets]
 
