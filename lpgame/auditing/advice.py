@@ -17,6 +17,7 @@ from lpgame.cards.content import columns_with_points
 from lpgame.evidence.choosing import simplest
 from lpgame.evidence.comparison import CURRENT, NO_CLASSIFIER, Comparison, Record
 from lpgame.evidence.paired import Lead
+from lpgame.evidence.validation import Validation, attribute_weights, validate
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.individuals.rule import ScoringRule
@@ -105,10 +106,12 @@ class Advice:
     price : float
         What they cost together.
     columns, dropped : tuple of str
-        The attributes that have points on `card`, and the rest.
+        The attributes that have points on `card`, the weightiest first, and the rest.
     card : Scorecard
         The advised new card, fitted to all training rows, or your own card with its new cut-off. If the advice is
         neither, the hardened card that lost.
+    validation : Validation or None
+        The levels, odds and bands of the advised new card, with its checks in force. None if no new card is advised.
     expected_cost : float
         The advised rule's cost under attack, with the checks in force but without their price. It is a mean over the
         cost factors 0.5, 1 and 2. Each fold's rows meet the card and the checks that the other folds would choose.
@@ -149,6 +152,7 @@ class Advice:
     columns: tuple[str, ...]
     dropped: tuple[str, ...]
     card: Scorecard = field(repr=False)
+    validation: Validation | None = field(repr=False)
     expected_cost: Money
     expected_cost_today: Money
     by_cost_factor: dict[float, Money]
@@ -181,7 +185,11 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
     price = price_of(checks)
     of_other_checks = record.price - price  # the other folds may choose checks at another price
     card, cutoff = _card_and_cutoff(advised.contender, contest)
-    columns = columns_with_points(card)
+    with_points = columns_with_points(card)
+    columns = tuple(each for each in attribute_weights(card, comparison.split.training) if each in with_points)
+    validation = None
+    if rule in NEW_CARDS:
+        validation = validate(card, comparison.split, comparison.rules[advised.contender.name].cards, checks)
     share = record.pooled.stakes.strategic_share
     shares = [min(1.0, share * factor) for factor in COST_FACTORS]
     return Advice(
@@ -194,6 +202,7 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
         columns=columns,
         dropped=tuple(each for each in comparison.split.training.scenario.attributes if each not in columns),
         card=card,
+        validation=validation,
         expected_cost=record.expected_cost + of_other_checks,
         expected_cost_today=record.expected_cost_today + of_other_checks,
         by_cost_factor={factor: cost + of_other_checks for factor, cost in record.by_cost_factor.items()},
