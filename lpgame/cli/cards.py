@@ -23,6 +23,7 @@ from lpgame.cli.options import (
     HigherIsRiskier,
     Jobs,
     Keep,
+    Report,
     ScenarioFile,
     Seed,
     Separator,
@@ -55,6 +56,7 @@ def fit(
     size: Size = None,
     keep: Keep = None,
     as_json: AsJson = False,
+    report: Report = None,
     folds: Folds = 5,
     test: TestFile = None,
     date_column: DateColumn = None,
@@ -64,7 +66,7 @@ def fit(
     jobs: Jobs = 1,
 ) -> None:
     """Fit the scorecard that costs least once applicants game it."""
-    check_outputs(None, out, inputs=[data, scenario, test])
+    check_outputs(report, out, inputs=[data, scenario, test])
     if dialect is not None:
         if out is None or out.suffix.lower() != ".sql":
             raise lg.LpgameError("--dialect is for a card in SQL. Give an --out that ends in .sql, or leave it out.")
@@ -89,8 +91,11 @@ def fit(
     print(json_text(summary) if as_json else as_text(describe_comparison(summary, words)), flush=True)
     if out is not None:
         comparison.card.write(out, dialect=dialect)
-        if not as_json:
-            print("\n" + printable(f"Wrote {out}."))
+    if report is not None:
+        lg.write_report(comparison, report)
+    for written in (out, report):
+        if written is not None and not as_json:
+            print("\n" + printable(f"Wrote {written}."))
 
 
 def attack(

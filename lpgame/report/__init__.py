@@ -3,6 +3,6 @@
 | Step        | Is                                 | In                                                       |
 |-------------|------------------------------------|----------------------------------------------------------|
 | Plain data  | What `--json` prints               | `data.py` for an audit, `cards.py`, `selection.py`       |
-| Description | A list of the `blocks.py` to show  | `audit.py`, `cards.py`, `selection.py`, `saved.py`       |
+| Description | A list of the `blocks.py` to show  | `audit.py`, `cards.py`, `validation.py` and others       |
 | Renderer    | Lays out any description           | `text.py`, `html.py`, `notebook.py`                      |
 """

@@ -4,6 +4,7 @@ import itertools
 
 from lpgame.report import charts, tables
 from lpgame.report.blocks import Answers, Block, Bullets, Figure, Heading, Only, Pair, Paragraph, Section
+from lpgame.report.validation import describe_validation
 from lpgame.report.wording import Data, Words, capitalised, listing, percent, printable, row_counts
 
 
@@ -21,6 +22,7 @@ def describe_audit(data: Data, *, full: bool) -> list[Block]:
     return [
         *first_screen,
         Bullets([*_stability_in_words(data), *data["cautions"]], title="Notes"),
+        Only("notebook", _card(data)),
         Only("text", [Paragraph("--full adds the details.")]),
     ]
 
@@ -42,7 +44,7 @@ def _details(data: Data) -> list[Block]:
     for_comparison = [tables.plan_curve(data), tables.stress_runs(data)]
     return [
         Only("page", [Section("Before you rely on this", [Bullets(data["cautions"])], id="cautions")]),
-        _folded("The card", tables.card(data)),
+        *_card(data),
         _folded("Two rules side by side", tables.side_by_side(data)),
         _folded("If more or fewer game it", tables.strategic_shares(data)),
         _folded("The checks", tables.check_options(data)),
@@ -83,6 +85,13 @@ def _details(data: Data) -> list[Block]:
             ],
         ),
     ]
+
+
+def _card(data: Data) -> list[Block]:
+    """The card to deploy, with its validation unless the audit was saved without one."""
+    if validation := data["advice"].get("validation"):
+        return describe_validation(validation, Words.of(data["about"]), is_folded=True)
+    return [_folded("The card", tables.card(data))]
 
 
 def _folded(title: str, *blocks: Block) -> Section:

@@ -9,9 +9,10 @@ from lpgame.evidence.paired import standard_deviation
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.outcome import Outcome
 from lpgame.report import tables
-from lpgame.report.blocks import Block, Bullets, Only, Paragraph, Table
-from lpgame.report.data import card_data, frozen_data, lead_data, plain
+from lpgame.report.blocks import Block, Bullets, Heading, Only, Paragraph, Section, Table
+from lpgame.report.data import card_data, frozen_data, lead_data, plain, validation_data
 from lpgame.report.findings import capped_attack
+from lpgame.report.validation import describe_validation
 from lpgame.report.wording import (
     Data,
     Words,
@@ -21,6 +22,7 @@ from lpgame.report.wording import (
     good_spend_in_words,
     percent,
     presumed_good,
+    printable,
     row_counts,
     with_spread,
 )
@@ -41,6 +43,7 @@ _RIVALS_IN_WORDS = {
     "current": "your rule",
 }
 _ADVERSARY = "individuals"
+_DEFAULT_TITLE = "The hardened scorecard"
 _NO_CARD = (
     "No card beats having none, so this one gives all the same decision. Either the attributes are too cheap "
     "to fake, or they tell too little at these stakes."
@@ -54,11 +57,13 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     leads = {rival: comparison.lead(HARDENED, over=rival) for rival in comparison.rules if rival != HARDENED}
     figures = {
         "against": _ADVERSARY,
+        "title": scenario.title or _DEFAULT_TITLE,
         "rows": counts.totals,
         "test_rows": split.test_rows,
         "test_bad_share": split.test_bad_share,
         "stability": split.stability,
         "card": card_data(comparison.card),
+        "validation": validation_data(comparison.validation),
         "folds": len(split.held_out),
         "rules": {name: _rule(record) for name, record in comparison.rules.items()},
         "leads": {rival: lead_data(lead) for rival, lead in leads.items()},
@@ -80,12 +85,16 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
 
 
 def describe_comparison(data: Data, words: Words) -> list[Block]:
-    """What `lpgame fit` shows, from `comparison_data`."""
+    """What `lpgame fit` shows, from `comparison_data`. A page is read from its top, and a terminal from its end."""
+    rows, verdict = row_counts(data["rows"]), Bullets(data["verdict"], title="Verdict")
+    opening: list[Block] = [Heading(printable(data["title"]), [rows]), verdict]
     return [
-        Paragraph(row_counts(data["rows"])),
-        tables.points(data["card"], words),
-        _rules_table(data, words),
-        Bullets(data["verdict"], title="Verdict"),
+        Only("page", opening),
+        Only("notebook", opening),
+        Only("text", [Paragraph(rows)]),
+        *describe_validation(data["validation"], words),
+        Section("The card beside its rivals", [_rules_table(data, words)]),
+        Only("text", [verdict]),
         tables.stability(data["stability"]),
         Bullets(data["notes"], title="Notes"),
     ]

@@ -18,6 +18,7 @@ from lpgame.auditing.individuals import RULES
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.comparison import Record
 from lpgame.evidence.paired import Lead, standard_deviation
+from lpgame.evidence.validation import Validation
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.scores import NAIVE_BAYES
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
@@ -116,6 +117,17 @@ def card_data(card: Scorecard) -> dict[str, Any]:
     return {"cutoff": card.cutoff, "points": card.table()}
 
 
+def validation_data(validation: Validation) -> dict[str, Any]:
+    """docs/validation.md lists the keys. JSON has no infinity, so `cannot_be_faked` marks an infinite price."""
+    odds, levels = validation.odds, validation.levels
+    curve = [{"points": points, "bad_rate": float(odds.bad_chance(points))} for points, _ in odds.curve]
+    further = {"curve": curve, "bad_rate_at_cutoff": float(odds.bad_chance(validation.cutoff))}
+    return vars(validation) | {
+        "odds": _fields(odds, "kind", "points", "odds", "doubling") | further,
+        "levels": levels.assign(cannot_be_faked=np.isinf(levels["price"])),
+    }
+
+
 def _about(audit: Audit) -> dict[str, Any]:
     scenario = audit.scenario
     is_own_score = audit.frozen.score != NAIVE_BAYES
@@ -132,6 +144,7 @@ def _about(audit: Audit) -> dict[str, Any]:
 
 def _advice(advice: Advice) -> dict[str, Any]:
     data: dict[str, Any] = vars(advice) | {"card": card_data(advice.card)}
+    data["validation"] = advice.validation and validation_data(advice.validation)
     for name in ("by_cost_factor", "saving_by_strategic_share"):
         data[name] = {f"{guess:g}": money for guess, money in data[name].items()}
     for name in ("saving", "saving_over_no_classifier", "saving_from_checks"):

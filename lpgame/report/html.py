@@ -8,19 +8,22 @@ from typing import Any
 import jinja2
 
 from lpgame.auditing.audit import Audit
+from lpgame.evidence.comparison import Comparison
 from lpgame.report.audit import describe_audit
 from lpgame.report.blocks import Block, Heading, shown_in
+from lpgame.report.cards import comparison_data, describe_comparison
 from lpgame.report.data import as_data
+from lpgame.report.wording import Words
 from lpgame.runtime.output import check_writable, write_whole
 
 
-def write_report(audit: Audit | Mapping[str, Any], path: str | os.PathLike[str]) -> None:
-    """Write an audit as an HTML page that needs no other file and no network.
+def write_report(audit: Audit | Comparison | Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+    """Write an audit or a comparison as an HTML page that needs no other file and no network.
 
     Parameters
     ----------
-    audit : Audit or mapping
-        The result of `audit`, or its `audit_data`.
+    audit : Audit, Comparison or mapping
+        The result of `audit`, or its `audit_data`. Or that of `compare_rules`, for the page of `lpgame fit`.
     path : str or path
         The file to write. An earlier file is replaced whole or not at all.
 
@@ -38,7 +41,11 @@ def write_report(audit: Audit | Mapping[str, Any], path: str | os.PathLike[str])
     >>> lg.write_report(audit, "audit.html")
     """
     check_writable(Path(path))
-    write_whole(Path(path), as_page(describe_audit(as_data(audit), full=True)))
+    if isinstance(audit, Comparison):
+        description = describe_comparison(comparison_data(audit), Words.of_scenario(audit.split.training.scenario))
+    else:
+        description = describe_audit(as_data(audit), full=True)
+    write_whole(Path(path), as_page(description))
 
 
 def as_page(description: Iterable[Block]) -> str:

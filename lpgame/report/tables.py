@@ -86,18 +86,20 @@ def rules(data: Data) -> Table:
     return Table(title, header, [row[: len(header)] for row in rows], id="rules")
 
 
-def points(card: Data, words: Words) -> Table:
-    """A card, from its `cutoff` and its `points`."""
-    rows = [[printable(each["attribute"]), printable(each["level"]), f"{each['points']:g}"] for each in card["points"]]
-    title = f"The card: {words.approved} at {card['cutoff']:g} points or more"
-    return Table(title, ["Attribute", "Level", "Points"], rows, text_columns=2, id="card")
+def card_title(cutoff: float, words: Words) -> str:
+    return f"The card: {words.approved} at {cutoff:g} points or more"
 
 
 def card(data: Data) -> Table:
     """The card to deploy, if the advice is a new one."""
-    if data["advice"]["deploy"] != "hardened":
+    advice = data["advice"]
+    if advice["deploy"] != "hardened":
         return Table("The card", [], [])
-    return points(data["advice"]["card"], Words.of(data["about"]))
+    # A validation has the attributes in the order of their weight, but an audit may have been saved without one.
+    levels = advice["validation"]["levels"] if advice.get("validation") else advice["card"]["points"]
+    rows = [[printable(each["attribute"]), printable(each["level"]), f"{each['points']:g}"] for each in levels]
+    title = card_title(advice["card"]["cutoff"], Words.of(data["about"]))
+    return Table(title, ["Attribute", "Level", "Points"], rows, text_columns=2, id="card")
 
 
 def check_options(data: Data) -> Table:

@@ -63,7 +63,7 @@ def _lines(block: Block) -> list[str]:
             bullets = [_wrapped(sentence, " - ") for sentence in sentences]
             return [title, *bullets] if title else bullets
         case Table():
-            return [block.title, *_grid(block)]
+            return [*map(_wrapped, block.title.split("\n")), *_grid(block)]
     raise TypeError(f"The text has no layout for {type(block).__name__}.")
 
 
