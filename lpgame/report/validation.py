@@ -14,7 +14,7 @@ def describe_validation(data: Data, words: Words, *, is_folded: bool = False) ->
     return [
         Section("The card", [_levels(data, words)], is_folded),
         Section("What a score stands for", [Paragraph(_odds_in_words(data, words)), *_bands(data, words)], is_folded),
-        Section("From fold to fold", [Paragraph(_changes_in_words(data, words)), _attributes(data)], is_folded),
+        Section("The card's attributes", [_attributes(data), *_changes(data, words)], is_folded),
     ]
 
 
@@ -99,14 +99,15 @@ def _bands(data: Data, words: Words) -> list[Block]:
     return [table, Paragraph(" ".join(notes), is_aside=True)]
 
 
-def _changes_in_words(data: Data, words: Words) -> str:
+def _changes(data: Data, words: Words) -> list[Block]:
     by_fold = data["changed_by_fold"]
     if not by_fold:
-        return "No folds were fitted for this card, so there is no telling how many decisions another sample changes."
-    return (
+        return []
+    sentence = (
         f"The cards of the {len(by_fold)} folds decide {_rate(data['changed_decisions'])} of their held-out "
         f"{words.many} otherwise than this card does: from {_rate(min(by_fold))} to {_rate(max(by_fold))} by fold."
     )
+    return [Paragraph(sentence)]
 
 
 def _attributes(data: Data) -> Table:
