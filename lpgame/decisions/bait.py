@@ -11,13 +11,13 @@ the distance is greater at the equilibrium than it is today.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lpgame.decisions.noise import total_variation
 from lpgame.equilibrium.search.starts import mimicking_move
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.model.results import Evaluation
 from lpgame.model.strategy import all_observed_shares, observed_shares
+from lpgame.tables.noise import total_variation
 
 _NOTICEABLE = 1e-3  # in total variation: less may come from a hasty search, or from the bins of a continuous attribute
 _SMALL_CHANGE = 0.01  # of the adversary's gain: a further cost that would not keep it from erasing an attribute

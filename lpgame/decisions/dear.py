@@ -9,8 +9,8 @@ An attribute's price is what mimicry of the good objects costs, for each unit of
 import math
 
 from lpgame.decisions.bait import information, mimicked_shares, spending
-from lpgame.decisions.noise import total_variation
 from lpgame.model.game import Game
+from lpgame.tables.noise import total_variation
 
 
 def dear_subsets(game: Game, names: list[str], size: int) -> list[list[str]]:

@@ -23,7 +23,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from lpgame.decisions.noise import total_variation
 from lpgame.decisions.search import Members, Score, SetSearch
 from lpgame.evidence.comparison import SCORE_DIGITS
 from lpgame.model.errors import check_number
@@ -31,6 +30,7 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers
 from lpgame.tables.checks import Check, Checks, price_of
+from lpgame.tables.noise import total_variation
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,6 @@ from typing import Any
 import numpy as np
 
 from lpgame.decisions.mistakes import Mistakes
-from lpgame.decisions.noise import find_noise
 from lpgame.decisions.search import Folds, Score
 from lpgame.decisions.variants import Outcome, Trial, Variant, run_trial
 from lpgame.equilibrium.solve import Solver
@@ -32,6 +31,7 @@ from lpgame.runtime.workers import Workers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.columns.book import effective_rows
 from lpgame.tables.files.sources import Source
+from lpgame.tables.noise import find_noise
 from lpgame.tables.scenario import Scenario
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lpgame.decisions.dear import dear_subsets
-from lpgame.decisions.noise import total_variation
 from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator, score_without_classifier
 from lpgame.decisions.search import Members, Score, SetSearch
 from lpgame.decisions.variants import Variant
@@ -23,6 +22,7 @@ from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status
 from lpgame.runtime.workers import Workers
+from lpgame.tables.noise import total_variation
 
 logger = logging.getLogger(__name__)
 

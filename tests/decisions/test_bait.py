@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.decisions.noise import find_noise
+from lpgame.tables.noise import find_noise
 from support import loans, selection_text
 
 SEARCHES = ["forward", "backward", "exhaustive", "ranking"]

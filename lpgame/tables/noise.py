@@ -43,9 +43,11 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
         # Empty cells have no place in the order, and at its end they could hide a trend.
         is_ordered = np.array([level != EMPTY_LABEL for level in game.attribute(name).levels])
         p_values[name] = _independence_p_value(sample, is_ordered)
-    adjusted = false_discovery_control(list(p_values.values()))
-    failed = [name for name, each in zip(p_values, adjusted, strict=True) if each > _FALSE_DISCOVERY_RATE]
-    return noise | {name: p_values[name] for name in failed}
+    # A column with one level cannot pass by chance, so it makes the test no stricter for the others.
+    tested = [name for name, sample in samples.items() if sample.any(axis=0).sum() > 1]
+    adjusted = false_discovery_control([p_values[name] for name in tested]) if tested else np.empty(0)
+    passed = {name for name, each in zip(tested, adjusted, strict=True) if each <= _FALSE_DISCOVERY_RATE}
+    return noise | {name: p_value for name, p_value in p_values.items() if name not in passed}
 
 
 def _independence_p_value(sample: Floats, is_ordered: Booleans) -> float:
