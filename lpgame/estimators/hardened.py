@@ -10,7 +10,7 @@ from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
 from lpgame.evidence.hardening import fit_scorecard
 from lpgame.evidence.odds import StatedOdds
-from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.individuals.fitting.settings import COST_FACTORS, MaxPoints
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
 from lpgame.tables.applicants import read_applicants
@@ -32,9 +32,13 @@ class HardenedScorecard(CardClassifier):
     profit : float, default 1.0
         What a bad row earns by passing, in the money of `costs`.
     size : int, optional
-        How many columns the card has. By default it has those that earn any points.
+        How many columns the card has. By default it has those that earn their place.
     keep : str or sequence of str, optional
         Columns that are on the card in any case.
+    approval_rate : float, optional
+        The least share of the training rows that the card passes.
+    max_points : int or mapping of str to int, optional
+        How far apart one column's most and fewest points may lie: for every column, or for those named.
     cost_factors : sequence of float, default (0.5, 1, 2)
         Factors on all costs of faking, since those are guesses. The fit minimises the mean cost over them.
     bins : int, default 10
@@ -91,6 +95,8 @@ class HardenedScorecard(CardClassifier):
         *,
         size: int | None = None,
         keep: str | Iterable[str] = (),
+        approval_rate: float | None = None,
+        max_points: MaxPoints = None,
         cost_factors: Iterable[float] = COST_FACTORS,
         bins: int = DEFAULT_BINS,
         bad_label: Any = None,
@@ -105,6 +111,8 @@ class HardenedScorecard(CardClassifier):
         self.profit = profit
         self.size = size
         self.keep = keep
+        self.approval_rate = approval_rate
+        self.max_points = max_points
         self.cost_factors = cost_factors
         self.bins = bins
         self.bad_label = bad_label
@@ -148,6 +156,8 @@ class HardenedScorecard(CardClassifier):
             training.scenario,
             size=self.size,
             keep=self.keep,
+            approval_rate=self.approval_rate,
+            max_points=self.max_points,
             cost_factors=self.cost_factors,
             seed=self.seed,
         )

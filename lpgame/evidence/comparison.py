@@ -23,6 +23,7 @@ HARDENED = "hardened"
 CURRENT = "current"
 NO_CLASSIFIER = "no_classifier"
 RIVALS = ("drop_cheap", "fixed_only", "logistic", NO_CLASSIFIER)
+WITHOUT_CONSTRAINT = {"approval_rate": "without_approval_rate", "max_points": "without_max_points"}
 
 SCORE_DIGITS = 7  # relative costs that agree to so many digits are equal, so that rounding decides no ranking
 

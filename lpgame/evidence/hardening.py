@@ -6,12 +6,12 @@ from typing import Any
 
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import columns_with_points
-from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, RIVALS, Comparison
+from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, RIVALS, WITHOUT_CONSTRAINT, Comparison
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
-from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
+from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings, MaxPoints
 from lpgame.individuals.models.encoding import Inputs
 from lpgame.individuals.scores import rule_of
 from lpgame.runtime.workers import Progress, Workers
@@ -26,6 +26,8 @@ def fit_scorecard(
     *,
     size: int | None = None,
     keep: str | Iterable[str] = (),
+    approval_rate: float | None = None,
+    max_points: MaxPoints = None,
     cost_factors: Iterable[float] = COST_FACTORS,
     test: Source | None = None,
     date_column: str | None = None,
@@ -37,8 +39,8 @@ def fit_scorecard(
     The defender commits to the card. Each strategic bad row then shows whatever gets it through, if that costs less
     than its profit. The fit minimises the expected cost after that response, as a mean over `cost_factors`.
 
-    Unless `size` or an attribute's `monotone` holds it back, the card is never worse on its training rows than a
-    logistic regression on the columns that are impossible or dear to fake. It is never worse than having no card.
+    The card is small. Neighbouring levels are merged, ladders made monotone and attributes dropped, unless they earn
+    their place in attacked cost. An attribute's `edges` stay on the card as they are given.
 
     Parameters
     ----------
@@ -48,9 +50,13 @@ def fit_scorecard(
         The attributes, what each costs to fake, and the stakes. An attribute with ``monotone = "up"`` gets points
         that never fall from one level to the next, and with ``"down"`` points that never rise.
     size : int, optional
-        How many attributes the card has. By default it has those that earn any points.
+        How many attributes the card has. By default it has those that earn their place.
     keep : str or iterable of str, optional
         Attributes that are on the card in any case.
+    approval_rate : float, optional
+        The least share of today's applicants that the card approves, with the classes weighted by `bad_share`.
+    max_points : int or mapping of str to int, optional
+        How far apart one attribute's most and fewest points may lie: for every attribute, or for those named.
     cost_factors : iterable of float, default (0.5, 1, 2)
         Factors on all costs of faking, since those are guesses.
     test : DataFrame, Arrow table or path, optional
@@ -66,13 +72,13 @@ def fit_scorecard(
     Returns
     -------
     Scorecard
-        Whole points, of which 20 double the odds of being good, with 600 at odds of 50 to 1. A value that the fit never
-        met gets its attribute's fewest points.
+        Whole points on the scenario's `scale`, as far as the rows allow: `compare_rules` states the measured odds. The
+        weightiest attribute comes first. A value that the fit never met gets its attribute's fewest points.
 
     Raises
     ------
     LpgameError
-        If the table does not fit the scenario, or if `size`, `keep` or a cost factor cannot be.
+        If the table does not fit the scenario, or if `size`, `keep`, a constraint or a cost factor cannot be.
 
     Warns
     -----
@@ -99,12 +105,13 @@ def fit_scorecard(
     >>> card.approves(pd.DataFrame({"bureau": ["clean", "late"]})).tolist()
     [True, False]
     """
-    settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed)
+    settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed, approval_rate, max_points)
     split = Split.read(table, scenario, seed=seed, test=test, date_column=date_column, split_at=split_at)
     trials = Trials(split, settings, Workers(1))
     card = trials.card()
     if not columns_with_points(card):
-        decision = "approves" if split.training.stakes.approves_without_classifier else "declines"
+        approves = split.training.stakes.approves_without_classifier or approval_rate is not None
+        decision = "approves" if approves else "declines"
         warnings.warn(
             f"No card beats having none, so this one {decision} everyone. Either the attributes are too cheap to fake, "
             "or they tell too little at these stakes.",
@@ -137,6 +144,8 @@ def compare_rules(
     fitted_elsewhere: bool = False,
     size: int | None = None,
     keep: str | Iterable[str] = (),
+    approval_rate: float | None = None,
+    max_points: MaxPoints = None,
     cost_factors: Iterable[float] = COST_FACTORS,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -176,6 +185,12 @@ def compare_rules(
         How many attributes the card has, as in `fit_scorecard`.
     keep : str or iterable of str, optional
         Attributes that are on the card in any case.
+    approval_rate : float, optional
+        The least share of today's applicants that the card approves. The card that is fitted without this constraint
+        is then compared too, as "without_approval_rate".
+    max_points : int or mapping of str to int, optional
+        How far apart one attribute's most and fewest points may lie. The card that is fitted without this constraint
+        is then compared too, as "without_max_points".
     cost_factors : iterable of float, default (0.5, 1, 2)
         Factors on all costs of faking, since those are guesses.
     seed : int, default 0
@@ -212,7 +227,7 @@ def compare_rules(
     >>> lg.compare_rules(table, scenario).table().loc[["hardened", "logistic"], "expected_cost"].round(2).tolist()
     [0.33, 0.5]
     """
-    settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed)
+    settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed, approval_rate, max_points)
     workers = Workers(n_jobs, progress)
     split = Split.read(
         table,
@@ -231,6 +246,7 @@ def compare_rules(
         own[CURRENT] = OwnRule(rule, fitted_elsewhere, settings.cost_factors).record(split)
 
     trials = Trials(split, settings, workers)
+    unconstrained = [rule for name, rule in WITHOUT_CONSTRAINT.items() if getattr(settings, name)]
     with workers.stage("Fitting the card", size=1 + len(split.held_out)):
-        (rules,) = trials.measuring([()], [HARDENED, *RIVALS])
+        (rules,) = trials.measuring([()], [HARDENED, *unconstrained, *RIVALS])
     return Comparison(rules | own, trials.card(), split)

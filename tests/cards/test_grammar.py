@@ -141,7 +141,7 @@ ARREARS = table_of({0: (390, 10), 1: (40, 10), 2: (18, 42)})
 
 @pytest.fixture(scope="module")
 def fitted():
-    return lg.fit_scorecard(ARREARS, scenario_of({"fixed": True, "special": [96]}, miss_cost=10))
+    return lg.fit_scorecard(ARREARS, scenario_of({"fixed": True, "special": [96], "edges": [1, 2]}, miss_cost=10))
 
 
 def test_a_fitted_cards_labels_say_all_and_an_unmet_code_gets_the_fewest_points(fitted):

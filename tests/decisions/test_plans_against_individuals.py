@@ -60,8 +60,8 @@ def test_the_plan_agrees_with_fitting_and_attacking_every_set():
 
 def test_each_fold_is_scored_by_a_card_that_never_saw_it():
     """Each row has a twin of the other class, so whatever a card learns from one fold is wrong on the other."""
-    table = pd.DataFrame({"id": [f"p{row % 30}" for row in range(60)], "y": [0] * 30 + [1] * 30})
-    scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"id": {}})
+    table = pd.DataFrame({"id": [f"p{row % 30}" for row in range(60)], "y": [0] * 30 + [1] * 30, "n": 50})
+    scenario = lg.Scenario(label="y", bad=1, profit=1, weight="n", attributes={"id": {}})
     checks = [lg.Check("look", 0, {"id": lg.fixed()})]
     plan = lg.plan_verification(table, scenario, checks=checks, against="individuals", folds=2)
     looked = plan.options.set_index("checks").loc[[("look",)]].iloc[0]

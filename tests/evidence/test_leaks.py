@@ -66,7 +66,7 @@ def test_test_rows_that_repeat_training_rows_are_named_and_prove_nothing():
     new = noise(60, 60, seed=1).assign(customer=range(200, 260)).set_axis(range(200, 260))
     audit = lg.audit(table, SCENARIO, test=pd.concat([new, table]))
     assert audit.repeated_test_rows == list(range(200))
-    assert audit.individuals.hardened.expected_cost < 0.4 and not audit.advice.is_change
+    assert audit.individuals.drop_cheap.expected_cost < 0.4 and not audit.advice.is_change
     assert "training rows: 200, namely 0, 1, 2" in " ".join(lg.audit_data(audit)["cautions"])
     assert lead(table, test=table).margin == math.inf
 

@@ -52,11 +52,15 @@ def test_the_attack_equals_enumeration_through_approves(seed):
     moves = (least > 0) & (least < 60)
     rows = attack.rows
     assert rows.index.equals(bad.index[moves])
-    assert rows["true"].to_numpy().tolist() == bad.loc[moves, list(LEVELS)].to_numpy().tolist()
+    for name in LEVELS:
+        assert all(
+            value in level.split(", ") for value, level in zip(bad[name][moves], rows["true"][name], strict=True)
+        )
     assert rows["paid"].sum(axis=1).tolist() == pytest.approx(least[moves])
     for _, row in rows.iterrows():
-        assert row["shown"].to_dict() in approved
-        assert row["paid"].tolist() == paid(row["true"], row["shown"])
+        shown = row["value"].fillna(bad.loc[row.name]).to_dict()
+        assert shown in approved
+        assert row["paid"].tolist() == paid(bad.loc[row.name], shown)
 
 
 def test_other_tables_have_positions_and_a_file_is_not_read_again(tmp_path):

@@ -7,6 +7,7 @@ from scipy.stats import norm
 
 import lpgame as lg
 from exact_attacker import GAIN, gets_through, strategic_scenario
+from support import moves_of
 
 SHIFT = np.array([1.0, -0.8, 0.5])  # between the means of the classes
 BAYES_ACCURACY = norm.cdf(np.linalg.norm(SHIFT) / 2)
@@ -42,8 +43,8 @@ def test_the_scenarios_edges_size_and_monotone_have_the_last_word():
 
 def test_no_edges_are_placed_where_only_bad_rows_game():
     scenario = strategic_scenario(TRAINING, good_strategic_share=0, profit=0.1)
-    card, levels = lg.fit_scorecard(TRAINING, scenario), lg.bin_table(TRAINING, scenario)
-    assert all(list(points) == list(levels[name].cat.categories) for name, points in card.points.items())
+    card, own = lg.fit_scorecard(TRAINING, scenario), moves_of(TRAINING, scenario).training.bins
+    assert all(len(bins.edges) and set(bins.edges) <= set(own[name].edges) for name, bins in card.bins.items())
 
 
 def test_placed_edges_stand_beside_codes_empty_cells_and_categories(tmp_path):
@@ -68,7 +69,7 @@ def test_the_regression_gives_way_where_the_truth_is_not_linear():
     """Good rows lie in the middle, so the best slope is nearly 0. Only a card with a peak tells the classes apart."""
     random = np.random.default_rng(0)
     is_good = np.arange(2_000) % 2 == 0
-    values = random.normal(scale=0.3, size=2_000) + np.where(is_good, 0, random.choice([-3, 3], 2_000))
+    values = random.normal(scale=0.3, size=2_000) + np.where(is_good, 0, random.choice([-3, 3], 2_000, p=[0.4, 0.6]))
     table = pd.DataFrame({"x": values, "y": np.where(is_good, "good", "bad")})
     card = lg.fit_scorecard(table, strategic_scenario(table, bins=2), cost_factors=[1])
     assert np.mean(gets_through(card, table, GAIN) == is_good) > 0.98

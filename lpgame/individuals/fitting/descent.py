@@ -24,9 +24,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from lpgame.individuals.fitting.candidates import Candidate
 from lpgame.individuals.fitting.kernels import level_totals, row_scores
-from lpgame.individuals.fitting.problem import Candidate, Problem
-from lpgame.individuals.fitting.scale import score_spread
+from lpgame.individuals.fitting.problem import Problem
+from lpgame.individuals.fitting.scale import score_spread, units_per_log_odds
 from lpgame.model.quantities import Booleans, Floats, Integers
 
 # Rows in a step. Only the attackers need a knapsack each.
@@ -47,6 +48,7 @@ _LAST_STEP_SHARE = 0.02
 _AVERAGED_SHARE = 0.4
 
 _TEMPERATURE = 0.3  # the sigmoid's first width, in standard deviations of the score
+_STEPS_BETWEEN_SCALES = 25  # caps are in log-odds, and what a point is worth in those drifts slowly
 _PRIOR_RUNGS = 4  # the prior's weights are for a ladder of so many steps, and are scaled to hold for any other
 
 
@@ -85,34 +87,72 @@ def polish(problem: Problem, used: Booleans, start: Candidate, steps: int, rando
         return problem.only(points, used)
     mean_margin = points @ problem.level_shares - (start.cutoff - 0.5)
     first = np.append(problem.only(problem.centred(points), used), mean_margin) / width
-    return _descend(problem, used, first, SIGMOID, steps, random)
+    return _descend(problem, used, first, SIGMOID, steps, random, is_held_back=start.is_held_back)
 
 
 def _descend(
-    problem: Problem, used: Booleans, first: Floats, loss: Loss, steps: int, random: np.random.Generator
+    problem: Problem,
+    used: Booleans,
+    first: Floats,
+    loss: Loss,
+    steps: int,
+    random: np.random.Generator,
+    *,
+    is_held_back: bool = False,
 ) -> Floats:
-    """Run Adam from `first`, which holds the points and then the score of the mean row."""
+    """Run Adam from `first`, which holds the points and then the score of the mean row.
+
+    If the cut-off `is_held_back` by the approval rate, it is not free, but follows the points.
+    """
     prior = _prior(problem, loss)
     is_free = np.append(used[problem.attribute_of], True)
-    current = first.copy()
+    current, caps = first.copy(), problem.most_log_odds
+    has_caps = np.isfinite(caps).any()
     mean_gradient, mean_square, total = np.zeros((3, len(first)))
     averaged_steps = round(_AVERAGED_SHARE * steps)
     for step in range(1, steps + 1):
-        gradient = _gradient(problem, current, loss, step % len(problem.bad.losses), random)
+        pivot = problem.level_shares
+        if is_held_back:
+            current[-1], pivot = _at_approval_rate(problem, current[:-1], random)
+        gradient = _gradient(problem, current, pivot, loss, step % len(problem.bad.losses), random)
         gradient[:-1] += prior @ current[:-1]
         mean_gradient += (1 - _MOMENTUM) * (gradient - mean_gradient)
         mean_square += (1 - _SQUARES_MOMENTUM) * (gradient**2 - mean_square)
         typical_gradient = np.sqrt(mean_square / (1 - _SQUARES_MOMENTUM**step)) + _LEAST_GRADIENT
         direction = mean_gradient / (1 - _MOMENTUM**step) / typical_gradient
         current[is_free] -= loss.step_size * (1 - step / steps + _LAST_STEP_SHARE) * direction[is_free]
+        if has_caps and step % _STEPS_BETWEEN_SCALES == 1:
+            caps = problem.most_log_odds * units_per_log_odds(problem, current[:-1])
         current[:-1] = problem.made_monotone(current[:-1])
+        if has_caps:
+            current[:-1] = problem.capped(current[:-1], caps)
         if step > steps - averaged_steps:
             total += current
     return np.asarray(total[:-1] / averaged_steps)
 
 
-def _gradient(problem: Problem, current: Floats, loss: Loss, factor: int, random: np.random.Generator) -> Floats:
-    """The gradient of the loss on a random batch of rows, which move at the cost factor with this position."""
+def _at_approval_rate(problem: Problem, points: Floats, random: np.random.Generator) -> tuple[float, Floats]:
+    """On a batch, the score of the mean row at which just enough are approved, and the mean row at that cut-off."""
+    levels, shares = [], []
+    for rows, class_share in ((problem.good, 1 - problem.game.bad_share), (problem.bad, problem.game.bad_share)):
+        drawn = rows.draw(_GOOD_ROWS, random)
+        applicants = 1 / rows.loss_factors[drawn]  # undoes the drawing by money
+        levels.append(rows.levels[drawn])
+        shares.append(class_share * applicants / applicants.sum())
+    batch, weights = np.concatenate(levels), np.concatenate(shares)
+    scores = row_scores(batch, points)
+    cutoff = np.quantile(scores, 1 - problem.approval_rate, weights=weights, method="inverted_cdf")
+    nearness = weights * _sigmoid_derivative(scores - cutoff)
+    return float(points @ problem.level_shares - cutoff), level_totals(batch, nearness / nearness.sum(), problem.levels)
+
+
+def _gradient(
+    problem: Problem, current: Floats, pivot: Floats, loss: Loss, factor: int, random: np.random.Generator
+) -> Floats:
+    """The gradient of the loss on a random batch of rows, which move at the cost factor with this position.
+
+    The `pivot` is the share of each level in the row whose score stays as it is while the points change.
+    """
     points = current[:-1]
     intercept = current[-1] - points @ problem.level_shares
     good, bad = problem.good.draw(_GOOD_ROWS, random), problem.bad.draw(_BAD_ROWS, random)
@@ -131,7 +171,7 @@ def _gradient(problem: Problem, current: Floats, loss: Loss, factor: int, random
         slopes = sign * weight / len(rows) * loss.derivative(sign * (row_scores(rows, points) + intercept))
         by_level += level_totals(rows, slopes, problem.levels)
         by_intercept += slopes.sum()
-    return np.append(by_level - by_intercept * problem.level_shares, by_intercept)
+    return np.append(by_level - by_intercept * pivot, by_intercept)
 
 
 def _whole_points(problem: Problem, points: Floats, sample: Integers, random: np.random.Generator) -> Integers:
@@ -153,7 +193,4 @@ def _prior(problem: Problem, loss: Loss) -> Any:
             differences = np.diff(np.eye(rungs), order, axis=0)
             block[:rungs, :rungs] += weight * differences.T @ differences
         blocks.append(sparse.csr_array(block))
-    # Kish's effective number of rows, as the rows carry different weights.
-    good, bad = problem.good, problem.bad
-    effective_rows = (good.stake + bad.stake) ** 2 / (good.variance_factor + bad.variance_factor)
-    return sparse.block_diag(blocks, format="csr") / effective_rows
+    return sparse.block_diag(blocks, format="csr") / problem.effective_rows

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from lpgame.individuals.moves import Menu, Moves
 from lpgame.model.costs import Cost, LadderCost, MatrixCost, times
-from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.bins import Bins
@@ -121,13 +121,6 @@ def placed_bins(moves: Moves, regression: Regression, cost_factors: Sequence[flo
             edges = [float(f"{mark * spacing:.12g}") for mark in sorted(marks)]  # sheds the product's rounding
             bins[name] = _with_edges(training, name, edges)
     return bins
-
-
-def without_needless_edges(training: Applicants, bins: Bins, points: Integers) -> tuple[Bins, Integers]:
-    """Placed bins and their points, with neighbours of equal points made one. That changes no score and no price."""
-    ordinary = np.array(bins.ordinary_levels)
-    differs = np.diff(points[ordinary]) != 0
-    return _with_edges(training, bins.name, bins.edges[differs].tolist()), np.delete(points, ordinary[1:][~differs])
 
 
 def _with_edges(training: Applicants, name: str, edges: list[float]) -> Bins:

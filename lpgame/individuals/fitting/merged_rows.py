@@ -5,13 +5,13 @@ the row would give.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from lpgame.individuals.fitting.kernels import rows_at_amounts
-from lpgame.individuals.moves import INDIFFERENCE, Menu, Moves, Prices
+from lpgame.individuals.moves import INDIFFERENCE, Menu, Moves
 from lpgame.model.quantities import Floats, InProfits, Integers, Money
 from lpgame.tables.bins import Bins
 from lpgame.tables.columns.book import or_ones
@@ -35,10 +35,11 @@ class MergedRows:
         The game's expected cost of getting the whole class wrong.
     strategic_share : float
         The share of the class that games the card.
-    losses : list of array
-        For each cost factor, what each move takes off the greatest profit. Empty if the class does not game.
-    loss_starts : array
-        By row and attribute, where its losses of showing each level begin.
+    loss_tables : list of list of array
+        By cost factor and attribute, what showing each level takes off the greatest profit, in a line for each origin.
+        Empty if the class does not game.
+    origins : array
+        By row and attribute, the line of those tables that holds for it.
     """
 
     levels: Integers
@@ -47,8 +48,8 @@ class MergedRows:
     budgets: Floats
     weight: Money
     strategic_share: float
-    losses: Sequence[Floats]
-    loss_starts: Integers
+    loss_tables: Sequence[Sequence[Floats]]
+    origins: Integers
 
     @classmethod
     def of(
@@ -64,15 +65,15 @@ class MergedRows:
         rows, book, menu = len(moves.applicants), moves.applicants.book, Menu(tuple(bins.values()))
         levels = np.column_stack([moves.applicants.levels(each) for each in bins.values()])
         loss_factors, profit_factors = or_ones(book.loss_factors, rows), or_ones(book.profit_factors, rows)
-        losses, loss_starts = [], np.empty((rows, 0), dtype=np.intp)
+        loss_tables, origins = [], np.empty((rows, 0), dtype=np.intp)
         if strategic_share:
             out_of_reach = max(1.0, profit_factors.max())
-            losses = [_losses_in_profits(moves.scaled(factor), menu, out_of_reach) for factor in cost_factors]
-            loss_starts = _loss_starts(moves.prices(menu), menu)
+            loss_tables = [_losses_in_profits(moves.scaled(factor), menu, out_of_reach) for factor in cost_factors]
+            origins = moves.prices(menu).origins
 
         # Most origins follow from the level, and sorting by those would take time for nothing.
-        own_origins = (moves.prices(menu).origins != levels).any(axis=0) if strategic_share else []
-        keys = [profit_factors, loss_factors, *loss_starts[:, own_origins].T, *levels.T]
+        own_origins = (origins != levels).any(axis=0) if strategic_share else []
+        keys = [profit_factors, loss_factors, *origins[:, own_origins].T, *levels.T]
         order = np.lexsort(keys)
         is_new = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
         firsts = np.flatnonzero(np.append(True, is_new))
@@ -84,9 +85,51 @@ class MergedRows:
             budgets=(1 - INDIFFERENCE) * profit_factors[different],
             weight=weight,
             strategic_share=strategic_share,
-            losses=losses,
-            loss_starts=loss_starts[different],
+            loss_tables=loss_tables,
+            origins=origins[different],
         )
+
+    def thinned(self, most: int) -> "MergedRows":
+        """At most so many of the rows, evenly spaced by their costs, with all the class's money on them."""
+        if len(self.counts) <= most:
+            return self
+        drawn = rows_at_amounts(*self._running_costs, (np.arange(most) + 0.5) / most)
+        rows, draws = np.unique(drawn, return_counts=True)
+        loss_factors = self.loss_factors[rows]
+        counts = draws * loss_factors.mean() / loss_factors  # undoes the drawing by money
+        sample = replace(
+            self,
+            levels=self.levels[rows],
+            counts=counts,
+            loss_factors=loss_factors,
+            budgets=self.budgets[rows],
+            origins=self.origins[rows],
+        )
+        return replace(sample, weight=self.weight * self.stake / sample.stake)
+
+    def on_groups(self, group_of: Integers, starts: Integers) -> "MergedRows":
+        """The same rows, where each group of levels is one level. A row enters a group by its cheapest level."""
+        own_groups = [each - each.min() for each in np.split(group_of, starts[1:-1])]
+        loss_tables = [list(map(_least_by_group, tables, own_groups)) for tables in self.loss_tables]
+        return replace(self, levels=group_of[self.levels], loss_tables=loss_tables)
+
+    @cached_property
+    def losses(self) -> list[Floats]:
+        """For each cost factor, the loss tables end to end."""
+        return [np.concatenate([table.ravel() for table in tables]) for tables in self.loss_tables]
+
+    @cached_property
+    def loss_starts(self) -> Integers:
+        """By row and attribute, where its line begins in `losses`."""
+        lines, levels = np.array([table.shape for table in self.loss_tables[0]]).T
+        sizes = lines * levels
+        return np.asarray(sizes.cumsum() - sizes + self.origins * levels)
+
+    @cached_property
+    def shares_by_way(self) -> Floats:
+        """The share of the class that stays put, and then that which games at each cost factor."""
+        factors = len(self.loss_tables)
+        return np.array([1 - self.strategic_share, *[self.strategic_share / max(factors, 1)] * factors])
 
     @cached_property
     def applicants(self) -> float:
@@ -123,20 +166,20 @@ def level_starts(bins: Mapping[str, Bins]) -> Integers:
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
 
 
-def _losses_in_profits(moves: Moves, menu: Menu, out_of_reach: InProfits) -> Floats:
-    """Every attribute's losses by origin and shown level, end to end. A level has the least loss of its choices."""
+def _losses_in_profits(moves: Moves, menu: Menu, out_of_reach: InProfits) -> list[Floats]:
+    """Every attribute's losses by origin and shown level. A level has the least loss of its choices."""
     greatest_profit = sum(part.max() for part in moves.parts(menu))
-    by_attribute = []
+    tables = []
     for choices, by_choice in zip(moves.choices(menu), moves.losses(menu).costs, strict=True):
-        by_level = np.full((len(choices.bins.labels) + 1, len(by_choice)), np.inf)
-        for level, own in zip(choices.rule_levels, by_choice.T, strict=True):
-            np.minimum(by_level[level], own, out=by_level[level])
-        by_attribute.append(by_level[:-1].T.ravel())
-    losses = np.concatenate(by_attribute)
-    return np.minimum(losses / greatest_profit, out_of_reach) if greatest_profit else np.full_like(losses, out_of_reach)
+        losses = _least_by_group(by_choice, choices.rule_levels)[:, : len(choices.bins.labels)]
+        in_profits = losses / greatest_profit if greatest_profit else np.full_like(losses, np.inf)
+        tables.append(np.minimum(in_profits, out_of_reach))
+    return tables
 
 
-def _loss_starts(prices: Prices, menu: Menu) -> Integers:
-    sizes = np.array([len(bins.labels) for bins in menu.bins])
-    matrix_sizes = sizes * [len(each) for each in prices.costs]
-    return np.asarray(matrix_sizes.cumsum() - matrix_sizes + prices.origins * sizes)
+def _least_by_group(table: Floats, group_of_column: Integers) -> Floats:
+    """A table with one column for each group, which holds the least of the group's columns."""
+    least = np.full((group_of_column.max() + 1, len(table)), np.inf)
+    for group, column in zip(group_of_column, table.T, strict=True):
+        np.minimum(least[group], column, out=least[group])
+    return least.T

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from lpgame.individuals.fitting.candidates import Candidate, best_of
 from lpgame.individuals.fitting.kernels import level_totals, row_scores
 from lpgame.individuals.fitting.lbfgs import minimiser
-from lpgame.individuals.fitting.problem import Candidate, Problem
-from lpgame.individuals.fitting.settings import POINTS_PER_LOG_ODDS
+from lpgame.individuals.fitting.problem import Problem
+from lpgame.individuals.fitting.scale import POINTS_PER_LOG_ODDS
 from lpgame.model.attribute import Attribute
 from lpgame.model.quantities import Booleans, Floats, Money
 
@@ -38,16 +39,16 @@ def fit_rivals(problem: Problem, usable: Booleans) -> Rivals:
     candidates = []
     log_odds = np.zeros(problem.levels)
     for price in (math.inf, *prices[::-1]):
-        log_odds = ridge_logistic(problem, usable & (cheapest >= price), start=log_odds)
-        points = problem.made_monotone(log_odds * POINTS_PER_LOG_ODDS)
-        candidates.append(problem.with_best_cutoff(problem.rounded(points)))
-    return Rivals(fixed_only=candidates[0], drop_cheap=problem.best_of(candidates))
+        log_odds, _ = ridge_logistic(problem, usable & (cheapest >= price), start=log_odds)
+        allowed = problem.capped(problem.made_monotone(log_odds), problem.most_log_odds)
+        candidates.append(Candidate(problem, problem.rounded(allowed * POINTS_PER_LOG_ODDS)))
+    return Rivals(fixed_only=candidates[0], drop_cheap=best_of(candidates))
 
 
 def plain_logistic(problem: Problem) -> Candidate:
     """The regression on all columns, with the cut-off that is best while nobody games it."""
-    log_odds = ridge_logistic(problem, np.ones(problem.attributes, dtype=bool), start=np.zeros(problem.levels))
-    return problem.with_best_cutoff(problem.rounded(log_odds * POINTS_PER_LOG_ODDS), is_attacked=False)
+    log_odds, _ = ridge_logistic(problem, np.ones(problem.attributes, dtype=bool), start=np.zeros(problem.levels))
+    return Candidate(problem, problem.rounded(log_odds * POINTS_PER_LOG_ODDS), is_attacked=False)
 
 
 def cheapest_paid_move(attribute: Attribute) -> Money:
@@ -59,10 +60,11 @@ def cheapest_paid_move(attribute: Attribute) -> Money:
     return float(min(possible[possible > 0], default=0.0))
 
 
-def ridge_logistic(problem: Problem, used: Booleans, start: Floats) -> Floats:
-    """Each level's log-odds of being good, as scikit-learn's default regression on dummies gives them."""
+def ridge_logistic(problem: Problem, used: Booleans, start: Floats) -> tuple[Floats, float]:
+    """Each level's log-odds of being good, and the intercept, as by scikit-learn's default regression on dummies."""
+    overall = math.log(problem.good.applicants / problem.bad.applicants)
     if not used.any():
-        return np.zeros(problem.levels)
+        return np.zeros(problem.levels), overall
     good, bad = (np.ascontiguousarray(rows.levels[:, used]) for rows in (problem.good, problem.bad))
     shares = problem.only(problem.level_shares, used)
     # The last coefficient is the intercept at the mean row, which frees it from the others.
@@ -82,6 +84,7 @@ def ridge_logistic(problem: Problem, used: Booleans, start: Floats) -> Floats:
             slope += residuals.sum()
         return float(value), np.append(gradient - slope * shares, slope) * units
 
-    first = np.append(problem.only(start, used), math.log(problem.good.applicants / problem.bad.applicants))
+    first = np.append(problem.only(start, used), overall)
     found = minimiser(loss, first / units, options={"ftol": _LOSS_TOLERANCE})
-    return np.asarray(found * units)[:-1]
+    *log_odds, at_mean_row = found * units
+    return np.array(log_odds), float(at_mean_row - shares @ log_odds)

@@ -1,34 +1,86 @@
-"""Puts a card on the conventional scale, by a logistic regression of the class on its score."""
+"""Makes points stand for odds, by a logistic regression of the class on the score.
+
+The search works at 20 points to double the odds. Only the finished card is put on the scenario's scale.
+"""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
+from lpgame.individuals.fitting.candidates import Candidate, best_of
 from lpgame.individuals.fitting.kernels import row_scores
 from lpgame.individuals.fitting.lbfgs import minimiser
 from lpgame.individuals.fitting.problem import Problem
-from lpgame.individuals.fitting.settings import BASE_ODDS, BASE_SCORE, POINTS_PER_LOG_ODDS
+from lpgame.individuals.fitting.settings import LEAST_RANGE
 from lpgame.model.quantities import Floats, Integers
+from lpgame.tables.scenario import Scale
+
+POINTS_PER_LOG_ODDS = Scale().points_per_log_odds
+WORTH_OF_TRUE_ODDS = 0.002  # of the cost without a classifier: what it may cost to have points that mean their odds
 
 _SCORE_GROUPS = 200  # the scores are counted in so many groups, which is plenty for a fit of two numbers
 _PRIOR_SPREAD = 3.0  # of a score's log-odds. It keeps the scale finite where the score parts the classes fully
-_LEAST_SPREAD = 0.35  # in log-odds, or 10 points. A weaker score is stretched, so that rounding does not erase it
+_STRETCHES = (1, 2, 4, 8, 16, 32)
+_LEAST_SLOPE = 0.05  # a score that only tells the classes apart once it is gamed keeps its direction
+_CAPPING_ROUNDS = 4  # capped points tell less, so the others are stretched and capped again
+_LEAST_SPREAD = 0.35  # in log-odds, or 10 points. The search stretches a weaker score, or rounding would erase it
 
 
-def on_scale(problem: Problem, points: Floats) -> Floats:
-    """The points, stretched so that 20 of them double the odds of being good among today's rows."""
-    spread = score_spread(problem, points)
-    if not spread:
+def measured(problem: Problem, points: Floats) -> Candidate:
+    """The candidate of points in any unit."""
+    log_odds = as_log_odds(problem, points)
+    stretch = max(1.0, _LEAST_SPREAD / (score_spread(problem, log_odds) or 1.0))
+    return Candidate(problem, problem.rounded(log_odds * stretch * POINTS_PER_LOG_ODDS))
+
+
+def as_log_odds(problem: Problem, points: Floats) -> Floats:
+    """The points in the unit in which they add up to the log-odds of being good today, as far as the caps allow."""
+    if not score_spread(problem, points):
         return np.zeros_like(points)
-    slope, _ = _calibration(problem, points / spread)
-    return points / spread * max(slope, _LEAST_SPREAD) * POINTS_PER_LOG_ODDS
+    for _ in range(_CAPPING_ROUNDS):
+        uncapped = points / units_per_log_odds(problem, points)
+        points = problem.capped(uncapped, problem.most_log_odds)
+        if np.array_equal(points, uncapped):
+            break
+    return points
 
 
-def base_points(problem: Problem, points: Integers) -> int:
-    """What to add to every score, so that 600 stands for odds of 50 to 1."""
-    _, intercept = _calibration(problem, points / POINTS_PER_LOG_ODDS, slope=1.0)
-    return round(BASE_SCORE + (intercept - math.log(BASE_ODDS)) * POINTS_PER_LOG_ODDS)
+def units_per_log_odds(problem: Problem, points: Floats) -> float:
+    """By how many of these points today's log-odds of being good rise by 1."""
+    spread = score_spread(problem, points)
+    return spread / max(_calibration(problem, points / spread)[0], _LEAST_SLOPE) if spread else 1.0
+
+
+def on_scale(candidate: Candidate, scale: Scale) -> Candidate:
+    """The candidate in the scale's points, without the attributes that then span next to none.
+
+    If rounding to those points would cost more than the noise, they are stretched until it does not.
+    """
+    problem = candidate.problem
+    log_odds = as_log_odds(problem, candidate.points.astype(float))
+    if not log_odds.any():
+        return candidate.with_points(np.zeros_like(candidate.points))
+    smoothing = candidate.smoothing / score_spread(problem, candidate.points.astype(float))
+    tried = []
+    for stretch in _STRETCHES:
+        points = problem.capped(stretch * log_odds, problem.most_log_odds) * scale.points_per_log_odds
+        whole = problem.rounded(problem.only(points, problem.ranges(problem.rounded(points)) >= LEAST_RANGE))
+        scaled = candidate.with_points(whole)
+        if smoothing:
+            scaled = replace(scaled, smoothing=smoothing * score_spread(problem, points))
+        rise = scaled.cost - candidate.cost
+        if rise <= WORTH_OF_TRUE_ODDS or rise <= scaled.noise(candidate):
+            return scaled
+        tried.append(scaled)
+    return best_of(tried)
+
+
+def base_points(problem: Problem, points: Integers, scale: Scale) -> int:
+    """What to add to every score, so that the scale gives the rows their true share of bad."""
+    _, intercept = _calibration(problem, points / scale.points_per_log_odds, slope=1.0)
+    return round(scale.points_at_even_odds + intercept * scale.points_per_log_odds)
 
 
 def score_spread(problem: Problem, points: Floats) -> float:

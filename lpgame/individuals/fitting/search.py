@@ -1,7 +1,7 @@
 """The search for the card of least attacked cost, and for the attributes of a card of a given size.
 
 Every candidate is rounded to whole points, given its best cut-off and measured exactly. The rivals are candidates too,
-and so is having no classifier. So the answer is never worse than any of them on the training rows.
+and so is having no classifier. `pruning.py` then makes the winner smaller.
 """
 
 import itertools
@@ -10,19 +10,17 @@ import math
 
 import numpy as np
 
+from lpgame.individuals.fitting.candidates import Candidate, best_of
 from lpgame.individuals.fitting.descent import convex_fit, polish
-from lpgame.individuals.fitting.exact import exact_card, is_small
-from lpgame.individuals.fitting.problem import Candidate, Problem
+from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.rivals import fit_rivals
-from lpgame.individuals.fitting.scale import on_scale, score_spread
-from lpgame.individuals.fitting.settings import POINTS_PER_LOG_ODDS
+from lpgame.individuals.fitting.scale import POINTS_PER_LOG_ODDS, measured, score_spread
 from lpgame.model.quantities import Booleans, Floats
 
 logger = logging.getLogger(__name__)
 
-_STEPS = 400  # of a descent; twice as many gain nothing on held-out rows
+_STEPS = 250  # of a descent. As the refits follow, more gain nothing on held-out rows
 _QUICK_STEPS = 80  # enough to compare sets of attributes
-_TRIFLE = 2  # points. An attribute whose levels differ by no more is seldom worth collecting
 _SMOOTHING = 0.5  # of a regression's cut-off: in log-odds, or in standard deviations of a weaker score
 _MOST_SUBSETS = 30  # up to so many sets of the size asked for, all are tried
 _SPARE_ATTRIBUTES = 4  # beyond the size. So many are taken out one by one, with a fit for each choice
@@ -31,16 +29,12 @@ _SPARE_ATTRIBUTES = 4  # beyond the size. So many are taken out one by one, with
 def best_card(problem: Problem, used: Booleans, dear: Candidate, seed: int) -> Candidate:
     """The best card found on these attributes. `dear` is `drop_cheap` on them."""
     random = np.random.default_rng(seed)
-    convex = _measured(problem, convex_fit(problem, used, _STEPS, random))
+    convex = measured(problem, convex_fit(problem, used, _STEPS, random))
     polished = [polish(problem, used, start, _STEPS, random) for start in (convex, dear)]
-    no_classifier = _measured(problem, np.zeros(problem.levels))
-    candidates = [no_classifier, dear, convex, *(_measured(problem, points) for points in polished)]
+    no_classifier = measured(problem, np.zeros(problem.levels))
+    candidates = [no_classifier, dear, convex, *(measured(problem, points) for points in polished)]
     logger.info("Attacked costs of no card, drop_cheap and the fits: %s", [round(each.cost, 4) for each in candidates])
-    best = problem.best_of(candidates)
-
-    trimmed = problem.only(best.points.astype(float), problem.ranges(best.points) > _TRIFLE)
-    best = problem.best_of([best, problem.with_best_cutoff(problem.rounded(trimmed))])
-    return exact_card(problem, used, best) if is_small(problem, used) else best
+    return best_of(candidates)
 
 
 def best_card_near(problem: Problem, used: Booleans, log_odds: Floats, seed: int) -> Candidate:
@@ -51,35 +45,34 @@ def best_card_near(problem: Problem, used: Booleans, log_odds: Floats, seed: int
     """
     points = problem.made_monotone(log_odds * POINTS_PER_LOG_ODDS)
     smoothing = _SMOOTHING * min(score_spread(problem, points), POINTS_PER_LOG_ODDS)
-    regression = problem.with_best_cutoff(problem.rounded(points), smoothing=smoothing)
+    regression = Candidate(problem, problem.rounded(points), smoothing)
     random = np.random.default_rng(seed)
-    polished = _measured(problem, polish(problem, used, regression, _QUICK_STEPS, random))
-    quick = problem.best_of([polished, _measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))])
-    if not problem.is_clearly_better(quick, regression):
+    polished = measured(problem, polish(problem, used, regression, _QUICK_STEPS, random))
+    quick = best_of([polished, measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))])
+    if regression.cost - quick.cost <= 2 * quick.noise(regression):
         return regression
-    return problem.best_of([quick, _measured(problem, polish(problem, used, quick, _STEPS, random))])
+    return best_of([quick, measured(problem, polish(problem, used, quick, _STEPS, random))])
 
 
 def best_card_of_size(
-    problem: Problem, size: int, kept: Booleans, dear: Candidate, seed: int
+    problem: Problem, size: int, kept: Booleans, usable: Booleans, dear: Candidate, seed: int
 ) -> tuple[Candidate, Booleans]:
-    """The best card found on `size` attributes, the `kept` ones among them, and which attributes those are."""
-    others, wanted = np.flatnonzero(~kept), size - int(kept.sum())
+    """The best card found on `size` of the `usable` attributes, the `kept` ones among them, and which those are."""
+    others, wanted = np.flatnonzero(usable & ~kept), size - int(kept.sum())
     if math.comb(len(others), wanted) <= _MOST_SUBSETS:
         subsets = [_with(kept, list(extra)) for extra in itertools.combinations(others.tolist(), wanted)]
-        if not is_small(problem, np.ones_like(kept)):
-            subsets = [min(subsets, key=lambda used: _quick_card(problem, used, seed).cost)]
+        subsets = [min(subsets, key=lambda used: _quick_card(problem, used, seed).cost)]
     else:
         dear_first = others[np.argsort(-problem.spreads(dear.points)[others], kind="stable")]
-        subsets = [_eliminated(problem, size, kept, seed), _with(kept, dear_first[:wanted].tolist())]
+        subsets = [_eliminated(problem, size, kept, usable, seed), _with(kept, dear_first[:wanted].tolist())]
     cards = [best_card(problem, used, fit_rivals(problem, used).drop_cheap, seed) for used in subsets]
-    best = problem.best_of(cards)
+    best = best_of(cards)
     return best, subsets[cards.index(best)]
 
 
-def _eliminated(problem: Problem, size: int, kept: Booleans, seed: int) -> Booleans:
+def _eliminated(problem: Problem, size: int, kept: Booleans, usable: Booleans, seed: int) -> Booleans:
     """Backward elimination: first in halves, by how little an attribute's points vary, and then one by one."""
-    used = np.ones_like(kept)
+    used = usable.copy()
     while used.sum() > size + _SPARE_ATTRIBUTES:
         spreads = problem.spreads(_quick_card(problem, used, seed).points)
         removable = np.flatnonzero(used & ~kept)
@@ -95,12 +88,8 @@ def _eliminated(problem: Problem, size: int, kept: Booleans, seed: int) -> Boole
 def _quick_card(problem: Problem, used: Booleans, seed: int) -> Candidate:
     """Every set gets the same seed, and so the same batches of rows. That takes luck out of comparing them."""
     random = np.random.default_rng(seed)
-    convex = _measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))
-    return problem.best_of([convex, _measured(problem, polish(problem, used, convex, _QUICK_STEPS, random))])
-
-
-def _measured(problem: Problem, points: Floats) -> Candidate:
-    return problem.with_best_cutoff(problem.rounded(on_scale(problem, points)))
+    convex = measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))
+    return best_of([convex, measured(problem, polish(problem, used, convex, _QUICK_STEPS, random))])
 
 
 def _with(kept: Booleans, attributes: list[int]) -> Booleans:

@@ -1,19 +1,17 @@
-"""What a user can ask of a fit, and the scale of its points."""
+"""What a user can ask of a fit."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from lpgame.model.errors import LpgameError, check_number, check_whole_number
+from lpgame.model.errors import LpgameError, check_choice, check_number, check_whole_number
 from lpgame.tables.scenario import Scenario
 
-COST_FACTORS = (0.5, 1.0, 2.0)  # a card that is fitted to one guess of the costs fails when they are a little lower
+Direction: TypeAlias = Literal["up", "down"]
+MaxPoints: TypeAlias = int | Mapping[str, int] | None
 
-# The conventional scale of credit scores: 600 points at odds of 50 good to 1 bad, and 20 more to double the odds.
-BASE_SCORE = 600
-BASE_ODDS = 50
-POINTS_PER_LOG_ODDS = 20 / math.log(2)
+COST_FACTORS = (0.5, 1.0, 2.0)  # a card that is fitted to one guess of the costs fails when they are a little lower
+LEAST_RANGE = 3  # points. An attribute whose levels differ by less is not worth collecting, nor naming as a reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +21,9 @@ class FitSettings:
     size: int | None
     keep: tuple[str, ...]
     cost_factors: tuple[float, ...]
-    monotone: Mapping[str, Literal["up", "down"]]
+    monotone: Mapping[str, Direction]
+    approval_rate: float | None
+    max_points: Mapping[str, int]
     seed: int
 
     @classmethod
@@ -34,6 +34,8 @@ class FitSettings:
         keep: str | Iterable[str] = (),
         cost_factors: Iterable[float] = COST_FACTORS,
         seed: int = 0,
+        approval_rate: float | None = None,
+        max_points: MaxPoints = None,
     ) -> "FitSettings":
         """Check a user's arguments."""
         return cls(
@@ -41,8 +43,15 @@ class FitSettings:
             keep=(keep,) if isinstance(keep, str) else tuple(keep),
             cost_factors=checked_cost_factors(cost_factors),
             monotone={name: spec.monotone for name, spec in scenario.attributes.items() if spec.monotone},
+            approval_rate=None if approval_rate is None else check_number("approval_rate", approval_rate, "(0, 1]"),
+            max_points=_checked_max_points(max_points, scenario),
             seed=check_whole_number("seed", seed, 0),
         )
+
+    @property
+    def are_constraints(self) -> bool:
+        """Whether they limit the points or the cut-off."""
+        return bool(self.monotone or self.approval_rate or self.max_points)
 
 
 def checked_cost_factors(factors: Iterable[float]) -> tuple[float, ...]:
@@ -53,3 +62,16 @@ def checked_cost_factors(factors: Iterable[float]) -> tuple[float, ...]:
     if not checked:
         raise LpgameError("There are no cost factors. Give some, such as 0.5, 1 and 2.")
     return tuple(checked)
+
+
+def _checked_max_points(given: MaxPoints, scenario: Scenario) -> dict[str, int]:
+    if given is None:
+        return {}
+    by_name = given if isinstance(given, Mapping) else dict.fromkeys(scenario.attributes, given)
+    for name, most in by_name.items():
+        check_choice("attribute", name, scenario.attributes)
+        if check_whole_number("max_points", most, 0) < LEAST_RANGE:
+            raise LpgameError(
+                f"max_points is {most}, which cannot be met: an attribute spans at least {LEAST_RANGE} points."
+            )
+    return dict(by_name)
