@@ -6,8 +6,9 @@ The kinds of change, from the smallest to the largest, are:
 2. a new cut-off for it;
 3. checks for it;
 4. both;
-5. a new card, on the dear columns only or hardened;
-6. a hardened card with checks.
+5. the hardened card, which is small;
+6. a plain regression on all levels of the dear columns;
+7. a hardened card with checks.
 
 Within a kind, the training table's folds choose. Test rows only measure that choice.
 """
@@ -82,7 +83,7 @@ class Contest:
         self._choosing = trials if trials.split.test is None else trials.within_training()
         self._records: dict[Trials, dict[Contender, Record]] = {trials: {}, self._choosing: {}}
 
-        new_cards = [self._best([Contender("drop_cheap"), Contender("hardened")])]
+        new_cards = [self._best([Contender("hardened")]), self._best([Contender("drop_cheap")])]
         if sets := self._finalists(HardenedValuer(trials), checks):
             new_cards.append(self._best([Contender("hardened", each) for each in sets]))
         checks_for_card = new_cards[-1].contender.checks

@@ -90,11 +90,11 @@ def test_a_check_must_both_pay_and_fit_the_budget(price, budget):
 
 
 def test_a_check_stops_paying_where_the_lie_gets_too_dear():
-    """At twice its cost of 70 nobody lies. Up to the cost as given, the card without checks lets 40% of the bad in."""
-    advice = lg.audit(TABLE, scenario(lie=70), folds=2).advice
+    """At its cost of 140 nobody lies. At half of that, the card without checks lets 40% of the bad in."""
+    advice = lg.audit(TABLE, scenario(lie=140, price=0.02), folds=2).advice
     (flip,) = [each for each in advice.flips if each.kind == "check"]
     gamed, left_alone = (0.19 + 0.40) / 2, BOTH
-    crossing = 2 ** ((gamed - (BOTH + 0.05)) / (gamed - left_alone))
+    crossing = 0.5 * 2 ** ((gamed - (BOTH + 0.02)) / (gamed - left_alone))
     assert advice.checks == ("payslip",)
     assert flip == Flip("check", "payslip", pytest.approx(crossing, abs=0.015), "below")
 
@@ -162,9 +162,9 @@ def test_an_own_rule_that_costs_more_than_none_is_dropped():
     assert advice.saving.mean == pytest.approx(0.10 / 2)
 
 
-def test_a_plain_card_wins_where_hardening_adds_nothing():
+def test_the_small_card_wins_a_tie_with_the_plain_one():
     advice = lg.audit(TABLE, scenario(checks=[]), folds=2).advice
-    assert (advice.deploy, advice.rule, advice.columns) == ("hardened", "drop_cheap", ("bureau",))
+    assert (advice.deploy, advice.rule, advice.columns) == ("hardened", "hardened", ("bureau",))
 
 
 def test_the_rows_that_are_said_to_settle_it_do():
@@ -197,13 +197,15 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
     assert (advice.rule, advice.checks, advice.basis) == ("hardened", ("payslip",), "test rows")
     later = table_of(10 * np.array([10, 0, 80, 10, 8, 12, 32, 48]))  # the good have lost their incomes
     advice = lg.audit(TABLE, scenario(), test=later, score=own, folds=2).advice
-    assert (advice.rule, advice.checks) == ("current" if own else "drop_cheap", ())
+    assert (advice.rule, advice.checks) == ("current" if own else "hardened", ())
     assert advice.expected_cost == pytest.approx(BUREAU_ALONE)
 
 
 def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
     """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
     monkeypatch.setattr("lpgame.auditing.contest._FINALISTS", 1)
+    monkeypatch.setattr("lpgame.individuals.fitting.cards.telling_attributes", lambda problem: np.ones(3, dtype=bool))
+    monkeypatch.setattr("lpgame.individuals.fitting.cards.pruned", lambda start, spared, seed: start)
     pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))
     advice = lg.audit(TABLE[::5].assign(pet=pets), scenario(price=0.001), folds=3).advice
     assert [option.checks for option in advice.options[:2]] == [("payslip",), ("payslip", "vet")]
@@ -229,11 +231,11 @@ def test_a_function_gets_checks_where_they_could_be_proven(fitted_elsewhere, rul
     assert not advice.is_exhaustive
 
 
-def test_an_advised_plain_card_obeys_monotone():
+def test_a_plain_card_is_advised_where_it_is_clearly_better_and_obeys_monotone(monkeypatch):
+    monkeypatch.setattr("lpgame.individuals.fitting.cards.telling_attributes", lambda problem: np.array([False]))
     rows = [
         (x, y) for x, counts in enumerate([(20, 180), (170, 30), (130, 70)]) for y in (0, 1) for _ in range(counts[y])
     ]
     rising = lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {"fixed": True, "monotone": "up"}})
     advice = lg.audit(pd.DataFrame(rows, columns=["x", "y"]), rising, folds=2).advice
-    points = list(advice.card.points["x"].values())
-    assert advice.rule == "drop_cheap" and points[0] < points[1] == points[2]
+    assert advice.rule == "drop_cheap" and list(advice.card.points["x"]) == ["<1", "1+"]
