@@ -55,6 +55,12 @@ def fit(
     ] = None,
     size: Size = None,
     keep: Keep = None,
+    approval_rate: Annotated[
+        float | None, typer.Option(help="The least share of today's applicants to approve, such as 0.8.")
+    ] = None,
+    max_points: Annotated[
+        int | None, typer.Option(help="How far apart one attribute's most and fewest points may lie.")
+    ] = None,
     as_json: AsJson = False,
     report: Report = None,
     folds: Folds = 5,
@@ -83,6 +89,8 @@ def fit(
             split_at=split_at,
             size=size,
             keep=keep or (),
+            approval_rate=approval_rate,
+            max_points=max_points,
             seed=seed,
             **factors,
             **running,

@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import Any
 
 from lpgame.cards.content import columns_with_points
-from lpgame.evidence.comparison import HARDENED, Comparison, Record
+from lpgame.evidence.comparison import HARDENED, WITHOUT_CONSTRAINT, Comparison, Record
 from lpgame.evidence.paired import standard_deviation
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.outcome import Outcome
@@ -29,6 +29,8 @@ from lpgame.report.wording import (
 
 RULE_NAMES = {
     "hardened": "This card",
+    "without_approval_rate": "At any approval rate",
+    "without_max_points": "With no cap on points",
     "drop_cheap": "Dear columns only",
     "fixed_only": "Fixed columns only",
     "logistic": "Logistic, all columns",
@@ -42,6 +44,7 @@ _RIVALS_IN_WORDS = {
     "no_classifier": "having no classifier",
     "current": "your rule",
 }
+_CONSTRAINTS_IN_WORDS = {"approval_rate": "The least approval rate", "max_points": "The cap on an attribute's points"}
 _ADVERSARY = "individuals"
 _DEFAULT_TITLE = "The hardened scorecard"
 _NO_CARD = (
@@ -71,6 +74,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     data, words = dict(plain(figures)), Words.of_scenario(scenario)
     verdict = [
         _lead_in_words(data, words) if columns_with_points(comparison.card) else _NO_CARD,
+        *_prices_of_constraints(data, words),
         _price_of_hardening(data["rules"]["hardened"], data["rules"]["logistic"], words),
     ]
     if scenario.good_strategic_share:
@@ -160,17 +164,34 @@ def _lead_in_words(data: Data, words: Words) -> str:
         return f"No card beats having none on {rows}, so do not deploy this one. {outcome}"
     if not data["folds"]:
         return f"{outcome} Without folds, there is no telling whether that would hold on other rows."
-    best_rival = min(reversed(data["leads"]), key=costs.__getitem__)  # of equals, the last
+    rivals = [rule for rule in data["leads"] if rule in _RIVALS_IN_WORDS]
+    best_rival = min(reversed(rivals), key=costs.__getitem__)  # of equals, the last
     lead = data["leads"][best_rival]
-    if lead["margin"] is None:
-        certainty = "These rows cannot tell whether that is noise."
-    else:
-        noise = "beyond" if lead["is_beyond_noise"] else "within"
-        rows = "the test rows" if data["test_rows"] else "the held-out rows"
-        certainty = f"That is {noise} the noise of {rows} (± {words.money(lead['margin'])})."
     side = "ahead of" if lead["mean"] >= 0 else "behind"
     distance = f"It is {words.money(abs(lead['mean']))} {side} the best rival, {_RIVALS_IN_WORDS[best_rival]}."
-    return f"{outcome} {distance} {certainty}"
+    return f"{outcome} {distance} {_certainty(lead, data, words)}"
+
+
+def _certainty(lead: Data, data: Data, words: Words) -> str:
+    if lead["margin"] is None:
+        return "These rows cannot tell whether that is noise."
+    noise = "beyond" if lead["is_beyond_noise"] else "within"
+    rows = "the test rows" if data["test_rows"] else "the held-out rows"
+    return f"That is {noise} the noise of {rows} (± {words.money(lead['margin'])})."
+
+
+def _prices_of_constraints(data: Data, words: Words) -> list[str]:
+    sentences = []
+    for constraint, rule in WITHOUT_CONSTRAINT.items():
+        if (lead := data["leads"].get(rule)) is None:
+            continue
+        subject = _CONSTRAINTS_IN_WORDS[constraint]
+        if lead["mean"] >= 0:
+            sentences.append(f"{subject} costs nothing: the card without it is no better.")
+        else:
+            price = f"{subject} costs {words.money(-lead['mean'])} for each {words.one} under attack."
+            sentences.append(f"{price} {_certainty(lead, data, words)}")
+    return sentences
 
 
 def _price_of_hardening(hardened: Data, logistic: Data, words: Words) -> str:

@@ -110,6 +110,8 @@ def test_a_saved_audit_reads_back(data, encoding, tmp_path):
 
 
 def test_the_page_is_made_again_from_json(lpgame, files, tmp_path):
+    scenario = tmp_path / "loans.toml"
+    scenario.write_text(scenario.read_text() + "score = { fixed = true }\n")  # a column that is worth a card
     saved = lpgame("audit", *files, "--folds", 2, "--json", "--report", "first.html", "--out", "card.json")
     (tmp_path / "a.json").write_text(saved)
     lpgame("report", "a.json")

@@ -4,6 +4,7 @@ import json
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -70,7 +71,9 @@ def test_a_card_on_noise_is_not_recommended():
     scenario = SCENARIO.changed(
         attributes={name: {"fixed": True} for name in SCENARIO.attributes}, bins=20, miss_cost=0.7
     )
-    assert evidence(noise, scenario)["verdict"][0].startswith("No card beats having none on held-out rows")
+    assert evidence(noise, scenario)["verdict"][0].startswith("No card beats having none, so")
+    forced = comparison_data(lg.compare_rules(noise, scenario, folds=3, size=4))
+    assert forced["verdict"][0].startswith("No card beats having none on held-out rows")
     assert evidence(scenario=SCENARIO.changed(attributes={"score": {}}))["verdict"][0].startswith("No card beats")
 
 
@@ -81,3 +84,10 @@ def test_the_interval_of_a_lead_is_the_paired_t_interval_widened():
     assert lead.mean == pytest.approx((interval.low + interval.high) / 2)
     assert lead.margin == pytest.approx((interval.high - interval.low) / 2 * math.sqrt(1 + 5 / 4))
     assert interval.low > 0 and not lead.is_beyond_noise
+
+
+def test_a_lenders_constraints_hold_and_are_priced(lpgame, files):
+    data = json.loads(lpgame("fit", *files, "--approval-rate", 0.9, "--max-points", 15, "--folds", 0, "--json"))
+    points = pd.DataFrame(data["card"]["points"]).groupby("attribute")["points"]
+    assert data["rules"]["hardened"]["approval_rate"] >= 0.9 and (points.max() - points.min()).max() <= 15
+    assert data["verdict"][1].startswith("The least approval rate costs") and "The cap" in data["verdict"][2]
