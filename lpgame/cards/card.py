@@ -1,7 +1,7 @@
 """The scorecard as users meet it. Every additive score becomes one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar, overload
@@ -42,7 +42,7 @@ class Scorecard(CardContent, Displayed):
     """Points for each level of each attribute, and a cut-off. More points are safer.
 
     A row's score is the sum of the points of its levels. It is approved if ``score >= cutoff - tolerance``.
-    Cards are equal if their points, cut-off, bins, tolerance, reason codes and baselines are.
+    Cards are equal if their points, cut-off, bins, tolerance, reason codes, baselines and checks are.
 
     Parameters
     ----------
@@ -78,12 +78,17 @@ class Scorecard(CardContent, Displayed):
     reason_algorithm : {"pointsBelow", "pointsAbove"}, optional
         On which side of its baseline a level is a reason, as a PMML file states it. It needs a number in `baselines`
         for each attribute. By default it is the riskier side.
+    checks : mapping of str to list of str, optional
+        By name, the attributes that each check verifies. An applicant is checked only if the approval depends on
+        those attributes. An attack takes each check's costs, `catch` and price from the scenario's check of that name.
+    check_prices : mapping of str to float, optional
+        What one use of each check costs. Several checks need them, as an applicant gets the cheapest set that will do.
 
     Attributes
     ----------
     points : mapping
         A read-only copy of each attribute's points: by label, or as a tuple if the labels are not known.
-    cutoff, bins, unseen_points, tolerance, reason_codes, baselines, reason_algorithm
+    cutoff, bins, unseen_points, tolerance, reason_codes, baselines, reason_algorithm, checks, check_prices
         As above. The mappings are read-only, and empty if they were not given.
     SUFFIXES : tuple of str
         The suffixes of the files that `write` can make.
@@ -120,6 +125,8 @@ class Scorecard(CardContent, Displayed):
         reason_codes: Mapping[str, ReasonCode] | None = None,
         baselines: Mapping[str, Baseline] | None = None,
         reason_algorithm: ReasonAlgorithm | None = None,
+        checks: Mapping[str, Sequence[str]] | None = None,
+        check_prices: Mapping[str, float] | None = None,
     ) -> None:
         card = checked_content(
             points,
@@ -130,6 +137,8 @@ class Scorecard(CardContent, Displayed):
             reason_codes=reason_codes,
             baselines=baselines,
             reason_algorithm=reason_algorithm,
+            checks=checks,
+            check_prices=check_prices,
         )
         if special is not None:
             card = with_special_codes(card, codes_by_attribute(special, card.bins))
@@ -400,7 +409,7 @@ def with_scenario_codes(card: Scorecard, scenario: FileSettings | None) -> Score
 def _comparable(card: Scorecard) -> list[object]:
     """All that a card holds, in a form that compares by value."""
     content: list[object] = [card.points, card.cutoff, card.unseen_points, card.tolerance]
-    content += [card.reason_codes, card.baselines, card.reason_algorithm]
+    content += [card.reason_codes, card.baselines, card.reason_algorithm, list(card.checks.items()), card.check_prices]
     for name in sorted(card.bins):
         parts = [getattr(card.bins[name], each.name) for each in fields(Bins)]
         content.append([part.tolist() if isinstance(part, np.ndarray) else part for part in parts])

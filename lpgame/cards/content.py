@@ -1,7 +1,7 @@
 """What a card holds, checked. The formats and the scoring work on this, and `Scorecard` offers them to users."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias
 
@@ -17,6 +17,7 @@ from lpgame.model.stakes import TIE
 from lpgame.tables.bins import Bins
 
 UNSEEN_LABEL = "(other)"  # how the values without a level are shown
+MOST_CHECKS = 6  # on one card. Its SQL and its attack go through all sets of them
 
 ReasonCode: TypeAlias = str | Mapping[str, str]  # of one attribute, or of each of its levels by label
 Baseline: TypeAlias = float | tuple[str, ...]  # points, or the labels of the levels whose best points count
@@ -41,6 +42,8 @@ class CardContent:
     reason_codes: Mapping[str, ReasonCode] = field(repr=False)
     baselines: Mapping[str, Baseline] = field(repr=False)
     reason_algorithm: ReasonAlgorithm | None = field(repr=False)
+    checks: Mapping[str, tuple[str, ...]] = field(repr=False)
+    check_prices: Mapping[str, float] = field(repr=False)
 
 
 def checked_content(
@@ -53,6 +56,8 @@ def checked_content(
     reason_codes: Mapping[str, ReasonCode] | None = None,
     baselines: Mapping[str, Baseline] | None = None,
     reason_algorithm: ReasonAlgorithm | None = None,
+    checks: Mapping[str, Sequence[str]] | None = None,
+    check_prices: Mapping[str, float] | None = None,
 ) -> CardContent:
     """A read-only copy of what a user or a file gives for a card."""
     cutoff = check_number("The cutoff", cutoff, "(-inf, inf)")
@@ -76,6 +81,8 @@ def checked_content(
         reason_codes=_checked_reason_codes(reason_codes or {}, checked),
         baselines=baselines,
         reason_algorithm=reason_algorithm,
+        checks=_checked_checks(checks or {}, checked),
+        check_prices=_checked_prices(check_prices or {}, checks or {}),
     )
 
 
@@ -207,6 +214,31 @@ def _checked_baselines(baselines: Mapping[str, Baseline], points: Mapping[str, P
         else:
             checked[name] = float(check_number(f"The baseline of {name!r}", own, "(-inf, inf)"))
     return ReadOnlyDict(checked)
+
+
+def _checked_checks(checks: Mapping[str, Sequence[str]], points: Mapping[str, Points]) -> Mapping[str, tuple[str, ...]]:
+    if not isinstance(checks, Mapping) or not all(isinstance(name, str) and name.strip() for name in checks):
+        raise LpgameError(f"The checks are {checks!r}. Give each name its columns, as in {{'payslip': ['income']}}.")
+    if len(checks) > MOST_CHECKS:
+        raise LpgameError(f"A card can carry {MOST_CHECKS} checks, not {len(checks)}. Join those that run together.")
+    checked = {}
+    for name, given in checks.items():
+        columns = [given] if isinstance(given, str) else given
+        if not isinstance(columns, list | tuple) or not columns or not all(isinstance(each, str) for each in columns):
+            raise LpgameError(f"The check {name!r} verifies {given!r}. Give a list of the card's attributes.")
+        if others := [column for column in columns if column not in points]:
+            raise LpgameError(f"The check {name!r} verifies {listed(others)}, for which the card has no points.")
+        checked[name] = tuple(dict.fromkeys(columns))
+    return ReadOnlyDict(checked)
+
+
+def _checked_prices(prices: Mapping[str, float], checks: Mapping[str, object]) -> Mapping[str, float]:
+    """Prices only choose among checks, so a lone one needs none."""
+    if not prices and len(checks) == 1:
+        prices = dict.fromkeys(checks, 0.0)
+    if not isinstance(prices, Mapping) or set(prices) != set(checks):
+        raise LpgameError(f"The check_prices are {prices!r}. Give one for each of the card's checks, by its name.")
+    return ReadOnlyDict({name: float(check_number(f"The price of check {name!r}", prices[name])) for name in checks})
 
 
 def _check_algorithm(

@@ -28,15 +28,19 @@ class Check:
     name : str
         What plans call it.
     price : float
-        What it costs for each applicant, in the money of `miss_cost`.
+        What it costs for each applicant on whom it is run, in the money of `miss_cost`. In the paper's game, that is
+        everyone.
     attributes : mapping of str to Cost or dict
         What faking each attribute then costs: a cost such as `fixed()`, or a scenario's entry such as
         `{"fixed": True}`.
+    catch : float, optional
+        The chance that it finds a lie which does not meet those costs. Without one it finds all, but advice to buy it
+        must also hold at 0.8. Only individuals gamble on it.
 
     Raises
     ------
     LpgameError
-        If the price is negative, there are no attributes, or an entry is no cost.
+        If the price is negative, `catch` is no chance, there are no attributes, or an entry is no cost.
 
     Examples
     --------
@@ -50,9 +54,12 @@ class Check:
     name: str
     price: Money
     attributes: Mapping[str, Any]
+    catch: float | None = None
 
     def __post_init__(self) -> None:
         check_number(f"The price of check {self.name!r}", self.price)
+        if self.catch is not None:
+            check_number(f"The catch of check {self.name!r}", self.catch, "[0, 1]")
         if not isinstance(self.attributes, Mapping) or not self.attributes:
             raise LpgameError(f"Check {self.name!r} needs attributes, as in {{'income': fixed()}}.")
         try:
@@ -60,6 +67,11 @@ class Check:
         except ValidationError as error:
             raise LpgameError(f"Check {self.name!r}: {explain(error, CostSpec)}") from None
         vars(self)["attributes"] = ReadOnlyDict(costs)
+
+    @property
+    def miss(self) -> float:
+        """The chance that it lets a lie through."""
+        return 0.0 if self.catch is None else 1 - self.catch
 
     def applied(self, game: Game, binnings: Mapping[str, Binning] | None = None) -> Game:
         """Return the game in which this check is bought.
@@ -113,7 +125,7 @@ def price_of(checks: Checks) -> Money:
 
 def _as_check(check: CheckLike) -> Check:
     given = vars(check) if isinstance(check, Check | CheckSpec) else check
-    if not isinstance(given, Mapping) or set(given) != {each.name for each in fields(Check)}:
+    if not isinstance(given, Mapping) or {*given, "catch"} != {each.name for each in fields(Check)}:
         raise LpgameError(f"{check!r} is no check. Give Check(name, price, attributes), or a dict of those keys.")
     return Check(**given)
 

@@ -240,6 +240,7 @@ class CheckSpec(_Section):
     name: Annotated[str, Field(min_length=1)]
     price: Amount
     attributes: Annotated[dict[str, CostSpec], Field(min_length=1)]
+    catch: Annotated[float, Field(ge=0, le=1)] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -335,7 +336,7 @@ class Scenario(FileSettings):
     bins : int, default 10
         The number of bins for a column of numbers or dates that gives none of its own.
     checks : list of Check or dict, optional
-        What could be verified, each with a `name`, a `price` and the new costs of its `attributes`.
+        What could be verified, each with a `name`, a `price`, the new costs of its `attributes`, and maybe a `catch`.
     budget : float, optional
         The most that the checks may cost for each applicant.
     scorecard : dict, optional
