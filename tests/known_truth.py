@@ -12,8 +12,8 @@ import pandas as pd
 
 import lpgame as lg
 from lpgame.auditing.advice import advise
-from lpgame.auditing.contest import NEW_CARDS, Contender, Contest
 from lpgame.auditing.individuals import against_individuals
+from lpgame.decisions.contest import NEW_CARDS, Contender, Contest
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials

@@ -217,8 +217,9 @@ def moves_of(table, scenario):
 def fitted_cards(table, scenario, **settings):
     """The hardened card and its rivals."""
     from lpgame.individuals.fitting.cards import FittedCards  # loads numba
+    from lpgame.individuals.fitting.groundwork import Groundwork
 
-    return FittedCards(moves_of(table, scenario), FitSettings.of(scenario, **settings))
+    return FittedCards(Groundwork(moves_of(table, scenario).training, FitSettings.of(scenario, **settings)))
 
 
 def attack_on_test_rows(table, later, scenario, score, cost_factor=1.0):

@@ -1,20 +1,17 @@
 """One decision against individuals: which rule to deploy, with which checks and on which columns.
 
-A change is proven if it beats both the user's rule and no classifier beyond the noise, net of the price of its checks.
-One with checks must also beat the same rule without them. The advice is the smallest proven change that is within the
-noise of the best proven one. If none is proven, it is to keep what the user has.
+`decisions/contest.py` says which change is proven. If none is, the advice is to keep what the user has.
 """
 
 import math
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from lpgame.auditing.contest import NEW_CARDS, OWN_RULES, Change, Contender, Contest, RuleName
-from lpgame.auditing.flips import Flip, Standing, find_flips, strategic_share_range
+from lpgame.auditing.flips import Flip, Standing, find_flips, least_catch, strategic_share_range
 from lpgame.auditing.side_by_side import RuleProfile, profile
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import columns_with_points
-from lpgame.evidence.choosing import simplest
+from lpgame.decisions.contest import NEW_CARDS, OWN_RULES, Change, Contender, Contest, RuleName
 from lpgame.evidence.comparison import CURRENT, NO_CLASSIFIER, Comparison, Record
 from lpgame.evidence.paired import Lead
 from lpgame.evidence.validation import Validation, attribute_weights, validate
@@ -23,7 +20,6 @@ from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.individuals.rule import ScoringRule
 from lpgame.individuals.scores import POINTS_TABLE
 from lpgame.model.quantities import Money
-from lpgame.tables.checks import price_of
 
 Deploy: TypeAlias = Literal["hardened", "current", "no_classifier"]
 
@@ -42,7 +38,7 @@ class Option:
     rule : str
         The rule, as in `Advice.rule`.
     price : float
-        What they cost together, for each applicant.
+        What they cost for each applicant, as they are run only on some.
     expected_cost : float
         The cost under attack, without the price.
     basis : str
@@ -103,13 +99,18 @@ class Advice:
         The advised rule's cut-off: the least points that it approves or, for a model, the greatest chance of being bad.
     checks : tuple of str
         The checks to buy. Each verifies a column that the advised rule uses.
-    price : float
-        What they cost together.
+    price, price_today : float
+        What they cost for each applicant, under attack and today. They are run only where an approval depends on them.
+    checked_share : float
+        The share of the applicants on whom a check is run under attack.
+    least_catch : float or None
+        Roughly the `catch` below which they stop paying, if all have it and the rule stays as it is. None without
+        checks, or for a model that is slow to attack.
     columns, dropped : tuple of str
         The attributes that have points on `card`, the weightiest first, and the rest.
     card : Scorecard
-        The advised new card, fitted to all training rows, or your own card with its new cut-off. If the advice is
-        neither, the hardened card that lost.
+        The advised new card, fitted to all training rows, or your own card with its new cut-off or checks. If the
+        advice is neither, the hardened card that lost.
     validation : Validation or None
         The levels, odds and bands of the advised new card, with its checks in force. None if no new card is advised.
     expected_cost : float
@@ -149,6 +150,9 @@ class Advice:
     cutoff: float | None
     checks: tuple[str, ...]
     price: Money
+    price_today: Money
+    checked_share: float
+    least_catch: float | None
     columns: tuple[str, ...]
     dropped: tuple[str, ...]
     card: Scorecard = field(repr=False)
@@ -174,16 +178,13 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
     comparison = contest.comparison()
     comparison = replace(comparison, rules={**comparison.rules, CURRENT: current})
     status_quo = comparison.rules[contest.status_quo.name]
-    proven = {each.name: each for each in contest.changes if _is_proven(each, contest, comparison)}
-    if proven:
-        advised = proven[simplest(comparison, list(proven))]
-        name = advised.name
+    proven = contest.proven
+    if contest.advised:
+        advised, name = contest.advised, contest.advised.name
     else:
         advised, name = Change(contest.status_quo, status_quo, (NO_CLASSIFIER,)), contest.status_quo.name
-    (rule, checks), record = advised.contender, advised.record
+    (rule, checks, _), record = advised.contender, advised.record
 
-    price = price_of(checks)
-    of_other_checks = record.price - price  # the other folds may choose checks at another price
     card, cutoff = _card_and_cutoff(advised.contender, contest)
     with_points = columns_with_points(card)
     columns = tuple(each for each in attribute_weights(card, comparison.split.training) if each in with_points)
@@ -198,21 +199,22 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
         is_change=bool(proven),
         cutoff=cutoff,
         checks=_names(advised.contender),
-        price=price,
+        price=record.price,
+        price_today=record.price_today,
+        checked_share=record.checked_share,
+        least_catch=least_catch(contest, advised) if checks else None,
         columns=columns,
         dropped=tuple(each for each in comparison.split.training.scenario.attributes if each not in columns),
         card=card,
         validation=validation,
-        expected_cost=record.expected_cost + of_other_checks,
-        expected_cost_today=record.expected_cost_today + of_other_checks,
-        by_cost_factor={factor: cost + of_other_checks for factor, cost in record.by_cost_factor.items()},
+        expected_cost=record.expected_cost,
+        expected_cost_today=record.expected_cost_today,
+        by_cost_factor=record.by_cost_factor,
         basis=record.basis,
         saving=comparison.lead(name, over=CURRENT),
         saving_over_no_classifier=comparison.lead(name, over=NO_CLASSIFIER),
         saving_from_checks=comparison.lead(name, over=comparison.best(advised.rivals)) if checks else None,
-        unproven=_unproven(
-            [each for each in contest.changes if each.name not in proven], comparison, name, bool(proven)
-        ),
+        unproven=_unproven([each for each in contest.changes if each not in proven], comparison, name, bool(proven)),
         options=_options(contest, comparison, advised.contender, name),
         is_exhaustive=contest.is_exhaustive,
         flips=_flips(contest, comparison, advised, name),
@@ -228,12 +230,6 @@ def _names(contender: Contender) -> tuple[str, ...]:
     return tuple(check.name for check in contender.checks)
 
 
-def _is_proven(change: Change, contest: Contest, comparison: Comparison) -> bool:
-    """A card without points is no rule to deploy, whatever the cards of the folds have saved."""
-    is_empty = change.contender.rule in NEW_CARDS and not contest.columns(change.contender)
-    return not is_empty and comparison.is_proven(change.name, change.rivals)
-
-
 def _card_and_cutoff(contender: Contender, contest: Contest) -> tuple[Scorecard, float | None]:
     own, trials = contest.own, contest.trials
     if contender.rule in NEW_CARDS:
@@ -241,9 +237,11 @@ def _card_and_cutoff(contender: Contender, contest: Contest) -> tuple[Scorecard,
         return card, card.cutoff
     if own is None or contender.rule == NO_CLASSIFIER:
         return trials.card(), None
-    if contender.rule == CURRENT:
+    if contender == Contender("current"):
         return trials.card(), own.rule.cutoff
-    moved = own.with_new_cutoff(trials.split, contender.checks)
+    moved = own.rule.with_checks(contender.checks)
+    if contender.rule != CURRENT:
+        moved = own.with_new_cutoff(trials.split, contender.checks)
     return moved.card if isinstance(moved, CardRule) and moved.kind == POINTS_TABLE else trials.card(), moved.cutoff
 
 
@@ -274,9 +272,8 @@ def _options(contest: Contest, comparison: Comparison, advised: Contender, name:
     for each in (name, *comparison.ranked(by_name)):
         contender, record = by_name[each], comparison.rules[each]
         if _names(contender) not in options:
-            price = price_of(contender.checks)
             is_tied = comparison.lead(name, over=each).is_tie
-            cost = record.expected_cost + (record.price - price)
+            price, cost = record.price, record.expected_cost
             options[_names(contender)] = Option(_names(contender), contender.rule, price, cost, record.basis, is_tied)
     return tuple(options.values())
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lpgame.auditing.advice import Advice, advise
-from lpgame.auditing.contest import Contest
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout, held_out
 from lpgame.auditing.individuals import Individuals, against_individuals
 from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
+from lpgame.decisions.contest import Contest
 from lpgame.decisions.scoring import VariantEvaluator
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
 from lpgame.decisions.verification import Plan, best_plan
@@ -334,7 +334,7 @@ def audit(
         with workers.stage("Fitting cards", work=work.cards, size=2 * len(split.held_out)):
             individuals = against_individuals(trials, own)
         with workers.stage("The advice", work=work.advice):
-            advice = advise(Contest(trials, own, tuple(checks)), individuals.current, rule)
+            advice = advise(Contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
         with workers.stage("Attributes alone", work=work.attributes, size=len(game.names)):
             attributes = audit_attributes(equilibrium, solver, workers)
         with workers.stage("Other costs", work=work.stress, size=3 * len(factors or ())):

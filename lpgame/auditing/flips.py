@@ -11,14 +11,16 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lpgame.auditing.contest import Contender
+from lpgame.decisions.contest import OWN_RULES, Change, Contender, Contest
 from lpgame.evidence.comparison import Record
 from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.model.quantities import Money
+from lpgame.tables.checks import CAUTIOUS_CATCH
 
 Side: TypeAlias = Literal["below", "above"]
 
 _FACTORS_TRIED = 201  # they are then under 1% apart, which is far finer than the interpolation is right
+_CATCHES_APART = 0.11  # each catch that is tried takes an attack on every fold
 _ROUNDING = 1e-9  # of a cost
 
 
@@ -53,7 +55,7 @@ class Standing(NamedTuple):
     handicap: Money = 0.0
 
     def cost_at(self, factor: float) -> Money:
-        return self.record.cost_at(factor) + self.record.price + self.handicap
+        return self.record.cost_at(factor) + self.handicap
 
 
 def find_flips(advised: Standing, others: Sequence[Standing]) -> tuple[Flip, ...]:
@@ -99,3 +101,19 @@ def strategic_share_range(advised: Record, rivals: Sequence[Record]) -> tuple[fl
         elif as_set > rounding and if_all < -rounding:
             greatest = min(greatest, if_none / (if_none - if_all))
     return least, greatest
+
+
+def least_catch(contest: Contest, change: Change) -> float | None:
+    """The catch at which a change with checks no longer saves anything, by interpolation between the catches tried."""
+    if contest.own and change.contender.rule in OWN_RULES and not contest.own.rule.is_quick:
+        return None
+    has_no_catch = all(check.catch is None for check in change.contender.checks)
+
+    def saving(catch: float) -> Money:
+        return contest.saving_at(change, None if has_no_catch and catch == CAUTIOUS_CATCH else catch)
+
+    low, high = (0.0, CAUTIOUS_CATCH) if saving(CAUTIOUS_CATCH) > 0 else (CAUTIOUS_CATCH, 1.0)
+    while high - low > _CATCHES_APART:
+        middle = (low + high) / 2
+        low, high = (low, middle) if saving(middle) > 0 else (middle, high)
+    return round(float(np.interp(0.0, [saving(low), saving(high)], [low, high])), 2)

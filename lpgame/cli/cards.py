@@ -53,6 +53,9 @@ def fit(
         str | None,
         typer.Option(help="The database for an --out that ends in .sql, such as postgres or mariadb.", metavar="NAME"),
     ] = None,
+    check: Annotated[
+        list[str] | None, typer.Option(help="A check of the scenario to buy; repeat for more.", metavar="NAME")
+    ] = None,
     size: Size = None,
     keep: Keep = None,
     approval_rate: Annotated[
@@ -87,6 +90,7 @@ def fit(
             test=test,
             date_column=date_column,
             split_at=split_at,
+            checks=check or (),
             size=size,
             keep=keep or (),
             approval_rate=approval_rate,

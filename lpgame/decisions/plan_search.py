@@ -1,8 +1,11 @@
 """The search over sets of checks, which is the same against either adversary.
 
-It minimises score(S) over the sets S with price(S) <= budget or, without a budget, score(S) + price(S). The worth of a
-check depends on the others, so this is no knapsack problem, and each set is valued as a whole. Few sets are enumerated.
-Among many, a greedy search with a limit on its work
+It minimises score(S) + price(S) over the sets S with price(S) <= budget. In the paper's game every applicant is
+checked, and a budget is there to be spent, so the price then does not count. Against individuals, a set's price is
+known only once its card is fitted.
+
+The worth of a check depends on the others, so this is no knapsack problem, and each set is valued as a whole. Few sets
+are enumerated. Among many, a greedy search with a limit on its work
 
 1. tries the checks alone, and orders them by what they save for their price, and then by what their attributes tell;
 2. buys them in that order, which also finds checks that are of use only together;
@@ -14,7 +17,7 @@ The frontier goes to the folds beside the finalists, as it draws the curve over 
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -34,7 +37,7 @@ from lpgame.tables.noise import total_variation
 
 logger = logging.getLogger(__name__)
 
-_BUDGET_SLACK = 1 + 1e-12  # so that 0.1 + 0.2 fits a budget of 0.3
+BUDGET_SLACK = 1 + 1e-12  # so that 0.1 + 0.2 fits a budget of 0.3
 _LEAST_IMPROVEMENT = 1e-7  # of the score: a dearer set that saves less differs only by rounding
 
 
@@ -46,6 +49,7 @@ class SearchLimits(NamedTuple):
     greedy: int  # the further sets that it tries
     finalists: int  # the best sets that go to the folds, besides the frontier
     frontier: int  # the sets of a greedy search's frontier that go there. With 0, no search's frontier does
+    checks: float = math.inf  # in one set
 
 
 class Valuer(Protocol):
@@ -54,6 +58,10 @@ class Valuer(Protocol):
     @property
     def game(self) -> Game:
         """The game without any check."""
+
+    @property
+    def is_paid_by_use(self) -> bool:
+        """Whether a rule runs a check only on some applicants. Its scores then have a `price`."""
 
     def scores(self, sets: Sequence[Checks]) -> list[Score]:
         """Return each set's score by the model, or on the training rows."""
@@ -76,13 +84,23 @@ class SearchResult:
 class PlanSearch(SetSearch):
     """One search over the sets of checks."""
 
-    def __init__(self, valuer: Valuer, checks: Sequence[Check], budget: Money | None, limits: SearchLimits) -> None:
+    def __init__(
+        self,
+        valuer: Valuer,
+        checks: Sequence[Check],
+        budget: Money | None,
+        limits: SearchLimits,
+        winner: Checks | None = None,
+    ) -> None:
+        """A `winner` that was chosen by other means goes first, and the search only sets the others beside it."""
         super().__init__([check.name for check in checks], unit=valuer.game.miss_weight)
         self._valuer = valuer
         self._checks = {check.name: check for check in checks}
         self._budget = budget
         self._limits = limits
-        self._limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]") * _BUDGET_SLACK
+        self._limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]") * BUDGET_SLACK
+        self._winner = None if winner is None else tuple(check.name for check in winner)
+        self._is_spent = budget is not None and not valuer.is_paid_by_use
         # An unknown attribute fails here.
         self._information = {check.name: _information(valuer.game, check) for check in checks}
 
@@ -118,7 +136,8 @@ class PlanSearch(SetSearch):
         """Try all sets, or else all within the budget. If even those are too many, try none and return False."""
         most = self._limits.enumerated
         are_few = 2 ** len(self._checks) <= most
-        limit = math.inf if are_few else self._limit  # the curve goes on past the budget where that is cheap
+        # The curve goes on past the budget where that is cheap.
+        limit = self._limit if self._is_spent and not are_few else math.inf
         sets = list(islice(self._sets_within(limit), most + 1))
         if len(sets) > most:
             return False
@@ -131,11 +150,11 @@ class PlanSearch(SetSearch):
         first = self._names.index(bought[-1]) + 1 if bought else 0
         for name in self._names[first:]:
             price = self._checks[name].price
-            if price <= limit:
+            if price <= limit and self._fits_a_card((*bought, name)):
                 yield from self._sets_within(limit - price, (*bought, name))
 
     def _search_greedily(self) -> None:
-        affordable = [name for name, check in self._checks.items() if check.price <= self._limit]
+        affordable = [name for name in self._checks if self._is_allowed((name,))]
         likeliest = sorted(affordable, key=self._information_for_price, reverse=True)[: self._limits.alone]
         self._try([(), *((name,) for name in likeliest)])
         order = sorted(affordable, key=self._promise, reverse=True)
@@ -165,7 +184,7 @@ class PlanSearch(SetSearch):
         sets: list[Members] = [()]
         for name in order:
             larger = self._in_order([*sets[-1], name])
-            if self._price(larger) <= self._limit:
+            if self._is_allowed(larger):
                 sets.append(larger)
         return [each for each in sets if each not in self._scores]
 
@@ -181,7 +200,7 @@ class PlanSearch(SetSearch):
         frontier = self._frontier(self._scores) if self._limits.frontier else []
         if not is_exhaustive:
             frontier = _evenly_spaced(frontier, self._limits.frontier)
-        return list(dict.fromkeys([*frontier, *self._finalists(self._limits.finalists), ()]))
+        return list(dict.fromkeys([*frontier, *self._finalists(self._limits.finalists), self._winner or (), ()]))
 
     def _frontier(self, sets: Iterable[Members]) -> list[Members]:
         """Return the sets that score better than every cheaper one, the cheapest first."""
@@ -197,7 +216,15 @@ class PlanSearch(SetSearch):
         return tuple(self._checks[name] for name in bought)
 
     def _price(self, bought: Members) -> Money:
-        return price_of(self._listed(bought))
+        if not self._valuer.is_paid_by_use:
+            return price_of(self._listed(bought))
+        return (self._scores[bought].price or 0.0) if bought in self._scores else 0.0
+
+    def _fits_a_card(self, members: Members) -> bool:
+        return len(members) <= self._limits.checks
+
+    def _choice(self, costs: Mapping[Members, float]) -> Members:
+        return super()._choice(costs) if self._winner is None else self._winner
 
     def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
         return self._valuer.scores([self._listed(each) for each in sets])
@@ -207,10 +234,10 @@ class PlanSearch(SetSearch):
 
     def _charge(self, members: Members) -> Money:
         """The price, unless there is a budget to spend."""
-        return self._price(members) if self._budget is None else 0.0
+        return 0.0 if self._is_spent else self._price(members)
 
     def _is_allowed(self, members: Members) -> bool:
-        return self._price(members) <= self._limit
+        return self._price(members) <= self._limit and self._fits_a_card(members)
 
     def _merit_at(self, members: Members, cost: float) -> tuple[float, ...]:
         return round(cost / self._unit, SCORE_DIGITS), self._price(members), len(members)

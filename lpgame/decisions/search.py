@@ -36,11 +36,15 @@ class Folds(NamedTuple):
 
 
 class Score(NamedTuple):
-    """A set's score before any price, and its `columns` in a table. It has no `folds` until it is held out."""
+    """A set's score before any price, and its `columns` in a table. It has no `folds` until it is held out.
+
+    `price` is what its checks cost for each applicant, where that depends on whom they are run on.
+    """
 
     value: float
     columns: Mapping[str, Any]
     folds: Folds | None = None
+    price: Money | None = None
 
     @property
     def by_fold(self) -> tuple[float, ...]:

@@ -8,7 +8,9 @@ card use a column that was too cheap to fake, so attacking one card with and wit
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
+from lpgame.cards.content import MOST_CHECKS
 from lpgame.decisions.plan_search import SearchLimits
 from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator
 from lpgame.decisions.search import Folds, Score
@@ -40,14 +42,17 @@ _FIT_LIMITS = SearchLimits(
     greedy=32,  # with the checks alone and the folds, twenty checks then take about a hundred fits
     finalists=4,  # each takes a fit on every fold
     frontier=5,  # enough to show the shape of the curve
+    checks=MOST_CHECKS,
 )
 
 _WIDE = 30  # attributes. With more, a fit takes seconds, and so fewer are made
-_WIDE_LIMITS = SearchLimits(enumerated=16, alone=12, greedy=12, finalists=2, frontier=3)
+_WIDE_LIMITS = SearchLimits(enumerated=16, alone=12, greedy=12, finalists=2, frontier=3, checks=MOST_CHECKS)
 
 
 class EquilibriumValuer:
     """Values sets of the checks by the score of `select`."""
+
+    is_paid_by_use = False
 
     def __init__(self, evaluator: VariantEvaluator, checks: Sequence[Check]) -> None:
         self.game = evaluator.game
@@ -76,6 +81,8 @@ class EquilibriumValuer:
 class HardenedValuer:
     """Values sets of checks by their hardened cards."""
 
+    is_paid_by_use = True
+
     def __init__(self, trials: Trials) -> None:
         self.game = trials.split.training.game
         self.limits = _WIDE_LIMITS if len(self.game.names) > _WIDE else _FIT_LIMITS
@@ -92,37 +99,44 @@ class HardenedValuer:
 class OwnRuleValuer:
     """Values sets of checks by the user's own rule, on the training table. As nothing is fitted, it needs no folds."""
 
-    limits = _FIT_LIMITS
+    is_paid_by_use = True
 
     def __init__(self, own: OwnRule, split: Split) -> None:
         self.game = split.training.game
+        self.limits = _FIT_LIMITS._replace(checks=MOST_CHECKS - len(own.rule.checks))
         self._own, self._split = own, split.within_training()
 
     def scores(self, sets: Sequence[Checks]) -> list[Score]:
-        return [Score(self._own.record(self._split, checks).expected_cost, {}) for checks in sets]
+        records = (self._own.record(self._split, checks) for checks in sets)
+        return [Score(record.expected_cost, {}, price=record.price) for record in records]
 
     def held_out(self, sets: Sequence[Checks]) -> list[Score]:
         return self.scores(sets)
 
 
+def figures_of(record: Record) -> dict[str, Any]:
+    """A record as the columns of a plan's tables."""
+    return {
+        "expected_cost": record.expected_cost,
+        "error": fmean(figures.error for figures in record.pooled.attacked.values()),
+        "initial_expected_cost": record.expected_cost_today,
+        "initial_error": record.pooled.today.error,
+        "cost_by_factor": record.by_cost_factor,
+        "expected_cost_sd": standard_deviation([fold.attacked_cost for fold in record.by_fold]),
+        "checked_share": record.checked_share,
+        "basis": record.basis,
+    }
+
+
 def _score(choosing: Record, measuring: Record) -> Score:
     """The rows that choose give the score, and those that measure give the other columns."""
-    folds = measuring.by_fold
-    columns = {
-        "expected_cost": measuring.expected_cost,
-        "error": fmean(figures.error for figures in measuring.pooled.attacked.values()),
-        "initial_expected_cost": measuring.expected_cost_today,
-        "initial_error": measuring.pooled.today.error,
-        "cost_by_factor": measuring.by_cost_factor,
-        "expected_cost_sd": standard_deviation([fold.attacked_cost for fold in folds]),
-        "basis": measuring.basis,
-    }
+    columns = figures_of(measuring)
     if len(choosing.by_fold) == 1:
-        return Score(choosing.expected_cost, columns)
+        return Score(choosing.expected_cost, columns, price=choosing.price)
 
     def pool(outcomes: Sequence[Outcome]) -> Score:
         record = replace(choosing, by_fold=tuple(outcomes))
         return _score(record, record)
 
     by_fold = tuple(fold.attacked_cost for fold in choosing.by_fold)
-    return Score(choosing.expected_cost, columns, Folds(by_fold, choosing.by_fold, pool))
+    return Score(choosing.expected_cost, columns, Folds(by_fold, choosing.by_fold, pool), choosing.price)

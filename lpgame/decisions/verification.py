@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import pandas as pd
 
 from lpgame.cards.card import Scorecard
+from lpgame.decisions.contest import Contest
 from lpgame.decisions.plan_search import PlanSearch, SearchResult
 from lpgame.decisions.scoring import VariantEvaluator, game_or_split
-from lpgame.decisions.valuers import EquilibriumValuer, HardenedValuer
+from lpgame.decisions.valuers import EquilibriumValuer, HardenedValuer, figures_of
 from lpgame.equilibrium.solve import Method, Solver
+from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings, checked_cost_factors
@@ -19,7 +21,7 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
-from lpgame.tables.checks import Check, CheckLike, as_checks, price_of
+from lpgame.tables.checks import Check, CheckLike, Checks, as_checks
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
 
@@ -41,6 +43,8 @@ class Plan(Displayed):
         they have gamed the card, as a mean over the cost factors.
     error : float
         The error in that state.
+    checked_share : float
+        The share of the applicants on whom a check is run. In the paper's game, that is everyone.
     budget : float or None
         The budget, if there was one.
     basis : {"model", "training rows", "held-out rows"}
@@ -77,6 +81,7 @@ class Plan(Displayed):
     price: Money
     expected_cost: Money
     error: float
+    checked_share: float
     budget: Money | None
     basis: str
     is_exhaustive: bool
@@ -96,6 +101,9 @@ def plan_verification(
     cost_factors: Iterable[float] = COST_FACTORS,
     method: Method = "joint",
     folds: int = 5,
+    test: Source | None = None,
+    date_column: str | None = None,
+    split_at: Date | None = None,
     seed: int = 0,
     effort: float = 1.0,
     n_jobs: int | None = None,
@@ -114,20 +122,28 @@ def plan_verification(
     scenario : Scenario or iterable of Check, optional
         A table's scenario. A game needs none, so its checks may stand here.
     budget : float, optional
-        The most that the checks may cost for each applicant, by default the scenario's. Without any budget, the
-        best set is the cheapest whose score plus price is within one standard error of the least.
+        The most that the checks may cost for each applicant, by default the scenario's. Against a coordinated
+        adversary, the best set has the least score within it. Without any budget, it is the cheapest whose score plus
+        price is within one standard error of the least. Against individuals, the price always counts.
     checks : iterable of Check or dict, optional
         The checks to choose from, in place of the scenario's. A dict has the keys of `Check`.
     against : {"coordinated", "individuals"}, default "coordinated"
         Against one coordinated adversary, a set has the score of `select`: the expected cost at the equilibrium, with
         no credit for noise or bait. Against individuals, such as applicants, its score is the attacked cost of the
-        card that `fit_scorecard` finds once the set is bought. That needs a table.
+        card that `fit_scorecard` finds once the set is bought. That needs a table. A check is then paid for only where
+        it is run, and the plan is what `audit` advises: a check is bought only if it saves beyond the noise.
     cost_factors : iterable of float, default (0.5, 1, 2)
         Against individuals, factors on all costs of faking, the checks' too, as in `fit_scorecard`.
     method : {"joint", "per_attribute"}, default "joint"
         Against a coordinated adversary, how each game is solved, as in `solve`.
     folds : int, default 5
         The number of folds for a table, or 0 to rank on the training rows alone.
+    test : DataFrame, Arrow table or path, optional
+        Later labelled rows, on which the figures are measured.
+    date_column : str, optional
+        A column of dates by which to split the table, in place of `test`.
+    split_at : date or str, optional
+        The first day of the test rows, as in "2011-01-01".
     seed : int, default 0
         Seeds the folds, and the search for each equilibrium or card.
     effort : float, default 1.0
@@ -170,16 +186,23 @@ def plan_verification(
         budget = scenario.budget
     solver = Solver(method, seed=seed, effort=effort)
     workers = Workers(n_jobs, progress)
+    rows: dict[str, Any] = {
+        "folds": folds,
+        "seed": seed,
+        "test": test,
+        "date_column": date_column,
+        "split_at": split_at,
+    }
     if against == "individuals":
         if isinstance(source, Game) or scenario is None:
             raise LpgameError("A plan against individuals fits cards to rows. Give a table with its Scenario.")
         settings = FitSettings.of(scenario, cost_factors=cost_factors, seed=seed)
-        split = Split.read(source, scenario, folds=folds, seed=seed)
-        return best_plan_against_individuals(Trials(split, settings, workers), listed, budget)
+        split = Split.read(source, scenario, **rows)
+        return best_plan_against_individuals(Trials(split, settings, workers), tuple(listed), budget)
     if checked_cost_factors(cost_factors) != COST_FACTORS:
         raise LpgameError("cost_factors is for against='individuals'. Give that too, or leave the factors out.")
     # Beside a game, a scenario gives only its checks and its budget.
-    subject = game_or_split(source, None if isinstance(source, Game) else scenario, folds=folds, seed=seed)
+    subject = game_or_split(source, None if isinstance(source, Game) else scenario, **rows)
     return best_plan(VariantEvaluator.of(subject, solver, workers), listed, budget)
 
 
@@ -208,20 +231,30 @@ def best_plan(
     return _plan(found, budget, against="coordinated", card=None)
 
 
-def best_plan_against_individuals(trials: Trials, checks: Sequence[Check], budget: Money | None) -> Plan:
-    """Return the best plan against individuals."""
-    valuer = HardenedValuer(trials)
-    found = PlanSearch(valuer, checks, budget, valuer.limits).run(trials.workers, len(trials.split.held_out))
-    return _plan(found, budget, against="individuals", card=trials.card(found.best))
+def best_plan_against_individuals(trials: Trials, checks: Checks, budget: Money | None) -> Plan:
+    """Return what an audit advises, with the other sets beside it. Without held-out rows, the best in training."""
+    valuer, workers, folds = HardenedValuer(trials), trials.workers, len(trials.split.held_out)
+    if not folds:
+        found = PlanSearch(valuer, checks, budget, valuer.limits).run(workers)
+        return _plan(found, budget, against="individuals", card=trials.card(found.best))
+    with workers.stage("Planning", size=3):
+        with workers.stage("The advice", work=2):
+            contest = Contest(trials, None, checks, budget)
+            advised = contest.advised or contest.changes[0]
+        found = PlanSearch(valuer, checks, budget, valuer.limits, advised.contender.checks).run(workers, folds)
+    for column, figure in (figures_of(advised.record) | {"price": advised.record.price}).items():
+        found.options.at[0, column] = figure
+    return _plan(found, budget, against="individuals", card=contest.card(advised.contender))
 
 
 def _plan(found: SearchResult, budget: Money | None, *, against: Adversary, card: Scorecard | None) -> Plan:
     figures = found.options.iloc[0]
     return Plan(
         checks=tuple(check.name for check in found.best),
-        price=price_of(found.best),
+        price=float(figures["price"]),
         expected_cost=float(figures["expected_cost"]),
         error=float(figures["error"]),
+        checked_share=float(figures.get("checked_share", bool(found.best))),
         budget=budget,
         basis=figures["basis"],
         is_exhaustive=found.is_exhaustive,

@@ -24,6 +24,7 @@ CURRENT = "current"
 NO_CLASSIFIER = "no_classifier"
 RIVALS = ("drop_cheap", "fixed_only", "logistic", NO_CLASSIFIER)
 WITHOUT_CONSTRAINT = {"approval_rate": "without_approval_rate", "max_points": "without_max_points"}
+WITHOUT_CHECKS = "without_checks"
 
 SCORE_DIGITS = 7  # relative costs that agree to so many digits are equal, so that rounding decides no ranking
 
@@ -89,11 +90,24 @@ class Record:
     def good_spend(self) -> Money:
         return fmean(self.pooled.good_spend.values())
 
-    @cached_property
+    @property
     def price(self) -> Money:
-        """What its checks cost for each applicant."""
-        costs = self.pooled.check_costs
-        return float(self.pooled.shares @ costs if np.ptp(costs) else costs[0])
+        """What its checks cost for each applicant under attack, as a mean over the cost factors."""
+        return fmean(self._price_by_factor.values())
+
+    @property
+    def price_today(self) -> Money:
+        """What they cost while nobody games the rule."""
+        return self.pooled.mean(self.pooled.check_costs_today)
+
+    @property
+    def checked_share(self) -> float:
+        """The share of all applicants who are checked under attack, as a mean over the cost factors."""
+        return fmean(map(self.pooled.mean, self.pooled.checked.values()))
+
+    @cached_property
+    def _price_by_factor(self) -> dict[float, Money]:
+        return {factor: self.pooled.mean(costs) for factor, costs in self.pooled.check_costs.items()}
 
     @property
     def instability(self) -> Floats | None:
@@ -111,13 +125,14 @@ class Record:
         """The cost under attack, with the checks' price, if another share of the bad applicants games the rule."""
         pooled = self.pooled
         liars_approved = np.mean(list(pooled.approved.values()), axis=0) - pooled.passes
-        cost_of_liars = float((pooled.shares * pooled.losses * liars_approved)[pooled.is_bad].sum())
+        more_checks = np.mean(list(pooled.check_costs.values()), axis=0) - pooled.check_costs_today
+        cost_of_liars = pooled.mean((pooled.losses * liars_approved + more_checks) * pooled.is_bad)
         return self.expected_cost + self.price + cost_of_liars * (strategic_share / pooled.stakes.strategic_share - 1)
 
     def cost_at(self, factor: float) -> Money:
-        """The cost under attack at any factor. Between those tried, it is taken as linear in the factor's logarithm."""
-        by_factor = self.by_cost_factor
-        return float(np.interp(math.log(factor), np.log(list(by_factor)), list(by_factor.values())))
+        """The cost under attack at any factor, with the checks' price. It is linear in the factor's logarithm."""
+        totals = [cost + self._price_by_factor[at] for at, cost in self.by_cost_factor.items()]
+        return float(np.interp(math.log(factor), np.log(list(self.by_cost_factor)), totals))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +166,7 @@ class Comparison(Displayed):
     @cached_property
     def validation(self) -> Validation:
         """The card's levels, its stated odds, its bands on held-out rows, and how it changes from fold to fold."""
-        return validate(self.card, self.split, self.rules[HARDENED].cards)
+        return validate(self.card, self.split, self.rules[HARDENED].cards, self.rules[HARDENED].checks)
 
     def lead(self, rule: str, over: str) -> Lead:
         """Say how much less one rule costs than another under attack, net of the price of any checks.
@@ -238,8 +253,8 @@ class Comparison(Displayed):
 
         def rank(name: str) -> tuple[float, Money, int]:
             record = self.rules[name]
-            cost = record.expected_cost if cost_factor is None else record.cost_at(cost_factor)
-            relative_cost = (cost + record.price) / self.split.training.stakes.miss_weight
+            cost = record.expected_cost + record.price if cost_factor is None else record.cost_at(cost_factor)
+            relative_cost = cost / self.split.training.stakes.miss_weight
             return round(relative_cost, SCORE_DIGITS), record.price, len(record.checks)
 
         return sorted(self.rules if among is None else among, key=rank)
@@ -267,6 +282,7 @@ class Comparison(Displayed):
         DataFrame
             A row for each `rule`, with its `expected_cost` under attack, that cost at each factor (`gamed_0.5` and so
             on), `expected_cost_today`, today's `approval_rate` and `false_alarm_rate`, `good_spend` and `basis`.
+            `check_cost` is what its checks cost besides, and `checked_share` the share on whom they are run.
             `lead` is what the hardened card saves over the rule, with its `margin` and `is_beyond_noise`.
         """
         rows = []
@@ -280,6 +296,8 @@ class Comparison(Displayed):
                     "approval_rate": record.pooled.approval_rate,
                     "false_alarm_rate": record.pooled.today.false_alarm_rate,
                     "good_spend": record.good_spend,
+                    "check_cost": record.price,
+                    "checked_share": record.checked_share,
                     "basis": record.basis,
                     "lead": lead.mean,
                     "margin": lead.margin,

@@ -5,8 +5,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from lpgame.cards.card import Scorecard
-from lpgame.cards.content import columns_with_points
-from lpgame.evidence.comparison import CURRENT, HARDENED, NO_CLASSIFIER, RIVALS, WITHOUT_CONSTRAINT, Comparison
+from lpgame.cards.content import MOST_CHECKS, columns_with_points
+from lpgame.evidence.comparison import (
+    CURRENT,
+    HARDENED,
+    NO_CLASSIFIER,
+    RIVALS,
+    WITHOUT_CHECKS,
+    WITHOUT_CONSTRAINT,
+    Comparison,
+)
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
@@ -14,8 +22,10 @@ from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings, MaxPoints
 from lpgame.individuals.models.encoding import Inputs
 from lpgame.individuals.scores import rule_of
+from lpgame.model.errors import LpgameError
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.applicants import checked_scenario
+from lpgame.tables.checks import CheckLike, Checks, named_checks
 from lpgame.tables.files.sources import Source
 from lpgame.tables.scenario import Scenario
 
@@ -24,6 +34,7 @@ def fit_scorecard(
     table: Source,
     scenario: Scenario,
     *,
+    checks: str | Iterable[str | CheckLike] = (),
     size: int | None = None,
     keep: str | Iterable[str] = (),
     approval_rate: float | None = None,
@@ -49,6 +60,9 @@ def fit_scorecard(
     scenario : Scenario
         The attributes, what each costs to fake, and the stakes. An attribute with ``monotone = "up"`` gets points
         that never fall from one level to the next, and with ``"down"`` points that never rise.
+    checks : iterable of str or Check, optional
+        The checks that are bought, by their names in the scenario. The card carries those that it has a use for, and
+        runs one only where an approval depends on it. The fit counts their price, and the gamble on their `catch`.
     size : int, optional
         How many attributes the card has. By default it has those that earn their place.
     keep : str or iterable of str, optional
@@ -106,9 +120,10 @@ def fit_scorecard(
     [True, False]
     """
     settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed, approval_rate, max_points)
+    bought = _bought(checks, scenario)
     split = Split.read(table, scenario, seed=seed, test=test, date_column=date_column, split_at=split_at)
     trials = Trials(split, settings, Workers(1))
-    card = trials.card()
+    card = trials.card(bought)
     if not columns_with_points(card):
         approves = split.training.stakes.approves_without_classifier or approval_rate is not None
         decision = "approves" if approves else "declines"
@@ -118,8 +133,8 @@ def fit_scorecard(
             stacklevel=2,
         )
     elif split.held_out:
-        (tested,) = trials.measuring([()], [HARDENED, NO_CLASSIFIER])
-        cost, baseline = tested[HARDENED].expected_cost, tested[NO_CLASSIFIER].expected_cost
+        (tested,) = trials.measuring([bought], [HARDENED, NO_CLASSIFIER])
+        cost, baseline = tested[HARDENED].expected_cost + tested[HARDENED].price, tested[NO_CLASSIFIER].expected_cost
         if cost >= baseline:
             warnings.warn(
                 f"On the test rows this card costs {cost:.4g} under attack, against {baseline:.4g} with no classifier. "
@@ -142,6 +157,7 @@ def compare_rules(
     inputs: Inputs | None = None,
     bad_label: object | None = None,
     fitted_elsewhere: bool = False,
+    checks: str | Iterable[str | CheckLike] = (),
     size: int | None = None,
     keep: str | Iterable[str] = (),
     approval_rate: float | None = None,
@@ -181,6 +197,9 @@ def compare_rules(
     fitted_elsewhere : bool, default False
         Your word that your rule was fitted to none of these rows. Without it or test rows, no lead of your rule is
         beyond the noise.
+    checks : iterable of str or Check, optional
+        The checks that are bought for the card and its rivals, as in `fit_scorecard`. The hardened card without any is
+        then compared too, as "without_checks".
     size : int, optional
         How many attributes the card has, as in `fit_scorecard`.
     keep : str or iterable of str, optional
@@ -228,7 +247,7 @@ def compare_rules(
     [0.33, 0.5]
     """
     settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed, approval_rate, max_points)
-    workers = Workers(n_jobs, progress)
+    bought, workers = _bought(checks, scenario), Workers(n_jobs, progress)
     split = Split.read(
         table,
         scenario,
@@ -247,6 +266,17 @@ def compare_rules(
 
     trials = Trials(split, settings, workers)
     unconstrained = [rule for name, rule in WITHOUT_CONSTRAINT.items() if getattr(settings, name)]
+    unconstrained += [WITHOUT_CHECKS] if bought else []
     with workers.stage("Fitting the card", size=1 + len(split.held_out)):
-        (rules,) = trials.measuring([()], [HARDENED, *unconstrained, *RIVALS])
-    return Comparison(rules | own, trials.card(), split)
+        (rules,) = trials.measuring([bought], [HARDENED, *unconstrained, *RIVALS])
+    return Comparison(rules | own, trials.card(bought), split)
+
+
+def _bought(given: str | Iterable[str | CheckLike], scenario: Scenario) -> Checks:
+    checks = named_checks(given, scenario)
+    if len(checks) > MOST_CHECKS:
+        raise LpgameError(
+            f"A card can carry {MOST_CHECKS} checks, not {len(checks)}. plan_verification chooses among more."
+        )
+    scenario.changed(checks=checks)  # refuses an attribute that the scenario lacks
+    return checks

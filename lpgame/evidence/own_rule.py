@@ -33,24 +33,31 @@ class OwnRule:
         if split.test is None and len(rows) > len(split.training):
             rows = split.training  # only that sample is compared
         if (rows, checks) not in self._outcomes:
-            self._outcomes[rows, checks] = attack(self.rule, Moves(rows, split.everyone, checks), self.cost_factors)
+            self._outcomes[rows, checks] = attack(
+                self.rule.with_checks(checks), Moves(rows, split.everyone), self.cost_factors
+            )
         outcome = split.aligned(self._outcomes[rows, checks], rows)
         return Record((outcome,), split.own_rule_basis, checks, may_know_rows=self.may_know(split))
 
-    def with_new_cutoff(self, split: Split, checks: Checks = (), fitted_to: Applicants | None = None) -> ScoringRule:
-        """The rule with the cut-off that costs least under attack, on some of the training rows or on all."""
-        training = split.training
-        if checks not in self._reaches:
-            self._reaches[checks] = Reach.of(self.rule, Moves(training, split.everyone, checks), self.cost_factors)
-        rows = np.isin(training.table_rows, (fitted_to or training).table_rows)
-        return self.rule.with_limit(self._reaches[checks].best_limit(rows))
+    def with_new_cutoff(self, split: Split, checks: Checks = ()) -> ScoringRule:
+        """The rule with these checks, and the cut-off that costs least under attack on all training rows."""
+        return self.rule.with_checks(checks).with_limit(self._best_limit(split, checks, split.training))
 
-    def record_with_new_cutoff(self, split: Split, checks: Checks = ()) -> Record:
-        """Each fold's training rows choose the cut-off, and its held-out rows attack it."""
+    def _best_limit(self, split: Split, checks: Checks, fitted_to: Applicants) -> float:
+        if checks not in self._reaches:
+            moves = Moves(split.training, split.everyone)
+            self._reaches[checks] = Reach.of(self.rule.with_checks(checks), moves, self.cost_factors)
+        return self._reaches[checks].best_limit(np.isin(split.training.table_rows, fitted_to.table_rows))
+
+    def record_with_new_cutoff(self, split: Split, checks: Checks = (), in_truth: Checks | None = None) -> Record:
+        """Each fold's training rows choose the cut-off, and its held-out rows attack it.
+
+        The checks that they meet may be `in_truth` other than those that the cut-off was chosen for.
+        """
 
         def outcome(fitted_to: Applicants, rows: Applicants) -> Outcome:
-            rule = self.with_new_cutoff(split, checks, fitted_to)
-            return attack(rule, Moves(rows, split.everyone, checks), self.cost_factors)
+            rule = self.rule.with_checks(in_truth or checks).with_limit(self._best_limit(split, checks, fitted_to))
+            return attack(rule, Moves(rows, split.everyone), self.cost_factors)
 
         by_fold = tuple(outcome(fold.training, fold.held_out) for fold in split.measuring)
         in_training = None

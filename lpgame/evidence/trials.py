@@ -2,11 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.comparison import HARDENED, NO_CLASSIFIER, Record
@@ -18,38 +14,38 @@ from lpgame.individuals.outcome import Outcome, attack
 from lpgame.individuals.rule import NoClassifier, Rule
 from lpgame.runtime.workers import Workers
 from lpgame.tables.applicants import Applicants
-from lpgame.tables.checks import Checks, price_of
+from lpgame.tables.checks import Checks
+
+if TYPE_CHECKING:
+    from lpgame.individuals.fitting.groundwork import Groundwork
 
 
 class _Trial(NamedTuple):
     """The work on one fold with one set of checks: the rules to attack, each with its card if that is fitted."""
 
     fold: Fold
+    groundwork: "Groundwork"
     checks: Checks
     cards: dict[str, Scorecard | None]
 
 
 class Trials:
-    """The fitted rules of one split. Nothing is fitted or attacked twice.
-
-    Fits are kept by training rows and by `Moves`, so sets of checks that leave the same prices share one.
-    """
+    """The fitted rules of one split. Nothing is fitted or attacked twice."""
 
     def __init__(self, split: Split, settings: FitSettings, workers: Workers) -> None:
         self.split = split
         self.settings = settings
         self.workers = workers
-        self._digests: dict[tuple[Applicants, Checks], str] = {}
-        self._cards: dict[tuple[Applicants, str, str], Scorecard] = {}
-        self._outcomes: dict[tuple[Fold, str, str], Outcome] = {}
+        self._groundworks: dict[Applicants, Groundwork] = {}
+        self._cards: dict[tuple[Applicants, Checks, str], Scorecard] = {}
+        self._outcomes: dict[tuple[Fold, Checks, str], Outcome] = {}
 
     def card(self, checks: Checks = (), rule: str = HARDENED) -> Scorecard:
         """A card of all training rows, once these checks are bought."""
         training = self.split.training
-        key = (training, self._digest(training, checks), rule)
-        if key not in self._cards:
-            self._cards[key] = _fitted(Moves(training, training, checks), self.settings, [rule])[rule]
-        return self._cards[key]
+        if (training, checks, rule) not in self._cards:
+            self._cards[training, checks, rule] = _fitted(self._groundwork(training), checks, [rule])[rule]
+        return self._cards[training, checks, rule]
 
     def within_training(self) -> "Trials":
         """The trials on the training table alone. They share their fits with these."""
@@ -69,6 +65,13 @@ class Trials:
         """For each set of checks, these rules on the rows whose figures are reported."""
         return self._records("Held-out folds", self.split.measuring, sets, rules)
 
+    def attacked_again(self, record: Record, checks: Checks) -> Record:
+        """A measured rule with its cards unchanged, if its checks were in truth these, of the same names."""
+        pairs = zip(self.split.measuring, record.cards, strict=True)
+        trials = [_Trial(fold, self._groundwork(fold.training), checks, {HARDENED: card}) for fold, card in pairs]
+        by_fold = tuple(outcomes[HARDENED] for _, outcomes in self.workers.map("Other catches", _tried, trials))
+        return Record(by_fold, record.basis, checks)
+
     def _records(
         self, label: str, folds: Sequence[Fold], sets: Sequence[Checks], rules: Sequence[str]
     ) -> list[dict[str, Record]]:
@@ -76,57 +79,56 @@ class Trials:
         basis = TRAINING if folds[0] is whole else split.basis
         self._run(label, [whole, *folds] if basis == HELD_OUT else folds, sets, rules)
 
-        def outcome(fold: Fold, checks: Checks, rule: str) -> Outcome:
-            shared = self._outcomes[fold, self._digest(fold.training, checks), rule]
-            return replace(shared, check_costs=np.broadcast_to(price_of(checks), len(fold.held_out)))
-
         def record(checks: Checks, rule: str) -> Record:
-            in_training = split.aligned(outcome(whole, checks, rule), whole.held_out) if basis == HELD_OUT else None
-            fits = [(fold.training, self._digest(fold.training, checks), rule) for fold in folds]
-            cards = tuple(self._cards[fit] for fit in fits if fit in self._cards)
-            by_fold = tuple(outcome(fold, checks, rule) for fold in folds)
+            in_training = None
+            if basis == HELD_OUT:
+                in_training = split.aligned(self._outcomes[whole, checks, rule], whole.held_out)
+            cards = tuple(self._cards[fold.training, checks, rule] for fold in folds if rule != NO_CLASSIFIER)
+            by_fold = tuple(self._outcomes[fold, checks, rule] for fold in folds)
             return Record(by_fold, basis, checks, in_training, cards=cards)
 
         return [{rule: record(checks, rule) for rule in rules} for checks in sets]
 
     def _run(self, label: str, folds: Sequence[Fold], sets: Sequence[Checks], rules: Sequence[str]) -> None:
         """Do the trials that are still missing."""
-        trials: dict[tuple[Fold, str], _Trial] = {}
+        trials = []
         for fold in folds:
-            for checks in sets:
-                digest = self._digest(fold.training, checks)
-                if new_rules := [rule for rule in rules if (fold, digest, rule) not in self._outcomes]:
-                    cards = {rule: self._cards.get((fold.training, digest, rule)) for rule in new_rules}
-                    trials[fold, digest] = _Trial(fold, checks, cards)
+            for checks in dict.fromkeys(sets):
+                if new_rules := [rule for rule in rules if (fold, checks, rule) not in self._outcomes]:
+                    cards = {rule: self._cards.get((fold.training, checks, rule)) for rule in new_rules}
+                    trials.append(_Trial(fold, self._groundwork(fold.training), checks, cards))
         if not trials:
             return
-        results = self.workers.map(label, partial(_tried, settings=self.settings), list(trials.values()))
-        for (fold, digest), (fitted, outcomes) in zip(trials, results, strict=True):
-            self._cards |= {(fold.training, digest, rule): card for rule, card in fitted.items()}
-            self._outcomes |= {(fold, digest, rule): outcome for rule, outcome in outcomes.items()}
+        for (fold, _, checks, _), (fitted, outcomes) in zip(
+            trials, self.workers.map(label, _tried, trials), strict=True
+        ):
+            self._cards |= {(fold.training, checks, rule): card for rule, card in fitted.items()}
+            self._outcomes |= {(fold, checks, rule): outcome for rule, outcome in outcomes.items()}
 
-    def _digest(self, training: Applicants, checks: Checks) -> str:
-        if (training, checks) not in self._digests:
-            self._digests[training, checks] = Moves(training, training, checks).digest
-        return self._digests[training, checks]
+    def _groundwork(self, training: Applicants) -> "Groundwork":
+        from lpgame.individuals.fitting.groundwork import Groundwork  # loads numba, which is slow to import
+
+        if training not in self._groundworks:
+            self._groundworks[training] = Groundwork(training, self.settings)
+        return self._groundworks[training]
 
 
-def _tried(trial: _Trial, settings: FitSettings) -> tuple[dict[str, Scorecard], dict[str, Outcome]]:
+def _tried(trial: _Trial) -> tuple[dict[str, Scorecard], dict[str, Outcome]]:
     """The cards that had to be fitted, and the outcome of each rule."""
     training = trial.fold.training
     unfitted = [name for name, card in trial.cards.items() if card is None and name != NO_CLASSIFIER]
-    fitted = _fitted(Moves(training, training, trial.checks), settings, unfitted)
-    moves, outcomes = Moves(trial.fold.held_out, training, trial.checks), {}
+    fitted = _fitted(trial.groundwork, trial.checks, unfitted)
+    moves, outcomes = Moves(trial.fold.held_out, training), {}
     for name, card in (trial.cards | fitted).items():
         rule: Rule = NoClassifier(training.stakes.approves_without_classifier)
         if card is not None:
-            rule = CardRule.of(card, training)
-        outcomes[name] = attack(rule, moves, settings.cost_factors)
+            rule = CardRule.of(card, training, known=trial.checks)
+        outcomes[name] = attack(rule, moves, trial.groundwork.settings.cost_factors)
     return fitted, outcomes
 
 
-def _fitted(moves: Moves, settings: FitSettings, names: Sequence[str]) -> dict[str, Scorecard]:
+def _fitted(groundwork: "Groundwork", checks: Checks, names: Sequence[str]) -> dict[str, Scorecard]:
     from lpgame.individuals.fitting.cards import FittedCards  # loads numba, which is slow to import
 
-    cards = FittedCards(moves, settings)
+    cards = FittedCards(groundwork, checks)
     return {name: getattr(cards, name) for name in names}

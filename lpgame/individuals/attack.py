@@ -61,6 +61,9 @@ class FrozenAttack(Figures, Displayed):
     good_moved_share, good_spend : float
         The share of the good applicants that fake their way through, and what a good applicant pays for that on
         average. Both are 0 without a `good_strategic_share`.
+    checked_share, check_cost : float
+        The share of all applicants on whom the card runs a check under attack, and what that costs for each applicant.
+        `expected_cost` is without that cost. Both are 0 for a card without checks.
     unreachable_share : float
         Of the bad rows that are blocked at first, the share that cannot get through at any price.
     cost_quantiles : dict of float to float
@@ -110,6 +113,8 @@ class FrozenAttack(Figures, Displayed):
     cost_without_classifier: Money
     good_moved_share: float
     good_spend: Money
+    checked_share: float
+    check_cost: Money
     unreachable_share: float
     cost_quantiles: dict[float, Money]
     columns: pd.DataFrame = field(repr=False)
@@ -149,7 +154,7 @@ def frozen_attack(
     Each strategic bad row shows the passing values that leave it most, by the scenario's
     `profit` and `pay`, if that is more than staying put leaves it. Good rows stay put, unless the
     scenario has a `good_strategic_share`. A lie is priced from the row's own value to the one that it shows, whatever
-    the score's bins are.
+    the score's bins are. If a card has checks, a liar either meets their dearer costs or gambles on their `catch`.
 
     Parameters
     ----------
@@ -234,6 +239,8 @@ def summary_of(outcome: Outcome, rule: Rule, applicants: Applicants, cost_withou
         cost_without_classifier=cost_without_classifier,
         good_moved_share=today.false_alarm_rate - attacked.false_alarm_rate,
         good_spend=outcome.good_spend[factor],
+        checked_share=outcome.mean(outcome.checked[factor]),
+        check_cost=outcome.mean(outcome.check_costs[factor]),
         unreachable_share=book.mean(np.isinf(bad.least_costs)) / (book.mean(is_blocked) or 1.0),
         cost_quantiles=_quantiles(bad.least_costs[can_pass], weights[can_pass]),
         columns=_column_totals(list(rule.bins), bad, weights),

@@ -42,7 +42,15 @@ def _on_scenario_bins(card: Scorecard, training: Applicants) -> Scorecard:
         points[name] = {label: by_label[label] for label in (*own_bins.labels, *absent)}
         if not any(by_label.values()):  # the attribute does not count, whatever a row has in it
             unseen_points[name] = 0.0
-    return Scorecard(points, card.cutoff, bins=bins, unseen_points=unseen_points, tolerance=card.tolerance)
+    return Scorecard(
+        points,
+        card.cutoff,
+        bins=bins,
+        unseen_points=unseen_points,
+        tolerance=card.tolerance,
+        checks=card.checks,
+        check_prices=card.check_prices,
+    )
 
 
 def _absent_levels(bins: Bins, points: Mapping[str, float], spec: AttributeSpec) -> list[str]:

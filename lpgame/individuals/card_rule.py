@@ -1,7 +1,7 @@
 """A scorecard as a rule. A level's risk is its points with the sign turned, so each row's choice is a knapsack."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from lpgame.cards.card import Scorecard
+from lpgame.cards.checking import check_sets, fewest_points, sets_to_run
 from lpgame.cards.content import columns_with_points, has_whole_points, least_approved, points_by_label
 from lpgame.cards.labels import listed
 from lpgame.cards.scoring import total_points
+from lpgame.individuals.card_checks import carrying, checks_of, rival_checks
 from lpgame.individuals.knapsack import Ways, can_afford, cheapest_ways, costs_end_to_end
 from lpgame.individuals.moves import Menu, Moves
 from lpgame.individuals.rule import Lies, Responses, ScoringRule
@@ -19,6 +21,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import UNSEEN, Bins, Levels
+from lpgame.tables.checks import Checks, as_checks
 from lpgame.tables.columns.cells import EMPTY_LABEL
 
 _MOST_POINTS = 2_000  # that the search for the least risk tells apart, from the worst score to the best
@@ -35,12 +38,15 @@ class CardRule(ScoringRule):
     kind: str
     bins: Mapping[str, Bins]
     is_log_odds: bool = False
+    checks: Checks = ()
     is_quick = True
 
     @classmethod
-    def of(cls, card: Scorecard, training: Applicants, kind: str = "the card") -> "CardRule":
+    def of(cls, card: Scorecard, training: Applicants, kind: str = "the card", known: Checks = ()) -> "CardRule":
+        """The card's checks are those of their names among the `known` ones, or else the scenario's."""
         names = training.scenario.attributes
-        return cls(card, kind, {name: card.bins.get(name) or training.binning(name).without_prices for name in names})
+        bins = {name: card.bins.get(name) or training.binning(name).without_prices for name in names}
+        return cls(card, kind, bins, checks=checks_of(card, (*as_checks(training.scenario.checks), *known)))
 
     @cached_property
     def menu(self) -> Menu:
@@ -85,6 +91,33 @@ class CardRule(ScoringRule):
         cutoff = math.ceil(-limit) if has_whole_points(self.card) else -limit
         return replace(self, card=replace(self.card, cutoff=cutoff))
 
+    def with_checks(self, checks: Checks) -> "CardRule":
+        offered = (*self.checks, *(check for check in checks if check.name not in self.card.checks))
+        card = carrying(self.card, offered) if checks else self.card
+        return replace(self, card=card, checks=checks_of(card, offered))
+
+    def checks_run(self, applicants: Applicants, lies: Lies | None = None) -> Booleans:
+        levels = {name: applicants.levels(bins).copy() for name, bins in self.bins.items()}
+        if lies is not None:
+            for at, own in enumerate(levels.values()):
+                own[lies.rows[lies.attributes == at]] = lies.shown[lies.attributes == at]
+        sets = check_sets(self.card.checks, self.card.check_prices)
+        has_check = np.array([[check.name in each.names for check in self.checks] for each in sets], dtype=bool)
+        return np.asarray(has_check[sets_to_run(self.card, levels)])
+
+    def narrowed(self) -> Iterator["CardRule"]:
+        card, rivals = self.card, rival_checks(self.checks)
+        for each in check_sets(card.checks, card.check_prices):
+            checks = tuple(check for check in self.checks if check.name in each.names or check not in rivals)
+            # Of sets that differ only in checks without a rival, the largest stands for all.
+            if len(checks) < len(self.checks) and all(name in _columns_of(rivals) for name in each.unverified):
+                fewest = {name: fewest_points(card, name) for name in each.unverified}
+                points = {name: dict.fromkeys(points_by_label(card, name), own) for name, own in fewest.items()}
+                unseen = {name: fewest.get(name, own) for name, own in card.unseen_points.items()}
+                yield replace(
+                    self, card=replace(card, points={**card.points, **points}, unseen_points=unseen), checks=checks
+                )
+
     def least_risks(self, moves: Moves) -> Floats:
         """It is exact for a card of whole points. Other points are rounded to a fine grid to choose what to show."""
         from lpgame.individuals.fitting.kernels import best_responses  # loads numba, which is slow to import
@@ -121,6 +154,7 @@ class CardRule(ScoringRule):
         return Responses(
             moves=is_moving,
             risks=self._risks_shown(moves, shown),
+            kept=np.where(is_moving, moves.budgets(self.menu, np.zeros_like(is_moving)) - best.costs, 0.0),
             least_costs=cheapest.costs,
             cost_gaps=np.maximum(_gaps(best), _gaps(cheapest)),
             is_in_doubt=best.is_in_doubt(budgets),
@@ -166,3 +200,7 @@ class CardRule(ScoringRule):
 
 def _gaps(ways: Ways) -> Floats:
     return np.asarray(np.subtract(ways.costs, ways.bounds, out=np.zeros(len(ways.costs)), where=ways.bounds < np.inf))
+
+
+def _columns_of(checks: Checks) -> set[str]:
+    return {name for check in checks for name in check.attributes}

@@ -9,29 +9,42 @@ import numpy as np
 
 from lpgame.individuals.figures import ApprovalCurve
 from lpgame.individuals.moves import Moves
+from lpgame.individuals.routes import main_gambles, shares_of_gambles
 from lpgame.individuals.rule import ScoringRule
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats, Money
 from lpgame.model.stakes import TIE
 from lpgame.tables.applicants import Applicants
-from lpgame.tables.columns.book import or_ones
+from lpgame.tables.checks import price_of
+from lpgame.tables.columns.book import Book, or_ones
 
 
 @dataclass(frozen=True, eq=False)
 class Reach:
-    """Each row's risk as it is, and then the least that it can afford at each cost factor, a line for each."""
+    """Each row's risk as it is, and then the least that it can afford, a line for each cost factor and gamble.
+
+    Each of the latter lines holds for its share of the strategic rows. `price` is that of all the rule's checks.
+    """
 
     applicants: Applicants
     risks: Floats
+    shares: Floats
+    price: Money
 
     @classmethod
     def of(cls, rule: ScoringRule, moves: Moves, cost_factors: tuple[float, ...]) -> "Reach":
-        applicants = moves.applicants
-        risks = np.tile(rule.risks(applicants), (1 + len(cost_factors), 1))
-        for least, factor in zip(risks[1:], cost_factors, strict=True):
-            least[applicants.is_bad] = rule.least_risks(moves.bad.scaled(factor))
-            if applicants.book.good_strategic_share:
-                least[~applicants.is_bad] = rule.least_risks(moves.good.scaled(factor))
-        return cls(applicants, risks)
+        applicants, gambles = moves.applicants, main_gambles(rule.checks)
+        lines = [rule.risks(applicants)]
+        by_gamble = [gamble.moves(moves) for gamble in gambles]
+        for factor in cost_factors:
+            least = lines[0]
+            for own in by_gamble:
+                risks = lines[0].copy()
+                risks[applicants.is_bad] = rule.least_risks(own.bad.scaled(factor))
+                if applicants.book.good_strategic_share:
+                    risks[~applicants.is_bad] = rule.least_risks(own.good.scaled(factor))
+                least = np.minimum(least, risks)
+                lines.append(least)
+        return cls(applicants, np.array(lines), shares_of_gambles(gambles, len(cost_factors)), price_of(rule.checks))
 
     def curve(self) -> ApprovalCurve:
         """The shares of the classes that each cut-off approves under attack."""
@@ -44,6 +57,8 @@ class Reach:
         weights = or_ones(book.weights, len(rows)) * rows
         bad, good = stakes.miss_weight / weights[is_bad].sum(), stakes.false_alarm_weight / weights[~is_bad].sum()
         cost_of_approving = weights * or_ones(book.loss_factors, len(rows)) * np.where(is_bad, bad, -good)
+        # Those near the cut-off are nearly all checked.
+        cost_of_approving += self.price * Book(weights).shares(is_bad, stakes.bad_share)
 
         risks, risk_of_entry = np.unique(self.risks[:, rows].ravel(), return_inverse=True)
         costs = np.append(0.0, np.bincount(risk_of_entry, self._split(cost_of_approving)[:, rows].ravel()).cumsum())
@@ -57,5 +72,5 @@ class Reach:
 
     def _split(self, amounts: Floats) -> Floats:
         """Each row's amount, split among its honest share and its strategic share at each factor."""
-        strategic, factors = self.applicants.strategic_shares, len(self.risks) - 1
-        return np.asarray(np.vstack([1 - strategic, *[strategic / factors] * factors]) * amounts)
+        strategic = self.applicants.strategic_shares
+        return np.asarray(np.vstack([1 - strategic, np.outer(self.shares, strategic)]) * amounts)

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-import joblib
 import numpy as np
 
 from lpgame.individuals.choices import Choices
@@ -79,7 +78,7 @@ class Moves:
     training : Applicants
         The rows whose bins are the scenario's ladders.
     checks : tuple of Check
-        The checks that are bought.
+        The checks whose dearer costs a lie must meet.
     cost_factor : float
         A factor on all costs of faking, the checks' too.
     """
@@ -94,6 +93,10 @@ class Moves:
     def scaled(self, factor: float) -> "Moves":
         """The same moves at a multiple of their prices."""
         return replace(self, cost_factor=self.cost_factor * factor)
+
+    def with_checks(self, checks: Checks) -> "Moves":
+        """The moves of the same rows, if their lies must meet the costs of just these checks."""
+        return self if checks == self.checks else replace(self, checks=checks, _choices={}, _unscaled={})
 
     def take(self, rows: Selection) -> "Moves":
         """The moves of some of the rows."""
@@ -131,17 +134,6 @@ class Moves:
         for check in self.checks:
             game = check.applied(game, self.training.binnings)
         return game
-
-    @cached_property
-    def digest(self) -> str:
-        """Equal for two `Moves` of the same rows if they have the same prices, as two sets of checks may."""
-        menu = Menu(tuple(self.training.bins.values()))
-        prices = self.prices(menu)
-        in_use = [costs[np.unique(origins)] for costs, origins in zip(prices.costs, prices.origins.T, strict=True)]
-        # Where good rows game, the fit may place finer edges, whose prices those between the levels need not show.
-        by_unit = [each.ladder.costs for each in self.choices(menu) if each.ladder.counts_units]
-        finer = repr(by_unit) if self.applicants.book.good_strategic_share else ""
-        return str(joblib.hash([finer, *(each.tobytes() for each in in_use)]))
 
     def choices(self, menu: Menu) -> list[Choices]:
         """What can be shown in each attribute."""

@@ -10,12 +10,12 @@ import numpy as np
 
 from lpgame.individuals.figures import figures_of_mistakes
 from lpgame.individuals.moves import Moves
+from lpgame.individuals.routes import Attempt, Routes
 from lpgame.individuals.rule import Responses, Rule
-from lpgame.model.quantities import Booleans, Floats, Money
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
-from lpgame.tables.applicants import Selection
-from lpgame.tables.checks import price_of
+from lpgame.tables.applicants import Applicants, Selection
 from lpgame.tables.columns.book import Book, or_ones
 
 
@@ -35,8 +35,10 @@ class Outcome:
         By cost factor, each row's chance of being approved under attack, as it may or may not be strategic.
     spent : mapping of float to array
         By cost factor, what each good row pays to get through, on average. Bad rows have 0.
-    check_costs : array
-        What the checks cost for each row.
+    check_costs_today : array
+        What the checks cost for each row as it is.
+    check_costs, checked : mapping of float to array
+        By cost factor, what they cost for each row under attack, on average, and its chance of being checked.
     responses : mapping of float to (Responses, Responses)
         By cost factor, what the bad rows do, and the good rows that are declined. Only an explained attack has them.
     """
@@ -48,7 +50,9 @@ class Outcome:
     passes: Booleans = field(repr=False)
     approved: Mapping[float, Floats] = field(repr=False)
     spent: Mapping[float, Floats] = field(repr=False)
-    check_costs: Floats = field(repr=False)
+    check_costs_today: Floats = field(repr=False)
+    check_costs: Mapping[float, Floats] = field(repr=False)
+    checked: Mapping[float, Floats] = field(repr=False)
     responses: Mapping[float, tuple[Responses, Responses]] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -88,9 +92,12 @@ class Outcome:
     @cached_property
     def row_costs(self) -> Floats:
         """What each row costs under attack, with its checks, as a mean over the cost factors."""
-        return np.asarray(
-            self.losses * np.mean([self.mistakes(each) for each in self.approved], axis=0) + self.check_costs
-        )
+        by_factor = [self.losses * self.mistakes(factor) + self.check_costs[factor] for factor in self.approved]
+        return np.asarray(np.mean(by_factor, axis=0))
+
+    def mean(self, by_row: Floats) -> float:
+        """The mean over all applicants, with the classes weighted by `bad_share`."""
+        return float(self.shares @ by_row) if by_row.any() else 0.0
 
     @property
     def approval_rate(self) -> float:
@@ -114,13 +121,12 @@ class Outcome:
     @staticmethod
     def _of(parts: Sequence["Outcome"], combined: Callable[[list[Any]], Any], book: Book) -> "Outcome":
         """The outcome each of whose arrays is `combined` from those of the parts."""
-        arrays = {
-            name: combined([getattr(each, name) for each in parts])
-            for name in ("is_bad", "risks", "passes", "check_costs")
-        }
-        approved = {factor: combined([each.approved[factor] for each in parts]) for factor in parts[0].approved}
-        spent = {factor: combined([each.spent[factor] for each in parts]) for factor in parts[0].spent}
-        return Outcome(parts[0].stakes, book=book, approved=approved, spent=spent, **arrays)
+        fields: dict[str, Any] = {}
+        for name in ("is_bad", "risks", "passes", "check_costs_today"):
+            fields[name] = combined([getattr(each, name) for each in parts])
+        for name in ("approved", "spent", "check_costs", "checked"):
+            fields[name] = {at: combined([getattr(each, name)[at] for each in parts]) for at in parts[0].approved}
+        return Outcome(parts[0].stakes, book=book, **fields)
 
 
 def attack(rule: Rule, moves: Moves, cost_factors: Sequence[float] = (1.0,), *, explained: bool = False) -> Outcome:
@@ -130,26 +136,50 @@ def attack(rule: Rule, moves: Moves, cost_factors: Sequence[float] = (1.0,), *, 
     attack also finds what each bad row shows and pays, which takes longer than finding who gets through.
     """
     applicants = moves.applicants
-    is_bad, book = applicants.is_bad, applicants.book
-    passes = rule.decide(applicants)
+    is_bad, book, strategic = applicants.is_bad, applicants.book, applicants.strategic_shares
+    passes, zeros = rule.decide(applicants), np.broadcast_to(0.0, len(applicants))
     good_players = np.flatnonzero(~is_bad & ~passes & (book.good_strategic_share > 0))
-    good_moves = moves.take(good_players)
-    approved, spent, responses = {}, {}, {}
+    good_routes, bad_routes = Routes(rule, moves.take(good_players)), Routes(rule, moves.bad)
+    run_today = rule.checks_run(applicants) & passes[:, None] if rule.checks else None
+    prices = np.array([check.price for check in rule.checks])
+
+    approved, spent, check_costs, checked, responses = {}, {}, {}, {}, {}
     for factor in cost_factors:
+        through, attempts = passes.astype(float), []
         good = Responses.of_staying(np.empty(0), passes[good_players])
         if len(good_players):
-            good = rule.respond(good_moves.scaled(factor), with_least_costs=False)
-        through = passes.copy()
-        through[good_players] = good.moves
-        if explained:
-            bad = rule.respond(moves.bad.scaled(factor))
-            responses[factor] = bad, good
-            through[is_bad] |= bad.moves
+            attempts.append((good_players, good_routes.best(factor, with_least_costs=False)))
+            good = attempts[-1][1].responses
+        if explained or rule.checks:
+            attempts.append((np.flatnonzero(is_bad), bad_routes.best(factor, with_least_costs=explained)))
         else:
             through[is_bad] = rule.gets_through(moves.bad.scaled(factor))
-        approved[factor] = np.where(passes, 1.0, applicants.strategic_shares * through)
+        if explained:
+            responses[factor] = attempts[-1][1].responses, good
+        for rows, attempt in attempts:
+            through[rows] = np.where(attempt.responses.moves, attempt.chances, through[rows])
+        approved[factor] = passes + strategic * (through - passes)
         spent[factor] = np.zeros(len(applicants))
         spent[factor][good_players] = book.good_strategic_share * good.paid
-    check_costs = np.broadcast_to(price_of(moves.checks), len(applicants))
+
+        check_costs[factor] = checked[factor] = zeros
+        if run_today is not None:
+            run = _checks_run(rule, applicants, run_today, attempts)
+            check_costs[factor] = (1 - strategic) * (run_today @ prices) + strategic * (run @ prices)
+            checked[factor] = (1 - strategic) * run_today.any(axis=1) + strategic * run.any(axis=1)
+    today = zeros if run_today is None else run_today @ prices
     risks = rule.risks(applicants)
-    return Outcome(applicants.stakes, is_bad, book, risks, passes, approved, spent, check_costs, responses)
+    return Outcome(
+        applicants.stakes, is_bad, book, risks, passes, approved, spent, today, check_costs, checked, responses
+    )
+
+
+def _checks_run(
+    rule: Rule, applicants: Applicants, run_today: Booleans, attempts: Sequence[tuple[Integers, Attempt]]
+) -> Booleans:
+    """By row and check, whether it is run if the row is strategic. Each attempt comes with its rows."""
+    run = run_today.copy()
+    for rows, attempt in attempts:
+        lies, movers = attempt.responses.lies, rows[attempt.responses.moves]
+        run[movers] = rule.checks_run(applicants, lies._replace(rows=rows[lies.rows]))[movers]
+    return run

@@ -1,7 +1,7 @@
 """Whatever decides on applicants, and what they do about it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,6 +13,7 @@ from lpgame.individuals.moves import Menu, Moves, Prices
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import Bins
+from lpgame.tables.checks import Checks
 
 
 class Lies(NamedTuple):
@@ -45,6 +46,7 @@ class Responses:
 
     moves: Booleans
     risks: Floats  # of what it shows
+    kept: Floats  # money: what a row that moves has left of its profit if it passes; 0 for the others
     least_costs: Floats  # money: the least that passing costs, infinite where it cannot be done
     cost_gaps: Floats  # money: how far its least cost, or its loss, may be overstated; 0 unless the work ran out
     is_in_doubt: Booleans  # it stays put, but the work ran out before that was proven best
@@ -55,7 +57,8 @@ class Responses:
         """Nobody moves, as no lie would change anything."""
         nobody, no_cells, no_amounts = np.zeros(len(risks), dtype=bool), np.empty(0, np.intp), np.empty(0)
         no_lies = Lies(no_cells, no_cells, no_cells, no_cells, np.empty(0, object), no_amounts, no_amounts)
-        return cls(nobody, risks, np.where(passes, 0.0, np.inf), np.zeros(len(risks)), nobody, no_lies)
+        nothing = np.zeros(len(risks))
+        return cls(nobody, risks, nothing, np.where(passes, 0.0, np.inf), nothing, nobody, no_lies)
 
     @classmethod
     def joined(cls, blocks: Sequence["Responses"]) -> "Responses":
@@ -81,10 +84,13 @@ class Rule(ABC):
         What a report calls it, such as "the points table".
     bins : mapping of str to Bins
         The levels among which a row chooses, for each of the scenario's attributes and in their order.
+    checks : tuple of Check
+        The checks that it may run. `respond` knows nothing of them, and `routes.py` does.
     """
 
     kind: str
     bins: Mapping[str, Bins]
+    checks: Checks = ()
 
     @property
     def menu(self) -> Menu:
@@ -109,6 +115,17 @@ class Rule(ABC):
     def gets_through(self, moves: Moves) -> Booleans:
         """Whether each of these rows passes if it is strategic. Some rules can tell that sooner than `respond`."""
         return self.decide(moves.applicants) | self.respond(moves).moves
+
+    def checks_run(self, applicants: Applicants, lies: Lies | None = None) -> Booleans:
+        """By row and check, whether it is run if the row, with any lies, is approved.
+
+        A rule without points cannot tell on what an approval depends, so it runs them all.
+        """
+        return np.ones((len(applicants), len(self.checks)), dtype=bool)
+
+    def narrowed(self) -> Iterator["Rule"]:
+        """Stricter rules with fewer checks. Whoever passes one may be spared another check of the same column."""
+        return iter(())
 
 
 class ScoringRule(Rule):
@@ -135,6 +152,10 @@ class ScoringRule(Rule):
     @abstractmethod
     def with_limit(self, limit: float) -> "ScoringRule":
         """The same score, with a cut-off that approves the risks up to this limit."""
+
+    @abstractmethod
+    def with_checks(self, checks: Checks) -> "ScoringRule":
+        """The same score, with these checks too."""
 
     @abstractmethod
     def least_risks(self, moves: Moves) -> Floats:

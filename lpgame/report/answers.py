@@ -16,6 +16,7 @@ from lpgame.report.wording import (
     percent,
     printable,
     two_digits,
+    with_prices,
 )
 
 _MOST_FLIPS = 3  # more would not fit the first screen; the JSON has all
@@ -38,13 +39,14 @@ def _cost_of_my_rule(data: Data, words: Words) -> str:
     about, current = data["about"], data["individuals"]["current"]
     baseline = data["no_classifier"]["expected_cost"]
     rule = capitalised(about["score"]) if about["is_own_score"] else f"You gave no rule. In its place, {about['score']}"
+    today, attacked = with_prices(current)
     bound = at_least(data["frozen"]["miss_rate_bracket"])
     sentences = [
-        f"{rule} costs {words.money(current['expected_cost_today'])} for each {words.one} today, and "
-        f"{bound}{words.money(current['expected_cost'])} once people game it."
+        f"{rule} costs {words.money(today)} for each {words.one} today, and "
+        f"{bound}{words.money(attacked)} once people game it."
     ]
     without = no_classifier_in_words(data, words)
-    if current["expected_cost"] > baseline and words.money(current["expected_cost"]) != words.money(baseline):
+    if attacked > baseline and words.money(attacked) != words.money(baseline):
         sentences.append(f"That is more than the {words.money(baseline)} of having {without}.")
     else:
         sentences.append(f"Having {without} costs {words.money(baseline)}.")
@@ -80,7 +82,7 @@ def _what_to_deploy(data: Data, words: Words) -> str:
         "hardened": f"Deploy the hardened card on {listing(advice['columns'])}",
     }
     subject = "With the checks' price, it" if advice["checks"] else "It"
-    today, attacked = (advice[name] + advice["price"] for name in ("expected_cost_today", "expected_cost"))
+    today, attacked = with_prices(advice)
     costs = f"{words.money(today)} today and {words.money(attacked)} once gamed"
     if words.money(today) == words.money(attacked):
         costs = f"{words.money(today)}, gamed or not"
@@ -97,8 +99,12 @@ def _checks_to_buy(data: Data, words: Words) -> str:
         return "The scenario lists none to choose from."
     if advice["checks"]:
         saving = advice["saving_from_checks"]
+        price = f"{words.money(advice['price'])} for each {words.one}"
+        whom = f", at {price}"
+        if "checked_share" in advice:
+            whom = f". Only {percent(advice['checked_share'])} of {words.many} need a check, which comes to {price}"
         answer = (
-            f"Buy {listing(advice['checks'])}, at {words.money(advice['price'])} for each {words.one}. "
+            f"Buy {listing(advice['checks'])}{whom}. "
             f"After the price, that saves {_saving(saving, words)}{_margin(saving, words)}."
         )
     else:
@@ -117,7 +123,15 @@ def _set_of_checks(checks: list[str]) -> str:
 
 
 def _how_sure(data: Data, words: Words) -> str:
-    return " ".join([*_noise(data, words), *_unproven(data, words), _cost_guesses(data), *_share_guess(data, words)])
+    return " ".join(
+        [
+            *_noise(data, words),
+            *_unproven(data, words),
+            _cost_guesses(data),
+            *_share_guess(data, words),
+            *_catch_guess(data),
+        ]
+    )
 
 
 def _noise(data: Data, words: Words) -> Iterator[str]:
@@ -195,6 +209,15 @@ def _share_guess(data: Data, words: Words) -> Iterator[str]:
         yield f"{subject} pays only if {' and '.join(bounds)} of bad {words.many} game; strategic_share says {assumed}."
     elif data["advice"]["is_change"]:
         yield f"It pays whatever share of bad {words.many} game."
+
+
+def _catch_guess(data: Data) -> Iterator[str]:
+    checks, least = data["advice"]["checks"], data["advice"].get("least_catch")
+    subject, verb = ("The check pays", "it catches") if len(checks) == 1 else ("The checks pay", "they catch")
+    if least:
+        yield f"{subject} only if {verb} more than about {least:.0%} of the lies."
+    elif least is not None:
+        yield f"{subject} even if {verb} few of the lies."
 
 
 def _flip(flip: Mapping[str, Any]) -> str:

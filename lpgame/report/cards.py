@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import Any
 
 from lpgame.cards.content import columns_with_points
-from lpgame.evidence.comparison import HARDENED, WITHOUT_CONSTRAINT, Comparison, Record
+from lpgame.evidence.comparison import HARDENED, WITHOUT_CHECKS, WITHOUT_CONSTRAINT, Comparison, Record
 from lpgame.evidence.paired import standard_deviation
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.outcome import Outcome
@@ -24,6 +24,7 @@ from lpgame.report.wording import (
     presumed_good,
     printable,
     row_counts,
+    with_prices,
     with_spread,
 )
 
@@ -31,6 +32,7 @@ RULE_NAMES = {
     "hardened": "This card",
     "without_approval_rate": "At any approval rate",
     "without_max_points": "With no cap on points",
+    "without_checks": "Without checks",
     "drop_cheap": "Dear columns only",
     "fixed_only": "Fixed columns only",
     "logistic": "Logistic, all columns",
@@ -74,6 +76,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     data, words = dict(plain(figures)), Words.of_scenario(scenario)
     verdict = [
         _lead_in_words(data, words) if columns_with_points(comparison.card) else _NO_CARD,
+        *_worth_of_checks(data, words),
         *_prices_of_constraints(data, words),
         _price_of_hardening(data["rules"]["hardened"], data["rules"]["logistic"], words),
     ]
@@ -123,12 +126,16 @@ def _figures(outcome: Outcome) -> dict[str, float]:
         "approval_rate": outcome.approval_rate,
         "false_alarm_rate": outcome.today.false_alarm_rate,
         "good_spend": fmean(outcome.good_spend.values()),
+        "price": fmean(map(outcome.mean, outcome.check_costs.values())),
+        "price_today": outcome.mean(outcome.check_costs_today),
+        "checked_share": fmean(map(outcome.mean, outcome.checked.values())),
     }
 
 
 def _rules_table(data: Data, words: Words) -> Table:
     factors = list(data["rules"]["hardened"]["by_cost_factor"])
     good_rows_pay = any(figures["good_spend"] for figures in data["rules"].values())
+    runs_checks = any(figures["checked_share"] for figures in data["rules"].values())
     rows = []
     for rule, means in data["rules"].items():
         sd = means["sd"]
@@ -136,6 +143,8 @@ def _rules_table(data: Data, words: Words) -> Table:
         gamed = [with_spread("expected_cost", means["by_cost_factor"][at], sd["by_cost_factor"][at]) for at in factors]
         approved = with_spread("approval_rate", means["approval_rate"], sd["approval_rate"])
         rows.append([RULE_NAMES[rule], today, *gamed, approved])
+        if runs_checks:
+            rows[-1] += [percent(means["checked_share"]), amount(means["price"])]
         if good_rows_pay:
             rows[-1].append(amount(means["good_spend"]))
     basis = "on the training rows, which flatter every card"
@@ -144,6 +153,8 @@ def _rules_table(data: Data, words: Words) -> Table:
     elif data["folds"]:
         basis = f"on held-out rows, ± the standard deviation over {data['folds']} folds"
     header = ["", "Today", *(f"Gamed × {factor}" for factor in factors), words.approved.capitalize()]
+    if runs_checks:
+        header += ["Checked", "Checks add"]
     if good_rows_pay:
         header.append("Good spend")
     return Table(
@@ -154,7 +165,7 @@ def _rules_table(data: Data, words: Words) -> Table:
 
 
 def _lead_in_words(data: Data, words: Words) -> str:
-    costs = {rule: figures["expected_cost"] for rule, figures in data["rules"].items()}
+    costs = {rule: with_prices(figures)[1] for rule, figures in data["rules"].items()}
     outcome = (
         f"Once each bad {words.one} games it, this card costs {words.money(costs['hardened'])} for each {words.one}, "
         f"against {words.money(costs['no_classifier'])} with no classifier."
@@ -180,6 +191,23 @@ def _certainty(lead: Data, data: Data, words: Words) -> str:
     return f"That is {noise} the noise of {rows} (± {words.money(lead['margin'])})."
 
 
+def _worth_of_checks(data: Data, words: Words) -> list[str]:
+    if (lead := data["leads"].get(WITHOUT_CHECKS)) is None:
+        return []
+    hardened = data["rules"]["hardened"]
+    if not data["card"]["checks"]:
+        return ["The card has no use for the checks, and runs none."]
+    outcome = "save" if lead["mean"] >= 0 else "lose"
+    return [
+        f"{_checks_in_words(hardened['checked_share'], hardened['price'], words)} After that price, the checks "
+        f"{outcome} {words.money(abs(lead['mean']))}. {_certainty(lead, data, words)}"
+    ]
+
+
+def _checks_in_words(share: float, price: float, words: Words) -> str:
+    return f"It checks {percent(share)} of the {words.many}, at {words.money(price)} for each {words.one}."
+
+
 def _prices_of_constraints(data: Data, words: Words) -> list[str]:
     sentences = []
     for constraint, rule in WITHOUT_CONSTRAINT.items():
@@ -195,7 +223,7 @@ def _prices_of_constraints(data: Data, words: Words) -> list[str]:
 
 
 def _price_of_hardening(hardened: Data, logistic: Data, words: Words) -> str:
-    dearer = hardened["expected_cost_today"] - logistic["expected_cost_today"]
+    dearer = with_prices(hardened)[0] - with_prices(logistic)[0]
     declined = hardened["false_alarm_rate"] - logistic["false_alarm_rate"]
     return (
         f"While nobody games, it costs {words.money(abs(dearer))} {'more' if dearer >= 0 else 'less'} for each "
@@ -232,6 +260,8 @@ def describe_attack(data: Data, words: Words) -> list[Block]:
         f"The share of bad {words.many} {words.approved} goes from {percent(data['initial_miss_rate'])} to "
         f"{percent(data['miss_rate'])}. {percent(data['false_alarm_rate'])} of good {words.many} are {words.declined}.",
     ]
+    if data["checked_share"]:
+        verdict.append(_checks_in_words(data["checked_share"], data["check_cost"], words))
     if data["good_moved_share"]:
         verdict.append(good_spend_in_words(data["good_moved_share"], data["good_spend"], words))
     return [

@@ -2,7 +2,7 @@
 
 from lpgame.report import tables
 from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Curves, HeatMap
-from lpgame.report.wording import Data, Words, capitalised, no_classifier_in_words, percent, printable
+from lpgame.report.wording import Data, Words, capitalised, no_classifier_in_words, percent, printable, with_prices
 
 _LEAST_SHOWN_SHARE = 0.0005  # less is printed as 0.0%
 
@@ -11,8 +11,8 @@ def rule_costs(data: Data) -> BarChart:
     """The expected cost of each rule today and attacked, beside that of having no classifier."""
     words, advice, names = Words.of(data["about"]), data["advice"], tables.rule_names(data)
 
-    def bars(costs: Data, price: float = 0.0) -> list[Bar]:
-        amounts = (costs["expected_cost_today"] + price, costs["expected_cost"] + price)
+    def bars(costs: Data) -> list[Bar]:
+        amounts = with_prices(costs)
         return [Bar(amount, words.money(amount)) for amount in amounts]
 
     advised, apart = tables.advised_rule(data), tables.advised_apart(data)
@@ -21,7 +21,7 @@ def rule_costs(data: Data) -> BarChart:
         for rule, name in names.items()
     ]
     if apart:
-        groups.append(BarGroup(apart, bars(advice, advice["price"]), is_advised=True))
+        groups.append(BarGroup(apart, bars(advice), is_advised=True))
 
     baseline = data["no_classifier"]["expected_cost"]
     line = Bar(baseline, f"{capitalised(no_classifier_in_words(data, words))}: {words.money(baseline)}")

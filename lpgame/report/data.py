@@ -114,7 +114,7 @@ def as_data(audit: Audit | Data) -> Data:
 
 
 def card_data(card: Scorecard) -> dict[str, Any]:
-    return {"cutoff": card.cutoff, "points": card.table()}
+    return {"cutoff": card.cutoff, "points": card.table(), "checks": dict(card.checks)}
 
 
 def validation_data(validation: Validation) -> dict[str, Any]:
@@ -163,8 +163,8 @@ def frozen_data(attack: FrozenAttack) -> dict[str, Any]:
     figures = _fields(attack, "score", *FIGURE_NAMES, "initial_miss_rate", "unreachable_share", "cost_quantiles")
     exactness = _fields(attack, "is_exact", "miss_rate_bracket", "cost_gap")
     baselines = _fields(attack, "expected_cost_today", "initial_false_alarm_rate", "cost_without_classifier")
-    good_rows = _fields(attack, "good_moved_share", "good_spend")
-    return figures | exactness | baselines | good_rows | {"columns": attack.columns.reset_index()}
+    spending = _fields(attack, "good_moved_share", "good_spend", "checked_share", "check_cost")
+    return figures | exactness | baselines | spending | {"columns": attack.columns.reset_index()}
 
 
 def _fields(source: object, *names: str) -> dict[str, Any]:
@@ -177,7 +177,7 @@ def _model(state: Evaluation) -> dict[str, Any]:
 
 def _rule(record: Record) -> dict[str, Any]:
     by_factor = {f"{factor:g}": cost for factor, cost in record.by_cost_factor.items()}
-    return _fields(record, "expected_cost", "expected_cost_today", "good_spend", "basis") | {
+    return _fields(record, "expected_cost", "expected_cost_today", "good_spend", "basis", "price", "price_today") | {
         "by_cost_factor": by_factor,
         "sd": standard_deviation([fold.attacked_cost for fold in record.by_fold]),
         "miss_rate": fmean(figures.miss_rate for figures in record.pooled.attacked.values()),

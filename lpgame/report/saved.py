@@ -10,7 +10,7 @@ from typing import Any
 from lpgame.model.errors import LpgameError
 from lpgame.report.blocks import Block, Paragraph, Table
 from lpgame.report.tables import advised_rule, basis, rule_names
-from lpgame.report.wording import LONG_LIST, Data, Words, amount, listing, percent, printable
+from lpgame.report.wording import LONG_LIST, Data, Words, amount, listing, percent, printable, with_prices
 
 FORMAT_VERSION = 1
 
@@ -113,8 +113,7 @@ def _figures(data: Data) -> dict[str, str]:
     money = Words.of(data["about"]).money
     shown = {}
     for rule, name in (rule_names(data) | {"current": "My rule"}).items():
-        shown[f"{name}, today"] = money(data["individuals"][rule]["expected_cost_today"])
-        shown[f"{name}, gamed"] = money(data["individuals"][rule]["expected_cost"])
+        shown[f"{name}, today"], shown[f"{name}, gamed"] = map(money, with_prices(data["individuals"][rule]))
     shown["No classifier"] = money(data["no_classifier"]["expected_cost"])
     shown["Against one coordinated adversary"] = money(
         (data["holdout"] or data["training"])["equilibrium"]["expected_cost"]

@@ -16,6 +16,7 @@ from lpgame.report.wording import (
     listing,
     percent,
     printable,
+    with_prices,
     with_spread,
 )
 
@@ -72,12 +73,9 @@ def rules(data: Data) -> Table:
         costs = data["individuals"][rule]
         if costs["basis"] != basis(data):
             name += f" ({costs['basis']})"
-        rows.append(
-            [name, *(words.money(costs[key]) for key in ("expected_cost_today", "expected_cost", "good_spend"))]
-        )
+        rows.append([name, *map(words.money, (*with_prices(costs), costs["good_spend"]))])
     if advised := advised_apart(data):
-        with_price = (advice[key] + advice["price"] for key in ("expected_cost_today", "expected_cost"))
-        rows.append([advised, *map(words.money, with_price), ""])
+        rows.append([advised, *map(words.money, with_prices(advice)), ""])
     baseline = words.money(data["no_classifier"]["expected_cost"])
     rows.append(["No classifier", baseline, baseline, words.money(0)])
     header = ["", "Today", "Gamed", "Good spend"] if good_rows_game else ["", "Today", "Gamed"]

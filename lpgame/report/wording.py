@@ -193,3 +193,9 @@ def with_spread(name: str, mean: float, sd: float | None) -> str:
 def two_digits(value: float) -> float:
     """A spread or a margin is itself an estimate, so more digits would say nothing."""
     return float(f"{value:.2g}")
+
+
+def with_prices(costs: Data) -> tuple[float, float]:
+    """What a rule costs today and once it is gamed, with the price of any checks that it runs."""
+    price = costs.get("price", 0.0)
+    return costs["expected_cost_today"] + costs.get("price_today", price), costs["expected_cost"] + price

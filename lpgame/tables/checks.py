@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,13 +10,15 @@ from pydantic import ValidationError
 
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import Cost, cost_matrix
-from lpgame.model.errors import LpgameError, check_number
+from lpgame.model.errors import LpgameError, check_choice, check_number
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.tables.binning import Binning
 from lpgame.tables.mistakes import explain
-from lpgame.tables.scenario import CheckSpec, CostSpec
+from lpgame.tables.scenario import CheckSpec, CostSpec, Scenario
+
+CAUTIOUS_CATCH = 0.8  # no check is perfect, so advice must hold at this where the scenario does not say
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +120,18 @@ def as_checks(checks: Iterable[CheckLike]) -> Checks:
     return listed
 
 
+def with_catch(checks: Checks, catch: float) -> Checks:
+    """The checks, if each had this chance to find a lie."""
+    return tuple(replace(check, catch=catch) for check in checks)
+
+
+def in_doubt(checks: Checks) -> Checks:
+    """The checks, with a cautious `catch` for those that have none."""
+    return tuple(replace(check, catch=CAUTIOUS_CATCH) if check.catch is None else check for check in checks)
+
+
 def price_of(checks: Checks) -> Money:
-    """What these checks cost together."""
+    """What one use of each of these checks costs."""
     return math.fsum(check.price for check in checks)
 
 
@@ -142,3 +154,17 @@ def _never_cheaper(attribute: Attribute, cost: Cost) -> Cost:
     if (prices < attribute.move_costs).any():
         return cost_matrix(np.maximum(prices, attribute.move_costs))
     return cost
+
+
+def named_checks(given: str | Iterable[str | CheckLike], scenario: Scenario) -> Checks:
+    """Checks that are given whole, or by their names in the scenario."""
+    by_name = {check.name: check for check in scenario.checks}
+
+    def whole(check: str | CheckLike) -> CheckLike:
+        if not isinstance(check, str):
+            return check
+        check_choice("check", check, by_name)
+        return by_name[check]
+
+    listed = [given] if isinstance(given, str | Check) else given
+    return as_checks(map(whole, listed) if isinstance(listed, Iterable) else listed)

@@ -203,7 +203,7 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
 
 def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
     """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
-    monkeypatch.setattr("lpgame.auditing.contest._FINALISTS", 1)
+    monkeypatch.setattr("lpgame.decisions.contest._FINALISTS", 1)
     monkeypatch.setattr("lpgame.individuals.fitting.cards.telling_attributes", lambda problem: np.ones(3, dtype=bool))
     monkeypatch.setattr("lpgame.individuals.fitting.cards.pruned", lambda start, spared, seed: start)
     pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))

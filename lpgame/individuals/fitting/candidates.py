@@ -7,12 +7,16 @@ A strategic row passes if the highest score within its reach does. So for a clas
 where S(c) is the money at stake in its rows that score below the cut-off c, and R(c) in those whose highest reachable
 score is below c, as a mean over the cost factors. The attacked cost is that of the good rows declined and of the bad
 rows not declined. One count of the scores gives it for every cut-off.
+
+The price of the checks is counted in the same way. A row pays it if its score passes, but its score with the checked
+columns at their fewest points does not. A liar is taken to meet all checks, as he only just passes.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,6 +29,19 @@ from lpgame.model.quantities import Booleans, Floats, Integers
 
 SAME_COST = 1e-12  # of the cost without a classifier; a smaller difference is rounding
 _SAME_RATE = 1e-12  # so that 80 of 100 rows meet a rate of 0.8
+
+
+class _Entries(NamedTuple):
+    """A class's scores: a line for the rows' own, one for each way to game, and one for each step in the checks' price.
+
+    A score that passes adds its line's `mistakes` times its row's `costs`, and likewise `prices` times `shares`.
+    """
+
+    scores: Integers
+    mistakes: Floats
+    prices: Floats
+    costs: Floats
+    shares: Floats  # of all applicants
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +90,8 @@ class Candidate:
 
     def noise(self, other: "Candidate", smoothing: float = 0.0) -> float:
         """The standard error of its difference in cost from another, row by row."""
-        variance = 0.0
-        for rows, own, others in zip(self._classes, self._approved(smoothing), other._approved(smoothing), strict=True):
-            variance += float((((own - others) * rows.costs) ** 2 / rows.counts).sum())
+        triples = zip(self._classes, self._row_costs(smoothing), other._row_costs(smoothing), strict=True)
+        variance = sum(((own - others) ** 2 / rows.counts).sum() for rows, own, others in triples)
         return math.sqrt(variance) / self.problem.cost_without_classifier
 
     @property
@@ -83,38 +99,47 @@ class Candidate:
         return self.problem.good, self.problem.bad
 
     @cached_property
-    def _scores(self) -> list[Integers]:
-        """For each class, the rows' own scores, and then their highest at each cost factor."""
-        as_floats, by_class = self.points.astype(float), []
-        for rows in self._classes:
-            shown = [rows.levels] * len(rows.losses)
+    def _entries(self) -> list[_Entries]:
+        """Those of the good rows, and those of the bad."""
+        problem, as_floats, by_class = self.problem, self.points.astype(float), []
+        steps = problem.price_steps(self.points) if problem.checks else []
+        for rows, sign, class_share in zip(self._classes, (-1, 1), problem.class_shares, strict=True):
+            own = row_scores(rows.levels, as_floats)
+            reached = [own] * len(rows.losses)
             if self.is_attacked and self.points.any():
-                shown = [self.problem.responses(rows, slice(None), self.points, losses) for losses in rows.losses]
-            by_class.append(np.array([row_scores(each, as_floats) for each in (rows.levels, *shown)], dtype=np.intp))
+                by_factor = (problem.responses(rows, slice(None), self.points, at) for at in range(rows.cost_factors))
+                reached = [row_scores(shown, as_floats) for by_gamble in by_factor for shown in by_gamble]
+            secured = np.maximum.accumulate([row_scores(rows.levels, as_floats[each]) for _, each in steps])
+            mistakes = np.append(sign * rows.shares_by_way, np.zeros(len(steps)))
+            prices = np.append(sum(price for price, _ in steps) * rows.checked_by_way, [-price for price, _ in steps])
+            scores = np.array([own, *reached, *secured], dtype=np.intp)
+            by_class.append(_Entries(scores, mistakes, prices, rows.costs, class_share * rows.counts / rows.applicants))
         return by_class
 
     @cached_property
     def _lowest_score(self) -> int:
-        return int(min(scores.min() for scores in self._scores))
+        return int(min(each.scores.min() for each in self._entries))
 
     @cached_property
     def _cutoffs(self) -> int:
         """How many cut-offs there are, from the lowest score on. The last one declines everyone."""
-        return int(max(scores.max() for scores in self._scores)) - self._lowest_score + 2
+        return int(max(each.scores.max() for each in self._entries)) - self._lowest_score + 2
 
-    def _declined(self, scores: Integers, amounts: Floats) -> Floats:
-        """For each cut-off, the sum of the amounts of the scores below it."""
-        return np.bincount(scores.ravel() + (1 - self._lowest_score), amounts.ravel(), self._cutoffs).cumsum()
+    def _declined(self, scores: Integers, by_line: Floats, by_row: Floats) -> Floats:
+        """For each cut-off, the sum of the amounts of the scores below it. An amount is a line's times a row's."""
+        by_score = np.zeros(self._cutoffs)
+        for line, factor in zip(scores, by_line, strict=False):
+            if factor:
+                by_score += factor * np.bincount(line + (1 - self._lowest_score), by_row, self._cutoffs)
+        return by_score.cumsum()
 
     @cached_property
     def _costs(self) -> Floats:
         """The cost at each cut-off."""
-        good, bad = (
-            self._declined(scores, np.outer(rows.shares_by_way, rows.costs))
-            for rows, scores in zip(self._classes, self._scores, strict=True)
-        )
+        good, bad = (np.abs(self._declined(each.scores, each.mistakes, each.costs)) for each in self._entries)
+        unspent = sum(self._declined(each.scores, each.prices, each.shares) for each in self._entries)
         # Both ends come from the same sums, so that treating everyone alike costs exactly 1.
-        return np.asarray((good + (bad[-1] - bad)) / min(good[-1], bad[-1]))
+        return np.asarray((good + (bad[-1] - bad) + (np.take(unspent, -1) - unspent)) / min(good[-1], bad[-1]))
 
     @cached_property
     def _smooth_costs(self) -> Floats:
@@ -123,22 +148,23 @@ class Candidate:
 
     @cached_property
     def _best(self) -> int:
-        costs, problem = self._smooth_costs, self.problem
-        if problem.approval_rate:
-            good, bad = (
-                self._declined(scores[0], rows.counts / rows.applicants)
-                for rows, scores in zip(self._classes, self._scores, strict=True)
-            )
-            declined = (1 - problem.game.bad_share) * good + problem.game.bad_share * bad
-            costs = costs[1 - declined >= problem.approval_rate - _SAME_RATE]
+        costs, rate = self._smooth_costs, self.problem.approval_rate
+        if rate:
+            good, bad = (self._declined(each.scores, np.ones(1), each.shares) for each in self._entries)
+            costs = costs[1 - good - bad >= rate - _SAME_RATE]
         return _middle_of_first_run(costs <= costs.min() + SAME_COST)
 
-    def _approved(self, smoothing: float) -> list[Floats]:
-        """For each class, each row's chance of being approved."""
+    def _row_costs(self, smoothing: float) -> list[Floats]:
+        """For each class, what each row costs more than if it were declined."""
         margins = np.arange(self._cutoffs) - self._best + 0.5
-        by_score = ndtr(margins / smoothing) if smoothing else margins > 0
-        pairs = zip(self._classes, self._scores, strict=True)
-        return [np.einsum("w,wr", rows.shares_by_way, by_score[scores - self._lowest_score]) for rows, scores in pairs]
+        by_score = ndtr(margins / smoothing) if smoothing else (margins > 0).astype(float)
+        by_class = []
+        for each in self._entries:
+            mistakes, prices = np.einsum(
+                "kw,wr", [each.mistakes, each.prices], by_score[each.scores - self._lowest_score]
+            )
+            by_class.append(mistakes * each.costs + prices * each.shares)
+        return by_class
 
 
 def best_of(candidates: Sequence[Candidate]) -> Candidate:

@@ -9,29 +9,38 @@ import numpy as np
 from lpgame.cards.card import Scorecard
 from lpgame.individuals.fitting.candidates import SAME_COST, Candidate
 from lpgame.individuals.fitting.edges import Regression, amounts_to_place, placed_bins
+from lpgame.individuals.fitting.groundwork import Groundwork
 from lpgame.individuals.fitting.lines import card_of
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.pruning import Spared, pruned
 from lpgame.individuals.fitting.rivals import Rivals, cheapest_paid_move, fit_rivals, plain_logistic
 from lpgame.individuals.fitting.scale import on_scale
-from lpgame.individuals.fitting.screen import telling_attributes
 from lpgame.individuals.fitting.search import best_card, best_card_near, best_card_of_size
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans
 from lpgame.tables.bins import Bins
+from lpgame.tables.checks import Checks, in_doubt
 
 
 @dataclass(frozen=True, eq=False)
 class FittedCards:
-    """The hardened card and its rivals for the `moves` of some training rows. Each is fitted when first asked for.
+    """The hardened card and its rivals on some training rows, with some checks. Each is fitted when first asked for.
 
     The rivals use all attributes as they please, whatever the settings ask of the hardened card.
     """
 
-    moves: Moves
-    settings: FitSettings
+    groundwork: Groundwork
+    checks: Checks = ()
+
+    @property
+    def settings(self) -> FitSettings:
+        return self.groundwork.settings
+
+    @cached_property
+    def moves(self) -> Moves:
+        return self.groundwork.moves.with_checks(self.checks)
 
     @cached_property
     def hardened(self) -> Scorecard:
@@ -46,15 +55,27 @@ class FittedCards:
 
     @cached_property
     def without_approval_rate(self) -> Scorecard:
-        return FittedCards(self.moves, replace(self.settings, approval_rate=None)).hardened
+        return self._hardened_under(replace(self.settings, approval_rate=None))
 
     @cached_property
     def without_max_points(self) -> Scorecard:
-        return FittedCards(self.moves, replace(self.settings, max_points={})).hardened
+        return self._hardened_under(replace(self.settings, max_points={}))
+
+    @cached_property
+    def without_checks(self) -> Scorecard:
+        return FittedCards(self.groundwork).hardened
+
+    @cached_property
+    def cautious(self) -> Scorecard:
+        """The hardened card that does not count on any check to be perfect, unless its `catch` says so."""
+        return FittedCards(self.groundwork, in_doubt(self.checks)).hardened
+
+    def _hardened_under(self, settings: FitSettings) -> Scorecard:
+        return FittedCards(Groundwork(self.groundwork.training, settings), self.checks).hardened
 
     @cached_property
     def logistic(self) -> Scorecard:
-        return self._rival(plain_logistic(self._problem.unconstrained()))
+        return self._rival(plain_logistic(self._problem.unconstrained(), self.groundwork.regression))
 
     @cached_property
     def fixed_only(self) -> Scorecard:
@@ -71,7 +92,7 @@ class FittedCards:
 
     @cached_property
     def _problem(self) -> Problem:
-        return Problem.of(self.moves, self.settings)
+        return Problem.of(self.moves, self.settings) if self.checks else self.groundwork.problem
 
     @property
     def _everything(self) -> Booleans:
@@ -79,11 +100,13 @@ class FittedCards:
 
     @cached_property
     def _rivals(self) -> Rivals:
-        return fit_rivals(self._problem.unconstrained(), self._everything)
+        return fit_rivals(self._problem.unconstrained(), self._everything, self.groundwork.regression)
 
     def _rivals_on(self, usable: Booleans) -> Rivals:
         """The rivals that obey the settings."""
-        return fit_rivals(self._problem, usable) if self.settings.are_constraints or not usable.all() else self._rivals
+        if usable.all() and not self.settings.are_constraints:
+            return self._rivals
+        return fit_rivals(self._problem, usable, self.groundwork.regression)
 
     @cached_property
     def _kept(self) -> Booleans:
@@ -92,7 +115,7 @@ class FittedCards:
 
     @cached_property
     def _usable(self) -> Booleans:
-        return telling_attributes(self._problem) | self._kept
+        return self.groundwork.is_telling | self._kept
 
     @cached_property
     def _full_card(self) -> tuple[Candidate, Booleans]:
@@ -110,7 +133,7 @@ class FittedCards:
             raise LpgameError(f"size is {size}. Give one from {max(1, kept.sum())} to {problem.attributes}.")
         if usable.sum() < size:
             kept, usable = usable, self._everything
-        return best_card_of_size(problem, size, kept, usable, self._rivals_on(usable).drop_cheap, seed)
+        return best_card_of_size(problem, size, kept, usable, self.groundwork.regression, seed)
 
     def _on_placed_edges(self, listed: Booleans) -> tuple[Candidate, Mapping[str, Bins]] | None:
         """The best candidate on edges of the fit's own, if it may place any. With a size, it uses those `listed`."""

@@ -114,7 +114,7 @@ def _descend(
         pivot = problem.level_shares
         if is_held_back:
             current[-1], pivot = _at_approval_rate(problem, current[:-1], random)
-        gradient = _gradient(problem, current, pivot, loss, step % len(problem.bad.losses), random)
+        gradient = _gradient(problem, current, pivot, loss, step % problem.bad.cost_factors, random)
         gradient[:-1] += prior @ current[:-1]
         mean_gradient += (1 - _MOMENTUM) * (gradient - mean_gradient)
         mean_square += (1 - _SQUARES_MOMENTUM) * (gradient**2 - mean_square)
@@ -134,7 +134,7 @@ def _descend(
 def _at_approval_rate(problem: Problem, points: Floats, random: np.random.Generator) -> tuple[float, Floats]:
     """On a batch, the score of the mean row at which just enough are approved, and the mean row at that cut-off."""
     levels, shares = [], []
-    for rows, class_share in ((problem.good, 1 - problem.game.bad_share), (problem.bad, problem.game.bad_share)):
+    for rows, class_share in zip((problem.good, problem.bad), problem.class_shares, strict=True):
         drawn = rows.draw(_GOOD_ROWS, random)
         applicants = 1 / rows.loss_factors[drawn]  # undoes the drawing by money
         levels.append(rows.levels[drawn])
@@ -164,8 +164,16 @@ def _gradient(
         share = class_rows.strategic_share
         groups.append((class_rows.levels[drawn], sign, weight * (1 - share)))
         if share:
-            shown = problem.responses(class_rows, drawn[:_ATTACKERS], whole_points, class_rows.losses[factor])
-            groups.append((shown, sign, weight * share))
+            by_gamble = problem.responses(class_rows, drawn[:_ATTACKERS], whole_points, factor)
+            shares = class_rows.shares_by_way[1:] * class_rows.cost_factors
+            groups += [(shown, sign, weight * each) for shown, each in zip(by_gamble, shares, strict=False)]
+    if problem.checks and loss is SIGMOID:
+        # Only this loss counts rows, and so can put a price on those who are checked.
+        steps = problem.price_steps(points)
+        price = sum(each for each, _ in steps) / (problem.good.stake + problem.bad.stake)
+        for (class_rows, drawn, _, _), share in zip(classes, problem.class_shares, strict=True) if steps else ():
+            own = class_rows.levels[drawn[:_ATTACKERS]]
+            groups += [(own, 1.0, price * share), (steps[0][1][own], 1.0, -price * share)]
     by_level, by_intercept = np.zeros(problem.levels), 0.0
     for rows, sign, weight in groups:
         slopes = sign * weight / len(rows) * loss.derivative(sign * (row_scores(rows, points) + intercept))

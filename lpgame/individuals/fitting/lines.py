@@ -9,6 +9,7 @@ import pandas as pd
 
 from lpgame.cards.card import Scorecard
 from lpgame.cards.labels import with_range_labels
+from lpgame.individuals.card_checks import carrying
 from lpgame.individuals.fitting.candidates import Candidate
 from lpgame.individuals.fitting.scale import base_points
 from lpgame.individuals.moves import Moves
@@ -40,7 +41,8 @@ def card_of(candidate: Candidate, bins: Mapping[str, Bins], listed: Booleans, mo
         points[name], card_bins[name] = (own - own.min() + worst).tolist(), with_range_labels(own_bins)
     # Any more for a value that the fit never met would be a way through that nobody has priced.
     unseen_points = {name: min(own) for name, own in points.items()}
-    return Scorecard(points, candidate.cutoff + base, bins=card_bins, unseen_points=unseen_points)
+    card = Scorecard(points, candidate.cutoff + base, bins=card_bins, unseen_points=unseen_points)
+    return carrying(card, moves.checks)
 
 
 def _with_unmet_codes(bins: Bins, points: Integers, training: Applicants) -> tuple[Bins, Integers]:

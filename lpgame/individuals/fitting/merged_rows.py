@@ -12,8 +12,9 @@ import numpy as np
 
 from lpgame.individuals.fitting.kernels import rows_at_amounts
 from lpgame.individuals.moves import INDIFFERENCE, Menu, Moves
+from lpgame.individuals.routes import Gamble, main_gambles, shares_of_gambles
 from lpgame.model.quantities import Floats, InProfits, Integers, Money
-from lpgame.tables.bins import Bins
+from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.columns.book import or_ones
 
 
@@ -36,8 +37,10 @@ class MergedRows:
     strategic_share : float
         The share of the class that games the card.
     loss_tables : list of list of array
-        By cost factor and attribute, what showing each level takes off the greatest profit, in a line for each origin.
-        Empty if the class does not game.
+        By way and attribute, what showing each level takes off the greatest profit, in a line for each origin. There
+        is a way for each cost factor and gamble, and none if the class does not game.
+    gambles : list of Gamble
+        How a row may meet the checks, the safest first.
     origins : array
         By row and attribute, the line of those tables that holds for it.
     """
@@ -49,6 +52,7 @@ class MergedRows:
     weight: Money
     strategic_share: float
     loss_tables: Sequence[Sequence[Floats]]
+    gambles: Sequence[Gamble]
     origins: Integers
 
     @classmethod
@@ -65,14 +69,18 @@ class MergedRows:
         rows, book, menu = len(moves.applicants), moves.applicants.book, Menu(tuple(bins.values()))
         levels = np.column_stack([moves.applicants.levels(each) for each in bins.values()])
         loss_factors, profit_factors = or_ones(book.loss_factors, rows), or_ones(book.profit_factors, rows)
-        loss_tables, origins = [], np.empty((rows, 0), dtype=np.intp)
+        loss_tables, origins, gambles = [], np.empty((rows, 0), dtype=np.intp), main_gambles(moves.checks)
         if strategic_share:
             out_of_reach = max(1.0, profit_factors.max())
-            loss_tables = [_losses_in_profits(moves.scaled(factor), menu, out_of_reach) for factor in cost_factors]
-            origins = moves.prices(menu).origins
+            by_gamble = [gamble.moves(moves) for gamble in gambles]
+            origins, lines = _shared_origins([each.prices(menu).origins for each in by_gamble])
+            for factor in cost_factors:
+                for own, own_lines in zip(by_gamble, lines, strict=True):
+                    tables = _losses_in_profits(own.scaled(factor), menu, out_of_reach)
+                    loss_tables.append([table[used] for table, used in zip(tables, own_lines, strict=True)])
 
         # Most origins follow from the level, and sorting by those would take time for nothing.
-        own_origins = (origins != levels).any(axis=0) if strategic_share else []
+        own_origins = [at for at, each in enumerate(origins.T) if not _follows(each, levels[:, at])]
         keys = [profit_factors, loss_factors, *origins[:, own_origins].T, *levels.T]
         order = np.lexsort(keys)
         is_new = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
@@ -86,6 +94,7 @@ class MergedRows:
             weight=weight,
             strategic_share=strategic_share,
             loss_tables=loss_tables,
+            gambles=gambles,
             origins=origins[different],
         )
 
@@ -115,7 +124,7 @@ class MergedRows:
 
     @cached_property
     def losses(self) -> list[Floats]:
-        """For each cost factor, the loss tables end to end."""
+        """For each way, the loss tables end to end."""
         return [np.concatenate([table.ravel() for table in tables]) for tables in self.loss_tables]
 
     @cached_property
@@ -125,11 +134,21 @@ class MergedRows:
         sizes = lines * levels
         return np.asarray(sizes.cumsum() - sizes + self.origins * levels)
 
+    @property
+    def cost_factors(self) -> int:
+        return len(self.loss_tables) // len(self.gambles)
+
     @cached_property
     def shares_by_way(self) -> Floats:
-        """The share of the class that stays put, and then that which games at each cost factor."""
-        factors = len(self.loss_tables)
-        return np.array([1 - self.strategic_share, *[self.strategic_share / max(factors, 1)] * factors])
+        """The share of the class that stays put, and then that for which each way counts."""
+        gaming = shares_of_gambles(self.gambles, self.cost_factors) if self.strategic_share else np.empty(0)
+        return np.append(1 - self.strategic_share, np.multiply(self.strategic_share, gaming))
+
+    @cached_property
+    def checked_by_way(self) -> Floats:
+        """The same for being checked, which befalls whoever reaches the cut-off by any gamble."""
+        is_boldest = np.tile(np.arange(len(self.gambles)) == len(self.gambles) - 1, self.cost_factors)
+        return np.append(1 - self.strategic_share, is_boldest * self.strategic_share / max(self.cost_factors, 1))
 
     @cached_property
     def applicants(self) -> float:
@@ -164,6 +183,27 @@ class MergedRows:
 def level_starts(bins: Mapping[str, Bins]) -> Integers:
     """Each attribute's first level if the levels are numbered through all attributes, and last their number."""
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
+
+
+def _shared_origins(by_gamble: Sequence[Integers]) -> tuple[Integers, list[list[Integers]]]:
+    """Origins that serve all gambles, by row and attribute. Then, by gamble and attribute, the line of each origin."""
+    origins, firsts = np.empty_like(by_gamble[0]), []
+    for at in range(origins.shape[1]):
+        joint = np.zeros(len(origins), dtype=np.intp)
+        for own in by_gamble:
+            _, first_rows, joint = np.unique(
+                joint * (own.max() + 1) + own[:, at], return_index=True, return_inverse=True
+            )
+        origins[:, at] = joint
+        firsts.append(first_rows)
+    return origins, [[own[rows, at] for at, rows in enumerate(firsts)] for own in by_gamble]
+
+
+def _follows(origins: Integers, levels: Levels) -> bool:
+    """Whether all rows of a level have the same origin."""
+    by_level = np.zeros(levels.max() + 1, dtype=np.intp)
+    by_level[levels] = origins
+    return bool((by_level[levels] == origins).all())
 
 
 def _losses_in_profits(moves: Moves, menu: Menu, out_of_reach: InProfits) -> list[Floats]:

@@ -7,11 +7,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from lpgame.individuals.fitting.kernels import best_responses, level_totals
+from lpgame.cards.checking import check_sets
+from lpgame.individuals.fitting.kernels import best_responses, level_totals, row_scores
 from lpgame.individuals.fitting.merged_rows import MergedRows, level_starts
 from lpgame.individuals.fitting.settings import Direction, FitSettings
 from lpgame.individuals.moves import Moves
@@ -20,6 +22,7 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import Bins
+from lpgame.tables.checks import Checks
 
 _LEAST_SHARE = 1e-9
 _SAMPLING_ERRORS = 4
@@ -45,6 +48,8 @@ class Problem:
         The least share of today's applicants that a card approves.
     most_log_odds : array
         By attribute, how far apart its most and fewest points may lie, in log-odds.
+    checks : tuple of Check
+        The checks that a card may run.
     """
 
     game: Game
@@ -55,6 +60,7 @@ class Problem:
     monotone: Mapping[int, Direction]
     approval_rate: float
     most_log_odds: Floats
+    checks: Checks
 
     @classmethod
     def of(cls, moves: Moves, settings: FitSettings, bins: Mapping[str, Bins] | None = None) -> "Problem":
@@ -80,6 +86,7 @@ class Problem:
             approval_rate=_with_room_for_sampling(settings.approval_rate or 0.0, moves.training),
             most_log_odds=np.array([settings.max_points.get(name, np.inf) for name in bins])
             / scale.points_per_log_odds,
+            checks=moves.checks,
         )
 
     def unconstrained(self) -> "Problem":
@@ -123,6 +130,11 @@ class Problem:
     @property
     def applicants(self) -> float:
         return self.good.applicants + self.bad.applicants
+
+    @property
+    def class_shares(self) -> tuple[float, float]:
+        """The shares of the good and of the bad among all applicants."""
+        return 1 - self.game.bad_share, self.game.bad_share
 
     @property
     def effective_rows(self) -> float:
@@ -181,10 +193,43 @@ class Problem:
         best = np.maximum.reduceat(points, self.starts[:-1])
         return np.asarray(np.round(points - best[self.attribute_of]), dtype=np.intp)
 
-    def responses(self, rows: MergedRows, chosen: Integers | slice, points: Integers, losses: Floats) -> Integers:
-        """The levels of the highest score that each of the chosen rows can afford."""
-        own, loss_starts = rows.levels[chosen], rows.loss_starts[chosen]
-        return best_responses(own, points, self.starts, losses, loss_starts, rows.budgets[chosen])
+    def responses(self, rows: MergedRows, chosen: Integers | slice, points: Integers, factor: int) -> list[Integers]:
+        """For each gamble, the levels of the highest score that each chosen row can afford by it or by a safer one.
+
+        `factor` is the position of the cost factor.
+        """
+        own, loss_starts, budgets = rows.levels[chosen], rows.loss_starts[chosen], rows.budgets[chosen]
+        by_gamble: list[Integers] = []
+        for losses in rows.losses[factor * len(rows.gambles) : (factor + 1) * len(rows.gambles)]:
+            shown = best_responses(own, points, self.starts, losses, loss_starts, budgets)
+            if by_gamble:
+                as_floats = points.astype(float)
+                is_no_better = row_scores(shown, as_floats) <= row_scores(by_gamble[-1], as_floats)
+                shown[is_no_better] = by_gamble[-1][is_no_better]
+            by_gamble.append(shown)
+        return by_gamble
+
+    def price_steps(self, points: Floats | Integers) -> list[tuple[Money, Integers]]:
+        """What a row's checks cost, step by step. Each step has a price, and what each level then counts as.
+
+        An approved row pays for a step unless it passes with its levels counted so, or as in an earlier step. The first
+        step has all checked columns at their fewest points. Sets of some but not all checks are left out, for speed.
+        """
+        names, has_points = self.game.names, self.ranges(points) > 0
+        columns = {
+            check.name: own
+            for check in self.checks
+            if (own := [name for name in check.attributes if has_points[names.index(name)]])
+        }
+        *smaller, whole = check_sets(columns, {check.name: check.price for check in self.checks})
+        steps = []
+        for each, dearer in pairwise([*(each for each in smaller if len(each.names) <= 1), whole]):
+            counted_as = np.arange(self.levels)
+            for at in map(names.index, each.unverified):
+                first, stop = self.starts[at : at + 2]
+                counted_as[first:stop] = first + points[first:stop].argmin()
+            steps.append((dearer.price - each.price, counted_as))
+        return steps
 
 
 def _with_room_for_sampling(rate: float, training: Applicants) -> float:

@@ -21,7 +21,7 @@ from lpgame.individuals.fitting.candidates import Candidate, best_of
 from lpgame.individuals.fitting.chain import Chain
 from lpgame.individuals.fitting.descent import polish
 from lpgame.individuals.fitting.problem import Problem
-from lpgame.individuals.fitting.rivals import ridge_logistic
+from lpgame.individuals.fitting.regression import ridge_logistic
 from lpgame.individuals.fitting.scale import WORTH_OF_TRUE_ODDS, as_log_odds, measured, score_spread
 from lpgame.individuals.fitting.settings import Direction
 from lpgame.model.quantities import Booleans, Floats
@@ -84,7 +84,7 @@ def _nearer_to_the_odds(card: Candidate) -> Candidate:
     The attacked cost depends only on who passes. Far from the cut-off, it leaves the points free to mean their odds.
     """
     problem, own = card.problem, as_log_odds(card.problem, card.points.astype(float))
-    regression, _ = ridge_logistic(problem, problem.ranges(own) > 0, start=own)
+    regression, _ = ridge_logistic(problem, problem.ranges(own) > 0)
     for share in _SHARES_OF_THE_REGRESSION:
         blend = measured(problem, problem.made_monotone(own + share * (regression - own)))
         if blend.cost <= card.cost + WORTH_OF_TRUE_ODDS:

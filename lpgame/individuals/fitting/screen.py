@@ -15,7 +15,7 @@ from scipy.special import chdtrc, expit
 
 from lpgame.individuals.fitting.kernels import row_scores
 from lpgame.individuals.fitting.problem import Problem
-from lpgame.individuals.fitting.rivals import ridge_logistic
+from lpgame.individuals.fitting.regression import ridge_logistic
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.noise import find_noise
 
@@ -43,7 +43,7 @@ def telling_attributes(problem: Problem) -> Booleans:
 
 
 def _surplus_and_gram(problem: Problem, used: Booleans) -> tuple[Floats, Floats]:
-    log_odds, intercept = ridge_logistic(problem, used, start=np.zeros(problem.levels))
+    log_odds, intercept = ridge_logistic(problem, used)
     levels = np.concatenate([problem.good.levels, problem.bad.levels])
     counts = np.concatenate([problem.good.counts, problem.bad.counts])
     is_bad = np.arange(len(levels)) >= len(problem.good.levels)

@@ -13,7 +13,7 @@ import numpy as np
 from lpgame.individuals.fitting.candidates import Candidate, best_of
 from lpgame.individuals.fitting.descent import convex_fit, polish
 from lpgame.individuals.fitting.problem import Problem
-from lpgame.individuals.fitting.rivals import fit_rivals
+from lpgame.individuals.fitting.rivals import Regressions, fit_rivals
 from lpgame.individuals.fitting.scale import POINTS_PER_LOG_ODDS, measured, score_spread
 from lpgame.model.quantities import Booleans, Floats
 
@@ -55,7 +55,7 @@ def best_card_near(problem: Problem, used: Booleans, log_odds: Floats, seed: int
 
 
 def best_card_of_size(
-    problem: Problem, size: int, kept: Booleans, usable: Booleans, dear: Candidate, seed: int
+    problem: Problem, size: int, kept: Booleans, usable: Booleans, regression: Regressions, seed: int
 ) -> tuple[Candidate, Booleans]:
     """The best card found on `size` of the `usable` attributes, the `kept` ones among them, and which those are."""
     others, wanted = np.flatnonzero(usable & ~kept), size - int(kept.sum())
@@ -63,9 +63,10 @@ def best_card_of_size(
         subsets = [_with(kept, list(extra)) for extra in itertools.combinations(others.tolist(), wanted)]
         subsets = [min(subsets, key=lambda used: _quick_card(problem, used, seed).cost)]
     else:
+        dear = fit_rivals(problem, usable, regression).drop_cheap
         dear_first = others[np.argsort(-problem.spreads(dear.points)[others], kind="stable")]
         subsets = [_eliminated(problem, size, kept, usable, seed), _with(kept, dear_first[:wanted].tolist())]
-    cards = [best_card(problem, used, fit_rivals(problem, used).drop_cheap, seed) for used in subsets]
+    cards = [best_card(problem, used, fit_rivals(problem, used, regression).drop_cheap, seed) for used in subsets]
     best = best_of(cards)
     return best, subsets[cards.index(best)]
 

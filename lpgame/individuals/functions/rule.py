@@ -65,6 +65,7 @@ class FunctionRule(ScoringRule):
         return Responses(
             moves=is_moving,
             risks=_log_odds(chances),
+            kept=np.where(is_moving, moves.budgets(self.menu, np.zeros(rows, dtype=bool)) - best.costs, 0.0),
             least_costs=cheapest.costs,
             cost_gaps=np.maximum(best.gaps(budgets), cheapest.gaps(budgets)),
             is_in_doubt=~is_moving & (best.gaps(budgets) > 0),
@@ -87,6 +88,11 @@ class FunctionRule(ScoringRule):
         moved = copy.copy(self)
         moved._threshold, moved._searches = float(expit(limit)), {}
         return moved
+
+    def with_checks(self, checks: Checks) -> "FunctionRule":
+        checked = copy.copy(self)
+        checked.checks = checks
+        return checked
 
     def least_risks(self, moves: Moves) -> Floats:
         model, nobody = self._model(moves.applicants), np.zeros(len(moves.applicants), dtype=bool)

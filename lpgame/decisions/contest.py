@@ -11,21 +11,27 @@ The kinds of change, from the smallest to the largest, are:
 7. a hardened card with checks.
 
 Within a kind, the training table's folds choose. Test rows only measure that choice.
+
+A change is proven if it beats both the user's rule and no classifier beyond the noise, net of the price of its checks.
+One with checks must also beat the same rule without them, and still save something if those without a `catch` miss some
+lies. The advice is the smallest proven change that is within the noise of the best proven one.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import columns_with_points
-from lpgame.decisions.plan_search import PlanSearch
+from lpgame.decisions.plan_search import BUDGET_SLACK, PlanSearch
 from lpgame.decisions.valuers import HardenedValuer, OwnRuleValuer
 from lpgame.evidence.choosing import cross_fitted, simplest
 from lpgame.evidence.comparison import Comparison, Record
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.trials import Trials
-from lpgame.tables.checks import Checks, price_of
+from lpgame.model.quantities import Money
+from lpgame.tables.checks import Checks, in_doubt, price_of, with_catch
 
 RuleName: TypeAlias = Literal["no_classifier", "current", "new_cutoff", "drop_cheap", "hardened"]
 
@@ -36,15 +42,17 @@ _FINALISTS = 3  # sets of checks, besides buying nothing. Each takes a fit on ev
 
 
 class Contender(NamedTuple):
-    """A rule with the checks that are bought for it."""
+    """A rule with the checks that are bought for it. A card that `is_cautious` is fitted as if they missed lies."""
 
     rule: RuleName
     checks: Checks = ()
+    is_cautious: bool = False
 
     @property
     def name(self) -> str:
         """What it is called in a comparison."""
-        return f"{self.rule} with {[check.name for check in self.checks]}" if self.checks else self.rule
+        rule = f"cautious {self.rule}" if self.is_cautious else self.rule
+        return f"{rule} with {[check.name for check in self.checks]}" if self.checks else rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,19 +84,71 @@ class Contest:
         Whether every set of checks within the budget was tried.
     """
 
-    def __init__(self, trials: Trials, own: OwnRule | None, checks: Checks) -> None:
-        self.trials, self.own = trials, own
+    def __init__(self, trials: Trials, own: OwnRule | None, checks: Checks, budget: Money | None) -> None:
+        self.trials, self.own, self._budget = trials, own, budget
         self.status_quo = Contender("no_classifier" if own is None else "current")
         self.is_exhaustive = True
         self._choosing = trials if trials.split.test is None else trials.within_training()
         self._records: dict[Trials, dict[Contender, Record]] = {trials: {}, self._choosing: {}}
 
+        self._at_other_catches: dict[tuple[Contender, float | None], Record] = {}
+
         new_cards = [self._best([Contender("hardened")]), self._best([Contender("drop_cheap")])]
         if sets := self._finalists(HardenedValuer(trials), checks):
-            new_cards.append(self._best([Contender("hardened", each) for each in sets]))
+            with_checks = self._best([Contender("hardened", each) for each in sets])
+            if not self._holds_in_doubt(with_checks):
+                with_checks = self._best([with_checks.contender._replace(is_cautious=True)])
+            new_cards.append(with_checks)
         checks_for_card = new_cards[-1].contender.checks
         self.changes = [*(self._changes_to_own_rule(own, checks, checks_for_card) if own else ()), *new_cards]
         self.contenders = list(self._records[trials])
+
+    @cached_property
+    def proven(self) -> list[Change]:
+        """The changes that may be advised."""
+        return [each for each in self.changes if self._is_proven(each)]
+
+    @cached_property
+    def advised(self) -> Change | None:
+        """The change to make, if any is proven."""
+        by_name = {each.name: each for each in self.proven}
+        return by_name[simplest(self.comparison(), list(by_name))] if by_name else None
+
+    def saving_at(self, change: Change, catch: float | None = None) -> Money:
+        """What a change saves over its best rival if all its checks have this `catch`, and its rule stays as it is.
+
+        By default, only those without a `catch` get one, which is cautious.
+        """
+        contender, trials = change.contender, self.trials
+        if (contender, catch) not in self._at_other_catches:
+            checks = in_doubt(contender.checks) if catch is None else with_catch(contender.checks, catch)
+            if contender.rule in NEW_CARDS:
+                record = trials.attacked_again(self._record(trials, contender), checks)
+            else:
+                record = self._record(trials, contender, checks)
+            self._at_other_catches[contender, catch] = record
+        records = {each.name: record for each, record in self._records[trials].items()}
+        record = self._at_other_catches[contender, catch]
+        least = min(records[rival].expected_cost + records[rival].price for rival in change.rivals)
+        return least - record.expected_cost - record.price
+
+    def _is_proven(self, change: Change) -> bool:
+        """A card without points is no rule to deploy, whatever the cards of the folds have saved."""
+        is_empty = change.contender.rule in NEW_CARDS and not self.columns(change.contender)
+        is_affordable = self._budget is None or change.record.price <= self._budget * BUDGET_SLACK
+        return not is_empty and is_affordable and self._is_shown(change) and self._holds_in_doubt(change)
+
+    def _is_shown(self, change: Change) -> bool:
+        rules = {each.name: record for each, record in self._records[self.trials].items()} | {
+            change.name: change.record
+        }
+        return Comparison(rules, self.trials.card(), self.trials.split).is_proven(change.name, change.rivals)
+
+    def _holds_in_doubt(self, change: Change) -> bool:
+        """That takes further attacks, which are spared a change that fails anyway."""
+        if all(check.catch is not None for check in change.contender.checks) or not self._is_shown(change):
+            return True
+        return self.saving_at(change) > 0
 
     def comparison(self) -> Comparison:
         """The contenders and the changes, on the rows that measure."""
@@ -106,6 +166,7 @@ class Contest:
         return self.own.rule.columns if self.own and contender.rule in OWN_RULES else ()
 
     def _changes_to_own_rule(self, own: OwnRule, checks: Checks, checks_for_card: Checks) -> Iterator[Change]:
+        further = tuple(check for check in checks if all(check.name != each.name for each in own.rule.checks))
         can_move_cutoff = own.rule.cutoff is not None
         yield self._best([Contender("no_classifier")])
         # Each attack on a slow rule is a long search, so it is spent only on a change that could be proven.
@@ -117,9 +178,10 @@ class Contest:
         if not own.rule.is_quick:
             self.is_exhaustive &= len(checks) < 2
             as_it_is = own.record(self.trials.split)
-            if checks_for_card and as_it_is.expected_cost - as_it_is.expected_cost_today > price_of(checks_for_card):
+            least_price = price_of(checks_for_card) * as_it_is.pooled.approval_rate
+            if checks_for_card and as_it_is.expected_cost - as_it_is.expected_cost_today > least_price:
                 yield self._best([Contender("current", checks_for_card)])
-        elif sets := self._finalists(OwnRuleValuer(own, self.trials.split), _verifying(checks, own.rule.columns)):
+        elif sets := self._finalists(OwnRuleValuer(own, self.trials.split), _verifying(further, own.rule.columns)):
             yield self._best([Contender("current", each) for each in sets])
             if can_move_cutoff:
                 yield self._best([Contender("new_cutoff", each) for each in sets])
@@ -130,7 +192,7 @@ class Contest:
             return []
         # The advice draws no curve over budgets, so only the best sets need the folds.
         limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
-        found = PlanSearch(valuer, checks, self.trials.split.training.scenario.budget, limits).run()
+        found = PlanSearch(valuer, checks, self._budget, limits).run()
         self.is_exhaustive &= found.is_exhaustive
         rule: RuleName = "hardened" if isinstance(valuer, HardenedValuer) else "current"
         return [each for each in dict.fromkeys(self._in_use(rule, each) for each in found.finalists) if each]
@@ -162,8 +224,8 @@ class Contest:
         return Change(winner, cross_fitted(measured, chosen_among, rival_names), rival_names)
 
     def _with_fewer_checks(self, contender: Contender) -> list[Contender]:
-        rule, checks = contender
-        if len(checks) < 2 or (self.own and rule in OWN_RULES and not self.own.rule.is_quick):
+        rule, checks, is_cautious = contender
+        if len(checks) < 2 or is_cautious or (self.own and rule in OWN_RULES and not self.own.rule.is_quick):
             return []
         smaller = (self._in_use(rule, tuple(each for each in checks if each != dropped)) for dropped in checks)
         return [Contender(rule, each) for each in dict.fromkeys(smaller) if each]
@@ -171,19 +233,25 @@ class Contest:
     def _comparison(self, trials: Trials, contenders: Sequence[Contender]) -> Comparison:
         records = self._records[trials]
         untried = [each for each in contenders if each not in records]
-        trials.measuring([each.checks for each in untried if each.rule == "hardened"])  # together, for the workers
+        trials.measuring(
+            [each.checks for each in untried if self._fitted_name(each) == "hardened"]
+        )  # together, for the workers
         records |= {each: self._record(trials, each) for each in untried}
         return Comparison({each.name: records[each] for each in contenders}, trials.card(), trials.split)
 
-    def _record(self, trials: Trials, contender: Contender) -> Record:
-        if self.own is not None and contender.rule in OWN_RULES:
-            record = self.own.record if contender.rule == "current" else self.own.record_with_new_cutoff
-            return record(trials.split, contender.checks)
+    def _record(self, trials: Trials, contender: Contender, in_truth: Checks | None = None) -> Record:
+        """The user's rule can also meet checks that are `in_truth` other than it takes them to be."""
+        if self.own is not None and contender.rule == "current":
+            return self.own.record(trials.split, in_truth or contender.checks)
+        if self.own is not None and contender.rule == "new_cutoff":
+            return self.own.record_with_new_cutoff(trials.split, contender.checks, in_truth)
         name = self._fitted_name(contender)
         return trials.measuring([contender.checks], [name])[0][name]
 
     def _fitted_name(self, contender: Contender) -> str:
         """What `Trials` calls the rule. A card that may be deployed must obey the scenario's `monotone`."""
+        if contender.is_cautious:
+            return "cautious"
         is_held = contender.rule == "drop_cheap" and self.trials.settings.monotone
         return "monotone_drop_cheap" if is_held else contender.rule
 

@@ -1,0 +1,44 @@
+"""The ridge logistic regression of the class on the levels, while nobody games."""
+
+import math
+
+import numpy as np
+from scipy.special import expit
+
+from lpgame.individuals.fitting.kernels import level_totals, row_scores
+from lpgame.individuals.fitting.lbfgs import minimiser
+from lpgame.individuals.fitting.problem import Problem
+from lpgame.model.quantities import Booleans, Floats
+
+_LOSS_TOLERANCE = 1e-7  # relative; the coefficients are then right to well under a point
+_ROW_CURVATURE = 0.2  # about p * (1 - p). It only scales the coefficients, so that L-BFGS needs fewer steps
+
+
+def ridge_logistic(problem: Problem, used: Booleans) -> tuple[Floats, float]:
+    """Each level's log-odds of being good, and the intercept, as by scikit-learn's default regression on dummies."""
+    overall = math.log(problem.good.applicants / problem.bad.applicants)
+    if not used.any():
+        return np.zeros(problem.levels), overall
+    good, bad = (np.ascontiguousarray(rows.levels[:, used]) for rows in (problem.good, problem.bad))
+    shares = problem.only(problem.level_shares, used)
+    # The last coefficient is the intercept at the mean row, which frees it from the others.
+    units = 1 / np.sqrt(_ROW_CURVATURE * problem.applicants * np.append(shares, 1.0) + 1)
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        coefficients = scaled * units
+        log_odds = coefficients[:-1]
+        intercept = coefficients[-1] - shares @ log_odds
+        value, gradient, slope = log_odds @ log_odds / 2, log_odds.copy(), 0.0
+        for class_rows, counts, sign in ((good, problem.good.counts, -1.0), (bad, problem.bad.counts, 1.0)):
+            wrongness = sign * (row_scores(class_rows, log_odds) + intercept)
+            right_chances = expit(-wrongness)
+            value -= (counts * np.log(right_chances)).sum()
+            residuals = sign * counts * (1 - right_chances)
+            gradient += level_totals(class_rows, residuals, problem.levels)
+            slope += residuals.sum()
+        return float(value), np.append(gradient - slope * shares, slope) * units
+
+    first = np.append(np.zeros(problem.levels), overall)
+    found = minimiser(loss, first / units, options={"ftol": _LOSS_TOLERANCE})
+    *log_odds, at_mean_row = found * units
+    return np.array(log_odds), float(at_mean_row - shares @ log_odds)
