@@ -13,7 +13,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from lpgame.cards.checking import DECLINED, check_sets, lowest_level
 from lpgame.cards.content import CardContent, least_approved, points_by_label
+from lpgame.cards.decisions import MAIN_REASONS, verdicts
 from lpgame.cards.doubts import Doubts, unknown_levels
 from lpgame.cards.reasons import has_plain_reasons, main_reasons, points_lost, reason_names
 from lpgame.cards.scoring import read_cells
@@ -25,9 +27,6 @@ from lpgame.tables.files.sources import RawTable
 from lpgame.tables.scenario import FileSettings
 
 Applicant: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
-
-MAIN_REASONS = 4  # lenders customarily give a declined applicant no more
-DECISIONS = ("decline", "approve")
 
 _NUMBER_TYPES = {float, int, np.float64, np.int64, np.int32}  # a float32 is read as it prints
 _MOST_REMEMBERED = 10_000  # cells of one attribute
@@ -41,6 +40,12 @@ class ApplicantScorer:
         self._attributes = [_Attribute(card, name, settings) for name in card.points]
         self._reason_names = reason_names(card)
         self._has_plain_reasons = has_plain_reasons(card)
+        self._verdicts = verdicts(card)
+        # For each set of checks but the last, which verifies all: the lowest level of what it leaves unverified.
+        self._lowest_levels = [
+            [(at, lowest_level(card, name)) for at, name in enumerate(card.points) if name in each.unverified]
+            for each in check_sets(card.checks, card.check_prices)[:-1]
+        ]
 
     def score(self, applicant: Applicant) -> float:
         return self._total(self._levels(applicant))
@@ -56,7 +61,18 @@ class ApplicantScorer:
             by_name = dict(zip(self._card.points, np.c_[levels], strict=True))
             reasons = main_reasons(self._card, by_name, MAIN_REASONS).iloc[0].tolist()
         by_rank = {f"reason_{rank + 1}": reasons[rank] for rank in range(MAIN_REASONS)}
-        return {"points": points, "decision": DECISIONS[is_approved], **by_rank}
+        decision, checks = self._verdicts[self._set_to_run(levels) if is_approved else DECLINED]
+        return {"points": points, "decision": decision, "checks": checks, **by_rank}
+
+    def _set_to_run(self, levels: list[int]) -> int:
+        """As `sets_to_run`, for an applicant who reaches the cut-off."""
+        for position, lowest in enumerate(self._lowest_levels):
+            lowered = levels.copy()
+            for at, level in lowest:
+                lowered[at] = level
+            if self._total(lowered) >= least_approved(self._card):
+                return position
+        return len(self._lowest_levels)
 
     def _levels(self, applicant: Applicant) -> list[int]:
         cells: Any = applicant

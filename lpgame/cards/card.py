@@ -9,7 +9,7 @@ from typing import Any, ClassVar, overload
 import numpy as np
 import pandas as pd
 
-from lpgame.cards.applicant import DECISIONS, MAIN_REASONS, Applicant, ApplicantScorer
+from lpgame.cards.applicant import Applicant, ApplicantScorer
 from lpgame.cards.content import (
     Baseline,
     CardContent,
@@ -22,6 +22,7 @@ from lpgame.cards.content import (
     with_signs_turned,
     with_special_codes,
 )
+from lpgame.cards.decisions import MAIN_REASONS, decision_table
 from lpgame.cards.doubts import Doubts
 from lpgame.cards.formats.files import WRITERS, read_card, write_card
 from lpgame.cards.peers.special import SpecialCodes, codes_by_attribute
@@ -201,7 +202,7 @@ class Scorecard(CardContent, Displayed):
         ----------
         path : str or path
             Its suffix chooses the format: .json, .csv for a points table, .sql for one expression that gives the
-            score, or .pmml for a PMML Scorecard.
+            score, or .pmml for a PMML Scorecard. With checks, the SQL lists three: points, decision and checks.
         dialect : str, optional
             The database that is to run the SQL, by sqlglot's name for it, such as "postgres", or "mysql" for
             MariaDB too. By default the SQL serves DuckDB and SQLite.
@@ -278,7 +279,7 @@ class Scorecard(CardContent, Displayed):
     @overload
     def approves(self, rows: Source, scenario: FileSettings | None = None) -> Booleans: ...
     def approves(self, rows: "Applicant | Source", scenario: FileSettings | None = None) -> bool | Booleans:
-        """Whether each row's score reaches the cut-off.
+        """Whether each row's score reaches the cut-off. That includes the rows that `decide` sends to a check.
 
         Parameters
         ----------
@@ -336,7 +337,7 @@ class Scorecard(CardContent, Displayed):
     @overload
     def decide(self, rows: Source, scenario: FileSettings | None = None) -> pd.DataFrame: ...
     def decide(self, rows: "Applicant | Source", scenario: FileSettings | None = None) -> dict[str, Any] | pd.DataFrame:
-        """Each row's points, the decision, and the main reasons for a decline.
+        """Each row's points, the decision, the checks to run, and the main reasons for a decline.
 
         Parameters
         ----------
@@ -348,9 +349,10 @@ class Scorecard(CardContent, Displayed):
         Returns
         -------
         DataFrame or dict
-            One row for each of `rows`, with their index if they have one. The columns are points, decision, which
-            is "approve" or "decline", and reason_1 to reason_4, as `reasons` gives them. One applicant gets a dict
-            with those keys.
+            One row for each of `rows`, with their index if they have one. The columns are points, decision, checks,
+            and reason_1 to reason_4, as `reasons` gives them. The decision is "approve", "decline", or "check" if the
+            approval depends on what the card's checks verify. Then checks names the cheapest set that secures it,
+            joined by ", ". Otherwise it is None. One applicant gets a dict with those keys.
 
         Raises
         ------
@@ -371,11 +373,7 @@ class Scorecard(CardContent, Displayed):
         """
         if isinstance(rows, Mapping | pd.Series):
             return self._scorer(scenario).decide(rows)
-        card, levels = self._levels(rows, scenario)
-        points = total_points(card, levels)
-        decisions = main_reasons(card, levels, MAIN_REASONS)
-        decisions.insert(0, "points", points)
-        decisions.insert(1, "decision", np.take(DECISIONS, points >= least_approved(card)))
+        decisions = decision_table(*self._levels(rows, scenario))
         return decisions.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else decisions
 
     def _levels(self, rows: Source, scenario: FileSettings | None) -> tuple[CardContent, dict[str, Levels]]:

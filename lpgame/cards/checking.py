@@ -62,11 +62,11 @@ def sets_to_run(card: CardContent, levels: Mapping[str, Levels]) -> Integers:
     """For each row, the position of its set among the card's `check_sets`, or `DECLINED`. Position 0 is no check."""
     positions = np.full(len(next(iter(levels.values()))), DECLINED)
     for position, each in reversed(list(enumerate(check_sets(card.checks, card.check_prices)))):
-        lowest = {name: np.full(len(positions), _lowest_level(card, name), np.int16) for name in each.unverified}
+        lowest = {name: np.full(len(positions), lowest_level(card, name), np.int16) for name in each.unverified}
         positions[total_points(card, {**levels, **lowest}) >= least_approved(card)] = position
     return positions
 
 
-def _lowest_level(card: CardContent, name: str) -> int:
-    """After the last level comes that of unseen values."""
+def lowest_level(card: CardContent, name: str) -> int:
+    """A level with an attribute's `fewest_points`. After the last level comes that of unseen values."""
     return [*points_by_label(card, name).values(), card.unseen_points.get(name)].index(fewest_points(card, name))

@@ -7,19 +7,20 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from pydantic import ValidationError
 
-from lpgame.cards.applicant import DECISIONS, MAIN_REASONS
 from lpgame.cards.card import Scorecard
-from lpgame.cards.content import CardContent, least_approved, with_bins
+from lpgame.cards.checking import DECLINED, sets_to_run
+from lpgame.cards.content import CardContent, with_bins
+from lpgame.cards.decisions import MAIN_REASONS, names_beside, verdicts
 from lpgame.cards.doubts import Doubts
 from lpgame.cards.formats.spreadsheet import csv_lines, csv_text
 from lpgame.cards.labels import listed
 from lpgame.cards.reasons import main_reasons
 from lpgame.cards.scoring import levels_in, total_points, wanted_by
 from lpgame.model.errors import LpgameError
+from lpgame.model.quantities import Integers
 from lpgame.runtime.output import check_writable, written_whole
 from lpgame.tables.bins import Levels
 from lpgame.tables.files.sources import read_in_blocks
@@ -44,7 +45,7 @@ def score_file(
     table : str or path
         The applicants, with a column for each of the card's attributes.
     card : Scorecard
-        The card that decides.
+        The card that decides. If it has checks, a column names those to run on each row.
     out : str or path
         The .csv or .parquet file to write, whole or not at all.
     accept_unknown : bool, default False
@@ -57,6 +58,7 @@ def score_file(
     dict
         The number of `rows`, and of those that are `approved`. By column, also that of the values that are `unknown`
         to the card, and of those that are `near_rounded_edges` of a printed table. The `notes` say that in words.
+        For a card with checks, `checked` is the number of the approved rows that must pass a check first.
 
     Raises
     ------
@@ -79,39 +81,42 @@ def score_file(
     except ValidationError as error:
         raise LpgameError(explain(error, FileSettings)) from None
     content = with_bins(card)
-    rows, approved, doubts = 0, 0, Doubts()
+    rows, approved, checked, doubts = 0, 0, 0, Doubts()
 
     def scored_batches() -> Iterator[Any]:
-        nonlocal rows, approved
+        nonlocal rows, approved, checked
         for block in read_in_blocks(Path(table), wanted_by(content), settings):
             levels = levels_in(content, block.wanted, settings, doubts, rows_before=rows)
-            decisions = _decisions(content, levels)
+            positions = sets_to_run(content, levels)
             rows += block.all_columns.num_rows
-            approved += int((decisions["points"].to_numpy() >= least_approved(content)).sum())
-            yield _beside(block.all_columns, decisions)
+            approved += int((positions != DECLINED).sum())
+            checked += int((positions > 0).sum())
+            yield _beside(block.all_columns, _decisions(content, levels, positions))
 
     with written_whole(out) as draft:
         _WRITERS[out.suffix.lower()](scored_batches(), draft)
         if not accept_unknown:
             _refuse_recoded_columns(content, doubts.unknown, rows)
     by_column = {kind: dict(counts) for kind, counts in vars(doubts).items()}
-    return {"rows": rows, "approved": approved, **by_column, "notes": doubts.sentences()}
+    by_decision = {"approved": approved, "checked": checked} if card.checks else {"approved": approved}
+    return {"rows": rows, **by_decision, **by_column, "notes": doubts.sentences()}
 
 
-def _decisions(card: CardContent, levels: Mapping[str, Levels]) -> dict[str, Any]:
-    """The columns of `Scorecard.decide`, as Arrow arrays."""
-    points = total_points(card, levels)
-    is_approved = (points >= least_approved(card)).astype(np.int8)
-    columns = {"points": pa.array(points), "decision": pa.DictionaryArray.from_arrays(is_approved, DECISIONS)}
+def _decisions(card: CardContent, levels: Mapping[str, Levels], positions: Integers) -> dict[str, Any]:
+    """The columns of `Scorecard.decide`, as Arrow arrays. A card without checks has no column for them."""
+    decisions, checks = zip(*verdicts(card), strict=True)
+    positions = positions % len(decisions)  # Arrow counts no position from the end
+    columns = {"points": pa.array(total_points(card, levels))}
+    columns["decision"] = pa.DictionaryArray.from_arrays(positions, decisions)
+    if card.checks:
+        columns["checks"] = pa.DictionaryArray.from_arrays(positions, checks)
     for name, reasons in main_reasons(card, levels, MAIN_REASONS).items():
         columns[str(name)] = pa.array(reasons, pa.string())
     return columns
 
 
 def _beside(batch: Any, decisions: Mapping[str, Any]) -> Any:
-    names = list(decisions)
-    while set(names) & set(batch.schema.names):
-        names = [f"card_{name}" for name in names]
+    names = names_beside(list(decisions), batch.schema.names)
     return pa.record_batch([*batch.columns, *decisions.values()], names=[*batch.schema.names, *names])
 
 

@@ -155,6 +155,7 @@ def score(
         sheet=sheet,
         skip_lines=skip_lines,
     )
-    print(printable(f"Wrote {out}: {counts['approved']:,} of {counts['rows']:,} rows are approved."))
+    checked = f", {counts['checked']:,} of them subject to a check" if "checked" in counts else ""
+    print(printable(f"Wrote {out}: {counts['approved']:,} of {counts['rows']:,} rows are approved{checked}."))
     for sentence in counts["notes"]:
         print(printable(sentence))

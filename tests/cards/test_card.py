@@ -147,7 +147,8 @@ def test_decide_gives_the_points_the_decision_and_the_reasons():
     assert decided["points"].tolist() == CARD.score(rows).tolist()
     assert decided["decision"].tolist() == ["approve" if each else "decline" for each in CARD.approves(rows)]
     assert set(decided["decision"]) == {"approve", "decline"}
-    pd.testing.assert_frame_equal(decided.drop(columns=["points", "decision"]), CARD.reasons(rows))
+    pd.testing.assert_frame_equal(decided.drop(columns=["points", "decision", "checks"]), CARD.reasons(rows))
+    assert decided["checks"].tolist() == [None] * len(rows)
 
 
 def test_whole_points_are_integers():

@@ -74,3 +74,22 @@ def test_bad_input_writes_nothing(run, options, words):
     with pytest.raises(lg.LpgameError, match=words):
         run("in.csv", *options)
     assert not Path("out.csv").exists()
+
+
+def test_a_card_with_checks_says_whom_to_check(run, capsys):
+    lg.Scorecard(CARD.points, 10, checks={"=bureau": ["fico"]}).write("card.json")
+    Path("in.csv").write_text("fico,=home\n700,own\n700,rent\n640,rent\n")
+    assert [row[2:6] for row in run("in.csv")] == [
+        ["points", "decision", "checks", "reason_1"],
+        ["30", "approve", "", ""],
+        ["20", "check", "'=bureau", ""],
+        ["0", "decline", "", "fico"],
+    ]
+    score(Path("in.csv"), Path("card.json"), Path("out.parquet"))
+    assert capsys.readouterr().out == "Wrote out.parquet: 2 of 3 rows are approved, 1 of them subject to a check.\n"
+    assert pd.read_parquet("out.parquet")["checks"].fillna("none").tolist() == ["none", "=bureau", "none"]
+
+
+def test_a_card_without_checks_leaves_their_name_to_the_table(run):
+    Path("in.csv").write_text("checks,fico,=home\n1,700,own\n")
+    assert run("in.csv")[0][3:6] == ["points", "decision", "reason_1"]
