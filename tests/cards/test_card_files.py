@@ -199,7 +199,7 @@ def test_a_plain_table_needs_a_cutoff(tmp_path):
 @pytest.mark.parametrize(
     ("suffix", "damage", "words"),
     [
-        (".json", lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (".json", lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
         (".json", lambda text: text[:-20], "damaged"),
         (".json", lambda text: "[]", "no card"),
         (".json", lambda text: text.replace('"cutoff"', '"tolerance"'), "twice"),
@@ -213,7 +213,7 @@ def test_a_plain_table_needs_a_cutoff(tmp_path):
         (".csv", lambda text: text.replace(",-77,", ",x,", 1), "Give a number"),
         (".csv", lambda text: "", "needs the columns"),
         (".csv", lambda text: 'attribute,level,points,cutoff\nx,"a, ..., d",1,0\nx,(other),0,0', "do not prove"),
-        (".pmml", lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (".pmml", lambda text: text.replace('"version": 1', '"version": 3'), "version 3"),
         (".pmml", lambda text: text[:-20], "damaged"),
         (".pmml", lambda text: text.replace('partialScore="-77"', 'partialScore="0"'), "edited"),
         (".pmml", lambda text: '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "unsafe"),

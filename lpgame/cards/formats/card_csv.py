@@ -17,7 +17,16 @@ from lpgame.cards.content import (
     default_tolerance,
     points_frame,
 )
-from lpgame.cards.formats.card_json import VERSION, BinsEntry, ReasonsEntry, parsed, reason_settings, validated
+from lpgame.cards.formats.card_json import (
+    VERSION,
+    BinsEntry,
+    ChecksEntry,
+    ReasonsEntry,
+    parsed,
+    reason_settings,
+    validated,
+    version_of,
+)
 from lpgame.cards.formats.spreadsheet import csv_text, unguarded
 from lpgame.cards.labels import check_labels
 from lpgame.cards.peers.tables import table_columns
@@ -31,16 +40,22 @@ Row = dict[str, str]
 
 _SEPARATORS = ",;\t|"
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # "1,250" might be a thousand and more
+# For a card that has checks but no bins. A release that would pass over the checks then refuses the file.
+_ONLY_A_VERSION = json.dumps({"version": 2})
 
 
 def csv_of_card(card: CardContent) -> str:
-    """The cut-off stands in every row, and an attribute's bins and any reason codes in its first."""
+    """The cut-off stands in every row, an attribute's bins and reason codes in its first, and checks in the top one."""
     shared = {"cutoff": number_text(card.cutoff)}
     if card.tolerance != default_tolerance(card.cutoff):
         shared["tolerance"] = number_text(card.tolerance)
     unwritten = {"bins": {name: _bins_text(card, name) for name in card.bins}}
     if card.reason_codes or card.baselines or card.reason_algorithm:
         unwritten["reasons"] = {name: _reasons_text(card, name) for name in card.points}
+    if card.checks:
+        first = next(iter(card.points))
+        unwritten["bins"].setdefault(first, _ONLY_A_VERSION)
+        unwritten["checks"] = {first: json.dumps(ChecksEntry.of(card).model_dump()["checks"])}
     rows = [[*TABLE_COLUMNS, *shared, *unwritten]]
     for name, label, points in points_frame(card).itertuples(index=False):
         once = [texts.pop(name, "") for texts in unwritten.values()]
@@ -50,7 +65,7 @@ def csv_of_card(card: CardContent) -> str:
 
 def _bins_text(card: CardContent, name: str) -> str:
     """The bins, with what it takes to notice that rows of the table are lost."""
-    counts = {"version": VERSION, "attributes": len(card.points), "has_other": name in card.unseen_points}
+    counts = {"version": version_of(card), "attributes": len(card.points), "has_other": name in card.unseen_points}
     return json.dumps(counts | BinsEntry.of(card.bins[name]).model_dump(exclude_defaults=True))
 
 
@@ -69,6 +84,19 @@ def _read_reasons(rows: list[Row]) -> dict[str, Any]:
     entries = {name: validated(_Reasons, parsed(text)) for name, text in written.items()}
     algorithm = next((each.reason_algorithm for each in entries.values() if each.reason_algorithm), None)
     return reason_settings(entries) | {"reason_algorithm": algorithm} if entries else {}
+
+
+def _read_checks(rows: list[Row]) -> dict[str, Any]:
+    """The card's settings for checks. Another tool's column of that name holds no JSON, and is passed over."""
+    written = {row["checks"] for row in rows if re.match(r"\s*\[\s*\{", row.get("checks", ""))}
+    if len(written) > 1:
+        raise LpgameError(f"Its column checks has {len(written)} different lists. Give all checks in one cell.")
+    if written:
+        return validated(ChecksEntry, {"checks": parsed(written.pop())}).settings()
+    bins = [parsed(row["bins"]) for row in rows if row.get("bins")]
+    if any(isinstance(each, dict) and each.get("version") == 2 for each in bins):
+        raise LpgameError("It is damaged: it was written with checks, and its column checks has lost them.")
+    return {}
 
 
 def card_of_csv(text: str, cutoff: float | None) -> CardContent:
@@ -109,14 +137,15 @@ def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
     if cutoff is None:
         raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff), or in a column named cutoff.")
     tolerance = _shared_number(rows, "tolerance")
-    if any(row.get("bins") for row in rows):
-        return _card_with_bins(rows, cutoff, tolerance)
+    settings = {"tolerance": tolerance, **_read_reasons(rows), **_read_checks(rows)}
+    if any(row.get("bins", "") not in ("", _ONLY_A_VERSION) for row in rows):
+        return _card_with_bins(rows, cutoff, settings)
     table = pd.DataFrame(cells, columns=lines[0])
     table.isetitem(columns[-1], np.array([_number(row, "points") for row in rows]))
-    return checked_content(table, cutoff, tolerance=tolerance, **_read_reasons(rows))
+    return checked_content(table, cutoff, **settings)
 
 
-def _card_with_bins(rows: list[Row], cutoff: float, tolerance: float | None) -> CardContent:
+def _card_with_bins(rows: list[Row], cutoff: float, settings: dict[str, Any]) -> CardContent:
     by_attribute: dict[str, list[Row]] = {}
     for row in rows:
         by_attribute.setdefault(row["attribute"], []).append(row)
@@ -137,15 +166,13 @@ def _card_with_bins(rows: list[Row], cutoff: float, tolerance: float | None) -> 
         points[name] = {row["level"]: _number(row, "points") for row in own}
         if len(points[name]) < len(own):
             raise LpgameError(f"It lists a level of {name!r} twice. List it once.")
-    return checked_content(
-        points, cutoff, bins=bins, unseen_points=unseen_points, tolerance=tolerance, **_read_reasons(rows)
-    )
+    return checked_content(points, cutoff, bins=bins, unseen_points=unseen_points, **settings)
 
 
 def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
     """The bins, and whether the attribute was written with points for unseen values."""
     content = parsed(text)
-    if not isinstance(content, dict) or content.pop("version", None) != VERSION:
+    if not isinstance(content, dict) or content.pop("version", None) not in range(1, VERSION + 1):
         raise LpgameError(f"The bins of {name!r} are damaged, or of a format version after {VERSION}.")
     if content.pop("attributes", None) != attributes:
         raise LpgameError("It is damaged: attributes were lost or added since it was written.")

@@ -1,4 +1,4 @@
-"""A card as JSON, which holds all of it. Every later release must open version 1."""
+"""A card as JSON, which holds all of it. Version 2 adds the checks. Every later release must open both versions."""
 
 import json
 import math
@@ -16,7 +16,7 @@ from lpgame.tables.bins import Bins, Place
 from lpgame.tables.columns.reading import Reading
 
 FORMAT = "lpgame scorecard"
-VERSION = 1
+VERSION = 2
 
 Amount: TypeAlias = FiniteFloat | Literal["inf", "-inf"]  # JSON has no infinite numbers
 
@@ -133,13 +133,48 @@ class _Attribute(ReasonsEntry):
     bins: BinsEntry | None
 
 
+class _Check(_Entry):
+    name: str
+    columns: list[str]
+    price: FiniteFloat
+
+
+class ChecksEntry(_Entry):
+    """A card's checks, in the order that settles ties between them."""
+
+    checks: list[_Check] | None = None
+
+    @classmethod
+    def of(cls, card: CardContent) -> "ChecksEntry":
+        checks = [
+            _Check(name=name, columns=list(own), price=card.check_prices[name]) for name, own in card.checks.items()
+        ]
+        return ChecksEntry(checks=checks or None)
+
+    def settings(self) -> dict[str, Any]:
+        """A card's `checks` and `check_prices`."""
+        checks = self.checks or []
+        if len({each.name for each in checks}) < len(checks):
+            raise LpgameError("It is damaged: it lists a check twice.")
+        return {
+            "checks": {each.name: each.columns for each in checks},
+            "check_prices": {each.name: each.price for each in checks},
+        }
+
+
 class _Card(_Entry):
     format: str
-    version: Literal[1]
+    version: Literal[1, 2]
     cutoff: FiniteFloat
     tolerance: FiniteFloat
     attributes: list[_Attribute]
     reason_algorithm: ReasonAlgorithm | None = None
+    checks: list[_Check] | None = None
+
+
+def version_of(card: CardContent) -> Literal[1, 2]:
+    """The first version that holds the card, so that as many releases as possible open it."""
+    return 2 if card.checks else 1
 
 
 def reason_settings(entries: Mapping[str, ReasonsEntry]) -> dict[str, Any]:
@@ -162,8 +197,15 @@ def json_of_card(card: CardContent) -> str:
         bins = BinsEntry.of(card.bins[name]) if card.bins else None
         reasons = ReasonsEntry.of(card, name).model_dump()
         attributes.append(_Attribute(name=str(name), points=written, unseen_points=unseen, bins=bins, **reasons))
-    entry = _Card(format=FORMAT, version=1, cutoff=card.cutoff, tolerance=card.tolerance, attributes=attributes)
-    entry.reason_algorithm = card.reason_algorithm
+    entry = _Card(
+        format=FORMAT,
+        version=version_of(card),
+        cutoff=card.cutoff,
+        tolerance=card.tolerance,
+        attributes=attributes,
+        reason_algorithm=card.reason_algorithm,
+        checks=ChecksEntry.of(card).checks,
+    )
     # Without the keys that it does not use, a card opens in every release that reads version 1.
     return json.dumps(entry.model_dump(exclude_defaults=True), indent=2) + "\n"
 
@@ -174,8 +216,10 @@ def card_of_json(text: str) -> CardContent:
         raise LpgameError(f'It is damaged, or is no card: it lacks "format": "{FORMAT}".')
     version = content.get("version")
     if isinstance(version, int) and version > VERSION:
-        raise LpgameError(f"It has format version {version}; this lpgame reads {VERSION}. Upgrade lpgame.")
+        raise LpgameError(f"It has format version {version}; this lpgame reads up to {VERSION}. Upgrade lpgame.")
     entry = validated(_Card, content)
+    if (entry.version == 1) != (entry.checks is None):
+        raise LpgameError('It is damaged: a card has "checks" in format version 2, and only there.')
 
     points: dict[str, Any] = {}
     bins, unseen_points = {}, {}
@@ -200,6 +244,7 @@ def card_of_json(text: str) -> CardContent:
         tolerance=entry.tolerance,
         reason_algorithm=entry.reason_algorithm,
         **reason_settings({attribute.name: attribute for attribute in entry.attributes}),
+        **ChecksEntry(checks=entry.checks).settings(),
     )
 
 
