@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
+from checked_cards import ANY_INFINITY, answers
+from checked_cards import cases as checked_cases
 from servers import QueryError, started
 
 import lpgame as lg
@@ -120,6 +122,11 @@ def test_on_a_server(dialect, tmp_path):
             card = lg.Scorecard({"a": {0: 1, 1: math.inf}, "b": {0: 1, 1: -math.inf}}, 5)
             assert scores(card, pd.DataFrame({"a": [0, 1, 1], "b": [0, 0, 1]})) == [2, math.inf, -math.inf]
 
+        for card, rows, expected in checked_cases(10, ANY_INFINITY if dialect == "postgres" else ((),)):
+            server.load(rows)
+            decided = server.query(f"SELECT {sql_of(card, dialect, tmp_path)} FROM t ORDER BY n")
+            assert answers(decided.astype({"card_points": float})) == expected
+
         table = SEEN.assign(y=LABELS)
         server.load(table, **types)
         counts = server.query(lg.counts_sql(SCENARIO, "t", dialect))
@@ -167,6 +174,33 @@ def test_other_dialects_parse_and_name_only_the_cards_columns(dialect, tmp_path)
     (tree,) = sqlglot.parse(f"SELECT {sql_of(card, dialect, tmp_path)} FROM t", dialect)
     columns = {each.name for each in tree.find_all(sqlglot.exp.Column) if each.this.quoted}
     assert columns == set(card.points)
+
+
+@pytest.mark.parametrize("dialect", [None, "duckdb", "sqlite"])
+def test_checks_are_those_of_a_brute_force(dialect, tmp_path):
+    for card, rows, expected in checked_cases(14, ANY_INFINITY):
+        query = f"SELECT {sql_of(card, dialect, tmp_path)} FROM t"
+        with closing(duckdb.connect()) as duck, closing(sqlite3.connect(":memory:")) as lite:
+            duck.register("t", rows)
+            rows.to_sql("t", lite)
+            for database in {None: [duck, lite], "duckdb": [duck], "sqlite": [lite]}[dialect]:
+                assert database.execute(query).fetchall() == expected
+
+
+def test_an_unreadable_cell_in_a_checked_column_is_no_decision(tmp_path):
+    card = lg.Scorecard({"x": {"<2": 0, "2+": 1}, "y": {"a": 5}}, 1, checks={"payslip": ["x"]})
+    with closing(sqlite3.connect(":memory:")) as database:
+        result = database.execute(f"SELECT {sql_of(card, None, tmp_path)} FROM (SELECT 'soon' AS x, 'a' AS y)")
+        assert [each[0] for each in result.description] == ["points", "decision", "checks"]
+        assert result.fetchall() == [(None, None, None)]
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "oracle", "snowflake", "spark", "tsql"])
+def test_in_other_dialects_the_names_of_checks_stay_text(dialect, tmp_path):
+    card = lg.Scorecard({"x": {"<2": 0, "2+": 1}}, 1, checks={NAME: ["x"]})
+    (tree,) = sqlglot.parse(f"SELECT {sql_of(card, dialect, tmp_path)} FROM t", dialect)
+    assert tree.named_selects == ["points", "decision", "checks"]
+    assert NAME in {each.this for each in tree.selects[2].find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
 
 
 def test_oracle_groups_by_no_clob():

@@ -1,16 +1,21 @@
 """A card as one SQL expression for the score: a sum with a CASE for each attribute.
 
+A card with checks is three named expressions: the points, the decision and the checks. They repeat the sum for each set
+of checks, since not every database lets an expression name a part of itself.
+
 A cell that cannot be read makes the score NULL, or is an error. This module loads sqlglot, so import it late.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from sqlglot import exp
 
+from lpgame.cards.checking import check_sets, fewest_points
 from lpgame.cards.content import CardContent, has_whole_points, least_approved, with_bins
+from lpgame.cards.decisions import APPROVE, CHECK, DECLINE, names_beside, verdicts
 from lpgame.cards.formats.cell_rules import (
     DATE_PARTS,
     ISO_DATE,
@@ -39,19 +44,38 @@ def sql_of_card(card: CardContent, dialect: str | None = None) -> str:
         raise LpgameError("SQL cannot tell apart columns whose names differ only in letter case. Rename one.")
     for name in card.points:
         _check_readable(name, card.bins[name], database)
-    points = {name: points_of_levels(card, name) for name in card.points}
-    score = _sum(card, points, database)
-    if {math.inf, -math.inf} <= {each for own in points.values() for each in own.values()}:
-        # Minus infinity outweighs infinity, so it is looked for in a sum without any gains.
-        losses = {name: {level: min(each, 0.0) for level, each in own.items()} for name, own in points.items()}
-        lowest = database.written(database.literal(-math.inf))
-        score = f"CASE WHEN {_sum(card, losses, database)} = {lowest} THEN {lowest} ELSE {score} END"
+    score = _Score(card, database)
     least = least_approved(card)
     if has_whole_points(card) and math.ceil(least) == math.ceil(card.cutoff):
         least = card.cutoff
     # The comment holds no text of the user's, and is closed before the expression starts.
     comment = f"The cut-off is {number_text(card.cutoff)}: approve where the score is >= {number_text(least)}."
-    return f"/* {comment} NULL is no decision. */\n{score}\n"
+    if not card.checks:
+        return f"/* {comment} NULL is no decision. */\n{score.sql()}\n"
+    comment += " Where the decision is 'check', run the checks first. A decision of NULL is none."
+    return f"/* {comment} */\n{_answers(card, score, least, database)}\n"
+
+
+def _answers(card: CardContent, score: "_Score", least: float, database: Dialect) -> str:
+    """The points, the decision and the checks, as a list for SELECT."""
+
+    def text(words: str | None) -> str:
+        return "NULL" if words is None else database.written(database.string(words))
+
+    bar, points = database.written(database.literal(least)), score.sql()
+    is_secured = [f"{score.sql(each.unverified)} >= {bar}" for each in check_sets(card.checks, card.check_prices)]
+    *earlier, last, _ = (text(each.checks) for each in verdicts(card))
+    first_securing = "".join(f"WHEN {test} THEN {names}\n" for test, names in zip(is_secured, earlier, strict=False))
+    # The whole score is tested first, so that an unreadable cell in a checked column gives no decision either.
+    if_passing = f"CASE WHEN {points} >= {bar} THEN CASE\n"
+    decision = (
+        f"{if_passing}WHEN {is_secured[0]} THEN {text(APPROVE)} ELSE {text(CHECK)} END\n"
+        f"WHEN {points} < {bar} THEN {text(DECLINE)} END"
+    )
+    checks = f"{if_passing}{first_securing}ELSE {last} END END"
+    names = names_beside(["points", "decision", "checks"], [name.lower() for name in card.points])
+    named = zip([points, decision, checks], names, strict=True)
+    return ",\n".join(f"{answer} AS {database.written(database.column(name))}" for answer, name in named)
 
 
 def _check_readable(name: str, bins: Bins, database: Dialect) -> None:
@@ -72,9 +96,38 @@ def _check_readable(name: str, bins: Bins, database: Dialect) -> None:
         )
 
 
-def _sum(card: CardContent, points: Mapping[str, Mapping[int, float]], database: Dialect) -> str:
-    terms = [_Term(name, card.bins[name], own, database).sql() for name, own in points.items()]
-    return "(\n" + "\n+ ".join(terms) + "\n)"
+class _Score:
+    """The sum of a card's points. Its terms are written once, as that is slow."""
+
+    def __init__(self, card: CardContent, database: Dialect) -> None:
+        self._card, self._database = card, database
+        points = {name: points_of_levels(card, name) for name in card.points}
+        self._terms, self._losses = self._written(points), {}
+        if {math.inf, -math.inf} <= {each for own in points.values() for each in own.values()}:
+            # Minus infinity outweighs infinity, so it is looked for in a sum without any gains.
+            losses = {name: {level: min(each, 0.0) for level, each in own.items()} for name, own in points.items()}
+            self._losses = self._written(losses)
+
+    def sql(self, unverified: Collection[str] = ()) -> str:
+        """The score, with the `unverified` attributes at their fewest points."""
+        fewest = {name: fewest_points(self._card, name) for name in unverified}
+        score = self._sum(self._terms, fewest)
+        if not self._losses:
+            return score
+        losses = self._sum(self._losses, {name: min(each, 0.0) for name, each in fewest.items()})
+        lowest = self._number(-math.inf)
+        return f"CASE WHEN {losses} = {lowest} THEN {lowest} ELSE {score} END"
+
+    def _written(self, points: Mapping[str, Mapping[int, float]]) -> dict[str, str]:
+        return {name: _Term(name, self._card.bins[name], own, self._database).sql() for name, own in points.items()}
+
+    def _sum(self, terms: Mapping[str, str], fixed: Mapping[str, float]) -> str:
+        """In the card's order, so that it rounds as Python's sum does."""
+        parts = [self._number(fixed[name]) if name in fixed else term for name, term in terms.items()]
+        return "(\n" + "\n+ ".join(parts) + "\n)"
+
+    def _number(self, number: float) -> str:
+        return self._database.written(self._database.literal(number))
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Dialect:
 
     def string(self, text: str) -> Sql:
         if "\0" in text:
-            raise LpgameError("SQL cannot hold the character NUL, which a level of the card has. Remove it.")
+            raise LpgameError("SQL cannot hold the character NUL, which a level or a check of the card has. Remove it.")
         return exp.National(this=text) if self.name == "tsql" else exp.Literal.string(text)
 
     def column(self, name: str) -> Sql:
