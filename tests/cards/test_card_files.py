@@ -148,6 +148,10 @@ def test_databases_agree_to_the_last_bit(tmp_path):
 def test_pmml_agrees_in_jpmml(tmp_path):
     cards = [made_up_card("left"), made_up_card("right")]
     cards += [lg.Scorecard({"flag": {0: 1, 1: points}}, 5) for points in (math.inf, -math.inf)]
+    checks = {"papers": [NAME, "worded"], "call": ["day", "score"]}
+    cards += [
+        lg.Scorecard(**vars(card) | {"checks": checks, "check_prices": {"papers": 1, "call": 2}}) for card in cards[:2]
+    ]
     paths = [tmp_path / f"{number}.pmml" for number in range(len(cards))]
     for card, path in zip(cards, paths, strict=True):
         card.write(path)
@@ -159,6 +163,10 @@ def test_pmml_agrees_in_jpmml(tmp_path):
         results = pd.DataFrame(json.loads(line))
         assert results["points"].tolist() == card.score(ROWS).tolist()
         assert results["approved"].tolist() == card.approves(ROWS).tolist()
+        if card.checks:
+            decided = card.decide(ROWS)[["decision", "checks"]].fillna("")
+            assert results[list(decided)].fillna("").to_numpy().tolist() == decided.to_numpy().tolist()
+            assert decided["checks"].nunique() > 2
     assert 0 < cards[0].approves(ROWS).sum() < COUNT
 
 

@@ -22,7 +22,7 @@ def test_a_card_comes_back_with_its_checks(suffix, tmp_path):
         assert lg.Scorecard.read(tmp_path / f"card{suffix}", cutoff=3).checks == card.checks
 
 
-@pytest.mark.parametrize("suffix", [".json", ".csv"])
+@pytest.mark.parametrize("suffix", [".json", ".csv", ".pmml"])
 def test_version_2_opens(suffix):
     card = lg.Scorecard.read(STORED / f"version2{suffix}")
     assert card.checks == {"payslip": ("income",), "visit": ("income", "home")}

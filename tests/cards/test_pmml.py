@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from checked_cards import ONE_INFINITY, cases, records
 
 import lpgame as lg
 from lpgame.cards.formats.pmml import card_of_pmml, pmml_of_card
@@ -287,3 +288,18 @@ def test_random_cards_score_as_in_jpmml_or_are_refused_for_a_cause(judge):
             assert check_scores(card, scored, results) == scored, seed
             assert their_reasons(results) == our_reasons(card, scored), seed
     assert 0 < refusals < len(SEEDS) / 2
+
+
+def test_checks_are_those_of_a_brute_force(judge):
+    for card, rows, expected in cases(20, ONE_INFINITY):
+        text = pmml_of_card(card)
+        assert read(text) == card
+        results = judge(text, records(rows))
+        # The card has a column named checks.
+        assert [(each["points"], each["decision"], each["card_checks"]) for each in results] == expected
+
+
+@pytest.mark.parametrize("name", ["bell\x07", "a\rb"])
+def test_a_check_that_xml_cannot_name_is_refused(name):
+    with pytest.raises(lg.LpgameError, match="cannot name the check"):
+        pmml_of_card(lg.Scorecard({"x": {"a": 0, "b": 1}}, 1, checks={name: ["x"]}))

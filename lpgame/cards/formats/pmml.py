@@ -26,15 +26,15 @@ from lpgame.cards.formats.cell_rules import (
     levels_of_texts,
     points_of_levels,
 )
+from lpgame.cards.formats.pmml_checks import decision_fields, points_field
+from lpgame.cards.formats.pmml_elements import NOT_IN_XML, apply, constant, double, node, reference
 from lpgame.cards.peers.pmml import foreign_card
 from lpgame.cards.reasons import baseline, codes_of_levels, shortfalls
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
-from lpgame.tables.columns.cells import NO_VALUE, number_text
+from lpgame.tables.columns.cells import NO_VALUE
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
-
-NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _SPACES = r"[\s\x1c-\x1f\x85\p{Z}]+"  # what Python takes for spaces, in Java's syntax
 _NUMERAL = r"^[-+]?(\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?$"
@@ -62,6 +62,7 @@ def pmml_of_card(card: CardContent, with_reasons: bool = True) -> str:
     dictionary = node("DataDictionary", node("DataField", name=score, optype="continuous", dataType="double"))
     schema = node("MiningSchema", node("MiningField", name=score, usageType="target"))
     derived, characteristics = Element("LocalTransformations"), Element("Characteristics")
+    terms = {name: unused(f"points({name})") for name in points if card.checks}
     for name, own in points.items():
         fields = Fields(name, binned.bins[name], text=unused(f"text({name})"), amount=unused(f"amount({name})"))
         dictionary.append(fields.data_field())
@@ -70,14 +71,19 @@ def pmml_of_card(card: CardContent, with_reasons: bool = True) -> str:
         characteristic = SubElement(characteristics, "Characteristic", name=name)
         if codes:
             characteristic.set("baselineScore", double(baseline(binned, name)))
-        for level, predicate in fields.predicates():
-            if level in own:
-                characteristic.append(_attribute(predicate, own[level]))
-                if codes:
-                    characteristic[-1].set("reasonCode", codes[name][level])
+        predicates = [(level, predicate) for level, predicate in fields.predicates() if level in own]
+        for level, predicate in predicates:
+            characteristic.append(_attribute(predicate, own[level]))
+            if codes:
+                characteristic[-1].set("reasonCode", codes[name][level])
+        if card.checks:
+            cases = [(predicate, own[level]) for level, predicate in predicates]
+            derived.append(points_field(terms[name], cases, text_field=fields.text))
 
     approved = unused("approved")
     output = _output(card, points=unused("points"), approved=approved)
+    if card.checks:
+        output.extend(decision_fields(binned, terms, approved, decision=unused("decision"), checks=unused("checks")))
     if codes:
         output.extend(list(_reason_fields(unused, approved)))
     parts = [schema, output, *([derived] if len(derived) else []), characteristics]
@@ -179,30 +185,6 @@ def _model_text(root: Element) -> list[str]:
     """All but the Header, whatever the indentation and the order of attributes."""
     parts = [part for part in root if not part.tag.endswith("Header")]
     return [canonicalize(tostring(part), strip_text=True) for part in parts]
-
-
-def node(tag: str, *children: Element, **attributes: str) -> Element:
-    element = Element(tag, attributes)
-    element.extend(children)
-    return element
-
-
-def apply(function: str, *arguments: Element) -> Element:
-    return node("Apply", *arguments, function=function)
-
-
-def reference(field: str) -> Element:
-    return node("FieldRef", field=field)
-
-
-def constant(text: str, kind: str = "string") -> Element:
-    element = node("Constant", dataType=kind)
-    element.text = text
-    return element
-
-
-def double(number: float) -> str:
-    return number_text(number).replace("inf", "INF")
 
 
 @dataclass(frozen=True)
