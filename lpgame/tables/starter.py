@@ -93,6 +93,7 @@ def starter_scenario(
     _offer_title_and_currency(document)
     _add_stakes(document, bad_share=float(rows.is_bad.mean()))
     document["attributes"] = _attribute_table(entries)
+    _offer_a_check(document, entries)
     return _printable(tomlkit.dumps(document))
 
 
@@ -168,6 +169,21 @@ def _attribute_table(entries: Mapping[str, dict[str, Any] | str]) -> Any:
             "No column of the table can serve as an attribute:\n" + "\n".join(reasons[:_MOST_REASONS_SHOWN])
         )
     return table
+
+
+def _offer_a_check(document: tomlkit.TOMLDocument, entries: Mapping[str, dict[str, Any] | str]) -> None:
+    usable = {name: entry for name, entry in entries.items() if not isinstance(entry, str)}
+    column = next((name for name, entry in usable.items() if not entry.get("fixed")), next(iter(usable)))
+    document.add(tomlkit.nl())
+    for line in (
+        "If you could verify what applicants state, describe each check like this:",
+        "[[checks]]",
+        'name = "documents"',
+        "price = 0.01 # in the money of miss_cost, paid for each applicant on whom the check is run",
+        "catch = 0.9 # what share of the lies does it find? Give your own estimate: the advice depends on it",
+        f"attributes = {{ {tomlkit.key(column).as_string()} = {{ fixed = true }} }}",
+    ):
+        document.add(_comment(line))
 
 
 def _remarks_on(entry: Mapping[str, Any]) -> list[str]:

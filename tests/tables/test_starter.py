@@ -114,3 +114,12 @@ def test_columns_that_lenders_may_not_decide_by_are_left_out():
     text = starter_scenario(table, "y", "1")
     assert list(tomllib.loads(text)["attributes"]) == harmless
     assert "# MaritalStatus is left out: its name says marital status" in text
+
+
+def test_the_example_of_a_check_asks_for_its_catch_and_can_be_switched_on():
+    name = 'odd\n"name"'
+    text = starter_scenario(TABLE[["status"]].assign(**{name: TABLE["score"]}), "status", ["charged off"])
+    assert "checks" not in tomllib.loads(text) and "each applicant on whom the check is run" in text
+    before, example = text.split("# [[checks]]")
+    (check,) = lg.Scenario(**tomllib.loads(before + "[[checks]]" + example.replace("\n# ", "\n"))).checks
+    assert (check.catch, list(check.attributes)) == (0.9, [name])
