@@ -148,6 +148,10 @@ def test_databases_agree_to_the_last_bit(tmp_path):
 def test_pmml_agrees_in_jpmml(tmp_path):
     cards = [made_up_card("left"), made_up_card("right")]
     cards += [lg.Scorecard({"flag": {0: 1, 1: points}}, 5) for points in (math.inf, -math.inf)]
+    checks = {"papers": [NAME, "worded"], "call": ["day", "score"]}
+    cards += [
+        lg.Scorecard(**vars(card) | {"checks": checks, "check_prices": {"papers": 1, "call": 2}}) for card in cards[:2]
+    ]
     paths = [tmp_path / f"{number}.pmml" for number in range(len(cards))]
     for card, path in zip(cards, paths, strict=True):
         card.write(path)
@@ -159,6 +163,10 @@ def test_pmml_agrees_in_jpmml(tmp_path):
         results = pd.DataFrame(json.loads(line))
         assert results["points"].tolist() == card.score(ROWS).tolist()
         assert results["approved"].tolist() == card.approves(ROWS).tolist()
+        if card.checks:
+            decided = card.decide(ROWS)[["decision", "checks"]].fillna("")
+            assert results[list(decided)].fillna("").to_numpy().tolist() == decided.to_numpy().tolist()
+            assert decided["checks"].nunique() > 2
     assert 0 < cards[0].approves(ROWS).sum() < COUNT
 
 
@@ -199,7 +207,7 @@ def test_a_plain_table_needs_a_cutoff(tmp_path):
 @pytest.mark.parametrize(
     ("suffix", "damage", "words"),
     [
-        (".json", lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (".json", lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
         (".json", lambda text: text[:-20], "damaged"),
         (".json", lambda text: "[]", "no card"),
         (".json", lambda text: text.replace('"cutoff"', '"tolerance"'), "twice"),
@@ -213,7 +221,7 @@ def test_a_plain_table_needs_a_cutoff(tmp_path):
         (".csv", lambda text: text.replace(",-77,", ",x,", 1), "Give a number"),
         (".csv", lambda text: "", "needs the columns"),
         (".csv", lambda text: 'attribute,level,points,cutoff\nx,"a, ..., d",1,0\nx,(other),0,0', "do not prove"),
-        (".pmml", lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (".pmml", lambda text: text.replace('"version": 1', '"version": 3'), "version 3"),
         (".pmml", lambda text: text[:-20], "damaged"),
         (".pmml", lambda text: text.replace('partialScore="-77"', 'partialScore="0"'), "edited"),
         (".pmml", lambda text: '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "unsafe"),
