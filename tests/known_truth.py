@@ -76,21 +76,32 @@ class World:
         own_card = lg.Scorecard(points, cutoff=int(random.integers(-10, 11))) if own_rule else None
         return cls(shares, bad_share, scenario, own_card, table)
 
-    def true_cost(self, approves, checks):
+    def true_cost(self, decide, checks):
         """The attacked cost of a function from rows to decisions, with the price of the checks."""
         levels = np.array(list(itertools.product(*(range(len(good)) for good, _ in self.shares.values()))))
-        passes = np.asarray(approves("v" + pd.DataFrame(levels, columns=list(PRICES)).astype(str)))
+        cells = "v" + pd.DataFrame(levels, columns=list(PRICES)).astype(str)
+        passes = np.asarray(decide(cells)["decision"] != "decline")
         good, bad = (
             np.prod([shares[side][levels[:, at]] for at, shares in enumerate(self.shares.values())], axis=0)
             for side in (0, 1)
         )
         verified = {name for check in checks for name in check.attributes}
         prices = np.array([np.inf if name in verified else price for name, price in PRICES.items()])
-        to_pass = np.where(levels[:, None] != levels[passes], prices, 0.0).sum(axis=2).min(axis=1, initial=np.inf)
+        ways = np.where(levels[:, None] != levels[passes], prices, 0.0).sum(axis=2)
+        to_pass = ways.min(axis=1, initial=np.inf)
         liars = np.mean([~passes & (factor * to_pass < PROFIT) for factor in COST_FACTORS], axis=0)
         misses = self.bad_share * (bad @ (passes + self.scenario.strategic_share * liars))
         false_alarms = (1 - self.bad_share) * (good @ ~passes)
-        return self.scenario.miss_cost * misses + 100 * false_alarms + sum(check.price for check in checks)
+        # A liar takes the cheapest way through, and is checked as any applicant who truly had those levels is.
+        run = self._check_costs(decide, cells, checks)
+        of_liars = run[passes][ways.argmin(axis=1)] if passes.any() else 0.0
+        spent = (1 - self.bad_share) * (good @ run) + self.bad_share * (bad @ (run + self.scenario.strategic_share * liars * of_liars))
+        return self.scenario.miss_cost * misses + 100 * false_alarms + spent
+
+    @staticmethod
+    def _check_costs(decide, cells, checks):
+        names = decide(cells)["checks"].fillna("").str.split(", ")
+        return np.array([sum(check.price for check in checks if check.name in own) for own in names], dtype=float)
 
 
 @dataclass(frozen=True)
@@ -107,17 +118,17 @@ def claims(world):
     trials = Trials(split, FitSettings.of(world.scenario), Workers(1))
     rule = rule_of(world.own_card, split.everyone)
     own = OwnRule(rule, True, COST_FACTORS) if world.own_card else None
-    contest = Contest(trials, own, tuple(as_checks(world.scenario.checks)))
+    contest = Contest(trials, own, tuple(as_checks(world.scenario.checks)), None)
     advice = advise(contest, against_individuals(trials, own).current, rule)
 
     def true_cost(contender):
         if contender.rule == "no_classifier":
-            approves = split.training.stakes.approves_without_classifier
-            return world.true_cost(lambda rows: np.full(len(rows), approves), ())
+            decision = "approve" if split.training.stakes.approves_without_classifier else "decline"
+            return world.true_cost(lambda rows: rows.assign(decision=decision, checks=""), ())
         if contender.rule in NEW_CARDS:
-            return world.true_cost(contest.card(contender).approves, contender.checks)
-        moved = own.with_new_cutoff(split, contender.checks) if contender.rule == "new_cutoff" else rule
-        return world.true_cost(moved.card.approves, contender.checks)
+            return world.true_cost(contest.card(contender).decide, contender.checks)
+        moved = own.with_new_cutoff(split, contender.checks) if contender.rule == "new_cutoff" else rule.with_checks(contender.checks)
+        return world.true_cost(moved.card.decide, contender.checks)
 
     comparison, leads, advised_leads = contest.comparison(), [], []
     for change in contest.changes:

@@ -25,10 +25,11 @@ from typing import Literal, NamedTuple, TypeAlias
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import columns_with_points
 from lpgame.decisions.plan_search import BUDGET_SLACK, PlanSearch
-from lpgame.decisions.valuers import HardenedValuer, OwnRuleValuer
+from lpgame.decisions.valuers import OwnRuleValuer, SketchValuer
 from lpgame.evidence.choosing import cross_fitted, simplest
 from lpgame.evidence.comparison import Comparison, Record
 from lpgame.evidence.own_rule import OwnRule
+from lpgame.evidence.paired import margin_by_row
 from lpgame.evidence.trials import Trials
 from lpgame.model.quantities import Money
 from lpgame.tables.checks import Checks, in_doubt, price_of, with_catch
@@ -94,7 +95,7 @@ class Contest:
         self._at_other_catches: dict[tuple[Contender, float | None], Record] = {}
 
         new_cards = [self._best([Contender("hardened")]), self._best([Contender("drop_cheap")])]
-        if sets := self._finalists(HardenedValuer(trials), checks):
+        if sets := self._finalists(SketchValuer(trials), checks):
             with_checks = self._best([Contender("hardened", each) for each in sets])
             if not self._holds_in_doubt(with_checks):
                 with_checks = self._best([with_checks.contender._replace(is_cautious=True)])
@@ -186,7 +187,7 @@ class Contest:
             if can_move_cutoff:
                 yield self._best([Contender("new_cutoff", each) for each in sets])
 
-    def _finalists(self, valuer: HardenedValuer | OwnRuleValuer, checks: Checks) -> list[Checks]:
+    def _finalists(self, valuer: SketchValuer | OwnRuleValuer, checks: Checks) -> list[Checks]:
         """The best sets of at least one check, by the training rows, each without the checks that it does not use."""
         if not checks:
             return []
@@ -194,8 +195,11 @@ class Contest:
         limits = valuer.limits._replace(frontier=0, finalists=min(valuer.limits.finalists, _FINALISTS))
         found = PlanSearch(valuer, checks, self._budget, limits).run()
         self.is_exhaustive &= found.is_exhaustive
-        rule: RuleName = "hardened" if isinstance(valuer, HardenedValuer) else "current"
-        return [each for each in dict.fromkeys(self._in_use(rule, each) for each in found.finalists) if each]
+        rule: RuleName = "hardened" if isinstance(valuer, SketchValuer) else "current"
+        sets = [each for each in found.finalists if each]
+        if isinstance(valuer, SketchValuer):
+            sets = sets[:1] + [each for each in sets[1:] if _is_promising(*valuer.records([each, ()]))]
+        return [each for each in dict.fromkeys(self._in_use(rule, each) for each in sets) if each]
 
     def _in_use(self, rule: RuleName, checks: Checks) -> Checks:
         """Those of the checks that verify a column of the rule, once the others are gone."""
@@ -216,12 +220,17 @@ class Contest:
             fair = [each for each in rivals if self._choosing is self.trials or each.rule not in OWN_RULES]
             choosing = self._comparison(self._choosing, [*kind, *fair])
             winner = by_name[simplest(choosing, list(by_name), [each.name for each in fair])]
-        if untried := [each for each in self._with_fewer_checks(winner) if each not in kind]:
-            return self._best([*kind, *untried])
 
         measured = self._comparison(self.trials, [*kind, *rivals])
         chosen_among = list(by_name) if self._choosing is self.trials else [winner.name]
-        return Change(winner, cross_fitted(measured, chosen_among, rival_names), rival_names)
+        change = Change(winner, cross_fitted(measured, chosen_among, rival_names), rival_names)
+        # Fewer checks are tried only where these save anything.
+        untried = [each for each in self._with_fewer_checks(winner) if each not in kind] if self._saves(change) else []
+        return self._best([*kind, *untried]) if untried else change
+
+    def _saves(self, change: Change) -> bool:
+        records = self._comparison(self._choosing, [change.contender, Contender(change.contender.rule)])
+        return records.lead(change.contender.name, over=change.contender.rule).mean > 0
 
     def _with_fewer_checks(self, contender: Contender) -> list[Contender]:
         rule, checks, is_cautious = contender
@@ -258,3 +267,9 @@ class Contest:
 
 def _verifying(checks: Checks, columns: Sequence[str]) -> Checks:
     return tuple(check for check in checks if any(name in columns for name in check.attributes))
+
+
+def _is_promising(with_checks: Record, without: Record) -> bool:
+    """Whether checks save, on the rows that flatter them, at least half of the margin that would prove a saving."""
+    ours, differences = with_checks.pooled, without.pooled.row_costs - with_checks.pooled.row_costs
+    return ours.mean(differences) > margin_by_row(ours, differences, None, is_share_set=True) / 2

@@ -96,6 +96,19 @@ class HardenedValuer:
         return [_score(choosing[HARDENED], measuring[HARDENED]) for choosing, measuring in pairs]
 
 
+class SketchValuer(HardenedValuer):
+    """Values sets of checks by quick cards on the training rows. It only names the sets that are worth the folds."""
+
+    def records(self, sets: Sequence[Checks]) -> list[Record]:
+        return self._trials.in_training(sets, "sketch")
+
+    def scores(self, sets: Sequence[Checks]) -> list[Score]:
+        return [_score(record, record) for record in self.records(sets)]
+
+    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
+        return self.scores(sets)
+
+
 class OwnRuleValuer:
     """Values sets of checks by the user's own rule, on the training table. As nothing is fitted, it needs no folds."""
 

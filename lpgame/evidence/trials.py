@@ -53,9 +53,9 @@ class Trials:
         trials.split = self.split.within_training()
         return trials
 
-    def in_training(self, sets: Sequence[Checks]) -> list[Record]:
-        """The hardened card of each set of checks, on the rows that it was fitted to."""
-        return [each[HARDENED] for each in self._records("Sets of checks", [self.split.whole], sets, [HARDENED])]
+    def in_training(self, sets: Sequence[Checks], rule: str = HARDENED) -> list[Record]:
+        """The card of each set of checks, on the rows that it was fitted to."""
+        return [each[rule] for each in self._records("Sets of checks", [self.split.whole], sets, [rule])]
 
     def choosing(self, sets: Sequence[Checks], rules: Sequence[str] = (HARDENED,)) -> list[dict[str, Record]]:
         """For each set of checks, these rules on the rows that may choose among them."""

@@ -77,6 +77,7 @@ class FrozenAttack(Figures, Displayed):
     is_exact : bool
         Whether every row's response is proven best. The search is capped, which matters only where points are
         not whole and cost about the same in many columns. All figures are then those of the best responses found.
+        It can also be false where two checks verify the same column, and either of them lets some lies through.
         A function may pass any value that was not tried. So a row's response is proven only if every cheaper lie
         that it can afford was tried, as it can be among categories and few whole numbers. Otherwise the miss rate
         is "at least". The lies that count are the training rows' categories, codes and empty cells, and all numbers
@@ -228,7 +229,8 @@ def summary_of(outcome: Outcome, rule: Rule, applicants: Applicants, cost_withou
     weights = or_ones(book.weights, len(bad.moves))
     is_blocked = ~outcome.passes[outcome.is_bad]
     can_pass = is_blocked & np.isfinite(bad.least_costs)
-    share_in_doubt = outcome.stakes.strategic_share * book.mean(bad.is_in_doubt & is_blocked)
+    may_yet_pass = outcome.stakes.strategic_share - outcome.approved[factor][outcome.is_bad]
+    share_in_doubt = book.mean(may_yet_pass * (bad.is_in_doubt & is_blocked))
     cost_gap = float(np.append(bad.cost_gaps, good.cost_gaps).max())
     return FrozenAttack(
         **vars(attacked),

@@ -17,6 +17,8 @@ CELLS = [("high", "clean"), ("high", "late"), ("low", "clean"), ("low", "late")]
 KINDS = pd.DataFrame(CELLS, columns=["income", "bureau"]).assign(y=[0] * 4 + [1] * 4, pet="cat")
 BUREAU_ALONE = (0.10 + 0.40) / 2
 BOTH = (0.19 + 0.08) / 2  # asking for a high income too, if nobody can fake it
+CHECKED = (0.81 + 0.08) / 2  # those whom that card approves
+PRICE = 0.05 * CHECKED
 
 
 def table_of(counts):
@@ -42,30 +44,33 @@ def without_the_coordinated_plan(monkeypatch):
 
 def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypatch):
     plan = lg.plan_verification(TABLE, scenario(), against="individuals", folds=2)
-    lie_costs = []
+    fitted_sets = []
     fitted = trials._fitted
 
-    def noting_costs(moves, settings, names):
+    def noting(groundwork, checks, names):
         if "hardened" in names:
-            lie_costs.append([moves.game.attribute(name).move_costs.max() for name in ("income", "pet")])
-        return fitted(moves, settings, names)
+            fitted_sets.append([check.name for check in checks])
+        return fitted(groundwork, checks, names)
 
-    monkeypatch.setattr(trials, "_fitted", noting_costs)
+    monkeypatch.setattr(trials, "_fitted", noting)
     audit = lg.audit(TABLE, scenario(), folds=2)
     advice = audit.advice
     assert (advice.deploy, advice.checks, advice.card) == ("hardened", plan.checks, plan.card)
     assert (advice.checks, advice.columns, advice.dropped) == (("payslip",), ("income", "bureau"), ("pet",))
     assert advice.expected_cost == pytest.approx(plan.expected_cost) == pytest.approx(BOTH, abs=1e-3)
-    assert advice.saving.mean == pytest.approx(audit.individuals.current.expected_cost - advice.expected_cost - 0.05)
-    assert advice.saving_from_checks.mean == pytest.approx(BUREAU_ALONE - BOTH - 0.05, abs=1e-3)
+    assert advice.saving.mean == pytest.approx(audit.individuals.current.expected_cost - advice.expected_cost - PRICE)
+    assert (advice.price, advice.checked_share) == pytest.approx((plan.price, plan.checked_share))
+    assert (advice.price, advice.checked_share) == pytest.approx((PRICE, CHECKED))
+    assert advice.saving_from_checks.mean == pytest.approx(BUREAU_ALONE - BOTH - PRICE, abs=1e-3)
     assert (advice.basis, advice.flips, audit.table_name) == ("held-out rows", (), None)
 
     # The check also declines those with a low income and a clean record.
     differences = ((TABLE["income"] == "low") & (TABLE["bureau"] == "clean")) * (2 * TABLE["y"] - 1)
+    differences -= 0.05 * ((TABLE["income"] == "high") & (TABLE["bureau"] == "clean"))
     assert advice.saving_from_checks.margin == pytest.approx(1.96 * stats.sem(differences), rel=0.01)
     assert [option.checks for option in advice.options] == [("payslip",), ()]
     assert [option.is_tied for option in advice.options] == [True, not advice.saving_from_checks.is_beyond_noise]
-    assert sum(income == math.inf for income, _ in lie_costs) == 1 + 2  # on all rows and on each fold
+    assert fitted_sets.count(["payslip"]) == 1 + 2  # on all rows and on each fold
 
 
 def test_a_free_check_that_adds_nothing_is_not_bought_beside_one_that_pays():
@@ -82,7 +87,7 @@ def test_without_held_out_rows_no_change_is_advised():
     assert advice.unproven.rows_needed is None and "can prove no change" in lg.audit_text(audit)
 
 
-@pytest.mark.parametrize(("price", "budget"), [(0.2, 1), (0.05, 0.01)])
+@pytest.mark.parametrize(("price", "budget"), [(0.3, 1), (0.05, 0.01)])
 def test_a_check_must_both_pay_and_fit_the_budget(price, budget):
     advice = lg.audit(TABLE, scenario(price=price, budget=budget), folds=2).advice
     assert (advice.checks, advice.price, advice.options[0].checks) == ((), 0, ())
@@ -94,7 +99,7 @@ def test_a_check_stops_paying_where_the_lie_gets_too_dear():
     advice = lg.audit(TABLE, scenario(lie=140, price=0.02), folds=2).advice
     (flip,) = [each for each in advice.flips if each.kind == "check"]
     gamed, left_alone = (0.19 + 0.40) / 2, BOTH
-    crossing = 0.5 * 2 ** ((gamed - (BOTH + 0.02)) / (gamed - left_alone))
+    crossing = 0.5 * 2 ** ((gamed - (BOTH + 0.02 * CHECKED)) / (gamed - left_alone))
     assert advice.checks == ("payslip",)
     assert flip == Flip("check", "payslip", pytest.approx(crossing, abs=0.015), "below")
 
@@ -111,7 +116,7 @@ def test_no_rule_beats_having_none(tmp_path):
 
 
 def test_an_own_rule_that_is_no_worse_stays():
-    advice = lg.audit(TABLE, scenario(price=0.2), score=BUREAU_CARD, fitted_elsewhere=True, folds=2).advice
+    advice = lg.audit(TABLE, scenario(price=0.3), score=BUREAU_CARD, fitted_elsewhere=True, folds=2).advice
     assert (advice.deploy, advice.is_change, advice.checks) == ("current", False, ())
     assert (advice.basis, advice.saving.mean, advice.cutoff) == ("all rows", 0, 1)
     differences = (TABLE["bureau"] == "late") * (2 * TABLE["y"] - 1)
@@ -122,9 +127,9 @@ def test_a_check_for_the_own_rule_is_a_smaller_change_than_a_new_card():
     audit = lg.audit(TABLE, scenario(), score=BOTH_CARD, fitted_elsewhere=True, folds=2)
     advice = audit.advice
     assert (advice.deploy, advice.rule, advice.checks, advice.cutoff) == ("current", "current", ("payslip",), 2)
-    assert advice.saving.mean == advice.saving_from_checks.mean == pytest.approx((0.40 - 0.08) / 2 - 0.05)
-    # The check stops 32% of the bad if all game, and its price is earned back if 0.05 / 0.16 of them do.
-    assert advice.strategic_share_range == pytest.approx((0.05 / 0.16, 1))
+    assert advice.saving.mean == advice.saving_from_checks.mean == pytest.approx((0.40 - 0.08) / 2 - PRICE)
+    # The check stops 32% of the bad if all game, and its price is earned back if PRICE / 0.16 of them do.
+    assert advice.strategic_share_range == pytest.approx((PRICE / 0.16, 1))
     assert advice.saving_by_strategic_share == pytest.approx({0.5: 0.08 - 0.05, 1: 0.16 - 0.05})
     text = " ".join(lg.audit_text(audit).split())
     assert "more than 31.2% of bad" in text and "Naive Bayes" not in text.split("Against one coordinated")[0]
@@ -204,7 +209,7 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
 def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
     """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
     monkeypatch.setattr("lpgame.decisions.contest._FINALISTS", 1)
-    monkeypatch.setattr("lpgame.individuals.fitting.cards.telling_attributes", lambda problem: np.ones(3, dtype=bool))
+    monkeypatch.setattr("lpgame.individuals.fitting.groundwork.telling_attributes", lambda problem: np.ones(3, dtype=bool))
     monkeypatch.setattr("lpgame.individuals.fitting.cards.pruned", lambda start, spared, seed: start)
     pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))
     advice = lg.audit(TABLE[::5].assign(pet=pets), scenario(price=0.001), folds=3).advice
@@ -232,10 +237,49 @@ def test_a_function_gets_checks_where_they_could_be_proven(fitted_elsewhere, rul
 
 
 def test_a_plain_card_is_advised_where_it_is_clearly_better_and_obeys_monotone(monkeypatch):
-    monkeypatch.setattr("lpgame.individuals.fitting.cards.telling_attributes", lambda problem: np.array([False]))
+    monkeypatch.setattr("lpgame.individuals.fitting.groundwork.telling_attributes", lambda problem: np.array([False]))
     rows = [
         (x, y) for x, counts in enumerate([(20, 180), (170, 30), (130, 70)]) for y in (0, 1) for _ in range(counts[y])
     ]
     rising = lg.Scenario(label="y", bad=1, profit=1, attributes={"x": {"fixed": True, "monotone": "up"}})
     advice = lg.audit(pd.DataFrame(rows, columns=["x", "y"]), rising, folds=2).advice
     assert advice.rule == "drop_cheap" and list(advice.card.points["x"]) == ["<1", "1+"]
+
+
+def with_catch(catch, price=0.05):
+    return scenario(checks=[lg.Check("payslip", price, {"income": lg.fixed()}, catch)])
+
+
+def test_the_audit_gives_the_catch_below_which_a_check_stops_paying():
+    """The liars, 32% of the bad, are all checked, and those whom the check misses get through."""
+    audit = lg.audit(TABLE, with_catch(None), folds=2)
+    saving_if_all_are_found = BUREAU_ALONE - BOTH - PRICE - 0.05 * 0.32 / 2
+    assert audit.advice.least_catch == pytest.approx(1 - saving_if_all_are_found / 0.16, abs=0.02)
+    assert "pays only if it catches more than about 47%" in " ".join(lg.audit_text(audit).split())
+    assert audit.advice.card.checks == {"payslip": ("income",)}
+
+
+def test_without_a_catch_a_check_must_also_pay_if_it_misses_a_fifth():
+    """At this price it saves 0.035 if it is perfect, and loses 0.026 at a catch of 0.8."""
+    many = TABLE.assign(n=10)
+    for catch, bought in ((1, ("payslip",)), (None, ())):
+        given = with_catch(catch, price=0.18).changed(weight="n", group=None)
+        assert lg.audit(many, given, folds=2).advice.checks == bought
+        assert lg.plan_verification(many, given, against="individuals", folds=2).checks == bought
+
+
+@pytest.mark.parametrize(("budget", "bought"), [(0.03, ("payslip",)), (0.02, ())])
+def test_a_budget_limits_what_the_checks_cost_as_they_are_run(budget, bought):
+    given, later = scenario(budget=budget), TABLE[::2]
+    plan = lg.plan_verification(TABLE, given, against="individuals", folds=2, test=later)
+    advice = lg.audit(TABLE, given, folds=2, test=later).advice
+    assert (plan.checks, plan.card, plan.basis) == (advice.checks, advice.card, "test rows") and plan.checks == bought
+    assert plan.expected_cost == pytest.approx(advice.expected_cost)
+
+
+def test_the_users_card_keeps_its_own_checks():
+    checked = lg.Scorecard(BOTH_CARD.points, 2, checks={"payslip": ["income"]})
+    audit = lg.audit(TABLE, scenario(), score=checked, fitted_elsewhere=True, folds=2)
+    current = audit.individuals.current
+    assert (current.expected_cost, current.price) == pytest.approx((BOTH, PRICE)) and not audit.advice.is_change
+    assert f"costs {BOTH + PRICE:.3f}" in lg.audit_text(audit)

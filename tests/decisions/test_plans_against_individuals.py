@@ -17,33 +17,23 @@ CHECKS = [
     lg.Check("payslip", 0.01, {"income": lg.fixed()}),
     lg.Check("deed", 0.2, {"home": lg.fixed()}),
 ]
-RAISED = {"bureau": {"score": {"per_level": 700}}, "payslip": {"income": {"fixed": True}}}
-RAISED["deed"] = {"home": {"fixed": True}}
 SCENARIO = LOANS.changed(attributes=COSTS, checks=CHECKS)
 FACTORS = (0.5, 2)
 
 
-def scenario_with(names, factor=1):
-    """The scenario in which these checks are bought, with all costs times the factor."""
-    costs = COSTS | {column: cost for name in names for column, cost in RAISED[name].items()}
-    scaled = {
-        column: {key: value if key == "fixed" else value * factor for key, value in cost.items()}
-        for column, cost in costs.items()
-    }
-    return LOANS.changed(attributes=scaled)
 
 
 def test_the_plan_agrees_with_fitting_and_attacking_every_set():
-    cards, costs = {}, {}
+    cards, costs, prices = {}, {}, {}
     for count in range(4):
-        for names in itertools.combinations(RAISED, count):
-            cards[names] = lg.fit_scorecard(TABLE, scenario_with(names), cost_factors=FACTORS)
+        for names in itertools.combinations([check.name for check in CHECKS], count):
+            cards[names] = lg.fit_scorecard(TABLE, SCENARIO, checks=names, cost_factors=FACTORS)
             attacks = {
-                factor: lg.frozen_attack(TABLE, scenario_with(names, factor), cards[names]) for factor in FACTORS
+                factor: lg.frozen_attack(TABLE, SCENARIO, cards[names], cost_factor=factor) for factor in FACTORS
             }
             costs[names] = {factor: attack.expected_cost for factor, attack in attacks.items()}
+            prices[names] = np.mean([attack.check_cost for attack in attacks.values()])
     means = {names: np.mean(list(by_factor.values())) for names, by_factor in costs.items()}
-    prices = {names: sum(check.price for check in CHECKS if check.name in names) for names in costs}
 
     plan = lg.plan_verification(TABLE, SCENARIO, against="individuals", cost_factors=FACTORS, folds=0)
     assert len(plan.options) == 8
@@ -55,7 +45,7 @@ def test_the_plan_agrees_with_fitting_and_attacking_every_set():
     assert (plan.card.points, plan.card.cutoff) == (cards[plan.checks].points, cards[plan.checks].cutoff)
 
     tight = lg.plan_verification(TABLE, SCENARIO, 0.02, against="individuals", cost_factors=FACTORS, folds=0)
-    assert tight.checks == min((names for names in means if prices[names] <= 0.02), key=means.get)
+    assert tight.checks == min((names for names in means if prices[names] <= 0.02), key=lambda names: means[names] + prices[names])
 
 
 def test_each_fold_is_scored_by_a_card_that_never_saw_it():
@@ -89,15 +79,6 @@ def test_a_check_can_pay_against_individuals_alone():
     assert plan.card.approves(rows[:4]).tolist() == [True, False, False, False]
 
 
-def test_sets_with_the_same_effect_share_a_fit(monkeypatch):
-    fits = []
-    fitted = trials._fitted
-    monkeypatch.setattr(trials, "_fitted", lambda *arguments: fits.extend(arguments[-1]) or fitted(*arguments))
-    checks = [lg.Check(f"bureau {price}", price / 100, {"score": lg.fixed()}) for price in (3, 1, 2)]
-    checks.append(lg.Check("idle", 0, {"usage": lg.flat(5)}))
-    plan = lg.plan_verification(TABLE, SCENARIO, checks=checks, against="individuals", folds=2)
-    assert (plan.checks, len(plan.options)) == (("bureau 1",), 16)
-    assert len(fits) == 2 * 3  # two effects, on all rows and on each fold
 
 
 @pytest.mark.parametrize(

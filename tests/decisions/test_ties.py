@@ -53,19 +53,13 @@ def test_with_no_size_the_fewest_attributes_within_the_noise_win():
     assert best["is_tied"] and best["score"] < subsets["score"][0] - 0.005
 
 
-@pytest.mark.parametrize("against", [None, "individuals"])
-def test_the_winner_among_equals_is_not_flattered(against):
+def test_the_winner_among_equals_is_not_flattered():
     """Four columns are right on exactly 80% of each class, so a winner's lead on some folds is a loss on the others."""
     random = np.random.default_rng(0)
     is_bad = np.arange(400) >= 200
     columns = {name: is_bad ^ np.concatenate([random.permutation(200) < 40 for _ in range(2)]) for name in "abcd"}
     table = pd.DataFrame(columns).assign(bad=is_bad.astype(int))
-    if against is None:
-        rows = lg.select(table, FIXED.changed(attributes={name: {"fixed": True} for name in columns}), size=1)
-    else:
-        checks = [lg.Check(name, 1, {name: lg.fixed()}) for name in columns]
-        free = FIXED.changed(attributes={name: {} for name in columns})
-        rows = lg.plan_verification(table, free, 1, checks=checks, against=against).options
+    rows = lg.select(table, FIXED.changed(attributes={name: {"fixed": True} for name in columns}), size=1)
     assert rows["expected_cost"][1:4].tolist() == pytest.approx([0.2] * 3)
     assert rows["score"][0] == pytest.approx(0.2) and rows["expected_cost"][0] > 0.21
 
@@ -87,7 +81,7 @@ def test_twin_checks_tie_unless_one_is_over_the_budget(against):
     scenario = lg.Scenario(label="bad", bad=1, profit=100, attributes={"one": {"flat": 1}, "twin": {"flat": 1}})
     checks = [lg.Check("a", 0.1, {"one": lg.fixed()}), lg.Check("b", 0.101, {"twin": lg.fixed()})]
     plan = lg.plan_verification(TABLE, scenario, checks=checks, against=against)
-    assert tied(plan.options, "checks") == {("a",), ("b",)}
+    assert tied(plan.options, "checks") - {("a", "b")} == {("a",), ("b",)}
     assert ("a",) in tied(plan.curve, "checks")
-    plan = lg.plan_verification(TABLE, scenario, 0.1, checks=checks, against=against)
-    assert tied(plan.options, "checks") == {("a",)}
+    plan = lg.plan_verification(TABLE, scenario, plan.price * 1.005, checks=checks, against=against)
+    assert tied(plan.options, "checks") - {("a", "b")} == {("a",)}

@@ -15,7 +15,7 @@ import lpgame as lg
 from lpgame.individuals.fitting.candidates import Candidate
 from lpgame.individuals.fitting.lines import card_of
 from lpgame.individuals.fitting.problem import Problem
-from lpgame.individuals.fitting.rivals import ridge_logistic
+from lpgame.individuals.fitting.regression import ridge_logistic
 from lpgame.individuals.fitting.settings import FitSettings
 from support import fitted_cards, loans, moves_of, random_cost
 
@@ -123,8 +123,10 @@ def test_the_knapsack_reaches_the_highest_affordable_score(seed):
     rows = table[table["y"]][list("abcd")].to_numpy() + problem.starts[:-1]
     merged = np.array([(problem.bad.levels == row).all(axis=1).argmax() for row in rows])
     scores = points[cards.cells + problem.starts[:-1]].sum(axis=1)
-    for losses, reach in zip(problem.bad.losses, cards.reach, strict=True):
-        shown = problem.responses(problem.bad, merged, points, losses)
+    highest = problem.highest_scores(problem.bad, points)
+    for factor, reach in enumerate(cards.reach):
+        (shown,) = problem.responses(problem.bad, merged, points, factor)
+        assert highest[factor, merged].tolist() == points[shown].sum(axis=1).tolist()
         assert points[shown].sum(axis=1).tolist() == [scores[within].max() for within in reach]
         assert reach[np.arange(len(rows)), np.ravel_multi_index((shown - problem.starts[:-1]).T, [4, 5, 1, 3])].all()
 
@@ -153,9 +155,7 @@ def test_the_fit_measures_a_card_as_the_attack_does():
     moves = moves_of(TABLE, scenario)
     problem = Problem.of(moves, FitSettings.of(scenario))
     everything = np.ones(4, dtype=bool)
-    candidate = Candidate(
-        problem, problem.rounded(10 * ridge_logistic(problem, everything, np.zeros(problem.levels))[0])
-    )
+    candidate = Candidate(problem, problem.rounded(10 * ridge_logistic(problem, everything)[0]))
     card = card_of(candidate, moves.training.bins, everything, moves)
     assert attacked_cost(card, scenario) == pytest.approx(0.5 * candidate.cost) and candidate.cost < 1
 
@@ -176,7 +176,7 @@ def test_the_rivals_regression_is_that_of_scikit_learn():
     binned = lg.bin_table(TABLE, SCENARIO)
     is_good = ~binned.pop("status")
     theirs = LogisticRegression(tol=1e-8, max_iter=1000).fit(pd.get_dummies(binned), is_good).coef_[0]
-    ours, _ = ridge_logistic(problem, np.ones(4, dtype=bool), start=np.zeros(problem.levels))
+    ours, _ = ridge_logistic(problem, np.ones(4, dtype=bool))
     assert problem.centred(ours) == pytest.approx(problem.centred(theirs), abs=0.01)
 
 

@@ -16,6 +16,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -105,11 +106,10 @@ class Candidate:
         steps = problem.price_steps(self.points) if problem.checks else []
         for rows, sign, class_share in zip(self._classes, (-1, 1), problem.class_shares, strict=True):
             own = row_scores(rows.levels, as_floats)
-            reached = [own] * len(rows.losses)
-            if self.is_attacked and self.points.any():
-                by_factor = (problem.responses(rows, slice(None), self.points, at) for at in range(rows.cost_factors))
-                reached = [row_scores(shown, as_floats) for by_gamble in by_factor for shown in by_gamble]
-            secured = np.maximum.accumulate([row_scores(rows.levels, as_floats[each]) for _, each in steps])
+            reached: list[Floats | Integers] = [own] * len(rows.losses)
+            if reached and self.is_attacked and self.points.any():
+                reached = list(problem.highest_scores(rows, self.points))
+            secured = accumulate((row_scores(rows.levels, as_floats[each]) for _, each in steps), np.maximum)
             mistakes = np.append(sign * rows.shares_by_way, np.zeros(len(steps)))
             prices = np.append(sum(price for price, _ in steps) * rows.checked_by_way, [-price for price, _ in steps])
             scores = np.array([own, *reached, *secured], dtype=np.intp)

@@ -15,7 +15,7 @@ from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.pruning import Spared, pruned
 from lpgame.individuals.fitting.rivals import Rivals, cheapest_paid_move, fit_rivals, plain_logistic
 from lpgame.individuals.fitting.scale import on_scale
-from lpgame.individuals.fitting.search import best_card, best_card_near, best_card_of_size
+from lpgame.individuals.fitting.search import best_card, best_card_near, best_card_of_size, quick_card
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
@@ -66,6 +66,14 @@ class FittedCards:
         return FittedCards(self.groundwork).hardened
 
     @cached_property
+    def sketch(self) -> Scorecard:
+        """A quick card that is not pruned. It only serves to compare sets of checks."""
+        if amounts_to_place(self.moves):
+            return self.hardened
+        candidate = quick_card(self._problem.quick_to_attack(), self._usable, self.settings.seed)
+        return card_of(candidate, self.moves.training.bins, self._kept, self.moves)
+
+    @cached_property
     def cautious(self) -> Scorecard:
         """The hardened card that does not count on any check to be perfect, unless its `catch` says so."""
         return FittedCards(self.groundwork, in_doubt(self.checks)).hardened
@@ -104,9 +112,10 @@ class FittedCards:
 
     def _rivals_on(self, usable: Booleans) -> Rivals:
         """The rivals that obey the settings."""
-        if usable.all() and not self.settings.are_constraints:
-            return self._rivals
         return fit_rivals(self._problem, usable, self.groundwork.regression)
+
+    def _start(self, usable: Booleans) -> Candidate:
+        return fit_rivals(self._problem.quick_to_attack(), usable, self.groundwork.regression).drop_cheap
 
     @cached_property
     def _kept(self) -> Booleans:
@@ -128,7 +137,7 @@ class FittedCards:
             self._usable,
         )
         if size is None:
-            return best_card(problem, usable, self._rivals_on(usable).drop_cheap, seed), kept
+            return best_card(problem, usable, self._start(usable), seed), kept
         if not kept.sum() <= size <= problem.attributes:
             raise LpgameError(f"size is {size}. Give one from {max(1, kept.sum())} to {problem.attributes}.")
         if usable.sum() < size:

@@ -16,16 +16,15 @@ Rows are drawn in proportion to the money at stake in them. Where good rows game
 the same way, and the logistic loss is no longer convex.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from lpgame.individuals.fitting.candidates import Candidate
-from lpgame.individuals.fitting.kernels import level_totals, row_scores
+from lpgame.individuals.fitting.kernels import add_slopes, level_totals, row_scores
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.scale import score_spread, units_per_log_odds
 from lpgame.model.quantities import Booleans, Floats, Integers
@@ -37,7 +36,8 @@ _GOOD_ROWS = 576
 
 # The knapsack takes whole points. So many of them make one standard deviation of the score, unless the ranges of all
 # attributes would then add up to more than the limit, which keeps a wide card's knapsack in proportion.
-_POINTS_PER_SPREAD = 64
+
+_POINTS_PER_SPREAD = 32
 _MOST_POINTS = 1_500
 
 # Adam (Kingma and Ba, 2015). The step shrinks to a small share of its first size, and the last steps are averaged.
@@ -48,30 +48,44 @@ _LAST_STEP_SHARE = 0.02
 _AVERAGED_SHARE = 0.4
 
 _TEMPERATURE = 0.3  # the sigmoid's first width, in standard deviations of the score
-_STEPS_BETWEEN_SCALES = 25  # caps are in log-odds, and what a point is worth in those drifts slowly
+_STEPS_IN_A_SETTING = 10
 _PRIOR_RUNGS = 4  # the prior's weights are for a ladder of so many steps, and are scaled to hold for any other
 
 
 @dataclass(frozen=True)
 class Loss:
-    """A loss by its derivative, with its step size and the weights of the prior."""
+    """The step size and the weights of the prior that suit one of the two losses."""
 
-    derivative: Callable[[Floats], Floats]
     step_size: float
     ridge: float
     slope: float
     curvature: float
 
 
-def _sigmoid_derivative(wrongness: Floats) -> Floats:
-    """Scaled to be 1 at the cut-off."""
-    chances = expit(wrongness)
-    return np.asarray(4 * chances * (1 - chances))
-
-
 # The weights were chosen by held-out cost on five real tables, with costs of faking both set and drawn at random.
-LOGISTIC = Loss(expit, step_size=0.07, ridge=2.0, slope=2.0, curvature=10.0)
-SIGMOID = Loss(_sigmoid_derivative, step_size=0.12, ridge=0.1, slope=0.1, curvature=1.0)
+LOGISTIC = Loss(step_size=0.07, ridge=2.0, slope=2.0, curvature=10.0)
+SIGMOID = Loss(step_size=0.12, ridge=0.1, slope=0.1, curvature=1.0)
+
+
+class _Setting(NamedTuple):
+    """What depends on the points, but drifts so slowly that it serves for some steps."""
+
+    unit: float  # of the knapsack's whole points
+    caps: Floats | None  # on each attribute's range
+    price: float  # of all checks, as a share of all that is at stake
+    unchecked: Integers  # what each level counts as while it is not checked
+
+    @classmethod
+    def of(cls, problem: Problem, points: Floats, random: np.random.Generator) -> "_Setting":
+        sample = problem.good.levels[problem.good.draw(_GOOD_ROWS, random)]
+        spread = max(1.0, float(row_scores(sample, points).std()))
+        has_caps, steps = np.isfinite(problem.most_log_odds).any(), problem.price_steps(points)
+        return cls(
+            unit=max(spread / _POINTS_PER_SPREAD, problem.ranges(points).sum() / _MOST_POINTS),
+            caps=problem.most_log_odds * units_per_log_odds(problem, points) if has_caps else None,
+            price=sum(price for price, _ in steps) / (problem.good.stake + problem.bad.stake),
+            unchecked=steps[0][1] if steps else np.arange(problem.levels),
+        )
 
 
 def convex_fit(problem: Problem, used: Booleans, steps: int, random: np.random.Generator) -> Floats:
@@ -106,26 +120,25 @@ def _descend(
     """
     prior = _prior(problem, loss)
     is_free = np.append(used[problem.attribute_of], True)
-    current, caps = first.copy(), problem.most_log_odds
-    has_caps = np.isfinite(caps).any()
+    current = first.copy()
     mean_gradient, mean_square, total = np.zeros((3, len(first)))
     averaged_steps = round(_AVERAGED_SHARE * steps)
     for step in range(1, steps + 1):
+        if step % _STEPS_IN_A_SETTING == 1:
+            setting = _Setting.of(problem, current[:-1], random)
         pivot = problem.level_shares
         if is_held_back:
             current[-1], pivot = _at_approval_rate(problem, current[:-1], random)
-        gradient = _gradient(problem, current, pivot, loss, step % problem.bad.cost_factors, random)
+        gradient = _gradient(problem, current, pivot, setting, loss, step % problem.bad.cost_factors, random)
         gradient[:-1] += prior @ current[:-1]
         mean_gradient += (1 - _MOMENTUM) * (gradient - mean_gradient)
         mean_square += (1 - _SQUARES_MOMENTUM) * (gradient**2 - mean_square)
         typical_gradient = np.sqrt(mean_square / (1 - _SQUARES_MOMENTUM**step)) + _LEAST_GRADIENT
         direction = mean_gradient / (1 - _MOMENTUM**step) / typical_gradient
         current[is_free] -= loss.step_size * (1 - step / steps + _LAST_STEP_SHARE) * direction[is_free]
-        if has_caps and step % _STEPS_BETWEEN_SCALES == 1:
-            caps = problem.most_log_odds * units_per_log_odds(problem, current[:-1])
         current[:-1] = problem.made_monotone(current[:-1])
-        if has_caps:
-            current[:-1] = problem.capped(current[:-1], caps)
+        if setting.caps is not None:
+            current[:-1] = problem.capped(current[:-1], setting.caps)
         if step > steps - averaged_steps:
             total += current
     return np.asarray(total[:-1] / averaged_steps)
@@ -142,12 +155,18 @@ def _at_approval_rate(problem: Problem, points: Floats, random: np.random.Genera
     batch, weights = np.concatenate(levels), np.concatenate(shares)
     scores = row_scores(batch, points)
     cutoff = np.quantile(scores, 1 - problem.approval_rate, weights=weights, method="inverted_cdf")
-    nearness = weights * _sigmoid_derivative(scores - cutoff)
+    nearness = weights * expit(scores - cutoff) * expit(cutoff - scores)
     return float(points @ problem.level_shares - cutoff), level_totals(batch, nearness / nearness.sum(), problem.levels)
 
 
 def _gradient(
-    problem: Problem, current: Floats, pivot: Floats, loss: Loss, factor: int, random: np.random.Generator
+    problem: Problem,
+    current: Floats,
+    pivot: Floats,
+    setting: _Setting,
+    loss: Loss,
+    factor: int,
+    random: np.random.Generator,
 ) -> Floats:
     """The gradient of the loss on a random batch of rows, which move at the cost factor with this position.
 
@@ -156,7 +175,7 @@ def _gradient(
     points = current[:-1]
     intercept = current[-1] - points @ problem.level_shares
     good, bad = problem.good.draw(_GOOD_ROWS, random), problem.bad.draw(_BAD_ROWS, random)
-    whole_points = _whole_points(problem, points, problem.good.levels[good], random)
+    whole_points = _whole_points(problem, points, setting.unit, random)
 
     groups = []
     classes = ((problem.good, good, -1.0, problem.good_weight), (problem.bad, bad, 1.0, 1 - problem.good_weight))
@@ -167,25 +186,19 @@ def _gradient(
             by_gamble = problem.responses(class_rows, drawn[:_ATTACKERS], whole_points, factor)
             shares = class_rows.shares_by_way[1:] * class_rows.cost_factors
             groups += [(shown, sign, weight * each) for shown, each in zip(by_gamble, shares, strict=False)]
-    if problem.checks and loss is SIGMOID:
-        # Only this loss counts rows, and so can put a price on those who are checked.
-        steps = problem.price_steps(points)
-        price = sum(each for each, _ in steps) / (problem.good.stake + problem.bad.stake)
-        for (class_rows, drawn, _, _), share in zip(classes, problem.class_shares, strict=True) if steps else ():
-            own = class_rows.levels[drawn[:_ATTACKERS]]
-            groups += [(own, 1.0, price * share), (steps[0][1][own], 1.0, -price * share)]
+    if setting.price and loss is SIGMOID:
+        # Only this loss counts rows, and so can put a price on those who pass, but would not pass unchecked.
+        for (class_rows, drawn, _, _), share in zip(classes, problem.class_shares, strict=True):
+            own, price = class_rows.levels[drawn[:_ATTACKERS]], share * setting.price
+            groups += [(own, 1.0, price), (setting.unchecked[own], 1.0, -price)]
     by_level, by_intercept = np.zeros(problem.levels), 0.0
     for rows, sign, weight in groups:
-        slopes = sign * weight / len(rows) * loss.derivative(sign * (row_scores(rows, points) + intercept))
-        by_level += level_totals(rows, slopes, problem.levels)
-        by_intercept += slopes.sum()
+        by_intercept += add_slopes(rows, points, intercept, sign, weight, loss is SIGMOID, by_level)
     return np.append(by_level - by_intercept * pivot, by_intercept)
 
 
-def _whole_points(problem: Problem, points: Floats, sample: Integers, random: np.random.Generator) -> Integers:
+def _whole_points(problem: Problem, points: Floats, unit: float, random: np.random.Generator) -> Integers:
     """The points on a fine grid. It is shifted at random, so that on average no difference is rounded away."""
-    spread = max(1.0, float(row_scores(sample, points).std()))
-    unit = max(spread / _POINTS_PER_SPREAD, problem.ranges(points).sum() / _MOST_POINTS)
     shifts = random.random(problem.attributes)[problem.attribute_of]
     return np.asarray(np.floor(points / unit + shifts), dtype=np.intp)
 

@@ -10,10 +10,14 @@ Each attribute starts from its option of least loss, which is mostly to stay put
 are cut off, so the work follows what is within reach, and not the size of the card.
 """
 
+import math
+
 import numpy as np
 
 from lpgame.model.quantities import Floats, Integers
 from lpgame.runtime.compiled import compiled
+
+_LEAST_BUDGET = 1e-300  # for which L still holds the gain of 0
 
 
 @compiled
@@ -43,6 +47,43 @@ def best_responses(
             for at in range(attributes):
                 shown[row, at] = rows[row, at]
     return shown
+
+
+@compiled
+def highest_scores(
+    rows: Integers,
+    points: Integers,
+    starts: Integers,
+    losses: Floats,
+    loss_starts: Integers,
+    budgets: Floats,
+    markups: Floats,
+) -> Integers:
+    """The scores of `best_responses`, in a line for each markup on all losses. The least markup is 1.
+
+    One table L serves all markups, and nothing is traced back.
+    """
+    attributes = rows.shape[1]
+    targets, prices, counts = _options(rows, points, starts, losses, loss_starts)
+    least_loss = np.empty((attributes + 1, _total_range(points, starts) + 1))
+    lengths = np.empty(attributes + 1, np.intp)
+    scores = np.empty((len(markups), len(rows)), np.intp)
+    for row in range(len(rows)):
+        firsts, own_score, base_score, base_loss = loss_starts[row], 0, 0, 0.0
+        for at in range(attributes):
+            base = firsts[at] + counts[firsts[at]] - 1
+            own_score += points[rows[row, at]]
+            base_score += points[targets[base]]
+            base_loss += prices[base]
+        stages = _fill(
+            firsts, points, targets, prices, counts, max(budgets[row] - base_loss, _LEAST_BUDGET), least_loss, lengths
+        )
+        for line in range(len(markups)):
+            left, gain = budgets[row] / markups[line] - base_loss, lengths[stages] - 1
+            while gain >= 0 and least_loss[stages, gain] >= left:
+                gain -= 1
+            scores[line, row] = max(own_score, base_score + gain) if gain >= 0 else own_score
+    return scores
 
 
 @compiled
@@ -193,6 +234,27 @@ def level_totals(rows: Integers, amounts: Floats, levels: int) -> Floats:
         for at in range(rows.shape[1]):
             totals[rows[row, at]] += amounts[row]
     return totals
+
+
+@compiled
+def add_slopes(
+    rows: Integers, points: Floats, intercept: float, sign: float, weight: float, is_sigmoid: bool, totals: Floats
+) -> float:
+    """Add the gradient of weight * mean f(sign * score) to each level's total, and return that of the intercept.
+
+    f is the logistic loss, or else the sigmoid, scaled to have the slope 1 at the cut-off.
+    """
+    in_all = 0.0
+    for row in range(len(rows)):
+        score = intercept
+        for at in range(rows.shape[1]):
+            score += points[rows[row, at]]
+        chance = 1 / (1 + math.exp(min(-sign * score, 700.0)))
+        slope = sign * weight / len(rows) * (4 * chance * (1 - chance) if is_sigmoid else chance)
+        for at in range(rows.shape[1]):
+            totals[rows[row, at]] += slope
+        in_all += slope
+    return in_all
 
 
 @compiled

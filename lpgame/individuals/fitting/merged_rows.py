@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from lpgame.individuals.fitting.kernels import rows_at_amounts
 from lpgame.individuals.moves import INDIFFERENCE, Menu, Moves
 from lpgame.individuals.routes import Gamble, main_gambles, shares_of_gambles
 from lpgame.model.quantities import Floats, InProfits, Integers, Money
-from lpgame.tables.bins import Bins, Levels
+from lpgame.tables.bins import Bins
 from lpgame.tables.columns.book import or_ones
 
 
@@ -39,6 +40,8 @@ class MergedRows:
     loss_tables : list of list of array
         By way and attribute, what showing each level takes off the greatest profit, in a line for each origin. There
         is a way for each cost factor and gamble, and none if the class does not game.
+    markups : array or None
+        Each cost factor over the first, if the losses grow in just that proportion.
     gambles : list of Gamble
         How a row may meet the checks, the safest first.
     origins : array
@@ -52,6 +55,7 @@ class MergedRows:
     weight: Money
     strategic_share: float
     loss_tables: Sequence[Sequence[Floats]]
+    markups: Floats | None
     gambles: Sequence[Gamble]
     origins: Integers
 
@@ -79,24 +83,33 @@ class MergedRows:
                     tables = _losses_in_profits(own.scaled(factor), menu, out_of_reach)
                     loss_tables.append([table[used] for table, used in zip(tables, own_lines, strict=True)])
 
-        # Most origins follow from the level, and sorting by those would take time for nothing.
-        own_origins = [at for at, each in enumerate(origins.T) if not _follows(each, levels[:, at])]
-        keys = [profit_factors, loss_factors, *origins[:, own_origins].T, *levels.T]
-        order = np.lexsort(keys)
-        is_new = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
-        firsts = np.flatnonzero(np.append(True, is_new))
-        different = order[firsts]
+        has_one_profit = not strategic_share or not any(np.ptp(part) for part in moves.parts(menu))
+        is_proportional = has_one_profit and moves.pay == "always" and cost_factors[0] > 0
         return cls(
-            levels=levels[different] + level_starts(bins)[:-1],
-            counts=np.add.reduceat(or_ones(book.weights, rows)[order], firsts),
-            loss_factors=loss_factors[different],
-            budgets=(1 - INDIFFERENCE) * profit_factors[different],
+            levels=levels + level_starts(bins)[:-1],
+            counts=or_ones(book.weights, rows),
+            loss_factors=loss_factors,
+            budgets=(1 - INDIFFERENCE) * profit_factors,
             weight=weight,
             strategic_share=strategic_share,
             loss_tables=loss_tables,
+            markups=np.divide(cost_factors, cost_factors[0]) if is_proportional else None,
             gambles=gambles,
-            origins=origins[different],
-        )
+            origins=origins,
+        )._merged()
+
+    def _merged(self) -> "MergedRows":
+        """Rows that are alike as one, in a fixed order."""
+        amounts = [each for each in (self.budgets, self.loss_factors) if np.ptp(each)]
+        keys = [*self.levels.T[::-1], *self.origins.T, *(np.unique(each, return_inverse=True)[1] for each in amounts)]
+        kind_of_row, firsts = _kinds(keys)
+        return replace(self._taken(firsts), counts=np.bincount(kind_of_row, self.counts).astype(float))
+
+    def _taken(self, rows: Integers) -> "MergedRows":
+        by_row = {
+            name: getattr(self, name)[rows] for name in ("levels", "counts", "loss_factors", "budgets", "origins")
+        }
+        return replace(self, **by_row)
 
     def thinned(self, most: int) -> "MergedRows":
         """At most so many of the rows, evenly spaced by their costs, with all the class's money on them."""
@@ -106,21 +119,22 @@ class MergedRows:
         rows, draws = np.unique(drawn, return_counts=True)
         loss_factors = self.loss_factors[rows]
         counts = draws * loss_factors.mean() / loss_factors  # undoes the drawing by money
-        sample = replace(
-            self,
-            levels=self.levels[rows],
-            counts=counts,
-            loss_factors=loss_factors,
-            budgets=self.budgets[rows],
-            origins=self.origins[rows],
-        )
+        sample = replace(self._taken(rows), counts=counts)
         return replace(sample, weight=self.weight * self.stake / sample.stake)
 
     def on_groups(self, group_of: Integers, starts: Integers) -> "MergedRows":
         """The same rows, where each group of levels is one level. A row enters a group by its cheapest level."""
         own_groups = [each - each.min() for each in np.split(group_of, starts[1:-1])]
         loss_tables = [list(map(_least_by_group, tables, own_groups)) for tables in self.loss_tables]
-        return replace(self, levels=group_of[self.levels], loss_tables=loss_tables)
+        origins = self.origins.copy()
+        for at, own in enumerate(origins.T):
+            # Origins may now pay alike. They stay apart by group, as a row that gains nothing stays in its own.
+            group_of_origin = np.zeros(len(loss_tables[0][at]))
+            group_of_origin[own] = group_of[self.levels[:, at]]
+            lines = np.column_stack([group_of_origin, *(tables[at] for tables in loss_tables)])
+            _, firsts, alike = np.unique(lines, axis=0, return_index=True, return_inverse=True)
+            own[:] = firsts[alike][own]
+        return replace(self, levels=group_of[self.levels], loss_tables=loss_tables, origins=origins)._merged()
 
     @cached_property
     def losses(self) -> list[Floats]:
@@ -185,25 +199,28 @@ def level_starts(bins: Mapping[str, Bins]) -> Integers:
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
 
 
+def _kinds(keys: Sequence[Integers]) -> tuple[Integers, Integers]:
+    """Number the different combinations of the keys, in their order. Return each row's number, and a row of each."""
+    joint, room = np.zeros(len(keys[0]), dtype=np.int64), 1
+    for key in keys:
+        least = int(key.min())
+        size = int(key.max()) - least + 1
+        if room * size > np.iinfo(np.int64).max:
+            joint, room = np.unique(joint, return_inverse=True)[1].astype(np.int64), len(joint)
+        joint, room = joint * size + (key - least), room * size
+    kind_of_row, kinds = pd.factorize(joint, sort=True)
+    row_of_kind = np.empty(len(kinds), dtype=np.intp)
+    row_of_kind[kind_of_row] = np.arange(len(joint))
+    return kind_of_row, row_of_kind
+
+
 def _shared_origins(by_gamble: Sequence[Integers]) -> tuple[Integers, list[list[Integers]]]:
     """Origins that serve all gambles, by row and attribute. Then, by gamble and attribute, the line of each origin."""
     origins, firsts = np.empty_like(by_gamble[0]), []
     for at in range(origins.shape[1]):
-        joint = np.zeros(len(origins), dtype=np.intp)
-        for own in by_gamble:
-            _, first_rows, joint = np.unique(
-                joint * (own.max() + 1) + own[:, at], return_index=True, return_inverse=True
-            )
-        origins[:, at] = joint
+        origins[:, at], first_rows = _kinds([own[:, at] for own in by_gamble])
         firsts.append(first_rows)
     return origins, [[own[rows, at] for at, rows in enumerate(firsts)] for own in by_gamble]
-
-
-def _follows(origins: Integers, levels: Levels) -> bool:
-    """Whether all rows of a level have the same origin."""
-    by_level = np.zeros(levels.max() + 1, dtype=np.intp)
-    by_level[levels] = origins
-    return bool((by_level[levels] == origins).all())
 
 
 def _losses_in_profits(moves: Moves, menu: Menu, out_of_reach: InProfits) -> list[Floats]:

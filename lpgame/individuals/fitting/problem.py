@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from lpgame.cards.checking import check_sets
-from lpgame.individuals.fitting.kernels import best_responses, level_totals, row_scores
+from lpgame.individuals.fitting.kernels import best_responses, highest_scores, level_totals, row_scores
 from lpgame.individuals.fitting.merged_rows import MergedRows, level_starts
 from lpgame.individuals.fitting.settings import Direction, FitSettings
 from lpgame.individuals.moves import Moves
@@ -26,6 +26,10 @@ from lpgame.tables.checks import Checks
 
 _LEAST_SHARE = 1e-9
 _SAMPLING_ERRORS = 4
+
+_MOST_CELLS = 60_000  # rows that game, times attributes, in a quick attack
+_LEAST_ROWS = 2_000
+_STAYING_PER_GAMING = 5  # rows that stay put need no knapsack
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +96,12 @@ class Problem:
     def unconstrained(self) -> "Problem":
         """The same rows, for cards that obey nothing."""
         return replace(self, monotone={}, approval_rate=0.0, most_log_odds=np.full(self.attributes, np.inf))
+
+    def quick_to_attack(self) -> "Problem":
+        """The problem on a sample of its rows, for choices that take many attacks."""
+        most = max(_MOST_CELLS // max(int(np.count_nonzero(np.diff(self.starts) > 1)), 1), _LEAST_ROWS)
+        good = self.good.thinned(most if self.good.strategic_share else _STAYING_PER_GAMING * most)
+        return replace(self, good=good, bad=self.bad.thinned(most))
 
     def on_groups(self, group_of: Integers) -> "Problem":
         """The smaller problem in which each group of levels is one level, and so has the same points.
@@ -184,8 +194,9 @@ class Problem:
         """The nearest points that run as `monotone` says."""
         points = points.copy()
         for attribute, direction in self.monotone.items():
-            ladder = self.ladders[attribute]
-            points[ladder] = isotonic_regression(points[ladder], increasing=direction == "up").x
+            rungs = points[self.ladders[attribute]]
+            if (rungs[1:] < rungs[:-1]).any() if direction == "up" else (rungs[1:] > rungs[:-1]).any():
+                rungs[:] = isotonic_regression(rungs, increasing=direction == "up").x
         return points
 
     def rounded(self, points: Floats) -> Integers:
@@ -193,7 +204,7 @@ class Problem:
         best = np.maximum.reduceat(points, self.starts[:-1])
         return np.asarray(np.round(points - best[self.attribute_of]), dtype=np.intp)
 
-    def responses(self, rows: MergedRows, chosen: Integers | slice, points: Integers, factor: int) -> list[Integers]:
+    def responses(self, rows: MergedRows, chosen: Integers, points: Integers, factor: int) -> list[Integers]:
         """For each gamble, the levels of the highest score that each chosen row can afford by it or by a safer one.
 
         `factor` is the position of the cost factor.
@@ -208,6 +219,19 @@ class Problem:
                 shown[is_no_better] = by_gamble[-1][is_no_better]
             by_gamble.append(shown)
         return by_gamble
+
+    def highest_scores(self, rows: MergedRows, points: Integers) -> Integers:
+        """For each way, the score of each row's `responses`."""
+        gambles, markups = len(rows.gambles), np.ones(1) if rows.markups is None else rows.markups
+        needed = rows.losses if rows.markups is None else rows.losses[:gambles]
+        found = [
+            highest_scores(rows.levels, points, self.starts, each, rows.loss_starts, rows.budgets, markups)
+            for each in needed
+        ]
+        by_factor = np.stack(found, axis=1).reshape(rows.cost_factors, gambles, -1)
+        for gamble in range(1, gambles):
+            np.maximum(by_factor[:, gamble], by_factor[:, gamble - 1], out=by_factor[:, gamble])
+        return by_factor.reshape(len(rows.losses), -1)
 
     def price_steps(self, points: Floats | Integers) -> list[tuple[Money, Integers]]:
         """What a row's checks cost, step by step. Each step has a price, and what each level then counts as.

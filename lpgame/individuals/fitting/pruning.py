@@ -20,17 +20,15 @@ from scipy.optimize import isotonic_regression
 from lpgame.individuals.fitting.candidates import Candidate, best_of
 from lpgame.individuals.fitting.chain import Chain
 from lpgame.individuals.fitting.descent import polish
-from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.regression import ridge_logistic
 from lpgame.individuals.fitting.scale import WORTH_OF_TRUE_ODDS, as_log_odds, measured, score_spread
 from lpgame.individuals.fitting.settings import Direction
 from lpgame.model.quantities import Booleans, Floats
 
 _ROUNDS = 2  # a refit brings more neighbours together
+
 _REFIT_STEPS = 150
 _PATIENCE = 12  # refusals in a row. The changes that are still untried then give up even more
-_MOST_CELLS = 60_000  # rows times attributes that each attack may take, though never fewer rows than these:
-_LEAST_ROWS = 2_000
 _SHARES_OF_THE_REGRESSION = (1.0, 0.5)
 _NEGLIGIBLE = 0.0005  # of the cost without a classifier, for each level that is saved
 
@@ -110,7 +108,7 @@ class _Changes:
         self.refusals = 0
         self.negligible = min(_NEGLIGIBLE, _NEGLIGIBLE_IN_ALL / self.problem.levels)
         width = score_spread(self.problem, self.points) * self.problem.effective_rows**-0.2  # Scott's rule
-        self.candidate = replace(start, problem=_quick_to_attack(self.problem), smoothing=width)
+        self.candidate = replace(start, problem=self.problem.quick_to_attack(), smoothing=width)
 
     def make_monotone(self) -> None:
         for attribute, ladder in enumerate(self.problem.ladders):
@@ -163,13 +161,6 @@ class _Changes:
 
     def _rounded(self, points: Floats) -> Candidate:
         return self.candidate.with_points(self.problem.rounded(points))
-
-
-def _quick_to_attack(problem: Problem) -> Problem:
-    """The problem with few enough rows that game."""
-    most = max(_MOST_CELLS // int(np.count_nonzero(np.diff(problem.starts) > 1) or 1), _LEAST_ROWS)
-    good = problem.good.thinned(most) if problem.good.strategic_share else problem.good
-    return replace(problem, good=good, bad=problem.bad.thinned(most))
 
 
 def _nearest_monotone(points: Floats, weights: Floats) -> tuple[Direction, Floats]:

@@ -20,6 +20,7 @@ from lpgame.tables.scenario import Scale
 POINTS_PER_LOG_ODDS = Scale().points_per_log_odds
 WORTH_OF_TRUE_ODDS = 0.002  # of the cost without a classifier: what it may cost to have points that mean their odds
 
+_ROUNDING = 1e-9  # of a score
 _SCORE_GROUPS = 200  # the scores are counted in so many groups, which is plenty for a fit of two numbers
 _PRIOR_SPREAD = 3.0  # of a score's log-odds. It keeps the scale finite where the score parts the classes fully
 _STRETCHES = (1, 2, 4, 8, 16, 32)
@@ -86,8 +87,9 @@ def base_points(problem: Problem, points: Integers, scale: Scale) -> int:
 def score_spread(problem: Problem, points: Floats) -> float:
     """The standard deviation of the score within a class, or over all rows if no class has any."""
     good, bad = row_scores(problem.good.levels, points), row_scores(problem.bad.levels, points)
-    if not np.ptp(good) and not np.ptp(bad):
-        return abs(float(good[0] - bad[0])) / 2
+    if max(np.ptp(good), np.ptp(bad)) < _ROUNDING:
+        apart = abs(float(good[0] - bad[0]))
+        return apart / 2 if apart >= _ROUNDING else 0.0
     good_variance, bad_variance = _variance(good, problem.good.counts), _variance(bad, problem.bad.counts)
     return math.sqrt(problem.good_weight * good_variance + (1 - problem.good_weight) * bad_variance)
 

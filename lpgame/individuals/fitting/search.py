@@ -28,13 +28,12 @@ _SPARE_ATTRIBUTES = 4  # beyond the size. So many are taken out one by one, with
 
 def best_card(problem: Problem, used: Booleans, dear: Candidate, seed: int) -> Candidate:
     """The best card found on these attributes. `dear` is `drop_cheap` on them."""
-    random = np.random.default_rng(seed)
-    convex = measured(problem, convex_fit(problem, used, _STEPS, random))
-    polished = [polish(problem, used, start, _STEPS, random) for start in (convex, dear)]
-    no_classifier = measured(problem, np.zeros(problem.levels))
-    candidates = [no_classifier, dear, convex, *(measured(problem, points) for points in polished)]
+    random, quick = np.random.default_rng(seed), problem.quick_to_attack()
+    starts = [measured(quick, convex_fit(problem, used, _STEPS, random)), Candidate(quick, dear.points)]
+    polished = [measured(quick, polish(problem, used, start, _STEPS, random)) for start in starts]
+    candidates = [measured(quick, np.zeros(problem.levels)), *starts[::-1], *polished]
     logger.info("Attacked costs of no card, drop_cheap and the fits: %s", [round(each.cost, 4) for each in candidates])
-    return best_of(candidates)
+    return Candidate(problem, best_of(candidates).points)
 
 
 def best_card_near(problem: Problem, used: Booleans, log_odds: Floats, seed: int) -> Candidate:
@@ -61,7 +60,7 @@ def best_card_of_size(
     others, wanted = np.flatnonzero(usable & ~kept), size - int(kept.sum())
     if math.comb(len(others), wanted) <= _MOST_SUBSETS:
         subsets = [_with(kept, list(extra)) for extra in itertools.combinations(others.tolist(), wanted)]
-        subsets = [min(subsets, key=lambda used: _quick_card(problem, used, seed).cost)]
+        subsets = [min(subsets, key=lambda used: quick_card(problem, used, seed).cost)]
     else:
         dear = fit_rivals(problem, usable, regression).drop_cheap
         dear_first = others[np.argsort(-problem.spreads(dear.points)[others], kind="stable")]
@@ -75,19 +74,22 @@ def _eliminated(problem: Problem, size: int, kept: Booleans, usable: Booleans, s
     """Backward elimination: first in halves, by how little an attribute's points vary, and then one by one."""
     used = usable.copy()
     while used.sum() > size + _SPARE_ATTRIBUTES:
-        spreads = problem.spreads(_quick_card(problem, used, seed).points)
+        spreads = problem.spreads(quick_card(problem, used, seed).points)
         removable = np.flatnonzero(used & ~kept)
         weakest_first = removable[np.argsort(spreads[removable], kind="stable")]
         used[weakest_first[: math.ceil((used.sum() - size - _SPARE_ATTRIBUTES) / 2)]] = False
     while used.sum() > size:
         smaller = [used & (np.arange(len(used)) != attribute) for attribute in np.flatnonzero(used & ~kept)]
-        used = min(smaller, key=lambda each: _quick_card(problem, each, seed).cost)
+        used = min(smaller, key=lambda each: quick_card(problem, each, seed).cost)
         logger.info("%d attributes are left", used.sum())
     return used
 
 
-def _quick_card(problem: Problem, used: Booleans, seed: int) -> Candidate:
-    """Every set gets the same seed, and so the same batches of rows. That takes luck out of comparing them."""
+def quick_card(problem: Problem, used: Booleans, seed: int) -> Candidate:
+    """A card that is good enough to compare sets of attributes or of checks.
+
+    Every set gets the same seed, and so the same batches of rows. That takes luck out of comparing them.
+    """
     random = np.random.default_rng(seed)
     convex = measured(problem, convex_fit(problem, used, _QUICK_STEPS, random))
     return best_of([convex, measured(problem, polish(problem, used, convex, _QUICK_STEPS, random))])
