@@ -95,7 +95,9 @@ class World:
         # A liar takes the cheapest way through, and is checked as any applicant who truly had those levels is.
         run = self._check_costs(decide, cells, checks)
         of_liars = run[passes][ways.argmin(axis=1)] if passes.any() else 0.0
-        spent = (1 - self.bad_share) * (good @ run) + self.bad_share * (bad @ (run + self.scenario.strategic_share * liars * of_liars))
+        spent = (1 - self.bad_share) * (good @ run) + self.bad_share * (
+            bad @ (run + self.scenario.strategic_share * liars * of_liars)
+        )
         return self.scenario.miss_cost * misses + 100 * false_alarms + spent
 
     @staticmethod
@@ -127,7 +129,11 @@ def claims(world):
             return world.true_cost(lambda rows: rows.assign(decision=decision, checks=""), ())
         if contender.rule in NEW_CARDS:
             return world.true_cost(contest.card(contender).decide, contender.checks)
-        moved = own.with_new_cutoff(split, contender.checks) if contender.rule == "new_cutoff" else rule.with_checks(contender.checks)
+        moved = (
+            own.with_new_cutoff(split, contender.checks)
+            if contender.rule == "new_cutoff"
+            else rule.with_checks(contender.checks)
+        )
         return world.true_cost(moved.card.decide, contender.checks)
 
     comparison, leads, advised_leads = contest.comparison(), [], []

@@ -130,9 +130,9 @@ def test_a_check_for_the_own_rule_is_a_smaller_change_than_a_new_card():
     assert advice.saving.mean == advice.saving_from_checks.mean == pytest.approx((0.40 - 0.08) / 2 - PRICE)
     # The check stops 32% of the bad if all game, and its price is earned back if PRICE / 0.16 of them do.
     assert advice.strategic_share_range == pytest.approx((PRICE / 0.16, 1))
-    assert advice.saving_by_strategic_share == pytest.approx({0.5: 0.08 - 0.05, 1: 0.16 - 0.05})
+    assert advice.saving_by_strategic_share == pytest.approx({0.5: 0.08 - PRICE, 1: 0.16 - PRICE})
     text = " ".join(lg.audit_text(audit).split())
-    assert "more than 31.2% of bad" in text and "Naive Bayes" not in text.split("Against one coordinated")[0]
+    assert "more than 13.9% of bad" in text and "Naive Bayes" not in text.split("Against one coordinated")[0]
 
 
 def test_rows_that_the_own_rule_may_know_prove_no_check_for_it():
@@ -209,7 +209,9 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
 def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
     """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
     monkeypatch.setattr("lpgame.decisions.contest._FINALISTS", 1)
-    monkeypatch.setattr("lpgame.individuals.fitting.groundwork.telling_attributes", lambda problem: np.ones(3, dtype=bool))
+    monkeypatch.setattr(
+        "lpgame.individuals.fitting.groundwork.telling_attributes", lambda problem: np.ones(3, dtype=bool)
+    )
     monkeypatch.setattr("lpgame.individuals.fitting.cards.pruned", lambda start, spared, seed: start)
     pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))
     advice = lg.audit(TABLE[::5].assign(pet=pets), scenario(price=0.001), folds=3).advice

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
-from lpgame.evidence import trials
 from support import loans
 
 TABLE, LOANS = loans()
@@ -19,8 +18,6 @@ CHECKS = [
 ]
 SCENARIO = LOANS.changed(attributes=COSTS, checks=CHECKS)
 FACTORS = (0.5, 2)
-
-
 
 
 def test_the_plan_agrees_with_fitting_and_attacking_every_set():
@@ -45,7 +42,9 @@ def test_the_plan_agrees_with_fitting_and_attacking_every_set():
     assert (plan.card.points, plan.card.cutoff) == (cards[plan.checks].points, cards[plan.checks].cutoff)
 
     tight = lg.plan_verification(TABLE, SCENARIO, 0.02, against="individuals", cost_factors=FACTORS, folds=0)
-    assert tight.checks == min((names for names in means if prices[names] <= 0.02), key=lambda names: means[names] + prices[names])
+    assert tight.checks == min(
+        (names for names in means if prices[names] <= 0.02), key=lambda names: means[names] + prices[names]
+    )
 
 
 def test_each_fold_is_scored_by_a_card_that_never_saw_it():
@@ -77,8 +76,6 @@ def test_a_check_can_pay_against_individuals_alone():
     # Without the check the report decides alone. With it, the card asks for a high income too.
     assert plan.curve["score"].tolist() == pytest.approx([(0.10 + 0.40) / 2, (0.19 + 0.08) / 2])
     assert plan.card.approves(rows[:4]).tolist() == [True, False, False, False]
-
-
 
 
 @pytest.mark.parametrize(

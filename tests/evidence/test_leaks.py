@@ -125,4 +125,4 @@ def test_the_best_of_many_worthless_rules_is_not_flattered():
 def test_the_intervals_hold_the_truth_on_made_up_tables(signal):
     worlds = [World.drawn(seed, signal=signal, weights=True, checks=False, own_rule=True) for seed in range(4)]
     held = [abs(lead.mean - truth) <= lead.margin for world in worlds for lead, truth in claims(world).leads]
-    assert len(held) == 20 and sum(held) >= 17
+    assert len(held) == 28 and sum(held) >= 24

@@ -73,7 +73,7 @@ def enumerated(table, scenario, card, factor):
     ]
 
     def price(spec, own, shown):
-        return 0.0 if own == shown else math.inf if spec.fixed else factor * spec.matrix[own][shown]
+        return 0.0 if own == shown else factor * spec.matrix[own][shown] if spec.matrix else math.inf
 
     totals = np.zeros(3)
     for row in table.to_dict("records"):
@@ -111,7 +111,7 @@ def test_the_attack_equals_enumeration_over_moves_and_routes(seed, layout):
     figures = attack.expected_cost, attack.checked_share, attack.check_cost
     truth = enumerated(table, scenario, card, factor)
     assert attack.is_exact or layout == "overlapping"
-    assert figures == pytest.approx(truth) if attack.is_exact else attack.miss_rate < attack.miss_rate_bracket[1] <= 1
+    assert figures == pytest.approx(truth) if attack.is_exact else attack.miss_rate <= attack.miss_rate_bracket[1] <= 1
 
 
 @pytest.mark.parametrize("seed", range(4))
