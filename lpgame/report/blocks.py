@@ -4,6 +4,7 @@ Blocks hold plain text, never markup. One that is empty, such as a table without
 block on the page, for the style sheet and for links.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ Medium: TypeAlias = Literal["text", "page", "notebook"]
 
 _MOST_STEPS = 4  # between the ticks of an axis: more labels would touch on a phone
 _ROUND_STEPS = (1, 2, 2.5, 5, 10)
+_ROUNDING = 1e-10  # a value that is past a tick by a smaller share needs no further one
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,10 @@ class Axis:
     @cached_property
     def ticks(self) -> dict[float, str]:
         """The label of each round value."""
-        from matplotlib.ticker import MaxNLocator  # slow to import, and only the page needs it
-
-        values = MaxNLocator(_MOST_STEPS, steps=_ROUND_STEPS).tick_values(0, self.greatest or 1)
-        return {float(value): self.label(value) for value in values}
+        greatest = (self.greatest or 1) * (1 - _ROUNDING)
+        unit = 10.0 ** math.floor(math.log10(greatest / _MOST_STEPS))
+        step = next(each * unit for each in _ROUND_STEPS if each * unit * _MOST_STEPS >= greatest)
+        return {count * step: self.label(count * step) for count in range(math.ceil(greatest / step) + 1)}
 
     def place(self, value: float) -> float:
         """How far along the axis a value lies, in percent."""

@@ -36,8 +36,6 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
     noise = {each.name: 1.0 for each in exact if total_variation(each.good, each.bad) <= _SAME_SHARES}
     if not samples:
         return noise
-    from scipy.stats import false_discovery_control  # slow to import
-
     p_values = {}
     for name, sample in samples.items():
         # Empty cells have no place in the order, and at its end they could hide a trend.
@@ -45,9 +43,15 @@ def find_noise(game: Game, effective_rows: Floats | None = None) -> dict[str, fl
         p_values[name] = _independence_p_value(sample, is_ordered)
     # A column with one level cannot pass by chance, so it makes the test no stricter for the others.
     tested = [name for name, sample in samples.items() if sample.any(axis=0).sum() > 1]
-    adjusted = false_discovery_control([p_values[name] for name in tested]) if tested else np.empty(0)
-    passed = {name for name, each in zip(tested, adjusted, strict=True) if each <= _FALSE_DISCOVERY_RATE}
+    greatest = _greatest_discovery([p_values[name] for name in tested])
+    passed = {name for name in tested if p_values[name] <= greatest}
     return noise | {name: p_value for name, p_value in p_values.items() if name not in passed}
+
+
+def _greatest_discovery(p_values: list[float]) -> float:
+    """Return the greatest p-value that Benjamini and Hochberg accept. scipy.stats, which has it, is slow to import."""
+    ranked = enumerate(sorted(p_values), start=1)
+    return max((each for rank, each in ranked if each * (len(p_values) / rank) <= _FALSE_DISCOVERY_RATE), default=-1.0)
 
 
 def _independence_p_value(sample: Floats, is_ordered: Booleans) -> float:
