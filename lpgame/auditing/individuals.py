@@ -10,7 +10,7 @@ from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import Outcome, attack
-from lpgame.individuals.retraining import retrained_rule
+from lpgame.individuals.retraining import retrained_rules
 from lpgame.individuals.scores import naive_bayes_rule
 
 RULES = ("current", "retrained", "fixed_only", "drop_cheap", "hardened")
@@ -60,14 +60,19 @@ def against_individuals(trials: Trials, own: OwnRule | None) -> Individuals:
 
 def initial_outcome(fold: Fold) -> Outcome:
     """What becomes of the held-out rows under the fold's initial Naive Bayes."""
-    return attack(naive_bayes_rule(fold.training), Moves(fold.held_out, fold.training), COST_FACTORS)
+    return _under_naive_bayes(Moves(fold.held_out, fold.training))
+
+
+def _under_naive_bayes(moves: Moves) -> Outcome:
+    return attack(naive_bayes_rule(moves.training), moves, COST_FACTORS)
 
 
 def _initial_and_retrained(fold: Fold) -> tuple[Outcome, Outcome]:
     """The outcome of the fold's initial Naive Bayes, and that of the one which retraining reaches at each factor."""
-    initial, moves = initial_outcome(fold), Moves(fold.held_out, fold.training)
+    moves = Moves(fold.held_out, fold.training)
+    initial = _under_naive_bayes(moves)
     approved, spent = {}, {}
-    for factor in COST_FACTORS:
-        retrained = attack(retrained_rule(fold.training, factor), moves, [factor])
+    for factor, rule in retrained_rules(fold.training, COST_FACTORS).items():
+        retrained = attack(rule, moves, [factor])
         approved[factor], spent[factor] = retrained.approved[factor], retrained.spent[factor]
     return initial, replace(initial, approved=approved, spent=spent)

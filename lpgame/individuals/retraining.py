@@ -1,7 +1,6 @@
 """Rounds of play in which individuals respond to Naive Bayes, and it is refitted on what they showed."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Literal
 
@@ -11,7 +10,7 @@ import pandas as pd
 from lpgame.cards.naive_bayes import naive_bayes_card
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import Outcome, attack
+from lpgame.individuals.outcome import attack
 from lpgame.individuals.rule import Lies, Rule
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
@@ -84,39 +83,63 @@ def retraining(
     applicants = read_applicants(table, scenario)
     baseline = {"cost_without_classifier": applicants.stakes.cost_without_classifier}
     records = []
-    for _, outcome in itertools.islice(_rounds(Moves(applicants, applicants), cost_factor, memory), rounds):
-        bad, _ = outcome.responses[cost_factor]
+    players, classifier = Moves(applicants, applicants), _Retrained(applicants, memory)
+    for _ in range(rounds):
+        outcome = attack(classifier.rule, players, [cost_factor], explained=True)
+        bad, good = outcome.responses[cost_factor]
+        classifier.learn(applicants, outcome.passes, good.lies, bad.lies)
         moved = applicants.bad.book.mean(outcome.stakes.strategic_share * bad.moves)
         records.append(asdict(outcome.attacked[cost_factor]) | {"moved": moved} | baseline)
     return pd.DataFrame(records, index=pd.RangeIndex(1, rounds + 1, name="round"))
 
 
-def retrained_rule(training: Applicants, cost_factor: float) -> Rule:
-    """The classifier of the last of the default rounds, which has learnt from these rows and all rounds before."""
+def retrained_rules(training: Applicants, cost_factors: Sequence[float]) -> dict[float, Rule]:
+    """At each factor, the classifier of the last of the default rounds, which has learnt from all rounds before."""
     # The rows are shuffled, so the first of each class are a sample.
     first_rows = [np.flatnonzero(in_class)[:_MOST_PLAYERS] for in_class in (~training.is_bad, training.is_bad)]
-    players = Moves(training.take(np.concatenate(first_rows)), training)
-    *_, (rule, _) = itertools.islice(_rounds(players, cost_factor, "all"), ROUNDS)
-    return rule
+    players = Moves(training.take(np.concatenate(first_rows)), training)  # one for all factors, which share its prices
+    return {factor: _last_rule(players, factor) for factor in cost_factors}
 
 
-def _rounds(players: Moves, cost_factor: float, memory: str) -> Iterator[tuple[Rule, Outcome]]:
-    """Rounds without end, each with its classifier and what the players do to it."""
-    true_counts = [np.asarray(each.sample) for each in players.training.game.attributes]
-    remembered = list(true_counts)
-    for number in itertools.count(1):
-        rule = _refitted(players.training, remembered)
-        outcome = attack(rule, players, [cost_factor], explained=True)
-        yield rule, outcome
-        bad, good = outcome.responses[cost_factor]
-        bad_shares = _shares_who_play(players.applicants, outcome.is_bad)
-        good_shares = _shares_who_play(players.applicants, ~outcome.is_bad)[~outcome.passes[~outcome.is_bad]]
-        for at, counts in enumerate(true_counts):
+def _last_rule(players: Moves, cost_factor: float) -> Rule:
+    """Play the rounds without a whole `attack`, since only the lies are needed."""
+    applicants, classifier = players.applicants, _Retrained(players.training, "all")
+    for _ in range(ROUNDS - 1):
+        rule, good = classifier.rule, None
+        passes = rule.decide(applicants)
+        if applicants.book.good_strategic_share and (declined := ~applicants.is_bad & ~passes).any():
+            good = rule.respond(players.take(declined).scaled(cost_factor), with_least_costs=False).lies
+        bad = rule.respond(players.bad.scaled(cost_factor), with_least_costs=False).lies
+        classifier.learn(applicants, passes, good, bad)
+    return classifier.rule
+
+
+class _Retrained:
+    """Naive Bayes, with the counts that it remembers from the table and the rounds so far."""
+
+    def __init__(self, training: Applicants, memory: str) -> None:
+        self._training = training
+        self._memory = memory
+        self._true_counts = [np.asarray(each.sample) for each in training.game.attributes]
+        self._remembered = list(self._true_counts)
+        self._rounds = 0
+        self.rule = _refitted(training, self._remembered)
+
+    def learn(self, players: Applicants, passes: Booleans, good: Lies | None, bad: Lies) -> None:
+        """Refit after a round with these lies of the declined good players, and of all bad ones."""
+        self._rounds += 1
+        bad_shares = _shares_who_play(players, players.is_bad)
+        good_shares = _shares_who_play(players, ~players.is_bad)[~passes[~players.is_bad]]
+        for at, counts in enumerate(self._true_counts):
             size = counts.shape[1]
-            changes = np.array([_change(good.lies, good_shares, at, size), _change(bad.lies, bad_shares, at, size)])
+            good_change = np.zeros(size) if good is None else _change(good, good_shares, at, size)
+            changes = np.array([good_change, _change(bad, bad_shares, at, size)])
             # A sample of the rows can overstate how many leave a level.
             shown = np.maximum(counts + changes * counts.sum(axis=1, keepdims=True), 0.0)
-            remembered[at] = shown if memory == "last" else (number * remembered[at] + shown) / (number + 1)
+            if self._memory == "all":
+                shown = (self._rounds * self._remembered[at] + shown) / (self._rounds + 1)
+            self._remembered[at] = shown
+        self.rule = _refitted(self._training, self._remembered)
 
 
 def _refitted(training: Applicants, counts: Sequence[Floats]) -> Rule:
