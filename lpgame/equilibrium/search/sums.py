@@ -88,7 +88,9 @@ def merged_atoms(values: Floats, weights: Floats, run: int) -> tuple[Floats, Flo
             count += 1
         previous = values[atom]
         places[atom] = count - 1
-    return kept[:count], _pooled(weights, places, count)
+    kept = kept[:count]
+    # numba first takes `count` for the constant 0, and would compile `_pooled` for that too.
+    return kept, _pooled(weights, places, len(kept))
 
 
 @compiled
@@ -147,4 +149,5 @@ def _condensed(values: Floats, weights: Floats, size: int) -> tuple[Floats, Floa
     for place in range(count):
         if totals[place] > 0:
             means[place] += offsets[place] / totals[place]
-    return means[:count], _pooled(weights, places, count)
+    means = means[:count]
+    return means, _pooled(weights, places, len(means))

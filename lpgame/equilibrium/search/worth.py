@@ -5,7 +5,7 @@ is linear between the steps. So the shares worth trying are the corners of that 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _PLAIN_SHARES = 4  # nobody, everybody, the level's own bad share, and what it s
 _PAST_A_STEP = 1e-6  # a log-ratio well beyond the slack of a tie, so that the level falls off the step
 _QUANTILE_ROUNDING = 1e-9  # a sum of masses that is this far under a chance has reached it
 _SAME_CORNER = 1e-13  # corners this close would be the same column of the program
+_SINGLY: Any = np.intp(1)  # a run of one atom; for a plain 1, numba would compile the sort a second time
 
 
 class Levels(NamedTuple):
@@ -109,7 +110,7 @@ def own_scores(levels: Levels, shown: Floats) -> tuple[Floats, Floats]:
         if follows_all:
             weights[GOOD, atom] = good[level]
             weights[UNMOVED, atom] = bad[level]
-    return merged_atoms(values, weights, 1)
+    return merged_atoms(values, weights, _SINGLY)
 
 
 @compiled
@@ -172,7 +173,7 @@ def _main_ratios(scores: Floats, mass: Floats, mass_up_to: Floats, log_cutoff: f
         if mass[step] >= _HEAVY_MASS:
             heavy[heavy_count], lightness[heavy_count] = step, -mass[step]
             heavy_count += 1
-    heaviest = ascending_order(lightness[:heavy_count], 1)[:_MAX_HEAVY_STEPS]
+    heaviest = ascending_order(lightness[:heavy_count], _SINGLY)[:_MAX_HEAVY_STEPS]
 
     ratios = np.empty(_QUANTILES + 2 + 2 * len(heaviest))
     for quantile in range(_QUANTILES + 1):
