@@ -23,6 +23,7 @@ from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.checks import Check, CheckLike, Checks, as_checks
 from lpgame.tables.files.sources import Source
+from lpgame.tables.limits import check_limits
 from lpgame.tables.scenario import Scenario
 
 Adversary: TypeAlias = Literal["coordinated", "individuals"]
@@ -198,6 +199,7 @@ def plan_verification(
             raise LpgameError("A plan against individuals fits cards to rows. Give a table with its Scenario.")
         settings = FitSettings.of(scenario, cost_factors=cost_factors, seed=seed)
         split = Split.read(source, scenario, **rows)
+        check_limits(split.training, listed)
         return best_plan_against_individuals(Trials(split, settings, workers), tuple(listed), budget)
     if checked_cost_factors(cost_factors) != COST_FACTORS:
         raise LpgameError("cost_factors is for against='individuals'. Give that too, or leave the factors out.")

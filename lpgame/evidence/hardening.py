@@ -27,6 +27,7 @@ from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.applicants import checked_scenario
 from lpgame.tables.checks import CheckLike, Checks, named_checks
 from lpgame.tables.files.sources import Source
+from lpgame.tables.limits import check_limits
 from lpgame.tables.scenario import Scenario
 
 
@@ -122,6 +123,7 @@ def fit_scorecard(
     settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed, approval_rate, max_points)
     bought = _bought(checks, scenario)
     split = Split.read(table, scenario, seed=seed, test=test, date_column=date_column, split_at=split_at)
+    check_limits(split.training)
     trials = Trials(split, settings, Workers(1))
     card = trials.card(bought)
     if not columns_with_points(card):
@@ -258,6 +260,7 @@ def compare_rules(
         split_at=split_at,
         score=score,
     )
+    check_limits(split.training)
     own = {}
     if any(each is not None for each in (score, threshold, inputs, bad_label)):
         rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
