@@ -72,7 +72,7 @@ def fit(
     split_at: SplitAt = None,
     cost_factor: Factors = None,
     seed: Seed = 0,
-    jobs: Jobs = 1,
+    jobs: Jobs = -1,
 ) -> None:
     """Fit the scorecard that costs least once applicants game it."""
     check_outputs(report, out, inputs=[data, scenario, test])

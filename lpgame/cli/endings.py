@@ -9,11 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NoReturn
 
-import joblib
-
 import lpgame as lg
 from lpgame.report.wording import printable
-from lpgame.runtime.workers import worker_pool
+from lpgame.runtime.workers import as_command
 
 _SIGNALLED = 128  # shells report an end by a signal as this plus the signal's number
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -21,22 +19,9 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @contextmanager
 def long_run(jobs: int) -> Iterator[dict[str, Any]]:
-    """The `n_jobs` and `progress` arguments of a long call, with its workers started."""
-    with closing(lg.ProgressBar()) as progress:
-        if jobs not in (0, 1):
-            _start_workers(jobs)
+    """The `n_jobs` and `progress` arguments of a long call."""
+    with closing(lg.ProgressBar()) as progress, as_command():
         yield {"n_jobs": jobs, "progress": progress}
-
-
-def _start_workers(jobs: int) -> None:
-    """They inherit an ignored Ctrl-C, which would else break into their imports with a traceback."""
-    with worker_pool(jobs) as pool:
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            starting = pool([joblib.delayed(int)()])
-        finally:
-            signal.signal(signal.SIGINT, handler)
-        list(starting)
 
 
 @contextmanager

@@ -33,7 +33,7 @@ FittedElsewhere = Annotated[
     bool, typer.Option("--fitted-elsewhere", help="Your word that your card was fitted to none of these rows.")
 ]
 Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]
-Jobs = Annotated[int, typer.Option(help="Workers; -1 for one on each core.")]
+Jobs = Annotated[int, typer.Option(help="The most workers; -1 for one on each core.")]
 Keep = Annotated[list[str] | None, typer.Option(help="An attribute to force in; repeat for more.")]
 Size = Annotated[int | None, typer.Option(help="How many attributes; by default as many as pay.")]
 

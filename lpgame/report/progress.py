@@ -39,14 +39,15 @@ class ProgressBar(RunProgress):
         state = _state_in_words(share, now - self._started)
         if self._console.is_terminal or self._console.is_jupyter:
             self._bar = self._bar or self._started_bar()
-            self._bar.update(self._bar.task_ids[0], completed=share, description=f"{state}. {doing}")
+            self._bar.update(self._bar.task_ids[0], completed=share, description=f"{state}. {doing}", refresh=True)
         elif now - self._last_line > _QUIET_SECONDS:
             self._console.out(f"{state}. {doing}", highlight=False)
             self._last_line = now
 
     def _started_bar(self) -> Progress:
         columns = BarColumn(bar_width=20), TextColumn("{task.description}", markup=False)
-        bar = Progress(*columns, console=self._console, transient=True, redirect_stdout=False)
+        # No thread redraws it, since a worker that is forked meanwhile would inherit that thread's locks.
+        bar = Progress(*columns, console=self._console, transient=True, redirect_stdout=False, auto_refresh=False)
         bar.add_task("", total=1)
         bar.start()
         return bar

@@ -1,21 +1,29 @@
-"""Work that is shared out through joblib, with results that do not depend on how."""
+"""Work that is shared out, with results that do not depend on how.
+
+A call from Python goes through joblib. A command owns its process, so it forks where it can, which costs far less.
+"""
 
 import logging
+import math
 import os
 import pickle
 import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import joblib
 from joblib.parallel import LokyBackend, get_active_backend
+from threadpoolctl import ThreadpoolController
 
 from lpgame.model.errors import LpgameError
+from lpgame.runtime import forks
 from lpgame.runtime.stages import stage_of
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
@@ -26,7 +34,21 @@ _log = logging.getLogger(__name__)
 
 _BATCHES_PER_WORKER = 8  # several each, so that a slow batch does not leave the other workers idle
 _LARGEST_BATCH = 20  # tasks; progress is reported only between batches
-_WATCH_SECONDS = 0.25  # how long a worker may outlive the process that started it
+_FEW_TASKS = 12  # so few are shared out at once, since to time one of them first would leave the cores idle too long
+_SECONDS_FOR_A_FORK = 0.1  # of work, for each copy of the process that is made
+_SECONDS_BEFORE_JOBLIB = 10.0  # that a command works alone where it cannot fork: a new process takes seconds to start
+
+_in_command = ContextVar("in_command", default=False)
+
+
+@contextmanager
+def as_command() -> Iterator[None]:
+    """Say that lpgame owns this process. Workers are then started in the cheapest way, and only where they pay."""
+    token = _in_command.set(True)
+    try:
+        yield
+    finally:
+        _in_command.reset(token)
 
 
 @dataclass(frozen=True)
@@ -51,17 +73,36 @@ class Workers:
         A batch of tasks goes to a worker with one copy of `function`, and so shares whatever that caches.
         """
         workers = joblib.effective_n_jobs(self.n_jobs)
-        size = _batch_size(len(tasks), workers)
         _log.info("%s: %d tasks on %d workers", label, len(tasks), workers)
-        starts = range(0, len(tasks), size)
-        batches = (joblib.delayed(_run_batch)(function, tasks[start : start + size]) for start in starts)
-        outcomes: list[Outcome] = []
-        self._report(label, 0, len(tasks))
-        with worker_pool(self.n_jobs) as pool:
-            for batch in pool(batches):
-                outcomes += batch
-                self._report(label, len(outcomes), len(tasks))
-        return outcomes
+        report = partial(self._report, label, total=len(tasks))
+        report(0)
+        with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small, so more threads only spin
+            if self._can_fork:
+                return _in_forks(function, tasks, workers, report)
+            outcomes: list[Outcome] = []
+            if _in_command.get():
+                while len(outcomes) < len(tasks) and time.process_time() < _SECONDS_BEFORE_JOBLIB:
+                    outcomes.append(function(tasks[len(outcomes)]))
+                    report(len(outcomes))
+                if len(outcomes) < len(tasks) and workers > 1:
+                    _start_deaf_workers(self.n_jobs)
+            batches = _batches(function, tasks[len(outcomes) :], _batch_size(len(tasks), workers))
+            if batches:
+                with worker_pool(self.n_jobs) as pool:
+                    for batch in pool(joblib.delayed(each)() for each in batches):
+                        outcomes += batch
+                        report(len(outcomes))
+            return outcomes
+
+    def beside(self, work: Callable[["Workers"], Outcome]) -> AbstractContextManager[Callable[[], Outcome]]:
+        """Give a function, to be called once, that returns the outcome of `work`.
+
+        A command starts the work at once, in a worker that reports no progress. Otherwise that call does it.
+        Work that is not asked for within the block is given up.
+        """
+        if self._can_fork:
+            return forks.in_a_copy(partial(work, replace(self, progress=None)))
+        return nullcontext(partial(work, self))
 
     def stage(self, label: str, *, work: float = 1, size: float = 1) -> AbstractContextManager[None]:
         """Mark a stage for the progress bar. The outermost one is the whole run.
@@ -70,9 +111,45 @@ class Workers:
         """
         return stage_of(self.progress, label, work, size)
 
+    @property
+    def _can_fork(self) -> bool:
+        return forks.CAN_FORK and _in_command.get() and joblib.effective_n_jobs(self.n_jobs) > 1
+
     def _report(self, label: str, done: int, total: int) -> None:
         if self.progress is not None and total:
             self.progress(label, done, total)
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()  # it searches the loaded libraries, which takes longer than many a task
+
+
+def _in_forks(
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], workers: int, report: Callable[[int], None]
+) -> list[Outcome]:
+    """Share the tasks with copies of this process. Of many, the first is timed to see how many copies pay."""
+    first: list[Outcome] = []
+    if len(tasks) > _FEW_TASKS:
+        start = time.perf_counter()
+        first.append(function(tasks[0]))
+        workers = min(workers, 1 + int((time.perf_counter() - start) * len(tasks) / _SECONDS_FOR_A_FORK))
+        report(1)
+    batches = _batches(function, tasks[len(first) :], math.ceil(len(tasks) / forks.MOST_JOBS) or 1)
+    by_batch: list[list[Outcome]] = [[] for _ in batches]
+
+    def record(position: int, outcomes: list[Outcome]) -> None:
+        by_batch[position] = outcomes
+        report(len(first) + sum(map(len, by_batch)))
+
+    forks.share_out(batches, workers, record)
+    return list(chain(first, *by_batch))
+
+
+def _batches(
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], size: int
+) -> list[Callable[[], list[Outcome]]]:
+    return [partial(_run_batch, function, tasks[start : start + size]) for start in range(0, len(tasks), size)]
 
 
 def _batch_size(tasks: int, workers: int) -> int:
@@ -89,13 +166,11 @@ def worker_pool(n_jobs: int | None) -> Iterator[Any]:
     backend, _ = get_active_backend()
     setup: dict[str, Any] = {}
     if isinstance(backend, LokyBackend) and "initializer" not in backend.backend_kwargs:  # else the caller's to set up
-        setup = {"initializer": _set_up_worker, "initargs": (os.getpid(),)}
+        setup = {"initializer": forks.set_up_worker, "initargs": (os.getpid(),)}
     try:
         yield joblib.Parallel(n_jobs, return_as="generator", batch_size=1, **setup)
     except BrokenExecutor as error:
-        raise LpgameError(
-            "A worker was killed or crashed, most often for lack of memory. Run again with fewer jobs."
-        ) from error
+        raise LpgameError(forks.LOST_WORKER) from error
     except pickle.PicklingError as error:
         # joblib keeps the cause only as the text of a traceback.
         cause = str(error.__cause__ or error).strip('"\n').splitlines()[-1]
@@ -105,17 +180,15 @@ def worker_pool(n_jobs: int | None) -> Iterator[Any]:
         ) from error
 
 
-def _set_up_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, which then ends its workers, and end by itself if the parent is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_WATCH_SECONDS)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # only there does an orphan get a new parent
-        threading.Thread(target=watch, daemon=True).start()
+def _start_deaf_workers(n_jobs: int | None) -> None:
+    """Start joblib's workers with Ctrl-C ignored, which would else break into their imports with a traceback."""
+    with worker_pool(n_jobs) as pool:
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            starting = pool([joblib.delayed(int)()])
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        list(starting)
 
 
 def _run_batch(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:

@@ -9,7 +9,7 @@ import joblib
 import pytest
 
 import lpgame as lg
-from lpgame.runtime import workers
+from lpgame.runtime import forks
 from lpgame.runtime.workers import Workers, worker_pool
 
 
@@ -55,8 +55,8 @@ def test_a_worker_ignores_ctrl_c_and_ends_once_it_is_an_orphan(monkeypatch):
     system.name = "posix"
     signals, threads = Mock(SIGINT=signal.SIGINT, SIG_IGN=signal.SIG_IGN), Mock()
     for name, stand_in in {"os": system, "signal": signals, "threading": threads, "time": Mock()}.items():
-        monkeypatch.setattr(workers, name, stand_in)
-    workers._set_up_worker(parent=7)
+        monkeypatch.setattr(forks, name, stand_in)
+    forks.set_up_worker(parent=7)
     signals.signal.assert_called_once_with(signal.SIGINT, signal.SIG_IGN)
     threads.Thread.call_args.kwargs["target"]()
     assert system.getppid.call_count == 3

@@ -1,0 +1,109 @@
+"""The workers of a command."""
+
+import multiprocessing
+import operator
+import os
+import signal
+import subprocess
+import sys
+from unittest.mock import Mock
+
+import pytest
+
+import lpgame as lg
+from lpgame.runtime import forks, workers
+from lpgame.runtime.workers import Workers, as_command, worker_pool
+
+pytestmark = pytest.mark.skipif(not forks.CAN_FORK, reason="needs fork")
+
+KERNEL = """
+from lpgame.runtime.compiled import compiled
+
+@compiled
+def twice(x):
+    return 2 * x
+"""
+COMPILING = """
+import multiprocessing
+from kernel import twice
+from lpgame.runtime.workers import Workers, as_command
+
+together = multiprocessing.Barrier(3)
+
+def compilations(_):
+    together.wait(60)
+    twice(1)
+    return len(twice.stats.cache_misses)
+
+with as_command():
+    print(sum(Workers(3).map("Compiling", compilations, range(3))))
+"""
+
+
+@pytest.fixture(autouse=True)
+def command():
+    with as_command():
+        yield
+    assert not multiprocessing.active_children()
+
+
+def in_both(action):
+    """Two tasks, which wait for each other and so run in two processes. `action` is told if it is in the copy."""
+    together, parent = multiprocessing.Barrier(2), os.getpid()
+
+    def task(_):
+        together.wait(60)
+        return action(os.getpid() != parent)
+
+    return Workers(2).map("Meeting", task, range(2))
+
+
+@pytest.mark.parametrize("count", [0, 1, 5, 3000])
+def test_outcomes_keep_their_order_and_progress_only_rises(count, monkeypatch):
+    monkeypatch.setattr(workers, "_SECONDS_FOR_A_FORK", 1e-12)
+    done = []
+    outcomes = Workers(3, lambda _, so_far, __: done.append(so_far)).map("Negating", operator.neg, range(count))
+    assert outcomes == [-each for each in range(count)]
+    assert done == sorted(set(done)) and sum(done[-1:]) == count
+
+
+def test_a_large_outcome_comes_back():
+    assert sorted(map(len, in_both(lambda is_copy: bytes(1_000_000 * is_copy)))) == [0, 1_000_000]
+
+
+def test_quick_tasks_start_no_worker(monkeypatch):
+    monkeypatch.setattr(workers, "time", Mock(perf_counter=Mock(side_effect=[0, 1e-4])))
+    monkeypatch.setattr(forks, "_Copy", None)
+    assert Workers(4).map("Negating", abs, range(50)) == list(range(50))
+
+
+def test_a_killed_worker_is_explained():
+    with pytest.raises(lg.LpgameError, match="fewer jobs"):
+        in_both(lambda is_copy: is_copy and signal.raise_signal(signal.SIGKILL))
+
+
+def test_work_beside_runs_in_a_worker_and_keeps_its_errors():
+    with Workers(2, print).beside(lambda own: (os.getpid(), own.progress)) as outcome:
+        process, progress = outcome()
+    assert process != os.getpid() and progress is None
+    with pytest.raises(ZeroDivisionError), Workers(2).beside(lambda _: 1 / 0) as outcome:
+        outcome()
+
+
+def test_work_that_nobody_waits_for_is_given_up():
+    with Workers(2).beside(lambda _: signal.pause()):
+        assert multiprocessing.active_children()
+
+
+@pytest.mark.parametrize(("seconds_so_far", "is_here"), [(1, True), (100, False)])
+def test_without_fork_workers_start_only_in_a_long_run(seconds_so_far, is_here, monkeypatch):
+    monkeypatch.setattr(forks, "CAN_FORK", False)
+    monkeypatch.setattr(workers, "time", Mock(process_time=lambda: seconds_so_far))
+    monkeypatch.setattr(workers, "worker_pool", pool := Mock(side_effect=lambda _: worker_pool(1)))
+    assert Workers(2).map("Negating", operator.neg, range(3)) == [0, -1, -2]
+    assert pool.called != is_here
+
+
+def test_only_one_worker_compiles_a_kernel(tmp_path):
+    (tmp_path / "kernel.py").write_text(KERNEL)
+    assert subprocess.check_output([sys.executable, "-c", COMPILING], cwd=tmp_path, text=True) == "1\n"
