@@ -10,17 +10,16 @@ from typing import Any, NamedTuple
 
 from lpgame.auditing.advice import Advice, advise
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
-from lpgame.auditing.holdout import STATES, Holdout, held_out
+from lpgame.auditing.holdout import STATES, Holdout
 from lpgame.auditing.individuals import Individuals, against_individuals
+from lpgame.auditing.paper import PlanToCome, coordinated_plan, papers_game, quick_evaluator
 from lpgame.auditing.ranking import Ranking, ranking_under
-from lpgame.auditing.worth import AttributeAudit, audit_attributes
+from lpgame.auditing.worth import AttributeAudit
 from lpgame.decisions.contest import Contest
-from lpgame.decisions.scoring import VariantEvaluator
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
-from lpgame.decisions.verification import Plan, best_plan
+from lpgame.decisions.verification import Plan
 from lpgame.equilibrium.solve import Method, Solver
-from lpgame.equilibrium.worst_case import worst_case
-from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread, on_rows
+from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import ALL_ROWS, TRAINING, Split
@@ -33,7 +32,6 @@ from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
 from lpgame.individuals.scores import rule_of
 from lpgame.model.errors import check_choice, check_number
-from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.display import Displayed
@@ -41,12 +39,10 @@ from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.checks import as_checks
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
+from lpgame.tables.limits import check_limits
 from lpgame.tables.scenario import Scenario
 
 logger = logging.getLogger(__name__)
-
-_QUICK_EFFORT = 0.3  # the folds, the plan and the stress test need many solves, so each searches less
-_PLAN_FINALISTS = 2  # the coordinated plan is shown only as a curve, whose sets go to the folds in any case
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +89,6 @@ class Audit(Displayed):
         Each attribute's population stability index between the training and the test rows. None without the latter.
     dependent_pairs : list of (str, str, float)
         Columns that go together within a class, with the strength of that from 0 to 1, the strongest first.
-    plan : Plan or None
-        The best checks against a coordinated adversary, if the scenario lists any.
     stress : Stress or None
         The best columns and checks against a coordinated adversary at other costs, if `cost_factors` were given.
     rows_scored : int
@@ -136,11 +130,19 @@ class Audit(Displayed):
     copied_rows: int = field(repr=False)
     stability: dict[str, float] | None = field(repr=False)
     dependent_pairs: list[DependentPair] = field(repr=False)
-    plan: Plan | None = field(repr=False)
     stress: Stress | None = field(repr=False)
     rows_scored: int = field(repr=False)
     folds_asked: int = field(repr=False)
     approval_rate: float = field(repr=False)
+    _plan: Plan | PlanToCome | None = field(repr=False)
+
+    @property
+    def plan(self) -> Plan | None:
+        """The best checks against a coordinated adversary, or None if the scenario lists none.
+
+        The advice does not use it, and it can take longer than all the rest. So it is found when it is first read.
+        """
+        return self._plan.plan if isinstance(self._plan, PlanToCome) else self._plan
 
     @property
     def game(self) -> Game:
@@ -175,18 +177,18 @@ class Audit(Displayed):
 class _Work(NamedTuple):
     """The rough time of each stage, in solves of the game, as on the lending table. It only paces the progress bar."""
 
-    single_steps: int = 2  # reading the table, and the equilibrium
-    holdout: int = 4
-    plan: int = 0
+    reading: int = 1
     cards: int = 10
+    own_rule: int = 1
     advice: int = 1
-    attributes: int = 1
+    papers_game: int = 5
+    plan: int = 0
     stress: int = 0
 
     @classmethod
-    def expected(cls, *, has_checks: bool, factors: int) -> "_Work":
+    def expected(cls, *, has_checks: bool, has_plan: bool, factors: int) -> "_Work":
         if has_checks:
-            return cls(plan=25, advice=20, stress=30 * factors)
+            return cls(advice=15, plan=50 * has_plan, stress=30 * factors)
         return cls(stress=20 * factors)
 
 
@@ -206,6 +208,7 @@ def audit(
     fitted_elsewhere: bool = False,
     approval_rate: float = APPROVAL_RATE,
     cost_factors: Iterable[float] | None = None,
+    plan: bool = False,
     check: bool = False,
     time_limit: float | None = None,
     seed: int = 0,
@@ -246,6 +249,8 @@ def audit(
     cost_factors : iterable of float, optional
         Factors on all costs of faking, such as (0.1, 1, 10), at which to test the choices against a coordinated
         adversary.
+    plan : bool, default False
+        Whether to find `Audit.plan` now, and not when it is first read. `cost_factors` need it in any case.
     check : bool, default False
         Whether to cross-check the equilibrium by annealing, as in `solve`.
     time_limit : float, optional
@@ -266,7 +271,7 @@ def audit(
     ------
     LpgameError
         If the table cannot be read or does not fit the scenario, a check or the score does not fit the attributes,
-        or a setting is out of range.
+        a setting is out of range, or there are more levels or checks than docs/audit.md allows.
 
     Examples
     --------
@@ -282,72 +287,64 @@ def audit(
     """
     solver = Solver(method, time_limit=time_limit, seed=seed)
     workers = Workers(n_jobs, progress)
-    in_this_process = Workers(1, progress)  # for single steps, which should show in the progress too
     check_number("approval_rate", approval_rate, "(0, 1]")
     factors = None if cost_factors is None else checked_factors(cost_factors)
 
-    work = _Work.expected(has_checks=bool(scenario.checks), factors=len(factors or ()))
+    has_plan = bool(scenario.checks) and (plan or bool(factors))
+    work = _Work.expected(has_checks=bool(scenario.checks), has_plan=has_plan, factors=len(factors or ()))
     with workers.stage("Auditing", size=sum(work)):
-        read = partial(
-            Split.read,
-            scenario=scenario,
-            folds=folds,
-            seed=seed,
-            test=test,
-            date_column=date_column,
-            split_at=split_at,
-            score=score,
-        )
-        (split,) = in_this_process.map("Reading the table", read, [table])
-        game = split.training.game
-        logger.info("Auditing %d attributes on %d rows", len(game.names), len(split.training))
+        with workers.stage("Reading the table", work=work.reading):
+            read = partial(
+                Split.read,
+                scenario=scenario,
+                folds=folds,
+                seed=seed,
+                test=test,
+                date_column=date_column,
+                split_at=split_at,
+                score=score,
+            )
+            (split,) = replace(workers, n_jobs=1).map("Reading the table", read, [table])
+            game = split.training.game
+            logger.info("Auditing %d attributes on %d rows", len(game.names), len(split.training))
 
-        # A score or a check that does not fit the attributes fails now, and not after the long work.
-        checks = as_checks(scenario.checks)
-        rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        split.check_rule(rule)
-        own = None if score is None and scenario.scorecard is None else OwnRule(rule, fitted_elsewhere, COST_FACTORS)
-        for each in checks:
-            each.applied(game, split.training.binnings)
+            # Too large a table, or a score or a check that does not fit it, fails now and not after the long work.
+            checks = as_checks(scenario.checks)
+            check_limits(split.training, checks)
+            rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
+            split.check_rule(rule)
+            has_own = score is not None or scenario.scorecard is not None
+            own = OwnRule(rule, fitted_elsewhere, COST_FACTORS) if has_own else None
+            for each in checks:
+                each.applied(game, split.training.binnings)
 
-        quick_solver = replace(solver, effort=_QUICK_EFFORT)
-        with workers.stage("Held-out folds", work=work.holdout, size=len(split.held_out)):
-            holdout = held_out(split, solver=quick_solver, approval_rate=approval_rate, workers=workers)
+        # The two sides have different kernels, so a first run also compiles them side by side.
+        with workers.beside(partial(papers_game, split, solver, approval_rate=approval_rate, check=check)) as finish:
+            with workers.stage("Attacking the current rule", work=work.own_rule):
+                attacked_rows = split.own_rule_rows
+                frozen = attack(rule, Moves(attacked_rows, split.everyone), explained=True)
+                reach = Reach.of(rule, Moves(split.test or split.training, split.everyone), (1.0,))
+            trials = Trials(split, FitSettings.of(scenario, seed=seed), workers)
+            with workers.stage("Fitting and comparing rules", work=work.cards, size=2 * len(split.held_out) + 1):
+                individuals = against_individuals(trials, own)
+            with workers.stage("Choosing the advice", work=work.advice):
+                advice = advise(Contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
+            solves = 1 + len(split.held_out) + len(game.names)
+            with workers.stage("The paper's game", work=work.papers_game, size=solves):
+                paper = finish()
 
-        full_solver = replace(solver, ties=True, check=check)
-        (equilibrium,) = in_this_process.map("The equilibrium", full_solver.solve, [game])
-        initial = evaluate(game)
-        worst = worst_case(game, equilibrium, time_limit=time_limit)
-        training = {
-            state: on_rows(strategy, split.training, split.training, seed, approval_rate)
-            for state, strategy in zip(STATES, (initial, equilibrium, worst), strict=True)
-        }
-
-        evaluator = VariantEvaluator.of(split, quick_solver, workers)
-        with workers.stage("Planning", work=work.plan):
-            plan = best_plan(evaluator, checks, scenario.budget, _PLAN_FINALISTS) if checks else None
-        attacked_rows = split.own_rule_rows
-        frozen = attack(rule, Moves(attacked_rows, split.everyone), explained=True)
-        reach = Reach.of(rule, Moves(split.test or split.training, split.everyone), (1.0,))
+        found_plan = stress = None
+        if has_plan:
+            with workers.stage("Checks in the paper's game", work=work.plan):
+                found_plan = coordinated_plan(split, solver, workers)
+        if factors:
+            with workers.stage("The paper's game at other costs", work=work.stress, size=3 * len(factors)):
+                stress = stress_test(quick_evaluator(split, solver, workers), checks, found_plan, factors)
         basis = TRAINING if own is None and split.own_rule_basis == ALL_ROWS else split.own_rule_basis
-        trials = Trials(split, FitSettings.of(scenario, seed=seed), workers)
-        with workers.stage("Fitting cards", work=work.cards, size=2 * len(split.held_out)):
-            individuals = against_individuals(trials, own)
-        with workers.stage("The advice", work=work.advice):
-            advice = advise(Contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
-        with workers.stage("Attributes alone", work=work.attributes, size=len(game.names)):
-            attributes = audit_attributes(equilibrium, solver, workers)
-        with workers.stage("Other costs", work=work.stress, size=3 * len(factors or ())):
-            stress = stress_test(evaluator, checks, plan, factors) if factors else None
         return Audit(
+            **paper._asdict(),
             rows=split.training.counts,
-            initial=initial,
-            equilibrium=equilibrium,
-            worst_case=worst,
-            holdout=holdout,
             scenario=scenario,
-            training=training,
-            attributes=attributes,
             frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
             ranking=ranking_under(frozen, rule, attacked_rows, reach, basis),
             individuals=individuals,
@@ -359,9 +356,9 @@ def audit(
             copied_rows=split.copied_rows,
             stability=split.stability,
             dependent_pairs=dependent_pairs(split.training),
-            plan=plan,
             stress=stress,
             rows_scored=len(split.training),
             folds_asked=folds,
             approval_rate=approval_rate,
+            _plan=found_plan or (PlanToCome(split, solver, n_jobs) if checks else None),
         )

@@ -67,14 +67,14 @@ def demo(
     out: CardOut = None,
     folds: Folds = 5,
     cost_factor: Factors = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = -1,
 ) -> None:
     """Audit the bundled Lending Club loans, and show the card to deploy."""
     check_outputs(report, out, inputs=[datasets.LOANS, datasets.LOANS_SCENARIO])
     scenario = lg.Scenario.read(datasets.LOANS_SCENARIO)
     with long_run(jobs) as running:
-        result = lg.audit(datasets.LOANS, scenario, folds=folds, cost_factors=cost_factor or None, **running)
-    data = _present(result, as_json=as_json, full=full, report=report, out=out)
+        result = lg.audit(datasets.LOANS, scenario, folds=folds, cost_factors=cost_factor or None, plan=full, **running)
+    data = _present(result, as_json=as_json, plan=full, full=full, report=report, out=out)
     if not as_json and not full:
         print("\n" + as_text([card_in_brief(data)]))
 
@@ -141,7 +141,7 @@ def audit(
     method: Method = "joint",
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each solve.")] = None,
     seed: Seed = 0,
-    jobs: Jobs = 1,
+    jobs: Jobs = -1,
 ) -> None:
     """Say what your rule costs once people game it, what to deploy, and which checks to buy."""
     check_outputs(report, out, inputs=[data, scenario, test, card])
@@ -159,17 +159,20 @@ def audit(
             method=method,
             approval_rate=approval_rate,
             cost_factors=factors,
+            plan=full,
             check=check,
             time_limit=time_limit,
             seed=seed,
             **running,
         )
-    _present(result, as_json=as_json, full=full or bool(factors) or check, report=report, out=out)
+    _present(result, as_json=as_json, plan=full, full=full or bool(factors) or check, report=report, out=out)
 
 
-def _present(result: "lg.Audit", *, as_json: bool, full: bool, report: Path | None, out: Path | None) -> dict[str, Any]:
+def _present(
+    result: "lg.Audit", *, as_json: bool, plan: bool, full: bool, report: Path | None, out: Path | None
+) -> dict[str, Any]:
     """Print an audit, write the files that were asked for, and return its data."""
-    data = lg.audit_data(result)
+    data = lg.audit_data(result, plan=plan)
     print(json_text(data) if as_json else lg.audit_text(data, full=full), flush=True)
     if report is not None:
         lg.write_report(data, report)
@@ -195,7 +198,7 @@ def select(
     split_at: SplitAt = None,
     method: Method = "joint",
     seed: Seed = 0,
-    jobs: Jobs = 1,
+    jobs: Jobs = -1,
 ) -> None:
     """Choose the attributes that will still work."""
     with long_run(jobs) as running:

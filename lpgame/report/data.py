@@ -35,13 +35,15 @@ _MOST_FLOW_LEVELS = 12  # a wider heat map does not fit a phone
 _DIGITS = 6  # of a share: far finer than a chart shows, and it keeps the JSON short
 
 
-def audit_data(audit: Audit) -> dict[str, Any]:
+def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
     """Give an audit as plain data, as `lpgame audit --json` prints it.
 
     Parameters
     ----------
     audit : Audit
         The result of `audit`.
+    plan : bool, default False
+        Whether to give `Audit.plan`, which may have to be found first. An audit with a stress test always gives it.
 
     Returns
     -------
@@ -58,7 +60,8 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     {'good': 9340, 'bad': 517, 'left_out': 0}
     """
     game, result = audit.game, audit.equilibrium
-    plan, stress = audit.plan, audit.stress
+    stress = audit.stress
+    found_plan = audit.plan if plan or stress else None
     search = _fields(result, "gain_bound", "status", "method", "error_range", "expected_cost_range", "ties")
     scenario, individuals = audit.scenario, audit.individuals
     settings = {"approval_rate": audit.approval_rate, "good_strategic_share": scenario.good_strategic_share}
@@ -86,9 +89,18 @@ def audit_data(audit: Audit) -> dict[str, Any]:
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
         "settings": _fields(game, "bad_share") | game.stake_arguments | settings,
         "dependent_pairs": audit.dependent_pairs,
-        "plan": plan
+        "plan": found_plan
         and _fields(
-            plan, "against", "checks", "price", "expected_cost", "error", "budget", "basis", "is_exhaustive", "curve"
+            found_plan,
+            "against",
+            "checks",
+            "price",
+            "expected_cost",
+            "error",
+            "budget",
+            "basis",
+            "is_exhaustive",
+            "curve",
         ),
         "stress": stress and _fields(stress, "runs", "attributes", "checks"),
         "details": _details(audit),
@@ -108,9 +120,9 @@ def audit_data(audit: Audit) -> dict[str, Any]:
     }
 
 
-def as_data(audit: Audit | Data) -> Data:
+def as_data(audit: Audit | Data, *, plan: bool = False) -> Data:
     """The data of an audit, which may be given as such."""
-    return audit_data(audit) if isinstance(audit, Audit) else audit
+    return audit_data(audit, plan=plan) if isinstance(audit, Audit) else audit
 
 
 def card_data(card: Scorecard) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def audit_text(audit: Audit | Data, *, full: bool = False) -> str:
     audit : Audit or dict
         The result of `audit`, or its data.
     full : bool, default False
-        Whether to add the details to the first screen.
+        Whether to add the details to the first screen. They include `Audit.plan`, which may have to be found first.
 
     Returns
     -------
@@ -42,7 +42,7 @@ def audit_text(audit: Audit | Data, *, full: bool = False) -> str:
     >>> lg.audit_text(audit).splitlines()[0]
     '9,340 good rows, 517 bad, 0 left out; 1 attribute'
     """
-    return as_text(describe_audit(as_data(audit), full=full))
+    return as_text(describe_audit(as_data(audit, plan=full), full=full))
 
 
 def as_text(description: Iterable[Block]) -> str:

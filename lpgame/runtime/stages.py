@@ -2,6 +2,9 @@
 
 A stage expects some amount of work, which is its `size`. Each task that runs in it is one unit of that, and a stage
 inside it is as many units as its `work`.
+
+The stages directly inside a run give the words. What lies deeper only moves the bar, since its names and counts come
+round again and would seem to step back.
 """
 
 from abc import ABC, abstractmethod
@@ -38,11 +41,12 @@ class RunProgress(ABC):
     def __init__(self) -> None:
         self._stages: list[_Span] = []  # those that are open, the outermost first
         self._tasks: _Span | None = None
+        self._doing = ""
 
     def __call__(self, label: str, done: int, total: int) -> None:
         if self._tasks is None or done == 0:
             self._tasks = self._next_span(work=total, size=total or 1)
-        self._show(f"{label}: {done} of {total}", self._tasks.share_at(done))
+        self._tell(f"{label}: {done} of {total}", self._tasks.share_at(done))
         if done == total:
             self._tasks = None
             self._end_if_outermost()
@@ -50,14 +54,19 @@ class RunProgress(ABC):
     @contextmanager
     def _stage(self, label: str, work: float, size: float) -> Iterator[None]:
         span = self._next_span(work, size or 1)
+        self._tell(label, span.start)
         self._stages.append(span)
         try:
-            self._show(label, span.start)
             yield
-            self._show(label, span.end)
+            self._show(self._doing, span.end)
         finally:
             self._stages.pop()
             self._end_if_outermost()
+
+    def _tell(self, doing: str, share: float) -> None:
+        if len(self._stages) <= 1:
+            self._doing = doing
+        self._show(self._doing, share)
 
     def _next_span(self, work: float, size: float) -> _Span:
         return self._stages[-1].take(work, size) if self._stages else _Span(0.0, 1.0, size)

@@ -1,6 +1,8 @@
 """The priced bound, as it is computed, is never below a gain that is reached, and is tight where it should be."""
 
 import math
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -157,3 +159,17 @@ def test_no_bound_is_claimed_at_an_extreme_threshold_or_without_time():
 def test_fixed_attributes_that_there_is_no_time_for_count_as_free():
     game = random_game(3, [4, 3, 5], "fixed", profit=1.0)
     assert priced_bound(Starts(game), 1, Deadline(0)) >= enumerated(game, {})[0] + 0.01
+
+
+def test_compiling_ahead_gives_the_kernels_that_a_real_game_needs():
+    code = """
+import lpgame as lg
+from lpgame.equilibrium.bounds import least
+from lpgame.equilibrium.bounds.priced import certificate, fit
+kernels = fit._fill, certificate._trace_curves, certificate._greatest_at_nodes, certificate._add_lifts
+least.compile_priced_bound()
+print(*(len(each.signatures) for each in kernels))
+lg.solve(lg.Game([lg.Attribute(name, [1, 2, 7], [5, 3, 2], cost=lg.per_level(0.4)) for name in "abcd"], profit=1))
+print(*(len(each.signatures) for each in kernels))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1"] * 8

@@ -15,16 +15,19 @@ GAME = lg.Game([lg.Attribute(name, good=[80, 20], bad=[30, 70], cost=lg.fixed())
 class Recorder(RunProgress):
     def __init__(self):
         super().__init__()
-        self.shares, self.endings = [], 0
+        self.shares, self.names, self.endings = [], [], 0
 
     def _show(self, doing, share):
         self.shares.append(share)
+        if self.names[-1:] != [doing]:
+            self.names.append(doing)
 
     def close(self):
         self.endings += 1
 
     def check_one_run(self):
         assert self.shares == sorted(self.shares)
+        assert len(set(self.names)) == len(self.names)
         assert (self.shares[0], self.shares[-1], self.endings) == (0, 1, 1)
 
 
@@ -77,10 +80,27 @@ def test_the_bar_gives_the_time_left_of_the_whole_run(is_terminal, monkeypatch, 
     assert "25%, about 1:30 left. [b]Folds: 2 of 4" in capsys.readouterr().err
 
 
-def test_an_audit_is_one_run():
+@pytest.mark.parametrize(
+    ("has_check", "settings", "last_stages"),
+    [
+        (False, {"plan": True}, []),
+        (True, {}, []),
+        (True, {"cost_factors": [1, 10]}, ["Checks in the paper's game", "The paper's game at other costs"]),
+    ],
+)
+def test_an_audit_names_each_stage_that_it_runs_once_and_no_other(has_check, settings, last_stages):
     table = pd.DataFrame({"home": ["own"] * 40 + ["rent"] * 50 + ["own"] * 10, "y": [0] * 50 + [1] * 50})
-    check = lg.Check("deed", 0.01, {"home": lg.fixed()})
-    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 10}}, checks=[check])
+    checks = [lg.Check("deed", 0.01, {"home": lg.fixed()})] * has_check
+    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 10}}, checks=checks)
     recorder = Recorder()
-    lg.audit(table, scenario, folds=2, cost_factors=[1, 10], progress=recorder)
+    lg.audit(table, scenario, folds=2, progress=recorder, **settings)
     recorder.check_one_run()
+    assert recorder.names == [
+        "Auditing",
+        "Reading the table",
+        "Attacking the current rule",
+        "Fitting and comparing rules",
+        "Choosing the advice",
+        "The paper's game",
+        *last_stages,
+    ]

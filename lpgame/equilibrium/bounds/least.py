@@ -5,6 +5,9 @@ import math
 
 from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.search.starts import Starts
+from lpgame.model.attribute import Attribute
+from lpgame.model.costs import flat
+from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import CLOSED_GAP
 from lpgame.runtime.deadline import Deadline
@@ -28,3 +31,11 @@ def gain_bound(starts: Starts, effort: float, deadline: Deadline, *, reached: In
     priced = priced_bound(starts, effort, deadline, reached=reached)
     logger.info("The priced bound is %.6f of the profit", priced)
     return min(bound, priced * game.money_scale)
+
+
+def compile_priced_bound() -> None:
+    """Bound a tiny game, which leaves the kernels on disk for another process that will soon need them."""
+    from lpgame.equilibrium.bounds.priced.bound import priced_bound  # numba is slow to import
+
+    tiny = Game([Attribute("any", good=[1, 3], bad=[3, 1], cost=flat(0.5))], profit=1)
+    priced_bound(Starts(tiny), effort=1, deadline=Deadline(), reached=10)  # beyond any gain, so the fit stops at once

@@ -1,0 +1,79 @@
+"""The audit's sections on the paper's game. They need nothing from the others, so they can run beside them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from lpgame.auditing.holdout import STATES, Holdout, held_out
+from lpgame.auditing.worth import AttributeAudit, audit_attributes
+from lpgame.decisions.scoring import VariantEvaluator
+from lpgame.decisions.verification import Plan, best_plan
+from lpgame.equilibrium.bounds.least import compile_priced_bound
+from lpgame.equilibrium.solve import Solver
+from lpgame.equilibrium.worst_case import worst_case
+from lpgame.evidence.coordinated import RowFigures, on_rows
+from lpgame.evidence.split import Split
+from lpgame.model.evaluator import evaluate
+from lpgame.model.results import Evaluation, Result
+from lpgame.runtime.workers import Workers
+from lpgame.tables.checks import as_checks
+
+_QUICK_EFFORT = 0.3  # the folds, the plan and the stress test need many solves, so each searches less
+_PLAN_FINALISTS = 2  # the coordinated plan is shown only as a curve, whose sets go to the folds in any case
+
+
+class PapersGame(NamedTuple):
+    """The fields of an `Audit` that come from the paper's game."""
+
+    initial: Evaluation
+    equilibrium: Result
+    worst_case: Evaluation
+    holdout: Holdout | None
+    training: dict[str, RowFigures]
+    attributes: tuple[AttributeAudit, ...]
+
+
+def papers_game(split: Split, solver: Solver, workers: Workers, *, approval_rate: float, check: bool) -> PapersGame:
+    """Find the three states, measure them on rows, and solve each attribute alone."""
+    rows, game = split.training, split.training.game
+    # This comes first, so that the workers of the folds find the search's kernels loaded. In a first run it compiles
+    # for longer than anything else, so a worker takes on the kernels of its last step.
+    with workers.beside(lambda _: compile_priced_bound()):
+        full_solver = replace(solver, ties=True, check=check)
+        (equilibrium,) = replace(workers, n_jobs=1).map("The equilibrium", full_solver.solve, [game])
+    states = evaluate(game), equilibrium, worst_case(game, equilibrium, time_limit=solver.time_limit)
+    quick_solver = replace(solver, effort=_QUICK_EFFORT)
+    return PapersGame(
+        *states,
+        holdout=held_out(split, solver=quick_solver, approval_rate=approval_rate, workers=workers),
+        training={
+            name: on_rows(state, rows, rows, solver.seed, approval_rate)
+            for name, state in zip(STATES, states, strict=True)
+        },
+        attributes=audit_attributes(equilibrium, solver, workers),
+    )
+
+
+def quick_evaluator(split: Split, solver: Solver, workers: Workers) -> VariantEvaluator:
+    """The evaluator of the plan and of the stress test."""
+    return VariantEvaluator.of(split, replace(solver, effort=_QUICK_EFFORT), workers)
+
+
+def coordinated_plan(split: Split, solver: Solver, workers: Workers) -> Plan:
+    """The best of the scenario's checks against a coordinated adversary."""
+    scenario = split.training.scenario
+    evaluator = quick_evaluator(split, solver, workers)
+    return best_plan(evaluator, as_checks(scenario.checks), scenario.budget, _PLAN_FINALISTS)
+
+
+@dataclass(frozen=True, eq=False)
+class PlanToCome:
+    """All that the coordinated plan needs, until it is read. It has no progress bar, which could not be pickled."""
+
+    split: Split
+    solver: Solver
+    n_jobs: int | None
+
+    @cached_property
+    def plan(self) -> Plan:
+        return coordinated_plan(self.split, self.solver, Workers(self.n_jobs))
