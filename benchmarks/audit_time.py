@@ -1,13 +1,16 @@
-"""How long `lpgame audit --report` takes, from the start of the command to its end.
+"""How long `lpgame audit --report` and the first `lpgame demo` take, from the start of the command to its end.
 
-    python benchmarks/audit_time.py [CASE ...] [--table FILE --scenario FILE] [--other CHECKOUT]
+    python benchmarks/audit_time.py [CASE ...] [--table FILE --scenario FILE]
+                                    [--other CHECKOUT] [--other-cases CASE ...]
 
-The case "loans" audits your table with your scenario, also under the lpgame in the folder CHECKOUT if that is given.
-"checks" has twenty made-up columns with a check for each, and "wide" has sixty columns. The times leave out compiling,
-which happens once after installing.
+The case "loans" audits your table with your scenario. "checks" has twenty made-up columns with a check for each, and
+"wide" has sixty columns. These leave out compiling, which happens once after installing. "demo" is that first run,
+with an empty cache. The lpgame in the folder CHECKOUT runs each case right after this one. The CPU time is that of all
+processes together.
 """
 
 import argparse
+import compileall
 import os
 import resource
 import subprocess
@@ -24,7 +27,7 @@ from measure import header, row
 HERE = Path(__file__).resolve().parents[1]
 ROWS = 3000
 MADE_UP = {"checks": {"columns": 20, "checks": 20}, "wide": {"columns": 60, "checks": 0}}
-CASES = ("loans", *MADE_UP)
+CASES = ("loans", *MADE_UP, "demo")
 
 
 def made_up(folder, columns, checks):
@@ -47,13 +50,23 @@ def cpu_of_children():
     return usage.ru_utime + usage.ru_stime
 
 
-def audit_seconds(checkout, table, scenario, folder):
-    """The CPU time and the wall time of the command, with the lpgame in the folder `checkout`."""
-    command = [sys.executable, "-m", "lpgame", "audit", table, "--scenario", scenario, "--report", "audit.html"]
-    environment = os.environ | {"PYTHONPATH": str(checkout)}
+def seconds(checkout, arguments, folder, cache):
+    """The CPU time and the wall time of a command, with the lpgame in `checkout` and numba's files in `cache`."""
+    command = [sys.executable, "-m", "lpgame", *arguments]
+    environment = os.environ | {"PYTHONPATH": str(checkout), "NUMBA_CACHE_DIR": str(cache)}
     cpu_before, start = cpu_of_children(), time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr)
     return cpu_of_children() - cpu_before, time.perf_counter() - start
+
+
+def audit_of(case, arguments, folder):
+    if case in MADE_UP:
+        table, scenario = made_up(folder, **MADE_UP[case])
+    else:
+        table, scenario = arguments.table.resolve(), arguments.scenario.resolve()
+    return ["audit", table, "--scenario", scenario, "--report", "audit.html"]
 
 
 def parsed_arguments():
@@ -62,6 +75,7 @@ def parsed_arguments():
     parser.add_argument("--table", type=Path)
     parser.add_argument("--scenario", type=Path)
     parser.add_argument("--other", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--other-cases", nargs="+", choices=CASES, default=CASES, help="those that it runs too")
     arguments = parser.parse_args()
     if not set(arguments.cases) <= set(CASES):
         parser.error(f"The cases are {', '.join(CASES)}.")
@@ -73,18 +87,20 @@ def parsed_arguments():
 
 
 def main(arguments, folder):
-    audit_seconds(HERE, *made_up(folder, columns=4, checks=0), folder)  # compiles the inner loops
+    checkouts = {"this": HERE} | ({"other": arguments.other.resolve()} if arguments.other else {})
+    for checkout in checkouts.values():
+        compileall.compile_dir(checkout / "lpgame", quiet=1)  # to bytecode, as an install does
+    # The first demo also fills each checkout's cache for the other cases.
+    first_runs = {name: seconds(checkout, ["demo"], folder, folder / name) for name, checkout in checkouts.items()}
     header("Case", "Checkout", "CPU (s)", "Wall (s)")
     for case in arguments.cases:
-        checkouts = {"this": HERE}
-        if case in MADE_UP:
-            files = made_up(folder, **MADE_UP[case])
-        else:
-            files = arguments.table.resolve(), arguments.scenario.resolve()
-            if arguments.other:
-                checkouts["other"] = arguments.other.resolve()
         for name, checkout in checkouts.items():
-            cpu, wall = audit_seconds(checkout, *files, folder)
+            if name == "other" and case not in arguments.other_cases:
+                continue
+            if case == "demo":
+                cpu, wall = first_runs[name]
+            else:
+                cpu, wall = seconds(checkout, audit_of(case, arguments, folder), folder, folder / name)
             row(case, name, f"{cpu:.1f}", f"{wall:.1f}")
 
 
