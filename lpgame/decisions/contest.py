@@ -22,6 +22,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import columns_with_points
 from lpgame.decisions.plan_search import BUDGET_SLACK, PlanSearch
@@ -236,8 +238,11 @@ class Contest:
         rule, checks, is_cautious = contender
         if len(checks) < 2 or is_cautious or (self.own and rule in OWN_RULES and not self.own.rule.is_quick):
             return []
-        smaller = (self._in_use(rule, tuple(each for each in checks if each != dropped)) for dropped in checks)
-        return [Contender(rule, each) for each in dict.fromkeys(smaller) if each]
+        smaller = [tuple(each for each in checks if each != dropped) for dropped in checks]
+        if rule == "hardened":  # each takes a fit on every fold, so quick cards say which check is missed least
+            costs = [each.expected_cost + each.price for each in SketchValuer(self.trials).records(smaller)]
+            smaller = [smaller[int(np.argmin(costs))]]
+        return [Contender(rule, each) for each in dict.fromkeys(self._in_use(rule, each) for each in smaller) if each]
 
     def _comparison(self, trials: Trials, contenders: Sequence[Contender]) -> Comparison:
         records = self._records[trials]
@@ -270,6 +275,6 @@ def _verifying(checks: Checks, columns: Sequence[str]) -> Checks:
 
 
 def _is_promising(with_checks: Record, without: Record) -> bool:
-    """Whether checks save, on the rows that flatter them, at least half of the margin that would prove a saving."""
+    """Whether checks save, on the rows that flatter them, at least the margin that would prove a saving."""
     ours, differences = with_checks.pooled, without.pooled.row_costs - with_checks.pooled.row_costs
-    return ours.mean(differences) > margin_by_row(ours, differences, None, is_share_set=True) / 2
+    return ours.mean(differences) > margin_by_row(ours, differences, np.zeros(len(differences)), is_share_set=True)

@@ -12,6 +12,7 @@ from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import Outcome, attack
 from lpgame.individuals.rule import NoClassifier, Rule
+from lpgame.model.quantities import Floats
 from lpgame.runtime.workers import Workers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Checks
@@ -27,6 +28,12 @@ class _Trial(NamedTuple):
     groundwork: "Groundwork"
     checks: Checks
     cards: dict[str, Scorecard | None]
+
+
+class _Result(NamedTuple):
+    fitted: dict[str, Scorecard]  # the cards that had to be fitted
+    outcomes: dict[str, Outcome]
+    regressions: dict[bytes, Floats]
 
 
 class Trials:
@@ -69,7 +76,7 @@ class Trials:
         """A measured rule with its cards unchanged, if its checks were in truth these, of the same names."""
         pairs = zip(self.split.measuring, record.cards, strict=True)
         trials = [_Trial(fold, self._groundwork(fold.training), checks, {HARDENED: card}) for fold, card in pairs]
-        by_fold = tuple(outcomes[HARDENED] for _, outcomes in self.workers.map("Other catches", _tried, trials))
+        by_fold = tuple(result.outcomes[HARDENED] for result in self.workers.map("Other catches", _tried, trials))
         return Record(by_fold, record.basis, checks)
 
     def _records(
@@ -99,9 +106,9 @@ class Trials:
                     trials.append(_Trial(fold, self._groundwork(fold.training), checks, cards))
         if not trials:
             return
-        for (fold, _, checks, _), (fitted, outcomes) in zip(
-            trials, self.workers.map(label, _tried, trials), strict=True
-        ):
+        results = self.workers.map(label, _tried, trials)
+        for (fold, groundwork, checks, _), (fitted, outcomes, regressions) in zip(trials, results, strict=True):
+            groundwork.regressions.update(regressions)
             self._cards |= {(fold.training, checks, rule): card for rule, card in fitted.items()}
             self._outcomes |= {(fold, checks, rule): outcome for rule, outcome in outcomes.items()}
 
@@ -113,8 +120,7 @@ class Trials:
         return self._groundworks[training]
 
 
-def _tried(trial: _Trial) -> tuple[dict[str, Scorecard], dict[str, Outcome]]:
-    """The cards that had to be fitted, and the outcome of each rule."""
+def _tried(trial: _Trial) -> _Result:
     training = trial.fold.training
     unfitted = [name for name, card in trial.cards.items() if card is None and name != NO_CLASSIFIER]
     fitted = _fitted(trial.groundwork, trial.checks, unfitted)
@@ -124,7 +130,7 @@ def _tried(trial: _Trial) -> tuple[dict[str, Scorecard], dict[str, Outcome]]:
         if card is not None:
             rule = CardRule.of(card, training, known=trial.checks)
         outcomes[name] = attack(rule, moves, trial.groundwork.settings.cost_factors)
-    return fitted, outcomes
+    return _Result(fitted, outcomes, trial.groundwork.regressions)
 
 
 def _fitted(groundwork: "Groundwork", checks: Checks, names: Sequence[str]) -> dict[str, Scorecard]:

@@ -14,11 +14,11 @@ from lpgame.tables.applicants import Applicants
 
 @dataclass(frozen=True, eq=False)
 class Groundwork:
-    """Some training rows, with the settings of their fits."""
+    """Some training rows, with the settings of their fits. A worker hands back the `regressions` that it has made."""
 
     training: Applicants
     settings: FitSettings
-    _regressions: dict[bytes, Floats] = field(default_factory=dict, repr=False)
+    regressions: dict[bytes, Floats] = field(default_factory=dict, repr=False)
 
     @cached_property
     def moves(self) -> Moves:
@@ -35,6 +35,6 @@ class Groundwork:
 
     def regression(self, used: Booleans) -> Floats:
         """Each level's log-odds of being good, by a regression on these attributes."""
-        if used.tobytes() not in self._regressions:
-            self._regressions[used.tobytes()], _ = ridge_logistic(self.problem, used)
-        return self._regressions[used.tobytes()]
+        if used.tobytes() not in self.regressions:
+            self.regressions[used.tobytes()], _ = ridge_logistic(self.problem, used)
+        return self.regressions[used.tobytes()]
