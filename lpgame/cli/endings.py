@@ -31,11 +31,9 @@ def clean_ending() -> Iterator[None]:
         _fail("Cannot write the output: it is closed. Send it to a file.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a scenario that is piped to a file must be UTF-8
-    # Unwinding, as after Ctrl-C, ends the workers and removes half-written files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         try:
-            with _ending_on_ctrl_c():
+            with _ending_on_signals():
                 yield
         finally:
             _flush_output()
@@ -52,23 +50,29 @@ def clean_ending() -> Iterator[None]:
 
 
 @contextmanager
-def _ending_on_ctrl_c() -> Iterator[None]:
-    """A library that is stopped during its import may raise any error in place of the `KeyboardInterrupt`."""
-    was_pressed = False
+def _ending_on_signals() -> Iterator[None]:
+    """Unwind on Ctrl-C or SIGTERM, which ends the workers and removes half-written files.
 
-    def interrupt(*_: object) -> NoReturn:
-        nonlocal was_pressed
-        was_pressed = True
+    A library that is stopped during its import may raise any error in place of the `KeyboardInterrupt`.
+    """
+    received = 0
+
+    def interrupt(number: int, _: object) -> NoReturn:
+        nonlocal received
+        received = number
         raise KeyboardInterrupt
 
+    signal.signal(signal.SIGTERM, interrupt)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interrupt)
     try:
         yield
     except (KeyboardInterrupt, Exception):
-        if was_pressed:
-            sys.exit(_SIGNALLED + signal.SIGINT)
-        raise
+        if not received:
+            raise
+    finally:
+        if received:  # typer has by now made its own exit of the interrupt
+            sys.exit(_SIGNALLED + received)
 
 
 def _flush_output() -> None:
