@@ -36,12 +36,6 @@ def scenario(lie=10, price=0.05, **changes):
     return lg.Scenario(label="y", bad=1, profit=100, attributes=attributes, **{"checks": checks} | changes)
 
 
-@pytest.fixture(autouse=True)
-def without_the_coordinated_plan(monkeypatch):
-    """It takes most of an audit's time, and the advice does not use it."""
-    monkeypatch.setattr("lpgame.auditing.audit.best_plan", lambda *arguments: None)
-
-
 def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypatch):
     plan = lg.plan_verification(TABLE, scenario(), against="individuals", folds=2)
     fitted_sets = []

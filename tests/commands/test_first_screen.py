@@ -48,7 +48,10 @@ def test_it_says_that_my_rule_costs_more_than_having_none(data):
 
 def test_the_checks_and_the_columns_agree(data):
     _, deploy, checks, _ = data["verdict"]
-    assert checks.startswith("Buy payslip, at $2.00") and "card on income" in deploy
+    assert (
+        checks.startswith("Buy payslip. Only 40.1% of applicants need a check, which comes to $0.80")
+        and "card on income" in deploy
+    )
     assert not re.search(r"\b[Dd]rop\b", lg.audit_text(data, full=True))
 
 

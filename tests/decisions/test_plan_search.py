@@ -19,6 +19,7 @@ class Formula:
     """Scores a set by a function of its checks' numbers, and counts the work."""
 
     limits = LIMITS
+    is_paid_by_use = False
     game = lg.Game([lg.Attribute("x", good=[9, 1], bad=[1, 9])], profit=1)
 
     def __init__(self, score):

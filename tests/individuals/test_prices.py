@@ -11,7 +11,6 @@ import pytest
 
 import lpgame as lg
 from lpgame.individuals.moves import Menu, Moves
-from lpgame.individuals.outcome import attack
 from lpgame.individuals.scores import rule_of
 from lpgame.tables.applicants import read_applicants
 from lpgame.tables.checks import Check
@@ -162,7 +161,7 @@ def test_any_number_has_its_price(cost):
 
 
 def least_costs(rule, moves):
-    return attack(rule, moves, [1.0], explained=True).responses[1.0][0].least_costs
+    return rule.respond(moves.bad).least_costs
 
 
 @pytest.mark.parametrize("seed", range(16))

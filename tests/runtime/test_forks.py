@@ -42,9 +42,10 @@ with as_command():
 
 @pytest.fixture(autouse=True)
 def command():
+    before = set(multiprocessing.active_children())  # joblib keeps its workers from earlier tests
     with as_command():
         yield
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= before
 
 
 def in_both(action):
