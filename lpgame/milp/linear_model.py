@@ -51,7 +51,9 @@ class SparseRows(NamedTuple):
 class LinearModel:
     """Maximise `objective @ x` over 0 <= x <= `upper`, with each row held to its limit in its sense.
 
-    Add the variables and the rows in blocks, and then fill the rows with `add_terms`.
+    Add the variables and the rows in blocks, and then fill the rows with `add_terms`. Variables that are `whole` are
+    integers, and the `binary` ones are among them. A model that `is_cost` is shown to users as the minimum of a cost,
+    which is the negative of its objective.
     """
 
     variables: dict[str, Block] = field(default_factory=dict)
@@ -59,6 +61,8 @@ class LinearModel:
     objective: Floats = field(default_factory=lambda: np.empty(0))
     upper: Floats = field(default_factory=lambda: np.empty(0))
     binary: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
+    whole: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
+    is_cost: bool = False
     senses: list[Sense] = field(default_factory=list)
     limits: Floats = field(default_factory=lambda: np.empty(0))
     _terms: list[Terms] = field(default_factory=list)
@@ -70,6 +74,7 @@ class LinearModel:
         gain: ArrayLike = 0.0,
         upper: ArrayLike = np.inf,
         binary: bool = False,
+        whole: bool = False,
     ) -> Integers:
         """Add a block of variables, whose coefficients in the objective are `gain`, and return their positions."""
         count = len(keys[0]) if keys else 1
@@ -78,6 +83,7 @@ class LinearModel:
         self.objective = np.concatenate([self.objective, np.full(count, gain)])
         self.upper = np.concatenate([self.upper, np.full(count, 1.0 if binary else upper)])
         self.binary = np.concatenate([self.binary, np.full(count, binary)])
+        self.whole = np.concatenate([self.whole, np.full(count, binary or whole)])
         return positions
 
     def add_rows(self, name: str, *keys: Integers, sense: Sense, limit: ArrayLike = 0.0) -> Integers:
@@ -119,10 +125,10 @@ class LinearModel:
         return lower, upper
 
     def violation(self, values: Floats) -> float:
-        """The most by which `values` break a row, fall below 0, or leave a binary fractional."""
+        """The most by which `values` break a row, fall below 0, or leave an integer fractional."""
         matrix = self.matrix()
         rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
         activity = np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
         lower, upper = self.row_bounds()
-        fractions = np.abs(values - values.round())[self.binary]
+        fractions = np.abs(values - values.round())[self.whole]
         return float(np.concatenate([lower - activity, activity - upper, -values, fractions]).max())

@@ -92,7 +92,8 @@ class Highs:
         self._highs = highspy.Highs()
         self._size = len(model.objective)
         self._binaries = np.flatnonzero(model.binary)
-        self._is_integer = False  # whether HiGHS now treats the binaries as such
+        self._integers = np.flatnonzero(model.whole)
+        self._is_integer = False  # whether HiGHS now treats them as such
         self._options = {**DEFAULTS, **(options or {})}
         set_options(self._highs, self._options)
         self._seconds_per_run = float(self._options.get("time_limit", np.inf))
@@ -124,9 +125,11 @@ class Highs:
         finally:
             self.set_bounds(self._binaries, np.zeros_like(pattern), np.ones_like(pattern))
 
-    def solve(self, deadline: Deadline | None = None) -> tuple[Solution | None, float]:
-        """The best solution found, if any, and an upper bound on the objective."""
+    def solve(self, deadline: Deadline | None = None, start: Floats | None = None) -> tuple[Solution | None, float]:
+        """The best solution found, if any, and an upper bound on the objective. `start` is a solution to improve on."""
         self._set_integer(True)
+        if start is not None:
+            _check_change(self._highs.setSolution(self._size, np.arange(self._size, dtype=np.int32), start))
         status = self._run(deadline)
         if status == highspy.HighsModelStatus.kInfeasible:
             return None, -np.inf
@@ -134,7 +137,7 @@ class Highs:
         if info.primal_solution_status != int(highspy.SolutionStatus.kSolutionStatusFeasible):
             return None, np.inf
         solution = self._solution()
-        if len(self._binaries) > 0:
+        if len(self._integers) > 0:
             return solution, info.mip_dual_bound
         # Without binaries HiGHS solves a linear program, and reports no bound.
         bound = solution.objective if status == highspy.HighsModelStatus.kOptimal else np.inf
@@ -144,11 +147,11 @@ class Highs:
         return Solution(np.array(self._highs.getSolution().col_value), self._highs.getObjectiveValue())
 
     def _set_integer(self, is_integer: bool) -> None:
-        """Make the binaries integer, or relax them."""
+        """Make the whole variables integer, or relax them."""
         if is_integer == self._is_integer:
             return
-        kinds = np.full(len(self._binaries), is_integer, dtype=np.uint8)
-        _check_change(self._highs.changeColsIntegrality(len(kinds), self._binaries.astype(np.int32), kinds))
+        kinds = np.full(len(self._integers), is_integer, dtype=np.uint8)
+        _check_change(self._highs.changeColsIntegrality(len(kinds), self._integers.astype(np.int32), kinds))
         self._highs.clearSolver()  # else HiGHS spends a sub-MIP on repairing the relaxed solution
         self._is_integer = is_integer
 
