@@ -67,6 +67,16 @@ class LinearModel:
     limits: Floats = field(default_factory=lambda: np.empty(0))
     _terms: list[Terms] = field(default_factory=list)
 
+    @property
+    def objective_name(self) -> str:
+        """What users know the objective as."""
+        return "cost" if self.is_cost else "gain"
+
+    @property
+    def stated_objective(self) -> Floats:
+        """The coefficients that users see: of the cost to minimise, or of the gain to maximise."""
+        return 0.0 - self.objective if self.is_cost else self.objective + 0.0  # neither leaves a -0.0
+
     def add_variables(
         self,
         name: str,
@@ -103,19 +113,21 @@ class LinearModel:
 
     def matrix(self) -> SparseRows:
         """The coefficients that are not 0. Within a row they keep the order in which they were added."""
-        rows = np.concatenate([terms.rows for terms in self._terms])
-        variables = np.concatenate([terms.variables for terms in self._terms])
-        coefficients = np.concatenate([terms.coefficients for terms in self._terms])
+        no_terms = Terms(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))
+        rows, variables, coefficients = map(np.concatenate, zip(no_terms, *self._terms, strict=True))
         nonzero = np.flatnonzero(coefficients)
         order = nonzero[rows[nonzero].argsort(kind="stable")]
         starts = rows[order].searchsorted(np.arange(len(self.limits) + 1))
         return SparseRows(starts, variables[order], coefficients[order])
 
     def terms_by_row(self) -> list[list[tuple[int, float]]]:
-        """For each row, its variables with their coefficients, as Python's own numbers."""
+        """For each row, its variables with their coefficients, as Python's own numbers.
+
+        Neither the libraries nor LP files take a row without a variable, so an empty one gets 0 times the first.
+        """
         matrix = self.matrix()
         terms = list(zip(matrix.variables.tolist(), matrix.coefficients.tolist(), strict=True))
-        return [terms[start:end] for start, end in pairwise(matrix.starts.tolist())]
+        return [terms[start:end] or [(0, 0.0)] for start, end in pairwise(matrix.starts.tolist())]
 
     def row_bounds(self) -> tuple[Floats, Floats]:
         """The least and the greatest value that each row may take."""
@@ -125,10 +137,12 @@ class LinearModel:
         return lower, upper
 
     def violation(self, values: Floats) -> float:
-        """The most by which `values` break a row, fall below 0, or leave an integer fractional."""
+        """The most by which `values` break a row, break a bound, or leave an integer fractional."""
         matrix = self.matrix()
         rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
         activity = np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
         lower, upper = self.row_bounds()
         fractions = np.abs(values - values.round())[self.whole]
-        return float(np.concatenate([lower - activity, activity - upper, -values, fractions]).max())
+        return float(
+            np.concatenate([lower - activity, activity - upper, -values, values - self.upper, fractions]).max()
+        )

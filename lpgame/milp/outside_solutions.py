@@ -1,8 +1,8 @@
 """Checks a solution that another solver found, and bounds the gain of the program that it solves.
 
-Nothing that the solver says is taken on trust. Its values must keep the program's rows. Its rounding is undone where
-that would put a level just over its cap. Its claim of optimality counts only with its tolerances added, and where
-there is no such claim, we bound the program ourselves.
+Nothing that the solver says is taken on trust. Its rounding is undone where that would put a level just over its cap.
+Its claim of optimality counts only with its tolerances added, and where there is no such claim, we bound
+the program ourselves.
 """
 
 import logging
@@ -21,7 +21,6 @@ from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
 
-_FEASIBLE = 1e-4  # how far a solution may break a row: glpsol prints only six digits
 _ROUNDINGS = (1e-9, 1e-8, 1e-7, 1e-6, 1e-5)  # how far a value may be off, from a tight solver to a file of six digits
 # A presolve may take a share or a cap for 0 where it is near the solver's feasibility tolerance, of up to 1e-6.
 _FAINT_SHARE = 1e-5
@@ -31,12 +30,6 @@ def checked_flows(formulation: Formulation, outcome: Outcome) -> Floats:
     """The flows of the outcome's solution, or those of staying put if it has none."""
     if outcome.values is None:
         return np.diag(formulation.response.attribute.bad)
-    violation = formulation.model.violation(outcome.values)
-    if violation > _FEASIBLE:
-        raise SolverError(
-            f"The solution breaks this program's constraints by {violation:.2g}. "
-            "The model may be infeasible, or the solution may be of another program."
-        )
     return _repaired_flows(formulation, outcome.values)
 
 

@@ -1,29 +1,24 @@
-"""One attribute's MILP as an object that users extend, export and solve anywhere.
-
-Pyomo and PuLP are slow to import, so their bridges are imported only where they are used.
-"""
+"""One attribute's MILP as an object that users extend, export and solve anywhere."""
 
 import json
 import logging
 import math
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lpgame.milp.best_response import best_response
-from lpgame.milp.files.names import MemberNames, level_names, member_names
-from lpgame.milp.files.solutions import read_solution
-from lpgame.milp.files.writers import FORMATS
-from lpgame.milp.forms import build
+from lpgame.milp.files.names import MemberNames, level_names, names_by
+from lpgame.milp.forms import BY_STEP, build
 from lpgame.milp.formulation import Form, Formulation, ResponseProblem
+from lpgame.milp.linear_model import Block, LinearModel
+from lpgame.milp.linear_program import LinearProgram, money_unit_for
 from lpgame.milp.outside_solutions import checked_bound, checked_flows
-from lpgame.milp.solvers import routes
-from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.milp.solvers.outcome import Outcome
 from lpgame.milp.staircase import Staircase
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_choice, check_whole_number
@@ -34,17 +29,12 @@ from lpgame.model.results import Evaluation, Result
 from lpgame.model.score_distribution import ScoreDistribution, sum_with_error
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, with_exact_rows
 from lpgame.runtime.deadline import Deadline
-from lpgame.runtime.output import write_whole
 
 logger = logging.getLogger(__name__)
 
 _MAX_SCORES = (
     1_000  # the other attributes' scores are merged down to these; more would tighten the bound, and be slower
 )
-# Solvers' tolerances are absolute. A profit outside this range is scaled, or they would be too coarse or too fine.
-_LEAST_PLAIN_PROFIT: Money = 0.1
-_GREATEST_PLAIN_PROFIT: Money = 1e6
-_LOG_ROUNDING = 1e-9  # keeps a profit that is a power of ten, but for rounding, from getting the next lower unit
 
 
 def formulate(
@@ -103,7 +93,7 @@ def formulate(
         response = _response_to(game, strategy, game.index(name), check_whole_number("steps", steps, 1))
     if form == "ladder" and not response.has_ladder:
         raise LpgameError(f"The ladder needs pay='always' and a cost by distance on {name!r}. Use form='flow'.")
-    formulation = build(response, form, money_unit=_money_unit(response.game), extensible=True)
+    formulation = build(response, form, money_unit=money_unit_for(response.game.money_scale), extensible=True)
     return Program(formulation, form, strategy)
 
 
@@ -117,15 +107,8 @@ def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> Resp
     return ResponseProblem(game, index, staircase, others_paid=sum(each.paid for each in others))
 
 
-def _money_unit(game: Game) -> Money:
-    """1 for an ordinary profit, and otherwise the power of ten that brings it between 1 and 10."""
-    if _LEAST_PLAIN_PROFIT <= game.money_scale <= _GREATEST_PLAIN_PROFIT:
-        return 1.0
-    return 10.0 ** math.floor(math.log10(game.money_scale) + _LOG_ROUNDING)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Program:
+class Program(LinearProgram):
     """The MILP of one attribute, as `formulate` makes it.
 
     Its objective is the gain divided by `money_unit`. Results are in the game's money.
@@ -168,9 +151,6 @@ class Program:
         role = "alone" if self._given is None else "as a best response to the other attributes in the whole game"
         return f"The MILP of attribute {json.dumps(self.attribute.name)} {role}, in {self.form} form."
 
-    def __repr__(self) -> str:
-        return f"<Program: {self.description}>"
-
     @property
     def legend(self) -> "pd.Series[Any]":
         """The label of each level, by the name that it has in files and in PuLP."""
@@ -178,83 +158,40 @@ class Program:
 
     @cached_property
     def _names(self) -> MemberNames:
-        return member_names(self._formulation)
+        levels = level_names(self.attribute.levels)
+        has_several_steps = self._formulation.response.has_several_steps
 
-    def to_pyomo(self) -> Any:
-        """Build the program in Pyomo.
+        def parts(block: Block, index: tuple[int, ...]) -> list[str]:
+            if has_several_steps and block.name in BY_STEP:
+                return [*(levels[level] for level in index[:-1]), f"S{index[-1]}"]
+            return [levels[level] for level in index]
 
-        Returns
-        -------
-        pyomo.environ.ConcreteModel
-            A new model, whose components are indexed by the levels' positions. docs/milp.md lists them.
-        """
-        from lpgame.milp.solvers import pyomo_bridge
+        return names_by(self._model, parts)
 
-        return pyomo_bridge.to_pyomo(self._formulation, self.description)
+    @property
+    def _legend_lines(self) -> list[str]:
+        labels = [f"{name} = {json.dumps(str(label))}" for name, label in self.legend.items()]
+        return ["Levels, as JSON strings:", *labels]
 
-    def to_pulp(self) -> Any:
-        """Build the program in PuLP.
+    @property
+    def _model(self) -> LinearModel:
+        return self._formulation.model
 
-        Returns
-        -------
-        pulp.LpProblem
-            A new problem. `pulp_variables` finds its variables by index.
-        """
-        from lpgame.milp.solvers import pulp_bridge
+    @property
+    def _greatest_objective(self) -> float:
+        return self._formulation.greatest_objective
 
-        return pulp_bridge.to_pulp(self._formulation.model, self._names)
+    def _add_pyomo_data(self, model: Any) -> None:
+        import pyomo.environ as pyo  # slow to import
 
-    def pulp_variables(self, problem: Any, name: str) -> dict[Any, Any]:
-        """Find the variables of one kind in a PuLP problem.
-
-        Parameters
-        ----------
-        problem : pulp.LpProblem
-            A problem from `to_pulp`.
-        name : str
-            The kind of variable, such as "flow", "shown" or "passes".
-
-        Returns
-        -------
-        dict
-            The variables, indexed as they are in Pyomo: by a level's position, or by a tuple of positions.
-
-        Raises
-        ------
-        LpgameError
-            If the program has no such variables, or the problem is of another program.
-        """
-        from lpgame.milp.solvers import pulp_bridge
-
-        blocks = self._formulation.model.variables
-        check_choice("variable", name, blocks)
-        return pulp_bridge.variables_by_index(problem, blocks[name], self._names)
-
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the program to a file that other solvers read.
-
-        Parameters
-        ----------
-        path : str or path-like
-            A name that ends in ".lp" gives a CPLEX LP file, which maximises the objective. One that ends in ".mps"
-            gives a free MPS file, which minimises its negative.
-
-        Raises
-        ------
-        LpgameError
-            If the extension is another, or the file cannot be written.
-        """
-        path = Path(path)
-        extension = path.suffix.lower()
-        check_choice("extension", extension, tuple(FORMATS))
-        file_format = FORMATS[extension]
-        header = [
-            self.description,
-            f"{file_format.objective}, with money_unit = {self.money_unit:g}.",
-            "Levels, as JSON strings:",
-        ]
-        header += [f"{name} = {json.dumps(str(label))}" for name, label in self.legend.items()]
-        write_whole(path, file_format.text(self._formulation.model, self._names, header))
+        attribute = self.attribute
+        labels = [str(label) for label in attribute.levels]
+        costs = {move: float(cost) for move, cost in np.ndenumerate(attribute.move_costs) if cost < math.inf}
+        model.levels = pyo.RangeSet(0, attribute.size - 1)
+        model.label = pyo.Param(model.levels, initialize=dict(enumerate(labels)), within=pyo.Any)
+        model.good = pyo.Param(model.levels, initialize=dict(enumerate(attribute.good.tolist())))
+        model.bad = pyo.Param(model.levels, initialize=dict(enumerate(attribute.bad.tolist())))
+        model.move_cost = pyo.Param(model.levels, model.levels, initialize=costs)
 
     def solve(
         self,
@@ -299,8 +236,7 @@ class Program:
         if solver == "highs" and model is None:
             answer = best_response(self._formulation.response, deadline, options=options)
             return self._result(self._evaluated(answer.flows), answer.bound, timed_out=deadline.was_hit)
-        request = Request(solver, model, time_limit=time_limit, options=options or {})
-        return self._checked_result(routes.solve_outside(self._formulation, request, deadline))
+        return self._checked_result(self._solve_outside(solver, model, time_limit, options))
 
     def result(self, solved: Any) -> Result:
         """Check and score a solution that you found yourself.
@@ -324,11 +260,7 @@ class Program:
         LpgameError
             If the file cannot be read, or the file or model is not of this program.
         """
-        if isinstance(solved, str | os.PathLike):
-            outcome = read_solution(Path(solved), self._names.variables, self._formulation.model.objective)
-        else:
-            outcome = routes.held_solution(self._formulation, solved)
-        return self._checked_result(outcome)
+        return self._checked_result(self._outcome_of(solved))
 
     def _checked_result(self, outcome: Outcome) -> Result:
         """The result of what an outside solver reported."""

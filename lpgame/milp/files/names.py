@@ -3,12 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from lpgame.milp.forms import BY_STEP
-from lpgame.milp.formulation import Formulation
-from lpgame.milp.linear_model import Block
+from lpgame.milp.linear_model import Block, LinearModel
 
 _SIGNS = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "+": " plus "}  # spelled out, as they tell bins apart
 _LEVEL_LENGTH = 16  # a variable's name holds up to two labels, and solvers limit its length
@@ -37,22 +35,12 @@ def level_names(levels: Sequence[Hashable]) -> list[str]:
     return names
 
 
-def member_names(formulation: Formulation) -> MemberNames:
-    """Name each variable and row by its block, its levels and, where it has one, its step."""
-    response = formulation.response
-    levels = level_names(response.attribute.levels)
-
-    def name(block: Block, index: tuple[int, ...]) -> str:
-        if response.has_several_steps and block.name in BY_STEP:
-            parts = [levels[level] for level in index[:-1]] + [f"S{index[-1]}"]
-        else:
-            parts = [levels[level] for level in index]
-        return ".".join([block.name, *parts])
+def names_by(model: LinearModel, parts: Callable[[Block, tuple[int, ...]], list[str]]) -> MemberNames:
+    """Name each variable and row by its block, and by the words that `parts` gives for its index, joined by dots."""
 
     def names(blocks: Iterable[Block]) -> list[str]:
-        return [name(block, index) for block in blocks for index in block.indices()]
+        return [".".join([block.name, *parts(block, index)]) for block in blocks for index in block.indices()]
 
-    model = formulation.model
     return MemberNames(variables=names(model.variables.values()), rows=names(model.constraints.values()))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.linear_model import LinearModel
+from lpgame.model.quantities import Booleans
 
 _WIDTH = 100  # lines are wrapped, as some readers limit their length
 _UNBREAKABLE_SPACE = "\0"  # stands for a space while a line is wrapped, to keep a number with its variable or sense
@@ -18,15 +19,22 @@ def lp_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> st
     """The model in CPLEX LP format, below the header's paragraphs as comments."""
     lines = _comments("\\", header)
     # Every variable stands in the objective, which fixes their order for solution files without names.
-    objective = (model.objective + 0.0).tolist()  # adding 0 turns -0.0 into 0.0
-    lines += ["Maximize", _lp_row("gain", enumerate(objective), names), "Subject To"]
+    objective = _lp_row(model.objective_name, enumerate(model.stated_objective.tolist()), names)
+    lines += ["Minimize" if model.is_cost else "Maximize", objective, "Subject To"]
     limits = model.limits.tolist()
     for row, terms in enumerate(model.terms_by_row()):
         right_side = f"{model.senses[row]}{_UNBREAKABLE_SPACE}{limits[row]}"
         lines.append(_lp_row(names.rows[row], terms, names, right_side))
-    if model.binary.any():
-        lines.append("Binary")
-        lines += [f" {name}" for name in _binaries(model, names)]
+    if not limits:  # glpsol refuses a file without rows
+        lines.append(_lp_row("no_rows", [(0, 0.0)], names, "= 0"))
+    sections = {
+        "Bounds": [f"{name} <= {upper}" for name, upper in _upper_bounds(model, names, ~model.binary)],
+        "General": _chosen(names, model.whole & ~model.binary),
+        "Binary": _chosen(names, model.binary),
+    }
+    for title, entries in sections.items():
+        if entries:
+            lines += [title, *(f" {entry}" for entry in entries)]
     lines.append("End")
     return "\n".join(lines) + "\n"
 
@@ -34,32 +42,42 @@ def lp_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> st
 def mps_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> str:
     """The model in free MPS format, below the header's paragraphs as comments.
 
-    It minimises the negated objective, because glpsol refuses an OBJSENSE section and cbc ignores it.
+    It minimises the negated objective, which is the cost if there is one,
+    because glpsol refuses an OBJSENSE section and cbc ignores it.
     """
     lines = _comments("*", header)
-    lines += ["NAME lpgame FREE", "ROWS", " N loss"]
+    lines += ["NAME lpgame FREE", "ROWS", f" N {_mps_objective(model)}"]
     lines += [f" {_MPS_ROW_KINDS[sense]} {name}" for sense, name in zip(model.senses, names.rows, strict=True)]
     lines.append("COLUMNS")
     lines += _mps_columns(model, names)
     lines.append("RHS")
     lines += [f" RHS {name} {limit}" for name, limit in zip(names.rows, model.limits.tolist(), strict=True) if limit]
     lines.append("BOUNDS")
-    lines += [f" UP BOUND {name} 1" for name in _binaries(model, names)]
+    is_bounded = np.isfinite(model.upper)
+    lines += [f" UP BOUND {name} {upper}" for name, upper in _upper_bounds(model, names, is_bounded)]
+    # Readers take an integer without any bound for a binary.
+    lines += [f" PL BOUND {name}" for name in _chosen(names, model.whole & ~is_bounded)]
     lines.append("ENDATA")
     return "\n".join(lines) + "\n"
 
 
 @dataclass(frozen=True)
 class FileFormat:
-    """How a model becomes text, and what the header says of the file's objective."""
+    """How a model becomes text, and whether the file can maximise."""
 
     text: Callable[[LinearModel, MemberNames, Sequence[str]], str]
-    objective: str
+    can_maximise: bool
+
+    def objective(self, model: LinearModel) -> str:
+        """What the header says of the file's objective."""
+        if model.is_cost:
+            return "Minimises cost / money_unit"
+        return "Maximises gain / money_unit" if self.can_maximise else "Minimises -gain / money_unit"
 
 
 FORMATS = {
-    ".lp": FileFormat(lp_text, objective="Maximises gain / money_unit"),
-    ".mps": FileFormat(mps_text, objective="Minimises -gain / money_unit"),
+    ".lp": FileFormat(lp_text, can_maximise=True),
+    ".mps": FileFormat(mps_text, can_maximise=False),
 }
 
 
@@ -78,23 +96,33 @@ def _lp_row(name: str, terms: Iterable[tuple[int, float]], names: MemberNames, r
 
 
 def _mps_columns(model: LinearModel, names: MemberNames) -> list[str]:
-    """The lines that give the coefficients, variable by variable, with markers around each binary."""
+    """The lines that give the coefficients, variable by variable, with markers around each integer."""
     losses = (0.0 - model.objective).tolist()  # plain negation would write -0.0
-    columns = [[f" {name} loss {loss}"] for name, loss in zip(names.variables, losses, strict=True)]
+    columns = [[f" {name} {_mps_objective(model)} {loss}"] for name, loss in zip(names.variables, losses, strict=True)]
     for row_name, terms in zip(names.rows, model.terms_by_row(), strict=True):
         for position, coefficient in terms:
             columns[position].append(f" {names.variables[position]} {row_name} {coefficient}")
     lines = []
-    for column, is_binary in zip(columns, model.binary, strict=True):
-        if is_binary:
+    for column, is_whole in zip(columns, model.whole, strict=True):
+        if is_whole:
             lines += [" M 'MARKER' 'INTORG'", *column, " M 'MARKER' 'INTEND'"]
         else:
             lines += column
     return lines
 
 
-def _binaries(model: LinearModel, names: MemberNames) -> list[str]:
-    return [names.variables[position] for position in np.flatnonzero(model.binary).tolist()]
+def _mps_objective(model: LinearModel) -> str:
+    return "cost" if model.is_cost else "loss"
+
+
+def _chosen(names: MemberNames, among: Booleans) -> list[str]:
+    return [names.variables[position] for position in np.flatnonzero(among).tolist()]
+
+
+def _upper_bounds(model: LinearModel, names: MemberNames, among: Booleans) -> list[tuple[str, float]]:
+    """The name and the bound of each of these variables that has one."""
+    bounded = among & np.isfinite(model.upper)
+    return list(zip(_chosen(names, bounded), model.upper[bounded].tolist(), strict=True))
 
 
 def _comments(mark: str, paragraphs: Sequence[str]) -> list[str]:

@@ -14,12 +14,16 @@ _SIZE_REFUSALS = ("too large for size-limited license", "Problem size limits exc
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Solve `model`, of Pyomo or PuLP, with this solver. A model of None stands for the program as it is."""
+    """Solve `model`, of Pyomo or PuLP, with this solver. A model of None stands for the program as it is.
+
+    `greatest_objective` is the greatest size that the objective can reach, which sets the tolerances.
+    """
 
     solver: str
     model: Any
     time_limit: float | None
     options: Mapping[str, Any]
+    greatest_objective: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,8 @@ def failure(request: Request, linear: LinearModel, reason: str) -> SolverError:
         return SolverError(
             f"The model is too large for the free edition of {request.solver}: the program has "
             f"{len(linear.objective):,} variables and {len(linear.limits):,} rows, before any that you added. "
-            "Use solver='highs' or 'scip', form='ladder', fewer levels, or a full licence."
+            "Use solver='highs' or 'scip', a full licence, or a smaller program: fewer levels, or an attribute's "
+            "form='ladder'."
         )
     if request.options:  # SCIP does not say which option it refuses
         return SolverError(f"{request.solver} failed with the options {list(request.options)}: {reason}")

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pulp
 
-from lpgame.milp.files.names import MemberNames, member_names
-from lpgame.milp.formulation import Formulation
+from lpgame.milp.files.names import MemberNames
 from lpgame.milp.linear_model import Block, LinearModel
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
@@ -35,12 +34,16 @@ _INFEASIBLE = -1
 
 def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
     """A new `LpProblem` that holds the model."""
-    problem = pulp.LpProblem("lpgame", pulp.LpMaximize)
+    problem = pulp.LpProblem("lpgame", pulp.LpMinimize if linear.is_cost else pulp.LpMaximize)
     variables = [
-        problem.add_variable(name, 0, cat="Binary" if binary else "Continuous")
-        for name, binary in zip(names.variables, linear.binary, strict=True)
+        problem.add_variable(name, 0, upper if upper < math.inf else None, cat="Integer" if whole else "Continuous")
+        for name, upper, whole in zip(names.variables, linear.upper.tolist(), linear.whole, strict=True)
     ]
-    problem += pulp.lpDot(linear.objective.tolist(), variables), "gain"
+    objective = pulp.lpDot(linear.stated_objective.tolist(), variables)
+    # PuLP 3 knows only the variables that stand in a row or in the objective, and drops a product with 0.
+    for position in np.setdiff1d(np.flatnonzero(linear.objective == 0), linear.matrix().variables):
+        objective.addterm(variables[position], 0.0)
+    problem += objective, linear.objective_name
     limits = linear.limits.tolist()
     for row, terms in enumerate(linear.terms_by_row()):
         body = pulp.lpSum(coefficient * variables[position] for position, coefficient in terms)
@@ -73,13 +76,12 @@ def find(solver: str) -> str | None:
     return None
 
 
-def solve(formulation: Formulation, request: Request) -> Outcome:
+def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     """Run the solver, which the request names as `find` does."""
-    linear, names = formulation.model, member_names(formulation)
     problem = to_pulp(linear, names) if request.model is None else request.model
     _check_options(request)
-    tolerances = for_pulp(request.solver, formulation.greatest_objective)
-    can_prove = _maximises_gain(problem, linear, names) and not request.options
+    tolerances = for_pulp(request.solver, request.greatest_objective)
+    can_prove = _has_own_objective(problem, linear, names) and not request.options
     settings = _settings(request, tolerances)
     try:
         with own_threads(request.options):
@@ -103,7 +105,7 @@ def _variables(problem: Any, names: MemberNames) -> list[Any]:
     return [known[name] for name in names.variables]
 
 
-def _maximises_gain(problem: Any, linear: LinearModel, names: MemberNames) -> bool:
+def _has_own_objective(problem: Any, linear: LinearModel, names: MemberNames) -> bool:
     """Whether the problem still has the program's own objective."""
     if problem.objective is None or problem.objective.constant:
         return False

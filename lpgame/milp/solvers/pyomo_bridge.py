@@ -11,13 +11,12 @@ import pyomo.environ as pyo
 from pyomo.common.log import LoggingIntercept
 from pyomo.repn import generate_standard_repn
 
-from lpgame.milp.formulation import Formulation
 from lpgame.milp.linear_model import Block, LinearModel, Sense
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pyomo
-from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, SolverError
+from lpgame.model.quantities import Floats
 
 # Pyomo's names for the makers' Python packages. They are tried before the plain names, which ask for a program.
 _PYTHON_INTERFACES = {"gurobi": "gurobi_direct", "cplex": "cplex_direct", "scip": "scip_direct"}
@@ -35,23 +34,24 @@ _ONLY_FRACTIONAL = "intermediateNonInteger"
 _STOPPED = ("maxTimeLimit", _ONLY_FRACTIONAL)
 
 
-def to_pyomo(formulation: Formulation, description: str | None = None) -> Any:
-    """A new `ConcreteModel` with a component for each block, and the attribute's data."""
-    linear = formulation.model
+def to_pyomo(linear: LinearModel, description: str | None = None) -> Any:
+    """A new `ConcreteModel` with a component for each block."""
     model = pyo.ConcreteModel(name="lpgame", doc=description)
-    _add_data(model, formulation.response.attribute)
     for block in linear.variables.values():
-        domain = pyo.Binary if linear.binary[block.positions].any() else pyo.NonNegativeReals
-        model.add_component(block.name, pyo.Var(*_index_sets(block), within=domain))
+        model.add_component(block.name, pyo.Var(*_index_sets(block), within=_domain(linear, block)))
 
     variables = _variables(model, linear)
+    for position in np.flatnonzero(np.isfinite(linear.upper) & ~linear.binary):
+        variables[position].setub(float(linear.upper[position]))
     rows = []
     for terms, sense, limit in zip(linear.terms_by_row(), linear.senses, linear.limits.tolist(), strict=True):
         body = pyo.quicksum(coefficient * variables[position] for position, coefficient in terms)
         rows.append(_relation(body, sense, limit))
     for block in linear.constraints.values():
         model.add_component(block.name, _constraint(block, rows))
-    model.gain = pyo.Objective(expr=_gain(model, linear), sense=pyo.maximize)
+    sense_of_objective = pyo.minimize if linear.is_cost else pyo.maximize
+    objective = pyo.Objective(expr=_weighted_sum(linear.stated_objective, variables), sense=sense_of_objective)
+    model.add_component(linear.objective_name, objective)
     return model
 
 
@@ -67,14 +67,13 @@ def find(solver: str) -> str | None:
     return solver if _is_available(solver) else None
 
 
-def solve(formulation: Formulation, request: Request) -> Outcome:
+def solve(linear: LinearModel, request: Request) -> Outcome:
     """Run the solver, which the request names as `find` does, and load its solution into the model."""
-    linear = formulation.model
-    model = to_pyomo(formulation) if request.model is None else request.model
+    model = to_pyomo(linear) if request.model is None else request.model
     if "highs" in request.solver:
         check_options(request.options)
-    tolerances = for_pyomo(request.solver, formulation.greatest_objective)
-    can_prove = _maximises_gain(model, linear) and not request.options
+    tolerances = for_pyomo(request.solver, request.greatest_objective)
+    can_prove = _has_own_objective(model, linear) and not request.options
     results = _run(model, linear, request, tolerances)
 
     condition = str(results.solver.termination_condition)
@@ -103,15 +102,10 @@ def _is_available(solver: str) -> bool:
             return False
 
 
-def _add_data(model: Any, attribute: Attribute) -> None:
-    """Add the attribute's data as parameters, for users to write their constraints with."""
-    labels = [str(label) for label in attribute.levels]
-    costs = {move: float(cost) for move, cost in np.ndenumerate(attribute.move_costs) if cost < math.inf}
-    model.levels = pyo.RangeSet(0, attribute.size - 1)
-    model.label = pyo.Param(model.levels, initialize=dict(enumerate(labels)), within=pyo.Any)
-    model.good = pyo.Param(model.levels, initialize=dict(enumerate(attribute.good.tolist())))
-    model.bad = pyo.Param(model.levels, initialize=dict(enumerate(attribute.bad.tolist())))
-    model.move_cost = pyo.Param(model.levels, model.levels, initialize=costs)
+def _domain(linear: LinearModel, block: Block) -> Any:
+    if linear.binary[block.positions].any():
+        return pyo.Binary
+    return pyo.NonNegativeIntegers if linear.whole[block.positions].any() else pyo.NonNegativeReals
 
 
 def _index_sets(block: Block) -> list[Any]:
@@ -146,20 +140,20 @@ def _variables(model: Any, linear: LinearModel) -> list[Any]:
     return variables
 
 
-def _gain(model: Any, linear: LinearModel) -> Any:
-    """The program's own objective, as an expression in the model's variables."""
-    terms = zip(linear.objective.tolist(), _variables(model, linear), strict=True)
+def _weighted_sum(coefficients: Floats, variables: list[Any]) -> Any:
+    terms = zip(coefficients.tolist(), variables, strict=True)
     return pyo.quicksum(coefficient * variable for coefficient, variable in terms)
 
 
-def _maximises_gain(model: Any, linear: LinearModel) -> bool:
+def _has_own_objective(model: Any, linear: LinearModel) -> bool:
     """Whether the model still has the program's own objective."""
     objectives = list(model.component_data_objects(pyo.Objective, active=True))
     if len(objectives) != 1:
         return False
     (objective,) = objectives
     maximised = objective.expr if objective.sense == pyo.maximize else -objective.expr
-    difference = generate_standard_repn(maximised - _gain(model, linear), quadratic=False)
+    own = _weighted_sum(linear.objective, _variables(model, linear))
+    difference = generate_standard_repn(maximised - own, quadratic=False)
     return bool(difference.is_linear() and not difference.constant and not any(difference.linear_coefs))
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lpgame.milp.files.names import member_names
-from lpgame.milp.formulation import Formulation
+from lpgame.milp.files.names import MemberNames
+from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.model.errors import LpgameError, SolverError, check_choice, suggestion
 from lpgame.runtime.deadline import Deadline
@@ -21,12 +21,12 @@ _COMMON_SOLVERS = ("highs", "cbc", "glpk", "gurobi", "cplex", "scip")  # suggest
 _PACKAGES = {"gurobi": "gurobipy", "cplex": "cplex", "scip": "pyscipopt"}  # the makers' own
 
 
-def solve_outside(formulation: Formulation, request: Request, deadline: Deadline) -> Outcome:
+def solve_outside(linear: LinearModel, names: MemberNames, request: Request, deadline: Deadline) -> Outcome:
     """Run the solver. The outcome lacks values only if time ran out on the program as it is.
 
-    Staying put solves that program, but it may break a user's constraints.
+    The caller has a fallback for that program, such as staying put, but it may break a user's constraints.
     """
-    outcome = _run(formulation, request)
+    outcome = _run(linear, names, request)
     # Solvers call a solution optimal at a time limit too, and cbc may then call a model infeasible.
     timed_out = outcome.timed_out or deadline.passed()
     if outcome.infeasible and not timed_out:
@@ -41,22 +41,22 @@ def solve_outside(formulation: Formulation, request: Request, deadline: Deadline
     return replace(outcome, timed_out=timed_out)
 
 
-def held_solution(formulation: Formulation, model: object) -> Outcome:
+def held_solution(linear: LinearModel, names: MemberNames, model: object) -> Outcome:
     """The solution in a Pyomo or PuLP model that the user has solved."""
     if _library_of(model) == "pulp":
         from lpgame.milp.solvers import pulp_bridge
 
-        values = pulp_bridge.values(model, member_names(formulation))
+        values = pulp_bridge.values(model, names)
     else:
         from lpgame.milp.solvers import pyomo_bridge
 
-        values = pyomo_bridge.values(model, formulation.model)
+        values = pyomo_bridge.values(model, linear)
     if all(value is None for value in values):
         raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
     return Outcome(np.array([value or 0.0 for value in values]))
 
 
-def _run(formulation: Formulation, request: Request) -> Outcome:
+def _run(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     """Hand the request to the first library that suits its prefix and its model, and has the solver."""
     from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
 
@@ -71,11 +71,11 @@ def _run(formulation: Formulation, request: Request) -> Outcome:
     pyomo_name = pyomo_bridge.find(name) if "pyomo" in libraries else None
     if pyomo_name is not None:
         logger.info("Running %s through Pyomo", pyomo_name)
-        return pyomo_bridge.solve(formulation, replace(request, solver=pyomo_name))
+        return pyomo_bridge.solve(linear, replace(request, solver=pyomo_name))
     pulp_name = pulp_bridge.find(name) if "pulp" in libraries else None
     if pulp_name is not None:
         logger.info("Running %s through PuLP", pulp_name)
-        return pulp_bridge.solve(formulation, replace(request, solver=pulp_name))
+        return pulp_bridge.solve(linear, names, replace(request, solver=pulp_name))
 
     tried = " and ".join(libraries) or "the model"
     installed = [solver for solver in _COMMON_SOLVERS if pulp_bridge.find(solver)]

@@ -1,0 +1,167 @@
+"""What every program offers its users: Pyomo, PuLP, files and outside solvers. It knows nothing of games or cards.
+
+Pyomo and PuLP are slow to import, so their bridges are imported only where they are used.
+"""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lpgame.milp.files.names import MemberNames
+from lpgame.milp.files.solutions import read_solution
+from lpgame.milp.files.writers import FORMATS
+from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.solvers import routes
+from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.model.errors import SolverError, check_choice
+from lpgame.model.quantities import Money
+from lpgame.runtime.deadline import Deadline
+from lpgame.runtime.output import write_whole
+
+_FEASIBLE = 1e-4  # how far a solution may break a row: glpsol prints only six digits
+# Solvers' tolerances are absolute. An amount outside this range is scaled, or they would be too coarse or too fine.
+_LEAST_PLAIN_AMOUNT: Money = 0.1
+_GREATEST_PLAIN_AMOUNT: Money = 1e6
+_LOG_ROUNDING = 1e-9  # keeps an amount that is a power of ten, but for rounding, from getting the next lower unit
+
+
+def money_unit_for(scale: Money) -> Money:
+    """1 for an ordinary amount, and otherwise the power of ten that brings it between 1 and 10."""
+    if scale == 0 or _LEAST_PLAIN_AMOUNT <= scale <= _GREATEST_PLAIN_AMOUNT:
+        return 1.0
+    return 10.0 ** math.floor(math.log10(scale) + _LOG_ROUNDING)
+
+
+class LinearProgram:
+    """A MILP that users extend, export and solve anywhere. A subclass says what its solutions mean."""
+
+    if TYPE_CHECKING:  # a subclass gives each of these as a field or as a property
+
+        @property
+        def description(self) -> str:
+            """A sentence that says which program this is."""
+
+        @property
+        def money_unit(self) -> Money:
+            """The money that one unit of the objective stands for."""
+
+        @property
+        def _model(self) -> LinearModel: ...
+
+        @property
+        def _names(self) -> MemberNames: ...
+
+        @property
+        def _legend_lines(self) -> list[str]:
+            """The comments in a file's header that explain the names."""
+
+        @property
+        def _greatest_objective(self) -> float:
+            """The greatest size that the objective can reach, which sets the solvers' tolerances."""
+
+    def _add_pyomo_data(self, model: Any) -> None:
+        """Add the program's data as parameters, for users to write their constraints with."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.description}>"
+
+    def to_pyomo(self) -> Any:
+        """Build the program in Pyomo.
+
+        Returns
+        -------
+        pyomo.environ.ConcreteModel
+            A new model, whose components are indexed by positions, such as those of levels. docs/milp.md lists them.
+        """
+        from lpgame.milp.solvers import pyomo_bridge
+
+        model = pyomo_bridge.to_pyomo(self._model, self.description)
+        self._add_pyomo_data(model)
+        return model
+
+    def to_pulp(self) -> Any:
+        """Build the program in PuLP.
+
+        Returns
+        -------
+        pulp.LpProblem
+            A new problem. `pulp_variables` finds its variables by index.
+        """
+        from lpgame.milp.solvers import pulp_bridge
+
+        return pulp_bridge.to_pulp(self._model, self._names)
+
+    def pulp_variables(self, problem: Any, name: str) -> dict[Any, Any]:
+        """Find the variables of one kind in a PuLP problem.
+
+        Parameters
+        ----------
+        problem : pulp.LpProblem
+            A problem from `to_pulp`.
+        name : str
+            The kind of variable, such as "flow" for an attribute or "points" for a card.
+
+        Returns
+        -------
+        dict
+            The variables, indexed as they are in Pyomo: by a position, or by a tuple of positions.
+
+        Raises
+        ------
+        LpgameError
+            If the program has no such variables, or the problem is of another program.
+        """
+        from lpgame.milp.solvers import pulp_bridge
+
+        blocks = self._model.variables
+        check_choice("variable", name, blocks)
+        return pulp_bridge.variables_by_index(problem, blocks[name], self._names)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the program to a file that other solvers read.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A name that ends in ".lp" gives a CPLEX LP file, and one that ends in ".mps" a free MPS file. Both
+            minimise a cost. A gain is maximised in an LP file, and an MPS file minimises its negative.
+
+        Raises
+        ------
+        LpgameError
+            If the extension is another, or the file cannot be written.
+        """
+        path = Path(path)
+        extension = path.suffix.lower()
+        check_choice("extension", extension, tuple(FORMATS))
+        file_format = FORMATS[extension]
+        objective = f"{file_format.objective(self._model)}, with money_unit = {self.money_unit:g}."
+        header = [self.description, objective, *self._legend_lines]
+        write_whole(path, file_format.text(self._model, self._names, header))
+
+    def _solve_outside(
+        self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any] | None
+    ) -> Outcome:
+        """What a solver finds through Pyomo or PuLP. It lacks values only if time ran out, and `model` is None."""
+        deadline = Deadline(time_limit)
+        request = Request(solver, model, time_limit, options or {}, self._greatest_objective)
+        return self._feasible(routes.solve_outside(self._model, self._names, request, deadline))
+
+    def _outcome_of(self, solved: Any) -> Outcome:
+        """The solution in a solved model of Pyomo or PuLP, or in the file at a path."""
+        if isinstance(solved, str | os.PathLike):
+            return self._feasible(read_solution(Path(solved), self._names.variables, self._model.objective))
+        return self._feasible(routes.held_solution(self._model, self._names, solved))
+
+    def _feasible(self, outcome: Outcome) -> Outcome:
+        """The outcome, unless its values break the program's rows."""
+        violation = 0.0 if outcome.values is None else self._model.violation(outcome.values)
+        if violation > _FEASIBLE:
+            raise SolverError(
+                f"The solution breaks this program's constraints by {violation:.2g}. "
+                "The model may be infeasible, or the solution may be of another program."
+            )
+        return outcome
