@@ -5,10 +5,13 @@ import pandas as pd
 
 import lpgame as lg
 from lpgame.equilibrium.search.sums import quick_sum
+from lpgame.individuals.bound.cut import minimum_cut
+from lpgame.individuals.fitting.problem import Problem
+from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.model.score_distribution import ScoreDistribution
 from lpgame.model.strategy import observed_shares
 from priced_trials import SHORT_FIT, Known, briefly_fitted_bound
-from support import loans, random_flows, random_game
+from support import loans, moves_of, random_flows, random_game
 
 
 def search():
@@ -57,4 +60,9 @@ def fit():
     return lg.fit_scorecard(table, scenario, cost_factors=[1]).score(table).tolist()
 
 
-CASES = {case.__name__: case for case in (search, long_sum, long_ladder, priced_bound, attack, fit)}
+def cut():
+    table, scenario = loans(60)
+    return [minimum_cut(Problem.of(moves_of(table, scenario), FitSettings.of(scenario))).cost]
+
+
+CASES = {case.__name__: case for case in (search, long_sum, long_ladder, priced_bound, attack, fit, cut)}

@@ -102,7 +102,7 @@ class MergedRows:
         """Rows that are alike as one, in a fixed order."""
         amounts = [each for each in (self.budgets, self.loss_factors) if np.ptp(each)]
         keys = [*self.levels.T[::-1], *self.origins.T, *(np.unique(each, return_inverse=True)[1] for each in amounts)]
-        kind_of_row, firsts = _kinds(keys)
+        kind_of_row, firsts = row_kinds(keys)
         return replace(self._taken(firsts), counts=np.bincount(kind_of_row, self.counts).astype(float))
 
     def _taken(self, rows: Integers) -> "MergedRows":
@@ -199,7 +199,7 @@ def level_starts(bins: Mapping[str, Bins]) -> Integers:
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
 
 
-def _kinds(keys: Sequence[Integers]) -> tuple[Integers, Integers]:
+def row_kinds(keys: Sequence[Integers]) -> tuple[Integers, Integers]:
     """Number the different combinations of the keys, in their order. Return each row's number, and a row of each."""
     joint, room = np.zeros(len(keys[0]), dtype=np.int64), 1
     for key in keys:
@@ -218,7 +218,7 @@ def _shared_origins(by_gamble: Sequence[Integers]) -> tuple[Integers, list[list[
     """Origins that serve all gambles, by row and attribute. Then, by gamble and attribute, the line of each origin."""
     origins, firsts = np.empty_like(by_gamble[0]), []
     for at in range(origins.shape[1]):
-        origins[:, at], first_rows = _kinds([own[:, at] for own in by_gamble])
+        origins[:, at], first_rows = row_kinds([own[:, at] for own in by_gamble])
         firsts.append(first_rows)
     return origins, [[own[rows, at] for at, rows in enumerate(firsts)] for own in by_gamble]
 
