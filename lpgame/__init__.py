@@ -27,6 +27,7 @@ _PUBLIC = {
     "evidence.hardening": ["compare_rules", "fit_scorecard"],
     "evidence.validation": ["Validation"],
     "individuals.attack": ["FrozenAttack", "frozen_attack"],
+    "individuals.program.program": ["CardProgram", "CardSolution", "formulate_card"],
     "individuals.retraining": ["retraining"],
     "milp.program": ["Program", "formulate"],
     "model.attribute": ["Attribute"],
@@ -91,6 +92,9 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.evidence.validation import Validation as Validation
     from lpgame.individuals.attack import FrozenAttack as FrozenAttack
     from lpgame.individuals.attack import frozen_attack as frozen_attack
+    from lpgame.individuals.program.program import CardProgram as CardProgram
+    from lpgame.individuals.program.program import CardSolution as CardSolution
+    from lpgame.individuals.program.program import formulate_card as formulate_card
     from lpgame.individuals.retraining import retraining as retraining
     from lpgame.milp.program import Program as Program
     from lpgame.milp.program import formulate as formulate

@@ -230,10 +230,19 @@ def export(
     best_response: Annotated[
         bool, typer.Option("--best-response", help="To the others at the equilibrium, not alone.")
     ] = False,
+    card: Annotated[
+        bool, typer.Option("--card", help="The MILP of the best card, in place of the adversary's.")
+    ] = False,
 ) -> None:
-    """Write each attribute's MILP for other solvers."""
+    """Write each attribute's MILP, or the card's, for other solvers."""
     files, counts = lg.export_programs(
-        data, lg.Scenario.read(scenario), out, extension=extension, best_response=best_response, protect=[scenario]
+        data,
+        lg.Scenario.read(scenario),
+        out,
+        extension=extension,
+        best_response=best_response,
+        card=card,
+        protect=[scenario],
     )
     print(row_counts(counts.totals), *presumed_good(counts.presumed_good), sep="\n")
     for name, path in files.items():

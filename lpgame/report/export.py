@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lpgame.equilibrium.solve import solve
+from lpgame.individuals.program.program import formulate_card
 from lpgame.milp.files.names import file_stems
+from lpgame.milp.linear_program import LinearProgram
 from lpgame.milp.program import formulate
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.runtime.output import check_writable
@@ -30,6 +32,7 @@ def export_programs(
     *,
     extension: Literal["lp", "mps"] = "lp",
     best_response: bool = False,
+    card: bool = False,
     protect: Iterable[str | os.PathLike[str]] = (),
 ) -> Exported:
     """Write each attribute's MILP into a folder, as `lpgame export` does.
@@ -48,6 +51,8 @@ def export_programs(
         The format of the files.
     best_response : bool, default False
         Whether each attribute responds to the others at the equilibrium. By default it stands alone.
+    card : bool, default False
+        Whether to write the defender's problem, that of `formulate_card`, in place of those. Its file is named "card".
     protect : iterable of str or path, default ()
         Files that must not be replaced, such as the scenario's. The table's own file never is.
 
@@ -73,7 +78,9 @@ def export_programs(
     ('home_type.lp', 1)
     """
     check_choice("extension", extension, ("lp", "mps"))
-    folder, names = Path(folder), list(checked_scenario(scenario).attributes)
+    if card and best_response:
+        raise LpgameError("The card's program has no best response to others. Ask for one or the other.")
+    folder, names = Path(folder), ["card"] if card else list(checked_scenario(scenario).attributes)
     files = {name: folder / f"{stem}.{extension}" for name, stem in zip(names, file_stems(names), strict=True)}
     inputs = [Path(each) for each in (table, *protect) if isinstance(each, str | os.PathLike)]
     if folder.exists() and not folder.is_dir():
@@ -81,11 +88,15 @@ def export_programs(
     for path in files.values() if folder.exists() else [folder]:
         check_writable(path, inputs)
 
-    applicants = read_applicants(table, scenario)
-    game = applicants.game
-    others = solve(game) if best_response else None
-    programs = {name: formulate(game, name, others) for name in names}
+    programs: dict[str, LinearProgram]
+    if card:
+        card_program = formulate_card(table, scenario)
+        programs, counts = {"card": card_program}, card_program.counts
+    else:
+        applicants = read_applicants(table, scenario)
+        others = solve(applicants.game) if best_response else None
+        programs, counts = {name: formulate(applicants.game, name, others) for name in names}, applicants.counts
     folder.mkdir(exist_ok=True)
     for name, program in programs.items():
         program.write(files[name])
-    return Exported(files, applicants.counts)
+    return Exported(files, counts)

@@ -1,4 +1,6 @@
+import re
 import runpy
+import shutil
 import sys
 
 import pandas as pd
@@ -91,3 +93,12 @@ def test_the_boosted_trees_case_runs_on_a_sample(monkeypatch, capsys, tmp_path):
     attack = runpy.run_path(str(ROOT / "cases" / "boosted_trees.py"))["attack"]
     assert attack.miss_rate > attack.initial_miss_rate
     assert "Hardened card" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not shutil.which("cbc"), reason="cbc is not installed")
+def test_the_fair_card_obeys_its_constraints_in_both_solvers(capsys):
+    runpy.run_path(str(ROOT / "cases" / "fair_card.py"))
+    lines = capsys.readouterr().out.splitlines()[:3]
+    free, highs, cbc = ([float(each) for each in re.findall(r"-?\d+\.\d+", line)] for line in lines)
+    assert free[0] < highs[0] == cbc[0] and free[2] > 10 and lines[1].endswith("optimal")
+    assert all(approved >= 55 and abs(gap) <= 10 for _, approved, gap in (highs, cbc))

@@ -1,13 +1,12 @@
 """Weights, money by row and good applicants who game: against repeated rows and enumeration."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import lpgame as lg
-from support import loans, random_cost
+from support import loans
+from tiny_tables import BookEnumeration, tiny_book
 
 pytestmark = pytest.mark.filterwarnings("ignore:No card beats")
 
@@ -97,62 +96,12 @@ def test_a_scenario_file_takes_the_keys(tmp_path):
     assert game.profit == pytest.approx(2 * REPEATED["score"][REPEATED["status"] == "Charged Off"].mean())
 
 
-def tiny_book(seed, sizes, rows=36):
-    """A table of a few levels, in which every row has its own weight and amount."""
-    random = np.random.default_rng(seed)
-    is_bad = np.arange(rows) % 3 == 0
-    table = pd.DataFrame({"y": is_bad, "n": random.uniform(0.2, 3, rows), "loan": random.lognormal(0, 0.6, rows)})
-    attributes = {}
-    for name, size in zip("abc", sizes, strict=False):
-        good, bad = (random.choice(size, rows, p=random.dirichlet(np.ones(size))) for _ in range(2))
-        table[name] = np.append(np.arange(size), np.where(is_bad, bad, good)[size:])
-        attributes[name] = random_cost(random, size).scaled(3)
-    times = {"profit": 1, "miss_cost": 2, "false_alarm_cost": 1, "good_profit": 0.6}
-    money = {name: {"column": "loan", "times": factor} for name, factor in times.items()}
-    shares = {"strategic_share": 0.7, "good_strategic_share": 0.5 * (seed % 3)}
-    return table, lg.Scenario(label="y", bad=True, weight="n", attributes=attributes, **money, **shares)
-
-
-class Enumeration:
-    """What every row would pay for every combination of levels. No class means enter."""
-
-    def __init__(self, table, scenario):
-        game = lg.build_game(table, scenario)
-        self.sizes = [each.size for each in game.attributes]
-        self.cells = pd.DataFrame(itertools.product(*map(range, self.sizes)), columns=list(game.names))
-        self.is_at = (table[list(game.names)].to_numpy()[:, None] == self.cells.to_numpy()).all(axis=2)
-        self.prices = sum(each.move_costs[np.ix_(table[each.name], self.cells[each.name])] for each in game.attributes)
-        self.is_bad, loan = table["y"].to_numpy(), table["loan"].to_numpy()
-        self.weights = table["n"].to_numpy() / table["n"].sum()
-        self.profits, self.losses = np.where(self.is_bad, 1, 0.6) * loan, np.where(self.is_bad, 2, 1) * loan
-        self.shares = np.where(self.is_bad, scenario.strategic_share, scenario.good_strategic_share)
-
-    def cost_and_good_spend(self, passes, factor):
-        least = np.where(passes, factor * self.prices, np.inf).min(axis=1)
-        moves = least < self.profits
-        approved = np.where(self.is_at @ passes, 1, self.shares * moves)
-        cost = self.weights @ (self.losses * np.where(self.is_bad, approved, 1 - approved))
-        spend = np.average(self.shares * np.where(moves, least, 0), weights=self.weights * ~self.is_bad)
-        return cost, spend
-
-    def attacked_cost(self, passes):
-        return np.mean([self.cost_and_good_spend(passes, factor)[0] for factor in FACTORS])
-
-    def least_cost(self, most_points):
-        options = [itertools.product(range(most_points + 1), repeat=size) for size in self.sizes]
-        cells, rules = self.cells.to_numpy(), set()
-        for card in itertools.product(*options):
-            scores = sum(np.array(points)[cells[:, at]] for at, points in enumerate(card))
-            rules.update(tuple(scores >= cutoff) for cutoff in range(scores.max() + 2))
-        return min(self.attacked_cost(np.array(passes)) for passes in rules)
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_the_attack_equals_enumeration(seed):
     table, scenario = tiny_book(seed, [3, 4, 2])
     random = np.random.default_rng(seed)
     points = {name: random.integers(0, 10, size).tolist() for name, size in zip("abc", [3, 4, 2], strict=True)}
-    card, cells = lg.Scorecard(points, cutoff=14), Enumeration(table, scenario)
+    card, cells = lg.Scorecard(points, cutoff=14), BookEnumeration(table, scenario)
     passes = sum(np.array(points[name])[cells.cells[name]] for name in points) >= 14
     for factor in (0.3, 1):
         attack = lg.frozen_attack(table, scenario, card, cost_factor=factor)
@@ -164,7 +113,7 @@ def test_on_tiny_tables_the_card_is_nearly_always_the_best_there_is():
     for seed in range(15):
         table, scenario = tiny_book(seed, [[3, 3], [2, 2, 2]][seed % 2])
         table["n"] = (10_000 * table["n"]).round()  # so that every difference is beyond the noise
-        cells, comparison = Enumeration(table, scenario), lg.compare_rules(table, scenario, folds=0)
+        cells, comparison = BookEnumeration(table, scenario), lg.compare_rules(table, scenario, folds=0)
         cost = cells.attacked_cost(np.asarray(comparison.card.approves(cells.cells)))
         assert comparison.rules["hardened"].expected_cost == pytest.approx(cost)
         ratios.append(cost / cells.least_cost(2))

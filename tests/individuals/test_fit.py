@@ -1,6 +1,5 @@
 """The hardened card, against enumeration, scikit-learn and the attack."""
 
-import itertools
 import math
 import os
 import subprocess
@@ -17,72 +16,13 @@ from lpgame.individuals.fitting.lines import card_of
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.regression import ridge_logistic
 from lpgame.individuals.fitting.settings import FitSettings
-from support import fitted_cards, loans, moves_of, random_cost
+from support import fitted_cards, loans, moves_of
+from tiny_tables import Enumeration, tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore:No card beats")
 
 TABLE, SCENARIO = loans(2_000)
 FACTORS = (0.5, 1, 2)
-
-
-def tiny(seed, sizes, rows=40):
-    """A table of a few levels, with any kind of cost, profit and way to pay."""
-    random = np.random.default_rng(seed)
-    is_bad = np.arange(rows) % 3 == 0
-    table, attributes = pd.DataFrame({"y": is_bad}), {}
-    for name, size in zip("abcd", sizes, strict=False):
-        good, bad = (random.choice(size, rows, p=random.dirichlet(np.ones(size))) for _ in range(2))
-        table[name] = np.append(np.arange(size), np.where(is_bad, bad, good)[size:])
-        attributes[name] = random_cost(random, size).scaled(3)
-    by_level = {name: random.uniform(0, 0.8, size).tolist() for name, size in zip("abcd", sizes, strict=False)}
-    scenario = lg.Scenario(
-        label="y",
-        bad=True,
-        profit=by_level if seed % 4 == 1 else 1,
-        pay="on_pass" if seed % 5 == 2 else "always",
-        strategic_share=0.5 if seed % 3 == 0 else 1,
-        miss_cost=random.uniform(1, 3),
-        attributes=attributes,
-    )
-    return table, scenario
-
-
-class Enumeration:
-    """The attacked cost of any set of passing cells, from a list of where each bad row can go."""
-
-    def __init__(self, table, scenario):
-        self.game = game = lg.build_game(table, scenario)
-        self.cells = np.array(list(itertools.product(*(range(each.size) for each in game.attributes))))
-        is_at = (table[list(game.names)].to_numpy()[:, None] == self.cells).all(axis=2)
-        self.good, self.bad = is_at[~table["y"]], is_at[table["y"]]
-        self.reach = []
-        for factor in FACTORS:
-            left = 0
-            for at, (attribute, part) in enumerate(zip(game.attributes, game.parts, strict=True)):
-                shown = self.cells[:, at]
-                cost = factor * attribute.move_costs[np.ix_(table[attribute.name][table["y"]], shown)]
-                least = np.where(np.isfinite(cost) & (game.pay == "on_pass"), 0, -np.inf)
-                left = left + np.maximum(part[shown] - cost, least)
-            self.reach.append((left > 1e-9) | self.bad)
-
-    def costs(self, passes):
-        """For each column of `passes`."""
-        passes, game = passes.astype(float), self.game
-        attacked = np.mean([(reach @ passes > 0).mean(axis=0) for reach in self.reach], axis=0)
-        misses = game.strategic_share * attacked + (1 - game.strategic_share) * (self.bad @ passes).mean(axis=0)
-        return game.miss_weight * misses + game.false_alarm_weight * (1 - (self.good @ passes).mean(axis=0))
-
-    def cost_of(self, card):
-        return self.costs(card.approves(pd.DataFrame(self.cells, columns=list(self.game.names)))[:, None])[0]
-
-    def least_cost(self, most_points, allowed=lambda card: True):
-        options = [
-            [points for points in itertools.product(range(most_points + 1), repeat=each.size) if min(points) == 0]
-            for each in self.game.attributes
-        ]
-        cards = [card for card in itertools.product(*options) if allowed(card)]
-        scores = sum(np.array(points)[:, self.cells[:, at]] for at, points in enumerate(zip(*cards, strict=True))).T
-        return min(self.costs(scores >= cutoff).min() for cutoff in range(scores.max() + 2))
 
 
 def fitted_to_many_copies(table, scenario, **settings):

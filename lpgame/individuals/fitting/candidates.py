@@ -76,6 +76,10 @@ class Candidate:
     def cost(self) -> float:
         return float(self._costs[self._best])
 
+    def cost_at(self, cutoff: int) -> float:
+        """The cost of these points with another cut-off."""
+        return float(self._costs[np.clip(cutoff - self._lowest_score, 0, self._cutoffs - 1)])
+
     @property
     def smooth_cost(self) -> float:
         return float(self._smooth_costs[self._best])

@@ -65,6 +65,11 @@ class FittedCards:
     def without_checks(self) -> Scorecard:
         return FittedCards(self.groundwork).hardened
 
+    @property
+    def unpruned(self) -> Candidate:
+        """The best candidate that the descent finds with all levels of all attributes."""
+        return best_card(self._problem, self._everything, self._start(self._everything), self.settings.seed)
+
     @cached_property
     def sketch(self) -> Scorecard:
         """A quick card that is not pruned. It only serves to compare sets of checks."""

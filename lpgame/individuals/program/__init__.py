@@ -1,0 +1,1 @@
+"""The defender's problem as a MILP: the card of least attacked cost, with a proof."""
