@@ -38,7 +38,7 @@ _MAX_SCORES = (
 
 
 def formulate(
-    game: Game, name: str, given: Evaluation | None = None, form: Form = "flow", steps: int = 24
+    game: Game, name: str | None = None, given: Evaluation | None = None, form: Form = "flow", steps: int = 24
 ) -> "Program":
     """Write the MILP of one attribute, alone or as its best response to the other attributes' moves.
 
@@ -49,7 +49,7 @@ def formulate(
     game : Game
         The game that holds the attribute.
     name : str
-        The attribute's name.
+        The attribute's name. Without it, the error says why the whole game is no MILP, and what to call.
     given : Evaluation, optional
         A result whose moves the other attributes keep. The program is then scored in the whole game.
         By default the attribute plays alone, in ``game.subset([name])``.
@@ -68,8 +68,8 @@ def formulate(
     Raises
     ------
     LpgameError
-        If the game has no such attribute, the attribute moves within a family or has too many moves, the form does
-        not fit its cost, or `given` does not fit the game.
+        If no attribute of the game is named, the attribute moves within a family or has too many moves, the form
+        does not fit its cost, or `given` does not fit the game.
 
     Examples
     --------
@@ -81,7 +81,10 @@ def formulate(
     >>> round(program.solve().gain, 6)
     95.0
     """
-    attribute = checked_game(game).attribute(name)
+    game = checked_game(game)
+    if name is None:
+        raise LpgameError(_why_a_name_is_needed(game))
+    attribute = game.attribute(name)
     check_choice("form", form, ("flow", "ladder"))
     if attribute.family is not None:
         raise LpgameError(f"Attribute {name!r} moves within a family, so it has no MILP. Use solve, which scans it.")
@@ -95,6 +98,18 @@ def formulate(
         raise LpgameError(f"The ladder needs pay='always' and a cost by distance on {name!r}. Use form='flow'.")
     formulation = build(response, form, money_unit=money_unit_for(response.game.money_scale), extensible=True)
     return Program(formulation, form, strategy)
+
+
+def _why_a_name_is_needed(game: Game) -> str:
+    first = game.names[0]
+    if len(game.names) == 1:
+        return f"Name the attribute, as in formulate(game, {first!r}). Only a game of one attribute is a MILP."
+    return (
+        "The whole game is no MILP: the classifier multiplies the attributes' likelihood ratios, so the gain holds "
+        "products of their flows. Call solve(game) for the whole game, with a bound. "
+        f"For a MILP, call formulate(game, {first!r}) for one attribute alone, or "
+        f"formulate(game, {first!r}, given=solve(game)) for its best response to the others."
+    )
 
 
 def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> ResponseProblem:

@@ -9,7 +9,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
-from support import program, reference_games
+from support import program, random_game, reference_games
 
 SMALL, LARGE = reference_games("single_small"), reference_games("single_large")
 
@@ -111,6 +111,13 @@ def test_what_has_no_program_is_refused():
     wide = lg.Attribute("x", [1] * 501, [1] * 501, cost=lg.flat(1))
     with pytest.raises(lg.LpgameError, match="251,001 possible moves"):
         lg.formulate(lg.Game([wide], 1), "x")
+
+
+def test_the_whole_game_is_refused_with_what_to_call(home):
+    with pytest.raises(lg.LpgameError, match=r"no MILP.*products.*solve\(game\).*formulate\(game, 'a0', given="):
+        lg.formulate(random_game(0, [2, 2]))
+    with pytest.raises(lg.LpgameError, match=r"Name the attribute, as in formulate\(game, 'home'\)"):
+        lg.formulate(lg.Game([home.attribute], 100))
 
 
 def test_a_program_says_what_it_is(home):
