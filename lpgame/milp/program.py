@@ -25,7 +25,7 @@ from lpgame.model.errors import LpgameError, check_choice, check_whole_number
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import Floats, Money
-from lpgame.model.results import Evaluation, Result
+from lpgame.model.results import Evaluation, Result, Status
 from lpgame.model.score_distribution import ScoreDistribution, sum_with_error
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, with_exact_rows
 from lpgame.runtime.deadline import Deadline
@@ -51,7 +51,8 @@ def formulate(
     name : str
         The attribute's name. Without it, the error says why the whole game is no MILP, and what to call.
     given : Evaluation, optional
-        A result whose moves the other attributes keep. The program is then scored in the whole game.
+        A result whose moves the other attributes keep. The program is then scored in the whole game, and
+        a proven result has the status "optimal_given_others".
         By default the attribute plays alone, in ``game.subset([name])``.
     form : {"flow", "ladder"}, default "flow"
         "flow" has a variable for each move. "ladder" is smaller, as it has moves only between neighbouring levels.
@@ -297,5 +298,7 @@ class Program(LinearProgram):
         response = self._formulation.response
         understated = response.staircase.shortfall * response.game.money_scale
         result = Result.of(best, bound + understated, "program", timed_out)
+        if result.status == Status.OPTIMAL and len(response.game.attributes) > 1:
+            result = replace(result, status=Status.OPTIMAL_GIVEN_OTHERS)
         logger.info("Gain %.9g, bound %.9g: %s", result.gain, result.gain_bound, result.status)
         return result

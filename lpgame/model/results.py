@@ -34,6 +34,9 @@ class Status(StrEnum):
     ----------
     OPTIMAL : "optimal"
         The bound proves that no strategy gains more, within 1e-6 of the profit.
+    OPTIMAL_GIVEN_OTHERS : "optimal_given_others"
+        The same proof for one attribute's best response, while the other attributes keep their moves. A strategy
+        that changes those too may gain more.
     BEST_FOUND : "best_found"
         The search ran to its end, but a gap to the bound remains.
     TIME_LIMIT : "time_limit"
@@ -47,6 +50,7 @@ class Status(StrEnum):
     """
 
     OPTIMAL = "optimal"
+    OPTIMAL_GIVEN_OTHERS = "optimal_given_others"
     BEST_FOUND = "best_found"
     TIME_LIMIT = "time_limit"
 

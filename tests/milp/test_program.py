@@ -32,6 +32,15 @@ def test_a_thinned_staircase_is_not_called_optimal():
     assert given.gain - 1e-6 <= result.gain <= finer.gain_bound and finer.gain <= result.gain_bound
 
 
+@pytest.mark.parametrize("solver", ["highs", "pulp:highs"])
+def test_a_best_response_is_optimal_only_given_the_others(solver, home):
+    game = random_game(0, [3, 2])
+    assert lg.formulate(game, "a0", given=lg.evaluate(game)).solve(solver).status == "optimal_given_others"
+    assert lg.formulate(game, "a0").solve(solver).status == "optimal"
+    alone = lg.Game([home.attribute], 100)
+    assert lg.formulate(alone, "home", given=lg.evaluate(alone)).solve(solver).status == "optimal"
+
+
 def test_a_constraint_added_in_pyomo(home):
     model = home.to_pyomo()
     model.cap = pyo.Constraint(expr=model.move_cost[0, 1] * model.flow[0, 1] <= 2)
