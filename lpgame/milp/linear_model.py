@@ -49,7 +49,7 @@ class SparseRows(NamedTuple):
 
 @dataclass(eq=False)
 class LinearModel:
-    """Maximise `objective @ x` over 0 <= x <= `upper`, with each row held to its limit in its sense.
+    """Maximise `objective @ x` over `lower` <= x <= `upper`, with each row held to its limit in its sense.
 
     Add the variables and the rows in blocks, and then fill the rows with `add_terms`. Variables that are `whole` are
     integers, and the `binary` ones are among them. A model that `is_cost` is shown to users as the minimum of a cost,
@@ -59,6 +59,7 @@ class LinearModel:
     variables: dict[str, Block] = field(default_factory=dict)
     constraints: dict[str, Block] = field(default_factory=dict)
     objective: Floats = field(default_factory=lambda: np.empty(0))
+    lower: Floats = field(default_factory=lambda: np.empty(0))  # 0, except where a user has changed the model
     upper: Floats = field(default_factory=lambda: np.empty(0))
     binary: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
     whole: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
@@ -91,6 +92,7 @@ class LinearModel:
         positions = np.arange(len(self.objective), len(self.objective) + count)
         self.variables[name] = Block(name, keys, positions)
         self.objective = np.concatenate([self.objective, np.full(count, gain)])
+        self.lower = np.concatenate([self.lower, np.zeros(count)])
         self.upper = np.concatenate([self.upper, np.full(count, 1.0 if binary else upper)])
         self.binary = np.concatenate([self.binary, np.full(count, binary)])
         self.whole = np.concatenate([self.whole, np.full(count, binary or whole)])
@@ -144,5 +146,7 @@ class LinearModel:
         lower, upper = self.row_bounds()
         fractions = np.abs(values - values.round())[self.whole]
         return float(
-            np.concatenate([lower - activity, activity - upper, -values, values - self.upper, fractions]).max()
+            np.concatenate(
+                [lower - activity, activity - upper, self.lower - values, values - self.upper, fractions]
+            ).max()
         )

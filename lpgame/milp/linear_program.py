@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.files.solutions import read_solution
 from lpgame.milp.files.writers import FORMATS
@@ -120,27 +122,36 @@ class LinearProgram:
         check_choice("variable", name, blocks)
         return pulp_bridge.variables_by_index(problem, blocks[name], self._names)
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the program to a file that other solvers read.
+    def write(self, path: str | os.PathLike[str], model: Any = None) -> None:
+        """Write the program, or a model of it with constraints of your own, to a file that other solvers read.
 
         Parameters
         ----------
         path : str or path-like
             A name that ends in ".lp" gives a CPLEX LP file, and one that ends in ".mps" a free MPS file. Both
             minimise a cost. A gain is maximised in an LP file, and an MPS file minimises its negative.
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            A model from `to_pyomo` or `to_pulp`, with your constraints, variables, bounds and objective. The names
+            of what you added start with "user.". `result` reads the file's solution.
 
         Raises
         ------
         LpgameError
-            If the extension is another, or the file cannot be written.
+            If the extension is another, the file cannot be written, or the model is not linear or not of this
+            program.
         """
         path = Path(path)
         extension = path.suffix.lower()
         check_choice("extension", extension, tuple(FORMATS))
         file_format = FORMATS[extension]
-        objective = f"{file_format.objective(self._model)}, with money_unit = {self.money_unit:g}."
-        header = [self.description, objective, *self._legend_lines]
-        write_whole(path, file_format.text(self._model, self._names, header))
+        linear, names, description = self._model, self._names, self.description
+        if model is not None:
+            changed = routes.read_model(linear, names, model)
+            linear, names, description = changed.model, changed.names, f"{description} It has your changes."
+        padded = np.pad(self._model.objective, (0, len(linear.objective) - len(self._model.objective)))
+        is_own = linear.is_cost == self._model.is_cost and np.array_equal(linear.objective, padded)
+        objective = f"{file_format.objective(linear, is_own)}, with money_unit = {self.money_unit:g}."
+        write_whole(path, file_format.text(linear, names, [description, objective, *self._legend_lines]))
 
     def _solve_outside(
         self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any] | None

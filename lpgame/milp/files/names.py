@@ -44,6 +44,21 @@ def names_by(model: LinearModel, parts: Callable[[Block, tuple[int, ...]], list[
     return MemberNames(variables=names(model.variables.values()), rows=names(model.constraints.values()))
 
 
+def added_names(names: Sequence[str]) -> list[str]:
+    """Distinct names for what a user added. The prefix keeps them apart from the program's own, and from keywords.
+
+    >>> added_names(["budget", "cap[0]", "cap(0)"])
+    ['user.budget', 'user.cap_0', 'user.cap_0.2']
+    """
+    counts: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        slug = _slug(name, _STEM_LENGTH) or "unnamed"
+        counts[slug] += 1
+        distinct.append(f"user.{slug}" if counts[slug] == 1 else f"user.{slug}.{counts[slug]}")
+    return distinct
+
+
 def file_stems(names: Sequence[str]) -> list[str]:
     """A file name without extension for each attribute. They are distinct even where letter case is ignored."""
     slugs = [_slug(name, _STEM_LENGTH) for name in names]

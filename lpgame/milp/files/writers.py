@@ -27,8 +27,9 @@ def lp_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> st
         lines.append(_lp_row(names.rows[row], terms, names, right_side))
     if not limits:  # glpsol refuses a file without rows
         lines.append(_lp_row("no_rows", [(0, 0.0)], names, "= 0"))
+    is_bounded = _has_bounds(model) & ~model.binary
     sections = {
-        "Bounds": [f"{name} <= {upper}" for name, upper in _upper_bounds(model, names, ~model.binary)],
+        "Bounds": [f"{lower} <= {name} <= {upper:+}" for name, lower, upper in _bounds(model, names, is_bounded)],
         "General": _chosen(names, model.whole & ~model.binary),
         "Binary": _chosen(names, model.binary),
     }
@@ -53,10 +54,9 @@ def mps_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> s
     lines.append("RHS")
     lines += [f" RHS {name} {limit}" for name, limit in zip(names.rows, model.limits.tolist(), strict=True) if limit]
     lines.append("BOUNDS")
-    is_bounded = np.isfinite(model.upper)
-    lines += [f" UP BOUND {name} {upper}" for name, upper in _upper_bounds(model, names, is_bounded)]
     # Readers take an integer without any bound for a binary.
-    lines += [f" PL BOUND {name}" for name in _chosen(names, model.whole & ~is_bounded)]
+    for name, lower, upper in _bounds(model, names, _has_bounds(model) | model.whole):
+        lines += _mps_bounds(name, lower, upper)
     lines.append("ENDATA")
     return "\n".join(lines) + "\n"
 
@@ -68,11 +68,12 @@ class FileFormat:
     text: Callable[[LinearModel, MemberNames, Sequence[str]], str]
     can_maximise: bool
 
-    def objective(self, model: LinearModel) -> str:
-        """What the header says of the file's objective."""
+    def objective(self, model: LinearModel, is_own: bool) -> str:
+        """What the header says of the file's objective, which is the program's own or else a user's."""
+        aim = f"{model.objective_name} / money_unit" if is_own else "(your objective)"
         if model.is_cost:
-            return "Minimises cost / money_unit"
-        return "Maximises gain / money_unit" if self.can_maximise else "Minimises -gain / money_unit"
+            return f"Minimises {aim}"
+        return f"Maximises {aim}" if self.can_maximise else f"Minimises -{aim}"
 
 
 FORMATS = {
@@ -119,10 +120,21 @@ def _chosen(names: MemberNames, among: Booleans) -> list[str]:
     return [names.variables[position] for position in np.flatnonzero(among).tolist()]
 
 
-def _upper_bounds(model: LinearModel, names: MemberNames, among: Booleans) -> list[tuple[str, float]]:
-    """The name and the bound of each of these variables that has one."""
-    bounded = among & np.isfinite(model.upper)
-    return list(zip(_chosen(names, bounded), model.upper[bounded].tolist(), strict=True))
+def _has_bounds(model: LinearModel) -> Booleans:
+    """Whether each variable has other bounds than both formats assume."""
+    return np.asarray((model.lower != 0) | np.isfinite(model.upper))
+
+
+def _bounds(model: LinearModel, names: MemberNames, among: Booleans) -> Iterable[tuple[str, float, float]]:
+    return zip(_chosen(names, among), model.lower[among].tolist(), model.upper[among].tolist(), strict=True)
+
+
+def _mps_bounds(name: str, lower: float, upper: float) -> list[str]:
+    if lower == -np.inf and upper == np.inf:
+        return [f" FR BOUND {name}"]
+    below = f" MI BOUND {name}" if lower == -np.inf else f" LO BOUND {name} {lower}"
+    above = f" PL BOUND {name}" if upper == np.inf else f" UP BOUND {name} {upper}"
+    return [below, above] if lower else [above]
 
 
 def _comments(mark: str, paragraphs: Sequence[str]) -> list[str]:

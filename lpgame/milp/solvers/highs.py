@@ -204,7 +204,7 @@ def _pass_relaxation(highs: highspy.Highs, model: LinearModel) -> None:
         int(highspy.ObjSense.kMaximize),
         0.0,  # the objective's constant
         model.objective,
-        np.zeros(size),  # the variables' lower bounds
+        model.lower,
         model.upper,
         row_lower,
         row_upper,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pulp
 
+from lpgame.milp.extended import Column, Contents, Row, interval
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.linear_model import Block, LinearModel
 from lpgame.milp.solvers.highs import check_options, own_threads
@@ -65,6 +66,33 @@ def variables_by_index(problem: Any, block: Block, names: MemberNames) -> dict[A
 def values(problem: Any, names: MemberNames) -> list[float | None]:
     """The value of each of the program's variables, or None where the problem holds none."""
     return [variable.varValue for variable in _variables(problem, names)]
+
+
+def contents(problem: Any, names: MemberNames) -> Contents:
+    """All that the problem holds, with what the user has added or changed."""
+    if problem.has_sos() if hasattr(problem, "has_sos") else problem.sos1 or problem.sos2:  # PuLP 4, and 3
+        raise LpgameError("The problem has a special ordered set. Write it with binaries and linear constraints.")
+    own = set(names.variables)
+    variables = _variables(problem, names) + [each for each in problem.variables() if each.name not in own]
+    numbers = {variable.name: number for number, variable in enumerate(variables)}
+    positions = {name: position for position, name in enumerate(names.rows)}
+
+    def terms(expression: Any) -> list[tuple[int, float]]:
+        return [(numbers[variable.name], float(coefficient)) for variable, coefficient in expression.items()]
+
+    rows = []
+    for number, constraint in enumerate(problem.constraints(), start=1):
+        limit = 0.0 - constraint.constant
+        lower = -math.inf if constraint.sense == pulp.LpConstraintLE else limit
+        upper = math.inf if constraint.sense == pulp.LpConstraintGE else limit
+        name = constraint.name or f"row_{number}"
+        rows.append(Row(name, positions.get(name), terms(constraint), lower, upper))
+    columns = [
+        Column(each.name, *interval(each.lowBound, each.upBound), each.cat != pulp.LpContinuous, each.varValue)
+        for each in variables
+    ]
+    objective = pulp.lpSum([]) if problem.objective is None else problem.objective
+    return Contents(columns, rows, terms(objective), objective.constant, minimises=problem.sense == pulp.LpMinimize)
 
 
 def find(solver: str) -> str | None:

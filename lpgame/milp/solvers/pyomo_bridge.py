@@ -3,6 +3,8 @@
 import io
 import math
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import pyomo.environ as pyo
 from pyomo.common.log import LoggingIntercept
 from pyomo.repn import generate_standard_repn
 
+from lpgame.milp.extended import Column, Contents, Row, interval
 from lpgame.milp.linear_model import Block, LinearModel, Sense
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
@@ -24,6 +27,9 @@ _PYTHON_INTERFACES = {"gurobi": "gurobi_direct", "cplex": "cplex_direct", "scip"
 _TIME_LIMIT_OPTIONS = {"gurobi": "TimeLimit", "cplex": "timelimit"}
 # These mention a bad option only in their log, and glpsol takes whole seconds.
 _COMMAND_LINE_SOLVERS = ("cbc", "glpk")
+
+# Kinds of component that constrain a model, and that no linear row stands for.
+_NOT_LINEAR = ("SOSConstraint", "LogicalConstraint", "Disjunction", "Complementarity")
 
 # Pyomo's termination conditions, by what they mean here.
 _INFEASIBLE = ("infeasible", "infeasibleOrUnbounded")
@@ -58,6 +64,40 @@ def to_pyomo(linear: LinearModel, description: str | None = None) -> Any:
 def values(model: Any, linear: LinearModel) -> list[float | None]:
     """The value of each of the program's variables, or None where the model holds none."""
     return [variable.value for variable in _variables(model, linear)]
+
+
+def contents(model: Any, linear: LinearModel) -> Contents:
+    """All that is active in the model, with what the user has added or changed."""
+    variables = _variables(model, linear)
+    for component in model.component_objects(active=True):
+        if component.ctype.__name__ in _NOT_LINEAR:
+            raise LpgameError(f"{component.name} is not linear. Write it with binaries and linear constraints.")
+    objectives = list(model.component_data_objects(pyo.Objective, active=True))
+    if len(objectives) != 1:
+        raise LpgameError(f"The model has {len(objectives)} active objectives, and needs exactly one.")
+
+    numbers = {id(variable): number for number, variable in enumerate(variables)}
+
+    def linear_part(component: Any, expression: Any) -> tuple[list[tuple[int, float]], float]:
+        """The terms and the constant. A variable of the user's gets the next number when it first appears."""
+        parts = generate_standard_repn(expression, quadratic=False)
+        if not parts.is_linear():
+            raise LpgameError(f"{component.name} is not linear. Write it with binaries and linear constraints.")
+        for variable in parts.linear_vars:
+            if numbers.setdefault(id(variable), len(variables)) == len(variables):
+                variables.append(variable)
+        terms = zip(parts.linear_vars, parts.linear_coefs, strict=True)
+        return [(numbers[id(variable)], float(coefficient)) for variable, coefficient in terms], float(parts.constant)
+
+    rows = []
+    positions = _row_positions(model, linear)
+    with _unfixed(variables):
+        for constraint in model.component_data_objects(pyo.Constraint, active=True):
+            terms, constant = linear_part(constraint, constraint.body)
+            lower, upper = interval(constraint.lb, constraint.ub)
+            rows.append(Row(constraint.name, positions.get(id(constraint)), terms, lower - constant, upper - constant))
+        terms, constant = linear_part(objectives[0], objectives[0].expr)
+    return Contents(list(map(_column, variables)), rows, terms, constant, minimises=objectives[0].is_minimizing())
 
 
 def find(solver: str) -> str | None:
@@ -138,6 +178,37 @@ def _variables(model: Any, linear: LinearModel) -> list[Any]:
     except (AttributeError, KeyError):
         raise LpgameError("The model lacks variables of this program. Give the one from its to_pyomo().") from None
     return variables
+
+
+def _row_positions(model: Any, linear: LinearModel) -> dict[int, int]:
+    """The position of each of the program's rows that the model still has, by the row's `id`."""
+    positions = {}
+    for block in linear.constraints.values():
+        component = getattr(model, block.name, {})
+        for index, position in zip(block.indices(), block.positions.tolist(), strict=True):
+            if (index or None) in component:
+                positions[id(component[index or None])] = position
+    return positions
+
+
+@contextmanager
+def _unfixed(variables: list[Any]) -> Iterator[None]:
+    """Free these variables for a while, as Pyomo folds a fixed one into the constant of an expression."""
+    fixed = [variable for variable in variables if variable.fixed]
+    for variable in fixed:
+        variable.unfix()
+    try:
+        yield
+    finally:
+        for variable in fixed:
+            variable.fix()
+
+
+def _column(variable: Any) -> Column:
+    if not (variable.is_integer() or variable.is_continuous()):
+        raise LpgameError(f"{variable.name} is neither continuous nor an integer. Give it such a domain.")
+    bounds = (variable.value, variable.value) if variable.fixed else variable.bounds
+    return Column(variable.name, *interval(*bounds), variable.is_integer(), variable.value)
 
 
 def _weighted_sum(coefficients: Floats, variables: list[Any]) -> Any:

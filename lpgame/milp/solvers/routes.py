@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lpgame.milp.extended import Extended, extended
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.outcome import Outcome, Request
@@ -54,6 +55,17 @@ def held_solution(linear: LinearModel, names: MemberNames, model: object) -> Out
     if all(value is None for value in values):
         raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
     return Outcome(np.array([value or 0.0 for value in values]))
+
+
+def read_model(linear: LinearModel, names: MemberNames, model: object) -> Extended:
+    """A Pyomo or PuLP model of the program, with all that the user has added or changed."""
+    if _library_of(model) == "pulp":
+        from lpgame.milp.solvers import pulp_bridge
+
+        return extended(pulp_bridge.contents(model, names), names)
+    from lpgame.milp.solvers import pyomo_bridge
+
+    return extended(pyomo_bridge.contents(model, linear), names)
 
 
 def _run(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
