@@ -1,5 +1,6 @@
 """A labelled sparse program that maximises. Every solver and file format is fed from this."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -29,6 +30,11 @@ class Block:
         if not self.keys:
             return [()]
         return list(zip(*(key.tolist() for key in self.keys), strict=True))
+
+
+def subscript(index: tuple[Hashable, ...]) -> Hashable:
+    """An index as users write it: a single one is not wrapped in a tuple."""
+    return index[0] if len(index) == 1 else index
 
 
 class Terms(NamedTuple):
@@ -138,11 +144,15 @@ class LinearModel:
         upper = np.where(senses == ">=", np.inf, self.limits)
         return lower, upper
 
-    def violation(self, values: Floats) -> float:
-        """The most by which `values` break a row, break a bound, or leave an integer fractional."""
+    def activity(self, values: Floats) -> Floats:
+        """The value of each row's left side."""
         matrix = self.matrix()
         rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
-        activity = np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
+        return np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
+
+    def violation(self, values: Floats) -> float:
+        """The most by which `values` break a row, break a bound, or leave an integer fractional."""
+        activity = self.activity(values)
         lower, upper = self.row_bounds()
         fractions = np.abs(values - values.round())[self.whole]
         return float(

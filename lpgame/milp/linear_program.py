@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lpgame.milp.files.names import MemberNames
-from lpgame.milp.files.solutions import read_solution
 from lpgame.milp.files.writers import FORMATS
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers import routes
 from lpgame.milp.solvers.outcome import Outcome, Request
-from lpgame.model.errors import SolverError, check_choice
+from lpgame.model.errors import LpgameError, SolverError, check_choice
 from lpgame.model.quantities import Money
 from lpgame.runtime.deadline import Deadline
 from lpgame.runtime.output import write_whole
 
 _FEASIBLE = 1e-4  # how far a solution may break a row: glpsol prints only six digits
+_FIXED_ADVICE = " If Pyomo wrote the file, it left out any fixed variables: call result(path, model=model)."
 # Solvers' tolerances are absolute. An amount outside this range is scaled, or they would be too coarse or too fine.
 _LEAST_PLAIN_AMOUNT: Money = 0.1
 _GREATEST_PLAIN_AMOUNT: Money = 1e6
@@ -161,18 +161,21 @@ class LinearProgram:
         request = Request(solver, model, time_limit, options or {}, self._greatest_objective)
         return self._feasible(routes.solve_outside(self._model, self._names, request, deadline))
 
-    def _outcome_of(self, solved: Any) -> Outcome:
-        """The solution in a solved model of Pyomo or PuLP, or in the file at a path."""
+    def _outcome_of(self, solved: Any, model: Any = None) -> Outcome:
+        """The solution in a solved model of Pyomo or PuLP, or in the file at a path, which may be of `model`."""
         if isinstance(solved, str | os.PathLike):
-            return self._feasible(read_solution(Path(solved), self._names.variables, self._model.objective))
+            outcome = routes.filed_solution(self._model, self._names, Path(solved), model)
+            return self._feasible(outcome, _FIXED_ADVICE if model is None else "")
+        if model is not None:
+            raise LpgameError("model= goes with the path of a solution file. Give a solved model on its own.")
         return self._feasible(routes.held_solution(self._model, self._names, solved))
 
-    def _feasible(self, outcome: Outcome) -> Outcome:
+    def _feasible(self, outcome: Outcome, advice: str = "") -> Outcome:
         """The outcome, unless its values break the program's rows."""
         violation = 0.0 if outcome.values is None else self._model.violation(outcome.values)
         if violation > _FEASIBLE:
             raise SolverError(
                 f"The solution breaks this program's constraints by {violation:.2g}. "
-                "The model may be infeasible, or the solution may be of another program."
+                f"The model may be infeasible, or the solution may be of another program.{advice}"
             )
         return outcome

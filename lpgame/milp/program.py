@@ -254,7 +254,7 @@ class Program(LinearProgram):
             return self._result(self._evaluated(answer.flows), answer.bound, timed_out=deadline.was_hit)
         return self._checked_result(self._solve_outside(solver, model, time_limit, options))
 
-    def result(self, solved: Any) -> Result:
+    def result(self, solved: Any, model: Any = None) -> Result:
         """Check and score a solution that you found yourself.
 
         Parameters
@@ -262,6 +262,9 @@ class Program(LinearProgram):
         solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
             A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file of HiGHS, CBC, GLPK, Gurobi,
             CPLEX or SCIP.
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            With a path, the model whose file was solved. Give it if Pyomo wrote that file, as only the model knows
+            Pyomo's names and the variables that you fixed.
 
         Returns
         -------
@@ -274,9 +277,10 @@ class Program(LinearProgram):
         SolverError
             If there is no solution, or it breaks the program's constraints.
         LpgameError
-            If the file cannot be read, or the file or model is not of this program.
+            If the file cannot be read or does not prove which value is which variable, or if the file or model is not
+            of this program.
         """
-        return self._checked_result(self._outcome_of(solved))
+        return self._checked_result(self._outcome_of(solved, model))
 
     def _checked_result(self, outcome: Outcome) -> Result:
         """The result of what an outside solver reported."""

@@ -80,3 +80,69 @@ def test_another_programs_model_is_not_written(home, tmp_path):
     for foreign in (pulp.LpProblem(), pyo.ConcreteModel()):
         with pytest.raises(lg.LpgameError, match="lacks variables"):
             home.write(tmp_path / "x.lp", model=foreign)
+
+
+NAMED = [reader for reader in READERS if reader != "glpsol"]
+SYMBOLIC = {"symbolic_solver_labels": True}
+
+
+@pytest.mark.parametrize("reader", NAMED)
+def test_pyomos_own_file_is_read_with_its_model(home, reader, tmp_path):
+    model, path = in_pyomo(home), tmp_path / "x.lp"
+    model.end.setlb(-2)
+    model.write(str(path))
+    READERS[reader](path)
+    assert home.result(path.with_suffix(".sol"), model=model).gain == pytest.approx(48)
+    with pytest.raises(lg.LpgameError, match=r"names like x2.*result\(path, model=model\)"):
+        home.result(path.with_suffix(".sol"))
+
+
+@pytest.mark.parametrize("reader", NAMED)
+def test_pyomos_symbolic_names_need_the_model_only_for_what_is_fixed(home, reader, tmp_path):
+    model, path = home.to_pyomo(), tmp_path / "x.lp"
+    model.write(str(path), io_options=SYMBOLIC)
+    READERS[reader](path)
+    assert home.result(path.with_suffix(".sol")).gain == pytest.approx(95)
+
+    model.flow[0, 1].fix(0.2)
+    model.write(str(path), io_options=SYMBOLIC)
+    READERS[reader](path)
+    assert home.result(path.with_suffix(".sol"), model=model).gain == pytest.approx(48)
+    with pytest.raises(lg.SolverError, match="left out any fixed variables"):
+        home.result(path.with_suffix(".sol"))
+
+
+def test_names_that_pyomo_gave_in_two_ways_are_refused(home, tmp_path):
+    model, path = home.to_pyomo(), tmp_path / "x.lp"
+    model.write(str(path))
+    READERS["highs"](path)
+    model.flow[0, 1].fix(0.2)
+    model.write(str(tmp_path / "y.lp"))
+    with pytest.raises(lg.LpgameError, match="several times"):
+        home.result(path.with_suffix(".sol"), model=model)
+
+
+@pytest.mark.parametrize("library", ["pyomo", "pulp"])
+def test_numbers_in_a_librarys_order_are_refused_with_a_cure_that_works(home, library, tmp_path):
+    path = tmp_path / "x.lp"
+    model = home.to_pulp() if library == "pulp" else home.to_pyomo()
+    (model.writeLP if library == "pulp" else model.write)(str(path))
+    READERS["glpsol"](path)
+    for given in (None, model):
+        with pytest.raises(lg.SolverError, match=r"numbers in place of names.*Pyomo or PuLP wrote.*--output"):
+            home.result(path.with_suffix(".sol"), model=given)
+    READERS["glpsol report"](path)
+    assert home.result(path.with_suffix(".sol"), model=model).gain == pytest.approx(95)
+
+
+def test_numbers_are_read_with_a_model_that_lacks_a_row(home, tmp_path):
+    model, path = home.to_pyomo(), tmp_path / "x.lp"
+    model.blocking[0, 0].deactivate()
+    home.write(path, model=model)
+    READERS["glpsol"](path)
+    assert home.result(path.with_suffix(".sol"), model=model).gain == pytest.approx(95)
+
+
+def test_a_model_goes_only_with_a_path(home):
+    with pytest.raises(lg.LpgameError, match="goes with the path"):
+        home.result(home.to_pyomo(), model=home.to_pyomo())

@@ -1,21 +1,19 @@
-"""Reads the values of a program's variables from another solver's solution file.
+"""Reads the variables' values from another solver's solution file.
 
 The files of HiGHS, CBC, GLPK, Gurobi, CPLEX and SCIP are told apart by their content.
 """
 
 import codecs
 import json
+import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from defusedxml import ElementTree
 
-from lpgame.milp.solvers.outcome import Outcome
 from lpgame.model.errors import LpgameError, SolverError
-from lpgame.model.quantities import Floats
 
 # glpsol --write abbreviates: n for no feasible solution, and u for undefined.
 _NO_SOLUTION = re.compile(r"infeasible|unbounded|empty|undefined|no integer solution|^[nu]\b", re.IGNORECASE)
@@ -23,10 +21,15 @@ _NO_SOLUTION = re.compile(r"infeasible|unbounded|empty|undefined|no integer solu
 
 @dataclass(frozen=True)
 class Listing:
-    """What a file says: the solver's status, which may be empty, and each solution's values by name or by number."""
+    """What a file says: the solver's status, which may be empty, and each solution's values by name or by number.
+
+    Only a file that goes by number has `activities`, the rows' values.
+    """
 
     status: str
     solutions: list[dict[str, float]]
+    is_numbered: bool = False
+    activities: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,12 @@ class _Layout:
     """Two regular expressions that read one kind of file.
 
     `status` recognises the file, and captures the solver's status. `variable` captures the `name` and `value` on a
-    variable's line. The name may be the variable's number, counted from 1.
+    variable's line. The name may be the variable's number, counted from 1, and `row` then captures a row's value.
     """
 
     status: str
     variable: str
+    row: str | None = None
 
 
 _VALUE = r"(?P<value>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -51,9 +55,9 @@ _LAYOUTS = [
     # cbc ... solution
     _Layout(status=r"\A(.+) - objective value", variable=rf"^[ *]*\d+ (?P<name>\S+) +{_VALUE} "),
     # glpsol --write
-    _Layout(status=r"^s mip \d+ \d+ (\w)", variable=rf"^j (?P<name>\d+) {_VALUE}$"),
+    _Layout(status=r"^s mip \d+ \d+ (\w)", variable=rf"^j (?P<name>\d+) {_VALUE}$", row=rf"^i \d+ {_VALUE}$"),
     # The same for a program without binaries
-    _Layout(status=r"^s bas \d+ \d+ (\w \w)", variable=rf"^j (?P<name>\d+) \w {_VALUE} "),
+    _Layout(status=r"^s bas \d+ \d+ (\w \w)", variable=rf"^j (?P<name>\d+) \w {_VALUE} ", row=rf"^i \d+ \w {_VALUE} "),
     # glpsol --output
     _Layout(status=r"^Status: +(.+)", variable=rf"^ *\d+ (?P<name>\S+)\s+(?:[*A-Z]+ +)?{_VALUE}"),
     # Gurobi's .sol, which has no status
@@ -81,7 +85,9 @@ def parse(text: str) -> Listing | None:
         status = re.search(layout.status, text, re.MULTILINE)
         if status:
             lines = re.finditer(layout.variable, primal_part, re.MULTILINE)
-            return Listing(status[1].strip(), [{line["name"]: float(line["value"]) for line in lines}])
+            values = {line["name"]: float(line["value"]) for line in lines}
+            rows = re.findall(layout.row, text, re.MULTILINE) if layout.row else []
+            return Listing(status[1].strip(), [values], layout.row is not None, list(map(float, rows)))
     return None
 
 
@@ -107,26 +113,15 @@ def _gurobi_json(text: str) -> Listing:
     return Listing(_GUROBI_STATUSES.get(code, f"code {code}"), [values])
 
 
-def read_solution(path: Path, variables: Sequence[str], objective: Floats) -> Outcome:
-    """The values that a file gives to the variables of these names. Of several solutions, the best by `objective`."""
+def read_solutions(path: Path) -> Listing:
+    """What a file says, if it holds a solution."""
     listing = _listing(path)
     if _NO_SOLUTION.search(listing.status) or not any(listing.solutions):
         reason = f"the solver's status is {listing.status!r}" if listing.status else "it lists no values"
         raise SolverError(f"{path} holds no solution: {reason}.")
-    solutions = [_values(path, listed, variables) for listed in listing.solutions]
-    best = max(solutions, key=lambda values: float(objective @ values))
-    return Outcome(best, timed_out="time" in listing.status.lower())
-
-
-def _values(path: Path, listed: Mapping[str, float], variables: Sequence[str]) -> Floats:
-    """One solution's values, in the order of the variables. Most solvers leave out those that are 0."""
-    found = [listed.get(name, listed.get(str(number))) for number, name in enumerate(variables, start=1)]
-    if all(value is None for value in found):
-        raise LpgameError(f"{path} names none of this program's variables. Is it the solution of another file?")
-    values = np.array([value or 0.0 for value in found])
-    if not np.isfinite(values).all():
+    if not all(math.isfinite(value) for listed in listing.solutions for value in listed.values()):
         raise LpgameError(f"{path} is damaged: a variable's value is not a finite number.")
-    return values
+    return listing
 
 
 def _listing(path: Path) -> Listing:

@@ -10,7 +10,7 @@ import pulp
 
 from lpgame.milp.extended import Column, Contents, Row, interval
 from lpgame.milp.files.names import MemberNames
-from lpgame.milp.linear_model import Block, LinearModel
+from lpgame.milp.linear_model import Block, LinearModel, subscript
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pulp
@@ -56,11 +56,7 @@ def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
 def variables_by_index(problem: Any, block: Block, names: MemberNames) -> dict[Any, Any]:
     """The problem's variables of one block. As in Pyomo, a single index is not wrapped in a tuple."""
     variables = _variables(problem, names)
-    by_index: dict[Any, Any] = {}
-    for index, position in zip(block.indices(), block.positions, strict=True):
-        key = index[0] if len(index) == 1 else index
-        by_index[key] = variables[position]
-    return by_index
+    return {subscript(index): variables[at] for index, at in zip(block.indices(), block.positions, strict=True)}
 
 
 def values(problem: Any, names: MemberNames) -> list[float | None]:

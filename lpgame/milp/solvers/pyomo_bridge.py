@@ -14,7 +14,8 @@ from pyomo.common.log import LoggingIntercept
 from pyomo.repn import generate_standard_repn
 
 from lpgame.milp.extended import Column, Contents, Row, interval
-from lpgame.milp.linear_model import Block, LinearModel, Sense
+from lpgame.milp.files.matching import PyomoRecord
+from lpgame.milp.linear_model import Block, LinearModel, Sense, subscript
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pyomo
@@ -98,6 +99,17 @@ def contents(model: Any, linear: LinearModel) -> Contents:
             rows.append(Row(constraint.name, positions.get(id(constraint)), terms, lower - constant, upper - constant))
         terms, constant = linear_part(objectives[0], objectives[0].expr)
     return Contents(list(map(_column, variables)), rows, terms, constant, minimises=objectives[0].is_minimizing())
+
+
+def record(model: Any, linear: LinearModel) -> PyomoRecord:
+    """The names that Pyomo gave the program's variables in each file that it wrote, and the values that it left out."""
+    variables = _variables(model, linear)
+    positions = {id(variable): position for position, variable in enumerate(variables)}
+    symbols = [
+        {symbol: positions[key] for key, symbol in names.byObject.items() if key in positions}
+        for names in model.solutions.symbol_map.values()
+    ]
+    return PyomoRecord(symbols, {position: each.value for position, each in enumerate(variables) if each.fixed})
 
 
 def find(solver: str) -> str | None:
@@ -186,8 +198,9 @@ def _row_positions(model: Any, linear: LinearModel) -> dict[int, int]:
     for block in linear.constraints.values():
         component = getattr(model, block.name, {})
         for index, position in zip(block.indices(), block.positions.tolist(), strict=True):
-            if (index or None) in component:
-                positions[id(component[index or None])] = position
+            key = subscript(index) if index else None
+            if key in component:
+                positions[id(component[key])] = position
     return positions
 
 

@@ -1,15 +1,18 @@
-"""Chooses the library, Pyomo or PuLP, through which an outside solver is reached.
+"""Chooses the library, Pyomo or PuLP, through which an outside solver is reached, or a user's model is read.
 
 Both are slow to import, so their bridges are imported only where they are used.
 """
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from lpgame.milp.extended import Extended, extended
+from lpgame.milp.files.matching import PyomoRecord, by_name, by_number
 from lpgame.milp.files.names import MemberNames
+from lpgame.milp.files.solutions import read_solutions
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.model.errors import LpgameError, SolverError, check_choice, suggestion
@@ -55,6 +58,23 @@ def held_solution(linear: LinearModel, names: MemberNames, model: object) -> Out
     if all(value is None for value in values):
         raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
     return Outcome(np.array([value or 0.0 for value in values]))
+
+
+def filed_solution(linear: LinearModel, names: MemberNames, path: Path, model: object) -> Outcome:
+    """The solution in a file, or the best of several. `model` is the one whose file was solved, or None."""
+    record = PyomoRecord()
+    if model is not None and _library_of(model) == "pyomo":
+        from lpgame.milp.solvers import pyomo_bridge
+
+        record = pyomo_bridge.record(model, linear)
+    listing = read_solutions(path)
+    if listing.is_numbered:
+        changed = None if model is None else lambda: read_model(linear, names, model).model
+        solutions = [by_number(path, listing, linear, changed)]
+    else:
+        solutions = [by_name(path, listed, linear, names.variables, record) for listed in listing.solutions]
+    best = max(solutions, key=lambda values: float(linear.objective @ values))
+    return Outcome(best, timed_out="time" in listing.status.lower())
 
 
 def read_model(linear: LinearModel, names: MemberNames, model: object) -> Extended:
