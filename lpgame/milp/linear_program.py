@@ -5,7 +5,7 @@ Pyomo and PuLP are slow to import, so their bridges are imported only where they
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.files.writers import FORMATS
-from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.linear_model import Block, LinearModel, subscript
 from lpgame.milp.solvers import routes
 from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.model.errors import LpgameError, SolverError, check_choice
@@ -67,6 +67,10 @@ class LinearProgram:
         """Add the program's data as parameters, for users to write their constraints with."""
         raise NotImplementedError
 
+    def _labels(self, block: Block, index: tuple[int, ...]) -> tuple[Hashable, ...]:
+        """What users know a variable's or a row's index by. Without labels, that is the index itself."""
+        return index
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.description}>"
 
@@ -116,11 +120,31 @@ class LinearProgram:
         LpgameError
             If the program has no such variables, or the problem is of another program.
         """
-        from lpgame.milp.solvers import pulp_bridge
+        return {subscript(index): variable for index, variable in self._members(problem, name)}
 
-        blocks = self._model.variables
-        check_choice("variable", name, blocks)
-        return pulp_bridge.variables_by_index(problem, blocks[name], self._names)
+    def by_label(self, model: Any, name: str) -> dict[Any, Any]:
+        """Find the variables of one kind by their labels, in a model of either library.
+
+        Parameters
+        ----------
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem
+            A model from `to_pyomo` or `to_pulp`.
+        name : str
+            The kind of variable, such as "flow".
+
+        Returns
+        -------
+        dict
+            The variables, with a label in place of each position, as in ``flow["rent", "own"]``.
+
+        Raises
+        ------
+        LpgameError
+            If the program has no such variables, or the model is of another program.
+        """
+        members = self._members(model, name)
+        block = self._model.variables[name]
+        return {subscript(self._labels(block, index)): variable for index, variable in members}
 
     def write(self, path: str | os.PathLike[str], model: Any = None) -> None:
         """Write the program, or a model of it with constraints of your own, to a file that other solvers read.
@@ -152,6 +176,13 @@ class LinearProgram:
         is_own = linear.is_cost == self._model.is_cost and np.array_equal(linear.objective, padded)
         objective = f"{file_format.objective(linear, is_own)}, with money_unit = {self.money_unit:g}."
         write_whole(path, file_format.text(linear, names, [description, objective, *self._legend_lines]))
+
+    def _members(self, model: Any, name: str) -> list[tuple[tuple[int, ...], Any]]:
+        """The model's variables of one kind, each with its index."""
+        check_choice("variable", name, self._model.variables)
+        block = self._model.variables[name]
+        variables = routes.variables_of(self._model, self._names, model)
+        return [(index, variables[at]) for index, at in zip(block.indices(), block.positions, strict=True)]
 
     def _solve_outside(
         self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any] | None

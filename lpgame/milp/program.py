@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -175,14 +175,22 @@ class Program(LinearProgram):
     @cached_property
     def _names(self) -> MemberNames:
         levels = level_names(self.attribute.levels)
-        has_several_steps = self._formulation.response.has_several_steps
 
         def parts(block: Block, index: tuple[int, ...]) -> list[str]:
-            if has_several_steps and block.name in BY_STEP:
-                return [*(levels[level] for level in index[:-1]), f"S{index[-1]}"]
-            return [levels[level] for level in index]
+            positions, steps = self._levels_and_step(block, index)
+            return [*(levels[level] for level in positions), *(f"S{step}" for step in steps)]
 
         return names_by(self._model, parts)
+
+    def _labels(self, block: Block, index: tuple[int, ...]) -> tuple[Hashable, ...]:
+        positions, steps = self._levels_and_step(block, index)
+        return (*(self.attribute.levels[level] for level in positions), *steps)
+
+    def _levels_and_step(self, block: Block, index: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """An index, parted into its levels and its step, which it may lack."""
+        if self._formulation.response.has_several_steps and block.name in BY_STEP:
+            return index[:-1], index[-1:]
+        return index, ()
 
     @property
     def _legend_lines(self) -> list[str]:

@@ -146,3 +146,13 @@ def test_numbers_are_read_with_a_model_that_lacks_a_row(home, tmp_path):
 def test_a_model_goes_only_with_a_path(home):
     with pytest.raises(lg.LpgameError, match="goes with the path"):
         home.result(home.to_pyomo(), model=home.to_pyomo())
+
+
+def test_variables_are_found_by_label_in_either_library():
+    tenure = lg.Attribute("home", [20, 80], [70, 30], [("rent", 1), 0], lg.flat(10))
+    milp = lg.formulate(lg.Game([tenure], 100), "home")
+    model, problem = milp.to_pyomo(), milp.to_pulp()
+    assert milp.by_label(model, "flow")[("rent", 1), 0] is model.flow[0, 1]
+    assert milp.by_label(problem, "shown")[0].name == milp.pulp_variables(problem, "shown")[1].name
+    with pytest.raises(lg.LpgameError, match="Did you mean 'flow'"):
+        milp.by_label(model, "flows")

@@ -10,7 +10,7 @@ import pulp
 
 from lpgame.milp.extended import Column, Contents, Row, interval
 from lpgame.milp.files.names import MemberNames
-from lpgame.milp.linear_model import Block, LinearModel, subscript
+from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pulp
@@ -53,23 +53,12 @@ def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
     return problem
 
 
-def variables_by_index(problem: Any, block: Block, names: MemberNames) -> dict[Any, Any]:
-    """The problem's variables of one block. As in Pyomo, a single index is not wrapped in a tuple."""
-    variables = _variables(problem, names)
-    return {subscript(index): variables[at] for index, at in zip(block.indices(), block.positions, strict=True)}
-
-
-def values(problem: Any, names: MemberNames) -> list[float | None]:
-    """The value of each of the program's variables, or None where the problem holds none."""
-    return [variable.varValue for variable in _variables(problem, names)]
-
-
 def contents(problem: Any, names: MemberNames) -> Contents:
     """All that the problem holds, with what the user has added or changed."""
     if problem.has_sos() if hasattr(problem, "has_sos") else problem.sos1 or problem.sos2:  # PuLP 4, and 3
         raise LpgameError("The problem has a special ordered set. Write it with binaries and linear constraints.")
     own = set(names.variables)
-    variables = _variables(problem, names) + [each for each in problem.variables() if each.name not in own]
+    variables = variables_of(problem, names) + [each for each in problem.variables() if each.name not in own]
     numbers = {variable.name: number for number, variable in enumerate(variables)}
     positions = {name: position for position, name in enumerate(names.rows)}
 
@@ -118,10 +107,10 @@ def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     if status not in (_OPTIMAL, _FEASIBLE):
         return Outcome(infeasible=status == _INFEASIBLE)
     slack = tolerances.slack if can_prove and status == _OPTIMAL else None
-    return Outcome(np.array([value or 0.0 for value in values(problem, names)]), slack)
+    return Outcome(np.array([variable.varValue or 0.0 for variable in variables_of(problem, names)]), slack)
 
 
-def _variables(problem: Any, names: MemberNames) -> list[Any]:
+def variables_of(problem: Any, names: MemberNames) -> list[Any]:
     """The problem's variables in the order of the linear model, without any that the user added."""
     known = {variable.name: variable for variable in problem.variables()}
     if not known.keys() >= set(names.variables):

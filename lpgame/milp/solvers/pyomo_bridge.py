@@ -47,7 +47,7 @@ def to_pyomo(linear: LinearModel, description: str | None = None) -> Any:
     for block in linear.variables.values():
         model.add_component(block.name, pyo.Var(*_index_sets(block), within=_domain(linear, block)))
 
-    variables = _variables(model, linear)
+    variables = variables_of(model, linear)
     for position in np.flatnonzero(np.isfinite(linear.upper) & ~linear.binary):
         variables[position].setub(float(linear.upper[position]))
     rows = []
@@ -62,14 +62,9 @@ def to_pyomo(linear: LinearModel, description: str | None = None) -> Any:
     return model
 
 
-def values(model: Any, linear: LinearModel) -> list[float | None]:
-    """The value of each of the program's variables, or None where the model holds none."""
-    return [variable.value for variable in _variables(model, linear)]
-
-
 def contents(model: Any, linear: LinearModel) -> Contents:
     """All that is active in the model, with what the user has added or changed."""
-    variables = _variables(model, linear)
+    variables = variables_of(model, linear)
     for component in model.component_objects(active=True):
         if component.ctype.__name__ in _NOT_LINEAR:
             raise LpgameError(f"{component.name} is not linear. Write it with binaries and linear constraints.")
@@ -103,7 +98,7 @@ def contents(model: Any, linear: LinearModel) -> Contents:
 
 def record(model: Any, linear: LinearModel) -> PyomoRecord:
     """The names that Pyomo gave the program's variables in each file that it wrote, and the values that it left out."""
-    variables = _variables(model, linear)
+    variables = variables_of(model, linear)
     positions = {id(variable): position for position, variable in enumerate(variables)}
     symbols = [
         {symbol: positions[key] for key, symbol in names.byObject.items() if key in positions}
@@ -142,7 +137,7 @@ def solve(linear: LinearModel, request: Request) -> Outcome:
     results.solver.status = pyo.SolverStatus.ok  # or Pyomo warns of a solution that a limit cut short, or refuses it
     model.solutions.load_from(results)
     slack = tolerances.slack if can_prove and condition == "optimal" else None
-    return Outcome(np.array([value or 0.0 for value in values(model, linear)]), slack)
+    return Outcome(np.array([variable.value or 0.0 for variable in variables_of(model, linear)]), slack)
 
 
 def _is_available(solver: str) -> bool:
@@ -180,7 +175,7 @@ def _constraint(block: Block, rows: list[Any]) -> Any:
     return pyo.Constraint(*_index_sets(block), rule=lambda _, *index: rows[positions[index]])
 
 
-def _variables(model: Any, linear: LinearModel) -> list[Any]:
+def variables_of(model: Any, linear: LinearModel) -> list[Any]:
     """The model's variables in the order of the linear model, without any that the user added."""
     variables: list[Any] = []
     try:
@@ -236,7 +231,7 @@ def _has_own_objective(model: Any, linear: LinearModel) -> bool:
         return False
     (objective,) = objectives
     maximised = objective.expr if objective.sense == pyo.maximize else -objective.expr
-    own = _weighted_sum(linear.objective, _variables(model, linear))
+    own = _weighted_sum(linear.objective, variables_of(model, linear))
     difference = generate_standard_repn(maximised - own, quadratic=False)
     return bool(difference.is_linear() and not difference.constant and not any(difference.linear_coefs))
 

@@ -6,6 +6,7 @@ Both are slow to import, so their bridges are imported only where they are used.
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -45,16 +46,21 @@ def solve_outside(linear: LinearModel, names: MemberNames, request: Request, dea
     return replace(outcome, timed_out=timed_out)
 
 
-def held_solution(linear: LinearModel, names: MemberNames, model: object) -> Outcome:
-    """The solution in a Pyomo or PuLP model that the user has solved."""
+def variables_of(linear: LinearModel, names: MemberNames, model: object) -> list[Any]:
+    """The program's variables in a Pyomo or PuLP model, in the program's order."""
     if _library_of(model) == "pulp":
         from lpgame.milp.solvers import pulp_bridge
 
-        values = pulp_bridge.values(model, names)
-    else:
-        from lpgame.milp.solvers import pyomo_bridge
+        return pulp_bridge.variables_of(model, names)
+    from lpgame.milp.solvers import pyomo_bridge
 
-        values = pyomo_bridge.values(model, linear)
+    return pyomo_bridge.variables_of(model, linear)
+
+
+def held_solution(linear: LinearModel, names: MemberNames, model: object) -> Outcome:
+    """The solution in a Pyomo or PuLP model that the user has solved."""
+    is_pulp = _library_of(model) == "pulp"
+    values = [each.varValue if is_pulp else each.value for each in variables_of(linear, names, model)]
     if all(value is None for value in values):
         raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
     return Outcome(np.array([value or 0.0 for value in values]))
