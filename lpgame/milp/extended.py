@@ -85,12 +85,12 @@ def extended(contents: Contents, own: MemberNames) -> Extended:
 
 
 def _add_columns(model: LinearModel, columns: Sequence[Column]) -> None:
-    lower, upper = np.array([(column.lower, column.upper) for column in columns], dtype=float).T
+    lower, upper = np.array([column.lower for column in columns]), np.array([column.upper for column in columns])
     model.add_variables("columns", np.arange(len(columns)))
-    model.whole = np.array([column.is_whole for column in columns])
+    whole = model.whole = np.array([column.is_whole for column in columns], dtype=bool)
     # glpsol refuses an integer whose bounds are fractions.
-    model.lower = np.where(model.whole, np.ceil(lower), lower)
-    model.upper = np.where(model.whole, np.floor(upper), upper)
+    model.lower = np.where(whole, np.ceil(lower), lower)
+    model.upper = np.where(whole, np.floor(upper), upper)
     model.binary = model.whole & (model.lower == 0) & (model.upper == 1)
 
 

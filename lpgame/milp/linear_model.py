@@ -148,7 +148,7 @@ class LinearModel:
         """The value of each row's left side."""
         matrix = self.matrix()
         rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
-        return np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
+        return np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits)).astype(float)
 
     def violation(self, values: Floats) -> float:
         """The most by which `values` break a row, break a bound, or leave an integer fractional."""

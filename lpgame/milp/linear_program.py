@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.files.writers import FORMATS
 from lpgame.milp.linear_model import Block, LinearModel, subscript
+from lpgame.milp.shadow_prices import row_prices
 from lpgame.milp.solvers import routes
 from lpgame.milp.solvers.outcome import Outcome, Request
 from lpgame.model.errors import LpgameError, SolverError, check_choice
@@ -176,6 +178,53 @@ class LinearProgram:
         is_own = linear.is_cost == self._model.is_cost and np.array_equal(linear.objective, padded)
         objective = f"{file_format.objective(linear, is_own)}, with money_unit = {self.money_unit:g}."
         write_whole(path, file_format.text(linear, names, [description, objective, *self._legend_lines]))
+
+    def shadow_prices(self, solved: Any = None, model: Any = None) -> "pd.Series[float]":
+        """Price each row, yours included, with the binaries and other integers held at a solution's values.
+
+        Parameters
+        ----------
+        solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like, optional
+            A solved model, or the path of a solution file, as `result` takes them. By default HiGHS first solves the
+            program, with no time limit.
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            With a path or without `solved`, the model that holds your constraints.
+
+        Returns
+        -------
+        pandas.Series
+            How fast the objective rises with each row's limit, times `money_unit`, so in money. The program's rows
+            are named by their labels, as in "capacity[own]", and yours as their library names them. Where raising
+            and lowering a limit have different slopes, the price lies between them.
+
+        Raises
+        ------
+        SolverError
+            If there is no solution, or it does not fit the constraints.
+        LpgameError
+            If the model is not linear, or the file or model is not of this program.
+        """
+        found = None if solved is None else self._outcome_of(solved, model).values
+        is_solved_model = solved is not None and not isinstance(solved, str | os.PathLike)
+        model = solved if is_solved_model else model
+        linear, rows = self._model, self._row_labels()
+        values = np.full(len(linear.objective), np.nan)
+        if model is not None:
+            changed = routes.read_model(linear, self._names, model)
+            linear = changed.model
+            rows = [row.name if row.position is None else rows[row.position] for row in changed.sources]
+            values = np.array(changed.held) if is_solved_model else np.full(len(changed.held), np.nan)
+        if found is not None:
+            values[: len(found)] = found
+        prices = pd.Series(row_prices(linear, values) * self.money_unit, pd.Index(rows, name="row"), name="price")
+        return prices.groupby(level="row", sort=False).sum()  # a range has a price for each side
+
+    def _row_labels(self) -> list[str]:
+        return [
+            f"{block.name}[{', '.join(map(str, self._labels(block, index)))}]" if index else block.name
+            for block in self._model.constraints.values()
+            for index in block.indices()
+        ]
 
     def _members(self, model: Any, name: str) -> list[tuple[tuple[int, ...], Any]]:
         """The model's variables of one kind, each with its index."""

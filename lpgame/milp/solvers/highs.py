@@ -143,6 +143,10 @@ class Highs:
         bound = solution.objective if status == highspy.HighsModelStatus.kOptimal else np.inf
         return solution, bound
 
+    def duals(self) -> Floats:
+        """After a linear program's optimum: how fast the objective rises with each row's limit."""
+        return np.array(self._highs.getSolution().row_dual)
+
     def _solution(self) -> Solution:
         return Solution(np.array(self._highs.getSolution().col_value), self._highs.getObjectiveValue())
 
