@@ -1,5 +1,6 @@
 """A labelled sparse program that maximises. Every solver and file format is fed from this."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -31,6 +32,11 @@ class Block:
         return list(zip(*(key.tolist() for key in self.keys), strict=True))
 
 
+def subscript(index: tuple[Hashable, ...]) -> Hashable:
+    """An index as users write it: a single one is not wrapped in a tuple."""
+    return index[0] if len(index) == 1 else index
+
+
 class Terms(NamedTuple):
     """Entries of the matrix: in row `rows[n]`, variable `variables[n]` has the coefficient `coefficients[n]`."""
 
@@ -49,7 +55,7 @@ class SparseRows(NamedTuple):
 
 @dataclass(eq=False)
 class LinearModel:
-    """Maximise `objective @ x` over 0 <= x <= `upper`, with each row held to its limit in its sense.
+    """Maximise `objective @ x` over `lower` <= x <= `upper`, with each row held to its limit in its sense.
 
     Add the variables and the rows in blocks, and then fill the rows with `add_terms`. Variables that are `whole` are
     integers, and the `binary` ones are among them. A model that `is_cost` is shown to users as the minimum of a cost,
@@ -59,6 +65,7 @@ class LinearModel:
     variables: dict[str, Block] = field(default_factory=dict)
     constraints: dict[str, Block] = field(default_factory=dict)
     objective: Floats = field(default_factory=lambda: np.empty(0))
+    lower: Floats = field(default_factory=lambda: np.empty(0))  # 0, except where a user has changed the model
     upper: Floats = field(default_factory=lambda: np.empty(0))
     binary: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
     whole: Booleans = field(default_factory=lambda: np.empty(0, dtype=bool))
@@ -91,6 +98,7 @@ class LinearModel:
         positions = np.arange(len(self.objective), len(self.objective) + count)
         self.variables[name] = Block(name, keys, positions)
         self.objective = np.concatenate([self.objective, np.full(count, gain)])
+        self.lower = np.concatenate([self.lower, np.zeros(count)])
         self.upper = np.concatenate([self.upper, np.full(count, 1.0 if binary else upper)])
         self.binary = np.concatenate([self.binary, np.full(count, binary)])
         self.whole = np.concatenate([self.whole, np.full(count, binary or whole)])
@@ -136,13 +144,19 @@ class LinearModel:
         upper = np.where(senses == ">=", np.inf, self.limits)
         return lower, upper
 
-    def violation(self, values: Floats) -> float:
-        """The most by which `values` break a row, break a bound, or leave an integer fractional."""
+    def activity(self, values: Floats) -> Floats:
+        """The value of each row's left side."""
         matrix = self.matrix()
         rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
-        activity = np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits))
+        return np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits)).astype(float)
+
+    def violation(self, values: Floats) -> float:
+        """The most by which `values` break a row, break a bound, or leave an integer fractional."""
+        activity = self.activity(values)
         lower, upper = self.row_bounds()
         fractions = np.abs(values - values.round())[self.whole]
         return float(
-            np.concatenate([lower - activity, activity - upper, -values, values - self.upper, fractions]).max()
+            np.concatenate(
+                [lower - activity, activity - upper, self.lower - values, values - self.upper, fractions]
+            ).max()
         )

@@ -5,22 +5,26 @@ Pyomo and PuLP are slow to import, so their bridges are imported only where they
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+
 from lpgame.milp.files.names import MemberNames
-from lpgame.milp.files.solutions import read_solution
 from lpgame.milp.files.writers import FORMATS
-from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.linear_model import Block, LinearModel, subscript
+from lpgame.milp.shadow_prices import row_prices
 from lpgame.milp.solvers import routes
 from lpgame.milp.solvers.outcome import Outcome, Request
-from lpgame.model.errors import SolverError, check_choice
+from lpgame.model.errors import LpgameError, SolverError, check_choice
 from lpgame.model.quantities import Money
 from lpgame.runtime.deadline import Deadline
 from lpgame.runtime.output import write_whole
 
 _FEASIBLE = 1e-4  # how far a solution may break a row: glpsol prints only six digits
+_FIXED_ADVICE = " If Pyomo wrote the file, it left out any fixed variables: call result(path, model=model)."
 # Solvers' tolerances are absolute. An amount outside this range is scaled, or they would be too coarse or too fine.
 _LEAST_PLAIN_AMOUNT: Money = 0.1
 _GREATEST_PLAIN_AMOUNT: Money = 1e6
@@ -64,6 +68,10 @@ class LinearProgram:
     def _add_pyomo_data(self, model: Any) -> None:
         """Add the program's data as parameters, for users to write their constraints with."""
         raise NotImplementedError
+
+    def _labels(self, block: Block, index: tuple[int, ...]) -> tuple[Hashable, ...]:
+        """What users know a variable's or a row's index by. Without labels, that is the index itself."""
+        return index
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.description}>"
@@ -114,33 +122,116 @@ class LinearProgram:
         LpgameError
             If the program has no such variables, or the problem is of another program.
         """
-        from lpgame.milp.solvers import pulp_bridge
+        return {subscript(index): variable for index, variable in self._members(problem, name)}
 
-        blocks = self._model.variables
-        check_choice("variable", name, blocks)
-        return pulp_bridge.variables_by_index(problem, blocks[name], self._names)
+    def by_label(self, model: Any, name: str) -> dict[Any, Any]:
+        """Find the variables of one kind by their labels, in a model of either library.
 
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the program to a file that other solvers read.
+        Parameters
+        ----------
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem
+            A model from `to_pyomo` or `to_pulp`.
+        name : str
+            The kind of variable, such as "flow".
+
+        Returns
+        -------
+        dict
+            The variables, with a label in place of each position, as in ``flow["rent", "own"]``.
+
+        Raises
+        ------
+        LpgameError
+            If the program has no such variables, or the model is of another program.
+        """
+        members = self._members(model, name)
+        block = self._model.variables[name]
+        return {subscript(self._labels(block, index)): variable for index, variable in members}
+
+    def write(self, path: str | os.PathLike[str], model: Any = None) -> None:
+        """Write the program, or a model of it with constraints of your own, to a file that other solvers read.
 
         Parameters
         ----------
         path : str or path-like
             A name that ends in ".lp" gives a CPLEX LP file, and one that ends in ".mps" a free MPS file. Both
             minimise a cost. A gain is maximised in an LP file, and an MPS file minimises its negative.
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            A model from `to_pyomo` or `to_pulp`, with your constraints, variables, bounds and objective. The names
+            of what you added start with "user.". `result` reads the file's solution.
 
         Raises
         ------
         LpgameError
-            If the extension is another, or the file cannot be written.
+            If the extension is another, the file cannot be written, or the model is not linear or not of this
+            program.
         """
         path = Path(path)
         extension = path.suffix.lower()
         check_choice("extension", extension, tuple(FORMATS))
         file_format = FORMATS[extension]
-        objective = f"{file_format.objective(self._model)}, with money_unit = {self.money_unit:g}."
-        header = [self.description, objective, *self._legend_lines]
-        write_whole(path, file_format.text(self._model, self._names, header))
+        linear, names, description = self._model, self._names, self.description
+        if model is not None:
+            changed = routes.read_model(linear, names, model)
+            linear, names, description = changed.model, changed.names, f"{description} It has your changes."
+        padded = np.pad(self._model.objective, (0, len(linear.objective) - len(self._model.objective)))
+        is_own = linear.is_cost == self._model.is_cost and np.array_equal(linear.objective, padded)
+        objective = f"{file_format.objective(linear, is_own)}, with money_unit = {self.money_unit:g}."
+        write_whole(path, file_format.text(linear, names, [description, objective, *self._legend_lines]))
+
+    def shadow_prices(self, solved: Any = None, model: Any = None) -> "pd.Series[float]":
+        """Price each row, yours included, with the binaries and other integers held at a solution's values.
+
+        Parameters
+        ----------
+        solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like, optional
+            A solved model, or the path of a solution file, as `result` takes them. By default HiGHS first solves the
+            program, with no time limit.
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            With a path or without `solved`, the model that holds your constraints.
+
+        Returns
+        -------
+        pandas.Series
+            How fast the objective rises with each row's limit, times `money_unit`, so in money. The program's rows
+            are named by their labels, as in "capacity[own]", and yours as their library names them. Where raising
+            and lowering a limit have different slopes, the price lies between them.
+
+        Raises
+        ------
+        SolverError
+            If there is no solution, or it does not fit the constraints.
+        LpgameError
+            If the model is not linear, or the file or model is not of this program.
+        """
+        found = None if solved is None else self._outcome_of(solved, model).values
+        is_solved_model = solved is not None and not isinstance(solved, str | os.PathLike)
+        model = solved if is_solved_model else model
+        linear, rows = self._model, self._row_labels()
+        values = np.full(len(linear.objective), np.nan)
+        if model is not None:
+            changed = routes.read_model(linear, self._names, model)
+            linear = changed.model
+            rows = [row.name if row.position is None else rows[row.position] for row in changed.sources]
+            values = np.array(changed.held) if is_solved_model else np.full(len(changed.held), np.nan)
+        if found is not None:
+            values[: len(found)] = found
+        prices = pd.Series(row_prices(linear, values) * self.money_unit, pd.Index(rows, name="row"), name="price")
+        return prices.groupby(level="row", sort=False).sum()  # a range has a price for each side
+
+    def _row_labels(self) -> list[str]:
+        return [
+            f"{block.name}[{', '.join(map(str, self._labels(block, index)))}]" if index else block.name
+            for block in self._model.constraints.values()
+            for index in block.indices()
+        ]
+
+    def _members(self, model: Any, name: str) -> list[tuple[tuple[int, ...], Any]]:
+        """The model's variables of one kind, each with its index."""
+        check_choice("variable", name, self._model.variables)
+        block = self._model.variables[name]
+        variables = routes.variables_of(self._model, self._names, model)
+        return [(index, variables[at]) for index, at in zip(block.indices(), block.positions, strict=True)]
 
     def _solve_outside(
         self, solver: str, model: Any, time_limit: float | None, options: Mapping[str, Any] | None
@@ -150,18 +241,21 @@ class LinearProgram:
         request = Request(solver, model, time_limit, options or {}, self._greatest_objective)
         return self._feasible(routes.solve_outside(self._model, self._names, request, deadline))
 
-    def _outcome_of(self, solved: Any) -> Outcome:
-        """The solution in a solved model of Pyomo or PuLP, or in the file at a path."""
+    def _outcome_of(self, solved: Any, model: Any = None) -> Outcome:
+        """The solution in a solved model of Pyomo or PuLP, or in the file at a path, which may be of `model`."""
         if isinstance(solved, str | os.PathLike):
-            return self._feasible(read_solution(Path(solved), self._names.variables, self._model.objective))
+            outcome = routes.filed_solution(self._model, self._names, Path(solved), model)
+            return self._feasible(outcome, _FIXED_ADVICE if model is None else "")
+        if model is not None:
+            raise LpgameError("model= goes with the path of a solution file. Give a solved model on its own.")
         return self._feasible(routes.held_solution(self._model, self._names, solved))
 
-    def _feasible(self, outcome: Outcome) -> Outcome:
+    def _feasible(self, outcome: Outcome, advice: str = "") -> Outcome:
         """The outcome, unless its values break the program's rows."""
         violation = 0.0 if outcome.values is None else self._model.violation(outcome.values)
         if violation > _FEASIBLE:
             raise SolverError(
                 f"The solution breaks this program's constraints by {violation:.2g}. "
-                "The model may be infeasible, or the solution may be of another program."
+                f"The model may be infeasible, or the solution may be of another program.{advice}"
             )
         return outcome

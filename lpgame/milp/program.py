@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,7 +25,7 @@ from lpgame.model.errors import LpgameError, check_choice, check_whole_number
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import Floats, Money
-from lpgame.model.results import Evaluation, Result
+from lpgame.model.results import Evaluation, Result, Status
 from lpgame.model.score_distribution import ScoreDistribution, sum_with_error
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, with_exact_rows
 from lpgame.runtime.deadline import Deadline
@@ -38,7 +38,7 @@ _MAX_SCORES = (
 
 
 def formulate(
-    game: Game, name: str, given: Evaluation | None = None, form: Form = "flow", steps: int = 24
+    game: Game, name: str | None = None, given: Evaluation | None = None, form: Form = "flow", steps: int = 24
 ) -> "Program":
     """Write the MILP of one attribute, alone or as its best response to the other attributes' moves.
 
@@ -49,9 +49,10 @@ def formulate(
     game : Game
         The game that holds the attribute.
     name : str
-        The attribute's name.
+        The attribute's name. Without it, the error says why the whole game is no MILP, and what to call.
     given : Evaluation, optional
-        A result whose moves the other attributes keep. The program is then scored in the whole game.
+        A result whose moves the other attributes keep. The program is then scored in the whole game, and
+        a proven result has the status "optimal_given_others".
         By default the attribute plays alone, in ``game.subset([name])``.
     form : {"flow", "ladder"}, default "flow"
         "flow" has a variable for each move. "ladder" is smaller, as it has moves only between neighbouring levels.
@@ -68,8 +69,8 @@ def formulate(
     Raises
     ------
     LpgameError
-        If the game has no such attribute, the attribute moves within a family or has too many moves, the form does
-        not fit its cost, or `given` does not fit the game.
+        If no attribute of the game is named, the attribute moves within a family or has too many moves, the form
+        does not fit its cost, or `given` does not fit the game.
 
     Examples
     --------
@@ -81,7 +82,10 @@ def formulate(
     >>> round(program.solve().gain, 6)
     95.0
     """
-    attribute = checked_game(game).attribute(name)
+    game = checked_game(game)
+    if name is None:
+        raise LpgameError(_why_a_name_is_needed(game))
+    attribute = game.attribute(name)
     check_choice("form", form, ("flow", "ladder"))
     if attribute.family is not None:
         raise LpgameError(f"Attribute {name!r} moves within a family, so it has no MILP. Use solve, which scans it.")
@@ -95,6 +99,18 @@ def formulate(
         raise LpgameError(f"The ladder needs pay='always' and a cost by distance on {name!r}. Use form='flow'.")
     formulation = build(response, form, money_unit=money_unit_for(response.game.money_scale), extensible=True)
     return Program(formulation, form, strategy)
+
+
+def _why_a_name_is_needed(game: Game) -> str:
+    first = game.names[0]
+    if len(game.names) == 1:
+        return f"Name the attribute, as in formulate(game, {first!r}). Only a game of one attribute is a MILP."
+    return (
+        "The whole game is no MILP: the classifier multiplies the attributes' likelihood ratios, so the gain holds "
+        "products of their flows. Call solve(game) for the whole game, with a bound. "
+        f"For a MILP, call formulate(game, {first!r}) for one attribute alone, or "
+        f"formulate(game, {first!r}, given=solve(game)) for its best response to the others."
+    )
 
 
 def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> ResponseProblem:
@@ -159,14 +175,22 @@ class Program(LinearProgram):
     @cached_property
     def _names(self) -> MemberNames:
         levels = level_names(self.attribute.levels)
-        has_several_steps = self._formulation.response.has_several_steps
 
         def parts(block: Block, index: tuple[int, ...]) -> list[str]:
-            if has_several_steps and block.name in BY_STEP:
-                return [*(levels[level] for level in index[:-1]), f"S{index[-1]}"]
-            return [levels[level] for level in index]
+            positions, steps = self._levels_and_step(block, index)
+            return [*(levels[level] for level in positions), *(f"S{step}" for step in steps)]
 
         return names_by(self._model, parts)
+
+    def _labels(self, block: Block, index: tuple[int, ...]) -> tuple[Hashable, ...]:
+        positions, steps = self._levels_and_step(block, index)
+        return (*(self.attribute.levels[level] for level in positions), *steps)
+
+    def _levels_and_step(self, block: Block, index: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """An index, parted into its levels and its step, which it may lack."""
+        if self._formulation.response.has_several_steps and block.name in BY_STEP:
+            return index[:-1], index[-1:]
+        return index, ()
 
     @property
     def _legend_lines(self) -> list[str]:
@@ -238,7 +262,7 @@ class Program(LinearProgram):
             return self._result(self._evaluated(answer.flows), answer.bound, timed_out=deadline.was_hit)
         return self._checked_result(self._solve_outside(solver, model, time_limit, options))
 
-    def result(self, solved: Any) -> Result:
+    def result(self, solved: Any, model: Any = None) -> Result:
         """Check and score a solution that you found yourself.
 
         Parameters
@@ -246,6 +270,9 @@ class Program(LinearProgram):
         solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
             A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file of HiGHS, CBC, GLPK, Gurobi,
             CPLEX or SCIP.
+        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
+            With a path, the model whose file was solved. Give it if Pyomo wrote that file, as only the model knows
+            Pyomo's names and the variables that you fixed.
 
         Returns
         -------
@@ -258,9 +285,10 @@ class Program(LinearProgram):
         SolverError
             If there is no solution, or it breaks the program's constraints.
         LpgameError
-            If the file cannot be read, or the file or model is not of this program.
+            If the file cannot be read or does not prove which value is which variable, or if the file or model is not
+            of this program.
         """
-        return self._checked_result(self._outcome_of(solved))
+        return self._checked_result(self._outcome_of(solved, model))
 
     def _checked_result(self, outcome: Outcome) -> Result:
         """The result of what an outside solver reported."""
@@ -282,5 +310,7 @@ class Program(LinearProgram):
         response = self._formulation.response
         understated = response.staircase.shortfall * response.game.money_scale
         result = Result.of(best, bound + understated, "program", timed_out)
+        if result.status == Status.OPTIMAL and len(response.game.attributes) > 1:
+            result = replace(result, status=Status.OPTIMAL_GIVEN_OTHERS)
         logger.info("Gain %.9g, bound %.9g: %s", result.gain, result.gain_bound, result.status)
         return result

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pulp
 
+from lpgame.milp.extended import Column, Contents, Row, interval
 from lpgame.milp.files.names import MemberNames
-from lpgame.milp.linear_model import Block, LinearModel
+from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import check_options, own_threads
 from lpgame.milp.solvers.outcome import Outcome, Request, failure
 from lpgame.milp.solvers.tolerances import Tolerances, for_pulp
@@ -52,19 +53,31 @@ def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
     return problem
 
 
-def variables_by_index(problem: Any, block: Block, names: MemberNames) -> dict[Any, Any]:
-    """The problem's variables of one block. As in Pyomo, a single index is not wrapped in a tuple."""
-    variables = _variables(problem, names)
-    by_index: dict[Any, Any] = {}
-    for index, position in zip(block.indices(), block.positions, strict=True):
-        key = index[0] if len(index) == 1 else index
-        by_index[key] = variables[position]
-    return by_index
+def contents(problem: Any, names: MemberNames) -> Contents:
+    """All that the problem holds, with what the user has added or changed."""
+    if problem.has_sos() if hasattr(problem, "has_sos") else problem.sos1 or problem.sos2:  # PuLP 4, and 3
+        raise LpgameError("The problem has a special ordered set. Write it with binaries and linear constraints.")
+    own = set(names.variables)
+    variables = variables_of(problem, names) + [each for each in problem.variables() if each.name not in own]
+    numbers = {variable.name: number for number, variable in enumerate(variables)}
+    positions = {name: position for position, name in enumerate(names.rows)}
 
+    def terms(expression: Any) -> list[tuple[int, float]]:
+        return [(numbers[variable.name], float(coefficient)) for variable, coefficient in expression.items()]
 
-def values(problem: Any, names: MemberNames) -> list[float | None]:
-    """The value of each of the program's variables, or None where the problem holds none."""
-    return [variable.varValue for variable in _variables(problem, names)]
+    rows = []
+    for number, constraint in enumerate(problem.constraints(), start=1):
+        limit = 0.0 - constraint.constant
+        lower = -math.inf if constraint.sense == pulp.LpConstraintLE else limit
+        upper = math.inf if constraint.sense == pulp.LpConstraintGE else limit
+        name = constraint.name or f"row_{number}"
+        rows.append(Row(name, positions.get(name), terms(constraint), lower, upper))
+    columns = [
+        Column(each.name, *interval(each.lowBound, each.upBound), each.cat != pulp.LpContinuous, each.varValue)
+        for each in variables
+    ]
+    objective = pulp.lpSum([]) if problem.objective is None else problem.objective
+    return Contents(columns, rows, terms(objective), objective.constant, minimises=problem.sense == pulp.LpMinimize)
 
 
 def find(solver: str) -> str | None:
@@ -94,10 +107,10 @@ def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     if status not in (_OPTIMAL, _FEASIBLE):
         return Outcome(infeasible=status == _INFEASIBLE)
     slack = tolerances.slack if can_prove and status == _OPTIMAL else None
-    return Outcome(np.array([value or 0.0 for value in values(problem, names)]), slack)
+    return Outcome(np.array([variable.varValue or 0.0 for variable in variables_of(problem, names)]), slack)
 
 
-def _variables(problem: Any, names: MemberNames) -> list[Any]:
+def variables_of(problem: Any, names: MemberNames) -> list[Any]:
     """The problem's variables in the order of the linear model, without any that the user added."""
     known = {variable.name: variable for variable in problem.variables()}
     if not known.keys() >= set(names.variables):
