@@ -107,6 +107,7 @@ def test_fixed_points_and_a_size_hold_on_the_card(program):
     model.size_limit = pyo.Constraint(expr=sum(model.used.values()) <= 1)
     model.given = pyo.Constraint(expr=model.points[0, 2] == 37)
     solution = program.solve(model=model)
+    assert program.by_label(model, "points")[tuple(levels.loc[0, 2])] is model.points[0, 2]
     points = solution.card.table().query("level != '(other)'")["points"].set_axis(levels.index)
     assert points[0, 2] == 37 and not points.drop(0).any()
     assert solution.status == "optimal" and solution.expected_cost >= program.solve().expected_cost

@@ -1,7 +1,7 @@
 """The card's MILP as an object that users extend, export and solve anywhere."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -36,6 +36,7 @@ from lpgame.tables.labels import RowCounts
 from lpgame.tables.limits import check_limits
 from lpgame.tables.scenario import Scenario
 
+_BY_LEVEL = ("points", "monotone")  # the blocks that are indexed by attribute and level
 _GREATEST_MAX_POINTS = 1_000  # beyond it, solvers' tolerances times the big M come to whole points
 
 
@@ -270,7 +271,7 @@ class CardProgram(LinearProgram):
         solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
             A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file, as in `Program.result`.
         model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
-            The model whose file was solved, as in `Program.result`.
+            The model whose file was solved. Give it for any file that Pyomo wrote, as that leaves out fixed points.
 
         Returns
         -------
@@ -284,7 +285,7 @@ class CardProgram(LinearProgram):
         LpgameError
             If the file cannot be read, or the file or model is not of this program.
         """
-        return self._checked(self._outcome_of(solved))
+        return self._checked(self._outcome_of(solved, model))
 
     def _checked(self, outcome: Outcome) -> CardSolution:
         assert outcome.values is not None
@@ -347,11 +348,17 @@ class CardProgram(LinearProgram):
     @cached_property
     def _names(self) -> MemberNames:
         def parts(block: Block, index: tuple[int, ...]) -> list[str]:
-            if block.name in ("points", "monotone"):
+            if block.name in _BY_LEVEL:
                 return [self._level_names[index[0]][index[1]]]
             return list(map(str, index))
 
         return names_by(self._model, parts)
+
+    def _labels(self, block: Block, index: tuple[int, ...]) -> tuple[Hashable, ...]:
+        if block.name not in _BY_LEVEL:
+            return index
+        name = list(self._bins)[index[0]]
+        return name, self._bins[name].labels[index[1]]
 
     @property
     def _legend_lines(self) -> list[str]:
