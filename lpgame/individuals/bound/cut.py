@@ -65,7 +65,8 @@ def minimum_cut(
     deadline = deadline or Deadline()
     bad, cells = problem.bad, Cells(problem, deadline, most_steps)
     supplies = np.outer(bad.shares_by_way, bad.costs).ravel()
-    network = Network(supplies, np.bincount(cells.of_good, problem.good.costs))
+    demands = np.asarray(np.bincount(cells.of_good, problem.good.costs), dtype=float)
+    network = Network(supplies, demands)
     # A row whose own cell is approved gets through, even if it earns nothing there.
     own_cells = np.tile(cells.of_bad, len(bad.shares_by_way))
     at_home = np.flatnonzero((own_cells >= 0) & (supplies > 0))
@@ -73,16 +74,18 @@ def minimum_cut(
 
     flow, least_cost = 0.0, problem.cost_without_classifier
     for _ in range(_MOST_ROUNDS):
-        if flow >= least_cost * (1 - _TOLERANCE) or least_cost < of_use_from or deadline.passed():
+        if flow >= least_cost * (1 - _TOLERANCE) or least_cost < of_use_from:
             break
-        is_stopped, is_declined = network.fill(least_cost - flow)
+        if (sides := network.fill(deadline)) is None:
+            break
+        is_stopped, is_declined = sides[0] & (supplies > 0), sides[1]
         flow = float(network.amounts.sum())
         if (pairs := cells.ways_through(is_stopped, ~is_declined)) is None:
             break
         network.join(*pairs)
         # Counting those who get through gives the true cost of this round's rule, which no flow can exceed.
         is_stopped[pairs[0]] = False
-        least_cost = min(least_cost, supplies[~is_stopped].sum() + network.demands[is_declined].sum())
+        least_cost = min(least_cost, supplies[~is_stopped].sum() + demands[is_declined].sum())
 
     pairs_used, good_rows, amounts = shared_out(network.receivers, network.amounts, cells.of_good, problem.good.costs)
     ways, bad_rows = np.divmod(network.senders[pairs_used], len(bad.costs))

@@ -5,6 +5,8 @@ sorted with the dearest attributes first. Once a bad row cannot afford a cell's 
 begin with them.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from lpgame.individuals.fitting.merged_rows import row_kinds
@@ -41,32 +43,45 @@ class Cells:
         cell_of_kind[kinds_of_good] = np.arange(len(kinds_of_good))
         self.of_bad = cell_of_kind[kinds[len(good.levels) :]]
         self._levels = levels[firsts[kinds_of_good]]
+        self._found_none = np.zeros(len(bad.shares_by_way) * len(bad.costs), dtype=bool)
+        self._was_approved = np.zeros(len(self._levels), dtype=bool)
 
     def ways_through(self, is_stopped: Booleans, is_approved: Booleans) -> tuple[Integers, Integers] | None:
         """For each stopped attacker, a few approved cells that it can afford. None if time or steps run out first.
 
         Attackers are numbered by way, and then by bad row. The result has the attacker and the cell of each pair.
         """
-        bad, approved = self._bad, np.flatnonzero(is_approved)
-        attackers, reached = [approved[:0]], [approved[:0]]
-        if not len(approved):
-            return attackers[0], reached[0]
-        levels = np.ascontiguousarray(self._levels[approved])
+        # Whoever found no way last time need only try the cells that were approved since.
+        searches = [
+            (is_stopped & ~self._found_none, is_approved),
+            (is_stopped & self._found_none, is_approved & ~self._was_approved),
+        ]
+        attackers, reached = [np.empty(0, dtype=np.intp)], [np.empty(0, dtype=np.intp)]
+        for is_searching, is_target in searches:
+            for own, cells in self._pairs_in_blocks(is_searching, np.flatnonzero(is_target)):
+                if self._steps_left < 0 or self._deadline.passed():
+                    return None
+                attackers.append(own)
+                reached.append(cells)
+        self._found_none, self._was_approved = is_stopped.copy(), is_approved
+        self._found_none[np.concatenate(attackers)] = False
+        return np.concatenate(attackers), np.concatenate(reached)
+
+    def _pairs_in_blocks(self, is_searching: Booleans, targets: Integers) -> Iterator[tuple[Integers, Integers]]:
+        if not len(targets):
+            return
+        bad, levels = self._bad, np.ascontiguousarray(self._levels[targets])
         skips = _skips(levels)
         for way, losses in enumerate(bad.losses, start=1):
-            stopped = np.flatnonzero(is_stopped.reshape(-1, len(bad.costs))[way])
-            for start in range(0, len(stopped), _ROWS_AT_ONCE):
-                if self._steps_left <= 0 or self._deadline.passed():
-                    return None
-                rows = stopped[start : start + _ROWS_AT_ONCE]
+            searching = np.flatnonzero(is_searching.reshape(-1, len(bad.costs))[way])
+            for start in range(0, len(searching), _ROWS_AT_ONCE):
+                rows = searching[start : start + _ROWS_AT_ONCE]
                 lines = np.ascontiguousarray(bad.loss_starts[rows][:, self._order])
                 # Rows begin at different cells, or all would crowd into the same few.
-                firsts = self._random.integers(len(approved), size=len(rows))
+                firsts = self._random.integers(len(targets), size=len(rows))
                 found = np.full((len(rows), _PAIRS_PER_SEARCH), -1)
                 self._steps_left -= _search(losses, lines, bad.budgets[rows], levels, skips, firsts, found)
-                attackers.append(way * len(bad.costs) + rows[np.nonzero(found >= 0)[0]])
-                reached.append(approved[found[found >= 0]])
-        return np.concatenate(attackers), np.concatenate(reached)
+                yield way * len(bad.costs) + rows[np.nonzero(found >= 0)[0]], targets[found[found >= 0]]
 
 
 def _skips(levels: Integers) -> Integers:
