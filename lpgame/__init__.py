@@ -27,6 +27,7 @@ _PUBLIC = {
     "evidence.hardening": ["compare_rules", "fit_scorecard"],
     "evidence.validation": ["Validation"],
     "individuals.attack": ["FrozenAttack", "frozen_attack"],
+    "individuals.bound.certificate": ["CostBound", "cost_bound"],
     "individuals.retraining": ["retraining"],
     "milp.program": ["Program", "formulate"],
     "model.attribute": ["Attribute"],
@@ -91,6 +92,8 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.evidence.validation import Validation as Validation
     from lpgame.individuals.attack import FrozenAttack as FrozenAttack
     from lpgame.individuals.attack import frozen_attack as frozen_attack
+    from lpgame.individuals.bound.certificate import CostBound as CostBound
+    from lpgame.individuals.bound.certificate import cost_bound as cost_bound
     from lpgame.individuals.retraining import retraining as retraining
     from lpgame.milp.program import Program as Program
     from lpgame.milp.program import formulate as formulate

@@ -46,6 +46,8 @@ class MergedRows:
         How a row may meet the checks, the safest first.
     origins : array
         By row and attribute, the line of those tables that holds for it.
+    merged_into : array
+        For each row that was merged, its position among these. It is empty once some are left out.
     """
 
     levels: Integers
@@ -58,6 +60,7 @@ class MergedRows:
     markups: Floats | None
     gambles: Sequence[Gamble]
     origins: Integers
+    merged_into: Integers
 
     @classmethod
     def of(
@@ -96,6 +99,7 @@ class MergedRows:
             markups=np.divide(cost_factors, cost_factors[0]) if is_proportional else None,
             gambles=gambles,
             origins=origins,
+            merged_into=np.arange(rows),
         )._merged()
 
     def _merged(self) -> "MergedRows":
@@ -103,13 +107,14 @@ class MergedRows:
         amounts = [each for each in (self.budgets, self.loss_factors) if np.ptp(each)]
         keys = [*self.levels.T[::-1], *self.origins.T, *(np.unique(each, return_inverse=True)[1] for each in amounts)]
         kind_of_row, firsts = row_kinds(keys)
-        return replace(self._taken(firsts), counts=np.bincount(kind_of_row, self.counts).astype(float))
+        counts = np.bincount(kind_of_row, self.counts).astype(float)
+        return replace(self._taken(firsts), counts=counts, merged_into=kind_of_row[self.merged_into])
 
     def _taken(self, rows: Integers) -> "MergedRows":
         by_row = {
             name: getattr(self, name)[rows] for name in ("levels", "counts", "loss_factors", "budgets", "origins")
         }
-        return replace(self, **by_row)
+        return replace(self, merged_into=self.merged_into[:0], **by_row)
 
     def thinned(self, most: int) -> "MergedRows":
         """At most so many of the rows, evenly spaced by their costs, with all the class's money on them."""
