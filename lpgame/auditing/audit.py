@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lpgame.auditing.advice import Advice, advise
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout
-from lpgame.auditing.individuals import Individuals, against_individuals
+from lpgame.auditing.individuals import RULES, Individuals, against_individuals
 from lpgame.auditing.paper import PlanToCome, coordinated_plan, papers_game, quick_evaluator
 from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.worth import AttributeAudit
@@ -19,7 +19,9 @@ from lpgame.decisions.contest import Contest
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
 from lpgame.decisions.verification import Plan
 from lpgame.equilibrium.solve import Method, Solver
+from lpgame.evidence.comparison import NO_CLASSIFIER, Headroom
 from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread
+from lpgame.evidence.headroom import headroom_of
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import ALL_ROWS, TRAINING, Split
@@ -73,6 +75,8 @@ class Audit(Displayed):
         That score's AUC, Gini, KS and bad rate by approval rate, today and under that attack.
     individuals : Individuals
         What that score, retraining and three scorecards cost against individuals, with the hardened card.
+    headroom : Headroom or None
+        How much better than that card any rule without checks could do on the training rows, as in `Comparison`.
     advice : Advice
         The rule to deploy against individuals, with its checks and its columns, and what it saves.
     table_name : str or None
@@ -122,6 +126,7 @@ class Audit(Displayed):
     frozen: FrozenAttack = field(repr=False)
     ranking: Ranking = field(repr=False)
     individuals: Individuals = field(repr=False)
+    headroom: Headroom | None = field(repr=False)
     advice: Advice = field(repr=False)
     table_name: str | None = field(repr=False)
     test_rows: dict[str, int] | None = field(repr=False)
@@ -329,6 +334,8 @@ def audit(
                 individuals = against_individuals(trials, own)
             with workers.stage("Choosing the advice", work=work.advice):
                 advice = advise(Contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
+                reported = [getattr(individuals, name).expected_cost for name in (*RULES, NO_CLASSIFIER)]
+                headroom = headroom_of(trials, reported if advice.checks else [*reported, advice.expected_cost])
             solves = 1 + len(split.held_out) + len(game.names)
             with workers.stage("The paper's game", work=work.papers_game, size=solves):
                 paper = finish()
@@ -348,6 +355,7 @@ def audit(
             frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
             ranking=ranking_under(frozen, rule, attacked_rows, reach, basis),
             individuals=individuals,
+            headroom=headroom,
             advice=advice,
             table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
             test_rows=split.test_rows,

@@ -135,6 +135,27 @@ class Record:
         return float(np.interp(math.log(factor), np.log(list(self.by_cost_factor)), totals))
 
 
+@dataclass(frozen=True)
+class Headroom:
+    """The hardened card without checks beside the bound on any rule, both on the training rows.
+
+    Attributes
+    ----------
+    cost_bound : float
+        No rule without checks, on the scenario's levels, has a lower attacked cost there.
+    card_cost : float
+        The card's attacked cost there.
+    """
+
+    cost_bound: Money
+    card_cost: Money
+
+    @property
+    def gap(self) -> float:
+        """The greatest share of the card's cost that such a rule can save."""
+        return 1 - self.cost_bound / self.card_cost
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison(Displayed):
     """What each of some rules costs once applicants game it, on the same rows. `compare_rules` returns one.
@@ -148,6 +169,9 @@ class Comparison(Displayed):
         The hardened card, fitted to all training rows.
     split : Split
         The rows. Its `test_rows` and `stability` are those of an audit.
+    headroom : Headroom or None
+        The `cost_bound` on any rule without checks, the `card_cost` and the `gap` between them, on the training rows.
+        None if checks are bought, or unless the bound holds and is within 5% of that cost.
 
     Examples
     --------
@@ -162,6 +186,7 @@ class Comparison(Displayed):
     rules: Mapping[str, Record]
     card: Scorecard = field(repr=False)
     split: Split = field(repr=False)
+    headroom: Headroom | None = field(default=None, repr=False)
 
     @cached_property
     def validation(self) -> Validation:

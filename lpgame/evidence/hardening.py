@@ -15,6 +15,7 @@ from lpgame.evidence.comparison import (
     WITHOUT_CONSTRAINT,
     Comparison,
 )
+from lpgame.evidence.headroom import headroom_of
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
@@ -272,7 +273,10 @@ def compare_rules(
     unconstrained += [WITHOUT_CHECKS] if bought else []
     with workers.stage("Fitting the card", size=1 + len(split.held_out)):
         (rules,) = trials.measuring([bought], [HARDENED, *unconstrained, *RIVALS])
-    return Comparison(rules | own, trials.card(bought), split)
+    rules |= own
+    # Beside a card with checks, a bound on rules without them would tell nothing.
+    headroom = None if bought else headroom_of(trials, [record.expected_cost for record in rules.values()])
+    return Comparison(rules, trials.card(bought), split, headroom)
 
 
 def _bought(given: str | Iterable[str | CheckLike], scenario: Scenario) -> Checks:

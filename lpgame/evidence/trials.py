@@ -19,6 +19,7 @@ from lpgame.tables.checks import Checks
 
 if TYPE_CHECKING:
     from lpgame.individuals.fitting.groundwork import Groundwork
+    from lpgame.individuals.fitting.problem import Problem
 
 
 class _Trial(NamedTuple):
@@ -53,6 +54,11 @@ class Trials:
         if (training, checks, rule) not in self._cards:
             self._cards[training, checks, rule] = _fitted(self._groundwork(training), checks, [rule])[rule]
         return self._cards[training, checks, rule]
+
+    @property
+    def problem(self) -> "Problem":
+        """All training rows as the fit sees them, without checks."""
+        return self._groundwork(self.split.training).problem
 
     def within_training(self) -> "Trials":
         """The trials on the training table alone. They share their fits with these."""

@@ -5,7 +5,7 @@ import itertools
 from lpgame.report import charts, tables
 from lpgame.report.blocks import Answers, Block, Bullets, Figure, Heading, Only, Pair, Paragraph, Section
 from lpgame.report.validation import describe_validation
-from lpgame.report.wording import Data, Words, capitalised, listing, percent, printable, row_counts
+from lpgame.report.wording import Data, Words, capitalised, headroom_in_words, listing, percent, printable, row_counts
 
 
 def describe_audit(data: Data, *, full: bool) -> list[Block]:
@@ -49,6 +49,7 @@ def _details(data: Data) -> list[Block]:
         _folded("If more or fewer game it", tables.strategic_shares(data)),
         _folded("The checks", tables.check_options(data)),
         _folded("The rules compared", Only("page", [tables.rules(data), _rules_explained(data)])),
+        _folded("How much better any rule could do", Bullets(headroom_in_words(data))),
         _folded(
             f"How {rule} is gamed",
             tables.never_retrained(data),

@@ -10,7 +10,7 @@ from lpgame.individuals.attack import FrozenAttack
 from lpgame.individuals.outcome import Outcome
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Heading, Only, Paragraph, Section, Table
-from lpgame.report.data import card_data, frozen_data, lead_data, plain, validation_data
+from lpgame.report.data import card_data, frozen_data, headroom_data, lead_data, plain, validation_data
 from lpgame.report.findings import capped_attack
 from lpgame.report.validation import describe_validation
 from lpgame.report.wording import (
@@ -20,6 +20,7 @@ from lpgame.report.wording import (
     about_test_rows,
     amount,
     good_spend_in_words,
+    headroom_in_words,
     percent,
     presumed_good,
     printable,
@@ -72,6 +73,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "folds": len(split.held_out),
         "rules": {name: _rule(record) for name, record in comparison.rules.items()},
         "leads": {rival: lead_data(lead) for rival, lead in leads.items()},
+        **headroom_data(comparison.headroom),
     }
     data, words = dict(plain(figures)), Words.of_scenario(scenario)
     verdict = [
@@ -82,6 +84,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     ]
     if scenario.good_strategic_share:
         verdict.append(_spend_of_the_good(data["rules"]["hardened"], words))
+    verdict += headroom_in_words(data)
     bad_shares = split.training.stakes.bad_share, split.test_bad_share
     notes = [
         *presumed_good(counts.presumed_good),

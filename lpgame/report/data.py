@@ -16,7 +16,7 @@ from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
 from lpgame.auditing.individuals import RULES
 from lpgame.cards.card import Scorecard
-from lpgame.evidence.comparison import Record
+from lpgame.evidence.comparison import Headroom, Record
 from lpgame.evidence.paired import Lead, standard_deviation
 from lpgame.evidence.validation import Validation
 from lpgame.individuals.attack import FrozenAttack
@@ -78,6 +78,7 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
             "expected_cost": individuals.no_classifier.expected_cost,
             "approves": game.approves_without_classifier,
         },
+        **headroom_data(audit.headroom),
         "advice": _advice(audit.advice),
         "ranking": audit.ranking,
         "test_rows": audit.test_rows,
@@ -118,6 +119,11 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
         "cautions": findings.cautions(audit),
         "notes": findings.notes(audit),
     }
+
+
+def headroom_data(headroom: Headroom | None) -> dict[str, Any]:
+    """The key "headroom", which is left out where there is no bound to show."""
+    return {"headroom": _fields(headroom, "cost_bound", "card_cost", "gap")} if headroom else {}
 
 
 def as_data(audit: Audit | Data, *, plan: bool = False) -> Data:

@@ -169,6 +169,19 @@ def good_spend_in_words(moved_share: float, spend: float, words: Words) -> str:
     )
 
 
+def headroom_in_words(data: Data) -> list[str]:
+    """What the bound on any rule proves, if the data has one."""
+    if not (headroom := data.get("headroom")):
+        return []
+    # Rounded up, so that it stays true. What lies below the bound's own precision is no gap.
+    gap = math.ceil(round(1000 * headroom["gap"], 4)) / 1000
+    better = f"more than {percent(gap)} better" if gap else "better"
+    return [
+        f"On the training rows, no rule without checks does {better} under attack than the hardened card, if it "
+        "decides by the scenario's levels. To gain more takes a check, finer levels or another column."
+    ]
+
+
 def figure(name: str, value: float) -> str:
     """One of a classifier's figures, by its name."""
     if name == "auc":
