@@ -28,6 +28,7 @@ _PUBLIC = {
     "evidence.validation": ["Validation"],
     "individuals.attack": ["FrozenAttack", "frozen_attack"],
     "individuals.program.program": ["CardProgram", "CardSolution", "formulate_card"],
+    "individuals.bound.certificate": ["CostBound", "cost_bound"],
     "individuals.retraining": ["retraining"],
     "milp.program": ["Program", "formulate"],
     "model.attribute": ["Attribute"],
@@ -95,6 +96,8 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.individuals.program.program import CardProgram as CardProgram
     from lpgame.individuals.program.program import CardSolution as CardSolution
     from lpgame.individuals.program.program import formulate_card as formulate_card
+    from lpgame.individuals.bound.certificate import CostBound as CostBound
+    from lpgame.individuals.bound.certificate import cost_bound as cost_bound
     from lpgame.individuals.retraining import retraining as retraining
     from lpgame.milp.program import Program as Program
     from lpgame.milp.program import formulate as formulate
