@@ -10,7 +10,7 @@ import pandas as pd
 import lpgame as lg
 from measure import header, row, timed
 from scorecards import case
-from support import fitted_cards
+from support import fitted_cards, loans
 
 COLUMNS = 4
 LEVELS = 400
@@ -44,7 +44,7 @@ def measure(name, table, scenario, factors=(0.5, 1, 2)):
 
 
 if __name__ == "__main__":
-    lg.formulate_card(*one_attribute(0.1, seed=0)).solve(time_limit=0)  # loads the compiled code
+    lg.formulate_card(*loans(200)).solve(time_limit=1)  # loads the compiled code
     header("Problem", "Descent", "MILP", "Status", "Time")
     for name in ("phishing", "bundled", "spam", "spam-low-profit"):
         table, scenario = case(name)

@@ -4,11 +4,11 @@ import time
 import warnings
 
 import numpy as np
-from scorecards import REFERENCE, case
 
 import lpgame as lg
 from lpgame.individuals.fitting.settings import COST_FACTORS
 from measure import header, row
+from scorecards import REFERENCE, case
 
 REPEATS = 5
 

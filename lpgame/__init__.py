@@ -93,11 +93,11 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.evidence.validation import Validation as Validation
     from lpgame.individuals.attack import FrozenAttack as FrozenAttack
     from lpgame.individuals.attack import frozen_attack as frozen_attack
+    from lpgame.individuals.bound.certificate import CostBound as CostBound
+    from lpgame.individuals.bound.certificate import cost_bound as cost_bound
     from lpgame.individuals.program.program import CardProgram as CardProgram
     from lpgame.individuals.program.program import CardSolution as CardSolution
     from lpgame.individuals.program.program import formulate_card as formulate_card
-    from lpgame.individuals.bound.certificate import CostBound as CostBound
-    from lpgame.individuals.bound.certificate import cost_bound as cost_bound
     from lpgame.individuals.retraining import retraining as retraining
     from lpgame.milp.program import Program as Program
     from lpgame.milp.program import formulate as formulate

@@ -150,9 +150,6 @@ class CardProgram(LinearProgram):
     _groundwork: Groundwork
     max_points: int
 
-    def __repr__(self) -> str:
-        return f"<CardProgram: {self.description}>"
-
     @property
     def description(self) -> str:
         """A sentence that says which program this is."""
