@@ -25,6 +25,8 @@ _PUBLIC = {
     "estimators.selector": ["EquilibriumSelector"],
     "evidence.comparison": ["Comparison"],
     "evidence.hardening": ["compare_rules", "fit_scorecard"],
+    "evidence.monitoring.monitor": ["Monitoring", "monitor"],
+    "evidence.monitoring.periods": ["Period"],
     "evidence.validation": ["Validation"],
     "individuals.attack": ["FrozenAttack", "frozen_attack"],
     "individuals.program.program": ["CardProgram", "CardSolution", "formulate_card"],
@@ -90,6 +92,9 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.evidence.comparison import Comparison as Comparison
     from lpgame.evidence.hardening import compare_rules as compare_rules
     from lpgame.evidence.hardening import fit_scorecard as fit_scorecard
+    from lpgame.evidence.monitoring.monitor import Monitoring as Monitoring
+    from lpgame.evidence.monitoring.monitor import monitor as monitor
+    from lpgame.evidence.monitoring.periods import Period as Period
     from lpgame.evidence.validation import Validation as Validation
     from lpgame.individuals.attack import FrozenAttack as FrozenAttack
     from lpgame.individuals.attack import frozen_attack as frozen_attack

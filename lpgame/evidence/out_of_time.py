@@ -18,6 +18,10 @@ from lpgame.tables.scenario import AttributeSpec, Scenario
 
 Date: TypeAlias = str | datetime.date
 
+# Lenders' rule of thumb for the population stability index.
+SOME_SHIFT = 0.1
+LARGE_SHIFT = 0.25
+
 _ROWS_IN_EMPTY_LEVEL = 0.5  # the index takes a logarithm, so a level that one table lacks gets half a row
 
 
@@ -102,7 +106,11 @@ def population_stability(bins: Bins, training: Applicants, test: Applicants) -> 
 
     size = len(bins.labels) + 1
     weighted = ((levels, training.restoring_weights), (later_levels, test.book.weights))
-    counts = np.array([np.bincount(own_levels + 1, weights, size) for own_levels, weights in weighted])
+    return stability_index(np.array([np.bincount(own_levels + 1, weights, size) for own_levels, weights in weighted]))
+
+
+def stability_index(counts: Floats) -> float:
+    """That index, from a line of counts by level for each of the two tables."""
     counts = counts[:, counts.any(axis=0)]
     earlier, later = np.where(counts > 0, counts, _ROWS_IN_EMPTY_LEVEL) / counts.sum(axis=1, keepdims=True)
     return float(((later - earlier) * np.log(later / earlier)).sum())

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from lpgame.evidence.out_of_time import LARGE_SHIFT, SOME_SHIFT
 from lpgame.evidence.split import HELD_OUT, TEST
 from lpgame.report.blocks import Table
 from lpgame.report.wording import (
-    LARGE_SHIFT,
-    SOME_SHIFT,
     STATE_NAMES,
     Data,
     Words,

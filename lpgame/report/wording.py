@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from lpgame.evidence.out_of_time import LARGE_SHIFT
 from lpgame.tables.scenario import Scenario
 
 Data: TypeAlias = Mapping[str, Any]  # a result's plain data, or a part of it
@@ -16,9 +17,6 @@ CHECK_STAKES = "Check bad_share, miss_cost and false_alarm_cost."
 # How many names a sentence lists before it says "and 5 more".
 SHORT_LIST = 8
 LONG_LIST = 30
-# Lenders' rule of thumb for the population stability index.
-SOME_SHIFT = 0.1
-LARGE_SHIFT = 0.25
 _WHOLE_MONEY = 100  # from here on, cents say nothing of an estimate
 _MONEY_IN_CENTS = 1  # below this, they say too little
 _NOISE_DIGITS = 12  # decimals beyond these are a float's rounding
