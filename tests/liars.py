@@ -1,7 +1,7 @@
 """Adds gaming and drift to a table. It shares no code with lpgame, and asks a card only for its points and edges.
 
-Each liar lists the best gain that he can have for each sum that he spends, attribute by attribute, and takes the cheapest
-way through. Costs are those of a scenario file's entries: free, fixed, flat, or per_level on the card's own levels.
+Each liar lists the best gain that he can have for each sum that he spends, attribute by attribute, and takes the
+cheapest way through. Costs are the scenario's: free, fixed, flat, or per_level on the card's own levels.
 """
 
 import math
@@ -34,7 +34,7 @@ def options(card, name, spec, column):
 
 
 def gamed(table, scenario, card, *, takes_free_points):
-    """The table as it is if every row games the card. A liar may or may not tell the free lies that he does not need."""
+    """The table as it is if every row games the card. A liar may or may not tell free lies that he does not need."""
     by_name = {name: options(card, name, scenario.attributes[name], table[name]) for name in card.points}
     cells = np.column_stack([levels for levels, *_ in by_name.values()])
     kinds, kind_of_row = np.unique(cells, axis=0, return_inverse=True)
@@ -76,7 +76,7 @@ def _lie(cell, attributes, cutoff, profit, takes_free_points):
 def drawn(honest, lying, is_bad, rows, random, *, share=0.0, drift=0.0, bad_odds=1.0):
     """New rows, and the share of all who are strategic.
 
-    A row's chance to be drawn is exp(`drift`), times `bad_odds` if it is bad. Of the bad, a `share` are those of `lying`.
+    A row's chance to be drawn is exp(`drift`), times `bad_odds` if it is bad. A `share` of the bad are from `lying`.
     """
     chances = np.exp(drift) * np.where(is_bad, bad_odds, 1.0)
     chosen = random.choice(len(honest), rows, p=chances / chances.sum())

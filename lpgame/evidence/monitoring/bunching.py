@@ -6,8 +6,8 @@ those just above, in the way that the attack on the reference rows shows. So the
 1. the reference rows, each reweighted by exp(t @ x), where x holds the row's levels and its squared score;
 2. of whom a share g then lies as the attack says.
 
-The means of x and the shares of the bands around the cut-off are then a smooth function of t and g. Both are fitted by the
-generalised method of moments (Hansen, 1982). Drift can match all means of x, so g rests on the bands alone.
+The means of x and the shares of the bands around the cut-off are then a smooth function of t and g. Both are fitted by
+the generalised method of moments (Hansen, 1982). Drift can match all means of x, so g rests on the bands alone.
 
 A liar may or may not also tell the free lies that he does not need. Each kind of liar has a share of its own, and g is
 their sum.
@@ -43,7 +43,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """A card as arrays. Levels are numbered through all attributes, and `spread` is the reference's standard deviation."""
+    """A card as arrays. Levels are numbered through all attributes. `spread` is that of the reference's scores."""
 
     points: Floats
     least_approved: float
@@ -58,7 +58,7 @@ class Scores:
     @property
     def band_edges(self) -> Floats:
         """In points."""
-        return self.least_approved + self.spread * _BAND_EDGES
+        return np.asarray(self.least_approved + self.spread * _BAND_EDGES)
 
     def moments(self, levels: Integers) -> Floats:
         """For each row: a dummy for each level, its squared score, and a dummy for each band."""
@@ -145,7 +145,7 @@ class Reference:
 
         # Real drift is not quite of this form. What the bands leave unexplained beyond chance widens the error.
         left = misfit - slopes @ step
-        freedom = max(np.count_nonzero(ungamed[drifts:] + seen[drifts:]) - 1 - kinds, 1)
+        freedom = max(int(np.count_nonzero(ungamed[drifts:] + seen[drifts:])) - 1 - kinds, 1)
         dispersion = max(1.0, float(left @ np.linalg.solve(noise, left)) / freedom)
         error = math.sqrt(dispersion * max(covariance[drifts:, drifts:].sum(), 0.0))
         if error > _UNKNOWN:

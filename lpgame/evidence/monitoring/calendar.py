@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from lpgame.tables.columns.dates import period_of
 _MOST_PERIODS = 400  # a year of days
 
 
-def rows_by_period(column: "pd.Series[object]") -> dict[str, Integers]:
+def rows_by_period(column: "pd.Series[Any]") -> dict[str, Integers]:
     """The positions of each period's rows, the earliest period first."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     codes, names = _joined(
@@ -36,7 +37,7 @@ def _joined(codes: Integers, names: list[str]) -> tuple[Integers, list[str]]:
 
 
 def _place(name: str) -> tuple[bool, list[float], str]:
-    """Dates and periods go by their first day, and other names by the numbers in them, so that "week 9" precedes "week 10"."""
+    """Periods go by their first day, and other names by their numbers, so that "week 9" precedes "week 10"."""
     first_day, _ = period_of(name)
     numbers = [float(each) for each in re.findall(r"\d+", name)] if math.isnan(first_day) else [first_day]
     return name != EMPTY_LABEL, numbers, name

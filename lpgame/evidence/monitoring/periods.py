@@ -12,7 +12,7 @@ from scipy.special import chdtri
 from lpgame.evidence.monitoring.baseline import Baseline
 from lpgame.evidence.monitoring.bunching import Estimate
 from lpgame.evidence.out_of_time import LARGE_SHIFT, SOME_SHIFT, stability_index
-from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.quantities import Floats, Integers
 
 Finding: TypeAlias = Literal["gaming", "drift", "cannot_tell", "nothing"]
 
@@ -52,8 +52,8 @@ class Period:
     strategic_share, strategic_margin : float
         The same as a share of the bad applicants, at the reference's bad rate.
     rows_needed : int or None
-        Where the margin is too wide to tell, roughly how many rows would do, if the reference grows alike. Otherwise, or
-        if no number would, None.
+        Where the margin is too wide to tell, roughly how many rows would do, if the reference grows alike. Otherwise,
+        or if no number would, None.
     bands : DataFrame
         The scores around the cut-off, `from_points` to `below_points`. Each band has the share that is `seen`, and that
         `expected` if the applicants had drifted as they did, but nobody lied.
@@ -119,8 +119,8 @@ class Watcher:
         score_stability, beyond_chance = self._shift(self._by_band, self._band_counts(scores))
 
         # No drift of the reference leads to a level that it lacks.
-        is_usable = self._is_foreseen[levels].all(axis=1) if by_level[~self._is_foreseen].any() else slice(None)
-        estimate = self._estimate(levels, is_usable)
+        has_new_levels = by_level[~self._is_foreseen].any()
+        estimate = self._estimate(levels, levels[self._is_foreseen[levels].all(axis=1)] if has_new_levels else levels)
         margin = self._critical * estimate.standard_error
         can_tell = estimate.share > margin or margin <= _WIDEST_MARGIN * self._strategic_rate
         edges = baseline.scores.band_edges
@@ -143,8 +143,7 @@ class Watcher:
             bands=pd.DataFrame(bands | {"expected": estimate.without_gaming, "seen": estimate.seen}),
         )
 
-    def _estimate(self, levels: Integers, is_usable: Booleans | slice) -> Estimate:
-        usable = levels[is_usable]
+    def _estimate(self, levels: Integers, usable: Integers) -> Estimate:
         if len(usable) >= _LEAST_ROWS:
             return self._baseline.reference.estimate(usable)
         return Estimate(
@@ -175,7 +174,7 @@ class Watcher:
         )
 
     @staticmethod
-    def _shift(before: Floats, after: Floats | Integers) -> tuple[float, float]:
+    def _shift(before: Floats | Integers, after: Floats | Integers) -> tuple[float, float]:
         """The stability index, and what is left of it beyond chance, by which it is chi-squared over the rows."""
-        index, freedom = stability_index(np.array([before, after])), max(np.count_nonzero(before + after) - 1, 1)
+        index, freedom = stability_index(np.array([before, after])), max(int(np.count_nonzero(before + after)) - 1, 1)
         return index, index - float(chdtri(freedom, _BY_CHANCE)) * (1 / before.sum() + 1 / after.sum())
