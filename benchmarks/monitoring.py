@@ -32,6 +32,7 @@ def years(name):
         lg.Scenario.read(SCENARIOS / f"{name}.toml"),
     )
     loans = loans[loans[scenario.label].isin(scenario.listed_labels)]
+    loans["revol_util"] = loans["revol_util"].str.rstrip("%").astype(float)
     is_early = pd.to_datetime(loans["issue_d"], format="%b-%Y") < "2011"
     early, later = loans[is_early], loans[~is_early].reset_index(drop=True)
     attributes = dict(scenario.attributes)
@@ -42,7 +43,7 @@ def years(name):
 
 
 def runs(early, later, scenario, card, share):
-    """For each run: whether gaming is found, whether the interval holds the truth, and the strategic share with its margin."""
+    """How often gaming is found and the interval holds the truth, and the mean strategic share and margin."""
     is_bad = later[scenario.label].isin(scenario.bad).to_numpy()
     lying = [
         gamed(later[is_bad], scenario, card, takes_free_points=each).reindex(later.index) for each in (False, True)
@@ -50,7 +51,7 @@ def runs(early, later, scenario, card, share):
     found = []
     for seed in range(RUNS):
         random = np.random.default_rng([seed, round(100 * share)])
-        # One column's ranks tilt the draw by up to a factor of e from end to end, and the odds of bad change by up to 30%.
+        # One column tilts the draw by up to a factor of e from end to end. The odds of bad change by up to 30%.
         drift = random.uniform(-1, 1) * later[random.choice(DRIFTING)].rank(pct=True).fillna(0.5).to_numpy()
         new, truth = drawn(
             later, lying[seed % 2], is_bad, ROWS, random, share=share, drift=drift, bad_odds=random.uniform(0.7, 1.3)

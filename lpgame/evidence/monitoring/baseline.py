@@ -1,5 +1,6 @@
 """What a monitor knows before it sees new rows: the reference rows, and the attack on them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,8 @@ import numpy as np
 from lpgame.cards.card import Scorecard
 from lpgame.cards.checking import fewest_points
 from lpgame.cards.content import columns_with_points, least_approved, points_by_label
-from lpgame.evidence.monitoring.bunching import Reference, Scores
+from lpgame.evidence.monitoring.bunching import Reference
+from lpgame.evidence.monitoring.moments import Scores
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.fitting.merged_rows import row_kinds
 from lpgame.individuals.moves import Moves
@@ -16,7 +18,7 @@ from lpgame.individuals.outcome import Outcome, attack
 from lpgame.individuals.rule import Lies
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
-from lpgame.tables.applicants import Applicants
+from lpgame.tables.applicants import Applicants, Selection
 from lpgame.tables.bins import Levels
 from lpgame.tables.columns.book import or_ones
 
@@ -57,13 +59,10 @@ class Baseline:
         """Each attribute's first level, and last the number of all."""
         return np.cumsum([0, *(len(bins.labels) + 1 for bins in self.card.bins.values())])
 
-    def numbered(self, levels: dict[str, Levels]) -> Integers:
-        """Rows of levels, numbered through all attributes."""
-        numbered = np.empty((len(levels[next(iter(self.card.bins))]), len(self.card.bins)), dtype=np.intp, order="F")
-        for at, (name, bins) in enumerate(self.card.bins.items()):
-            numbers = self.starts[at] + np.arange(len(bins.labels) + 1)
-            numbers.take(levels[name], out=numbered[:, at])  # UNSEEN is -1, and so takes the last
-        return numbered
+    def numbered(self, levels: Mapping[str, Levels], rows: Selection = slice(None)) -> Integers:
+        """The levels of some rows, numbered through all attributes. UNSEEN is -1, and so takes an attribute's last."""
+        numbers = np.split(np.arange(self.starts[-1]), self.starts[1:-1])
+        return np.array([own.take(levels[name][rows]) for name, own in zip(self.card.bins, numbers, strict=True)]).T
 
     @cached_property
     def levels(self) -> Integers:

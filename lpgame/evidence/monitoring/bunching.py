@@ -1,13 +1,16 @@
 """Tells gaming from drift, by the mark that it leaves around the cut-off.
 
-Drift shifts each column's shares, and the score smoothly. Gaming empties the scores just below the cut-off and fills
-those just above, in the way that the attack on the reference rows shows. So the new rows are taken to be
+Drift shifts each column's shares, and the score smoothly. Gaming empties the scores just below the cut-off, and fills
+those just above with rows that look like liars. So the new rows are taken to be
 
 1. the reference rows, each reweighted by exp(t @ x), where x holds the row's levels and its squared score;
-2. of whom a share g then lies as the attack says.
+2. of whom a share g then lies as the attack on the reference says.
 
-The means of x and the shares of the bands around the cut-off are then a smooth function of t and g. Both are fitted by
-the generalised method of moments (Hansen, 1982). Drift can match all means of x, so g rests on the bands alone.
+The means of the `Moments` are then a smooth function of t and g. Both are fitted by the generalised method of moments.
+Drift can match all means of x, so g rests on the bands alone.
+
+Real columns also drift together, which t cannot follow. That counts as further noise, in proportion to the drift that
+is seen. So no number of rows makes a large drift look like gaming.
 
 A liar may or may not also tell the free lies that he does not need. Each kind of liar has a share of its own, and g is
 their sum.
@@ -21,71 +24,37 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lpgame.evidence.monitoring.moments import BANDS, Moments, Scores, row_sums
 from lpgame.model.quantities import Floats, Integers
 
-_BAND_EDGES = np.array([-1, -0.5, -0.25, 0, 0.1, 0.25, 0.5, 1])  # from the cut-off, in standard deviations of the score
-_FURTHEST = 4.0  # standard deviations. Scores beyond count as these, and infinite points do no harm
-_MOST_STEPS = 12
-_LONGEST_STEP = 2.0  # in the logarithm of any row's weight
-_SETTLED = 0.01  # a step that changes no row's weight by a greater share is the last
-_WEAK_PRIOR = 1e-3  # the precision of t and g before any row. It only keeps those that the rows leave open finite
+_MOST_STEPS = 40
+# Steps are measured by the standard deviation of what they add to the logarithms of the rows' weights.
+_LONGEST_STEP = 0.5
+_SETTLED = 0.001
+_STALE = 0.25  # so far from where they were worked out, the slopes and the noise are worked out again
+_WEAK_PRIOR = 1e-3  # the precision of t and g before any row. It only keeps finite those that the rows leave open
 _UNKNOWN = 1.0  # a standard error of the share beyond which the rows say nothing
+_JOINT_DRIFT = 0.3  # how far columns drift together, as a share of how far each drifts alone
+_RARE = 1e-3  # a share that is added to each level's, so that a rare level gets no great likeness by chance
+
+
+class Linearised(NamedTuple):
+    """How the expected moments change near some parameters, which are t and then each kind's share."""
+
+    parameters: Floats
+    slopes: Floats
+    of_one_row: Floats  # the covariance of a new row's moments
+    of_reference: Floats  # that of the expected moments, as the reference is a sample too
 
 
 class Estimate(NamedTuple):
-    """The share of all applicants who are strategic, and how each band's share comes about."""
+    """The share of all applicants who are strategic."""
 
     share: float
     standard_error: float
     without_gaming: Floats  # each band's share if the applicants had drifted alike, but nobody lied
-    seen: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """A card as arrays. Levels are numbered through all attributes. `spread` is that of the reference's scores."""
-
-    points: Floats
-    least_approved: float
-    spread: float
-
-    def of(self, levels: Integers) -> Floats:
-        """Each row's distance from the cut-off, in standard deviations."""
-        with np.errstate(invalid="ignore"):  # minus infinity outweighs infinity
-            margins = (sum(map(self.points.take, levels.T)) - self.least_approved) / self.spread
-        return np.asarray(np.nan_to_num(margins, nan=-np.inf).clip(-_FURTHEST, _FURTHEST))
-
-    @property
-    def band_edges(self) -> Floats:
-        """In points."""
-        return np.asarray(self.least_approved + self.spread * _BAND_EDGES)
-
-    def moments(self, levels: Integers) -> Floats:
-        """For each row: a dummy for each level, its squared score, and a dummy for each band."""
-        scores, rows = self.of(levels), np.arange(len(levels))
-        moments = np.zeros((len(levels), len(self.points) + len(_BAND_EDGES) + 2))
-        moments[rows[:, None], levels] = 1.0
-        moments[:, len(self.points)] = scores**2
-        moments[rows, len(self.points) + 1 + _bands(scores)] = 1.0
-        return moments
-
-    def mean_moments(self, levels: Integers) -> Floats:
-        """The mean of `moments`, without a line for each row."""
-        scores = self.of(levels)
-        by_level = np.bincount(levels.ravel("K"), minlength=len(self.points))
-        return np.concatenate([np.append(by_level, (scores**2).sum()) / len(levels), _band_shares(scores)])
-
-    def band_shares(self, levels: Integers, weights: Floats | None = None) -> Floats:
-        return _band_shares(self.of(levels), weights)
-
-
-def _band_shares(scores: Floats, weights: Floats | None = None) -> Floats:
-    counts = np.bincount(_bands(scores), weights, len(_BAND_EDGES) + 1)
-    return np.asarray(counts / counts.sum())
-
-
-def _bands(scores: Floats) -> Integers:
-    return _BAND_EDGES.searchsorted(scores, side="right")
+    joint_drift: float  # the part of the variance that more rows do not lessen, as 1 over a number of rows
+    linearised: Linearised
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,56 +81,109 @@ class Reference:
     counts: Floats
     tendencies: Floats
 
-    def estimate(self, new_levels: Integers) -> Estimate:
-        """Fit drift and gaming to these new rows, by Gauss and Newton's method."""
-        seen, rows = self.scores.mean_moments(new_levels), len(new_levels)
-        drifts, kinds = len(self.scores.points) + 1, len(self.shown)
-        own, (movers, changes) = self._own, self._changes
-        parameters = np.zeros(drifts + kinds)
+    @cached_property
+    def moments(self) -> Moments:
+        """A level's likeness is the logarithm of how its share grows if all game. Rows' sums are standardised."""
+        shares, attributes = self.counts / self.counts.sum(), self.levels.shape[1]
+
+        def by_level(levels: Integers, amounts: Floats) -> Floats:
+            return np.bincount(levels.ravel(), amounts.repeat(attributes), len(self.scores.points)).astype(float)
+
+        gaming = shares * self.tendencies.clip(max=1)
+        arriving = np.mean([by_level(each, gaming) for each in self.shown], axis=0)
+        after = by_level(self.levels, shares - gaming) + arriving
+        likeness = np.log((after + _RARE) / (by_level(self.levels, shares) + _RARE))
+        mean = shares @ row_sums(likeness, self.levels)
+        spread = math.sqrt(shares @ (row_sums(likeness, self.levels) - mean) ** 2)
+        return Moments(self.scores, (likeness - mean / attributes) / (spread or 1.0))
+
+    @property
+    def mean_moments(self) -> Floats:
+        return np.asarray(np.average(self._own, axis=0, weights=self.counts))
+
+    @cached_property
+    def unchanged(self) -> Linearised:
+        """At no drift and no gaming."""
+        return self._linearised(np.zeros(self.moments.drifts + len(self.shown)))
+
+    def estimate(self, seen: Floats, rows: float, near: Linearised) -> Estimate:
+        """Fit drift and gaming to the mean moments of so many new rows, by Gauss and Newton's method from `near`."""
+        drifts, parameters = self.moments.drifts, near.parameters.copy()
         for _ in range(_MOST_STEPS):
-            weights = self.counts * np.exp((logs := own[:, :drifts] @ parameters[:drifts]) - logs.max())
-            weights /= weights.sum()
-            among_strategic = self.tendencies / (weights @ self.tendencies)
-            lies = [among_strategic[movers, None] * each for each in changes]
-            marks = np.array([weights[movers] @ each for each in lies])  # what a whole share of each kind adds
-            ungamed, shares = weights @ own, parameters[drifts:]
-
-            # How much each reference row pulls on the expected moments, and they on the drift.
-            pulls = own - ungamed - np.outer(among_strategic, shares @ marks)
-            pulls[movers] += sum(share * each for share, each in zip(shares, lies, strict=True))
-            centred = own - ungamed
-            slopes = np.column_stack([(pulls.T * weights) @ centred[:, :drifts], marks.T])
-            noise = (centred.T * weights) @ centred / rows + (pulls.T * (weights**2 / self.counts)) @ pulls
-            noise += np.diag(np.abs(seen - ungamed) / rows + 1 / rows**2)  # a level may be far more common than it was
-
-            misfit = seen - ungamed - shares @ marks
+            if self._length(parameters - near.parameters, near) > _STALE:
+                near = self._linearised(parameters.copy())
+            _, ungamed, marks = self._expected(parameters)
+            misfit = seen - ungamed - parameters[drifts:] @ marks
+            # A moment that hardly varies in the reference may be far from there in the new rows.
+            noise = near.of_one_row / rows + near.of_reference + np.diag(np.abs(misfit) / rows + 1 / rows**2)
+            joint_drift = (_JOINT_DRIFT * self._length(parameters, near)) ** 2 / self._ways_to_drift
+            noise += joint_drift * near.of_one_row
+            slopes = np.column_stack([near.slopes, marks.T])
             weighted_slopes = np.linalg.solve(noise, slopes)
             covariance = np.linalg.inv(slopes.T @ weighted_slopes + _WEAK_PRIOR * np.eye(len(parameters)))
             step = covariance @ (weighted_slopes.T @ misfit - _WEAK_PRIOR * parameters)
-            length = float(np.abs(centred[:, :drifts] @ step[:drifts]).max())
+            length = self._length(step, near)
             parameters += step * min(1.0, _LONGEST_STEP / (length or 1.0))
             if length < _SETTLED:
                 break
 
-        # Real drift is not quite of this form. What the bands leave unexplained beyond chance widens the error.
+        # What the bands leave unexplained beyond chance widens the error.
         left = misfit - slopes @ step
-        freedom = max(int(np.count_nonzero(ungamed[drifts:] + seen[drifts:])) - 1 - kinds, 1)
+        bands_in_use = int(np.count_nonzero((ungamed + seen)[drifts : drifts + BANDS]))
+        freedom = max(2 * bands_in_use - 2 - len(self.shown), 1)
         dispersion = max(1.0, float(left @ np.linalg.solve(noise, left)) / freedom)
-        error = math.sqrt(dispersion * max(covariance[drifts:, drifts:].sum(), 0.0))
+        share, error = parameters[drifts:].sum(), math.sqrt(dispersion * abs(covariance[drifts:, drifts:].sum()))
         if error > _UNKNOWN:
-            return Estimate(math.nan, math.inf, ungamed[drifts:], seen[drifts:])
-        return Estimate(float(parameters[drifts:].sum()), error, ungamed[drifts:], seen[drifts:])
+            share, error = math.nan, math.inf
+        return Estimate(float(share), error, ungamed[drifts : drifts + BANDS], joint_drift, near)
 
-    @property
-    def band_shares(self) -> Floats:
-        return self.scores.band_shares(self.levels, self.counts)
+    def _length(self, step: Floats, near: Linearised) -> float:
+        drifts = self.moments.drifts
+        return math.sqrt(abs(step[:drifts] @ near.of_one_row[:drifts, :drifts] @ step[:drifts]))
+
+    def _expected(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+        """The rows' weights, the moments if nobody lies, and what a whole share of each kind of liar adds to them."""
+        own, (movers, changes) = self._own, self._changes
+        logs = own[:, : self.moments.drifts] @ parameters[: self.moments.drifts]
+        weights = self.counts * np.exp(logs - logs.max())
+        weights /= weights.sum()
+        among_strategic = (weights * self.tendencies)[movers] / (weights @ self.tendencies)
+        return weights, weights @ own, np.array([among_strategic @ each for each in changes])
+
+    def _linearised(self, parameters: Floats) -> Linearised:
+        drifts, (movers, changes) = self.moments.drifts, self._changes
+        weights, ungamed, marks = self._expected(parameters)
+        shares, among_strategic = parameters[drifts:], self.tendencies / (weights @ self.tendencies)
+        centred = self._own - ungamed
+        # How much each reference row pulls on the expected moments.
+        pulls = centred - np.outer(among_strategic, shares @ marks)
+        lies = sum(share * each for share, each in zip(shares, changes, strict=True))
+        pulls[movers] += among_strategic[movers, None] * lies
+        # A new row is a liar's or it is not, which adds to its variance.
+        of_one_row = _gram(centred, weights)
+        for share, each in zip(shares.clip(0, weights @ self.tendencies / len(shares)), changes, strict=True):
+            liars = share * (weights * among_strategic)[movers]
+            of_one_row += _gram(centred[movers] + each, liars) - _gram(centred[movers], liars)
+        slopes = pulls.T @ (weights[:, None] * centred[:, :drifts])
+        return Linearised(parameters, slopes, of_one_row, _gram(pulls, weights**2 / self.counts))
+
+    @cached_property
+    def _ways_to_drift(self) -> int:
+        """Each attribute's levels that have rows but one, and the squared score."""
+        return len(np.unique(self.levels)) - int(self.levels.shape[1]) + 1
 
     @cached_property
     def _own(self) -> Floats:
-        return self.scores.moments(self.levels)
+        return self.moments.by_row(self.levels)
 
     @cached_property
     def _changes(self) -> tuple[Integers, list[Floats]]:
         """The rows that lie, and for each kind of liar what that changes in their moments."""
         movers = np.flatnonzero((self.shown[0] != self.levels).any(axis=1))
-        return movers, [self.scores.moments(each[movers]) - self._own[movers] for each in self.shown]
+        return movers, [self.moments.by_row(each[movers]) - self._own[movers] for each in self.shown]
+
+
+def _gram(rows: Floats, weights: Floats) -> Floats:
+    """The weighted sum of each row's outer product with itself."""
+    scaled = rows * np.sqrt(weights)[:, None]
+    return np.asarray(scaled.T @ scaled)

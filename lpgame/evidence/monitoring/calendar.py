@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,10 @@ import pandas as pd
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Integers
-from lpgame.tables.columns.cells import EMPTY_LABEL, printed
+from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, printed
 from lpgame.tables.columns.dates import period_of
+from lpgame.tables.columns.reading import DecimalClues, read_column
+from lpgame.tables.scenario import AttributeSpec
 
 _MOST_PERIODS = 400  # a year of days
 
@@ -27,7 +30,8 @@ def rows_by_period(column: "pd.Series[Any]") -> dict[str, Integers]:
             f"Give a column of at most {_MOST_PERIODS}, such as the month."
         )
     rows = np.split(codes.astype(np.int16).argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return dict(sorted(zip(names, rows, strict=True), key=lambda period: _place(period[0])))
+    places = _places(names)
+    return {names[at]: rows[at] for at in sorted(range(len(names)), key=places.__getitem__)}
 
 
 def _joined(codes: Integers, names: list[str]) -> tuple[Integers, list[str]]:
@@ -36,8 +40,13 @@ def _joined(codes: Integers, names: list[str]) -> tuple[Integers, list[str]]:
     return of_value[codes], different.tolist()
 
 
-def _place(name: str) -> tuple[bool, list[float], str]:
-    """Periods go by their first day, and other names by their numbers, so that "week 9" precedes "week 10"."""
-    first_day, _ = period_of(name)
-    numbers = [float(each) for each in re.findall(r"\d+", name)] if math.isnan(first_day) else [first_day]
-    return name != EMPTY_LABEL, numbers, name
+def _places(names: list[str]) -> list[tuple[list[float], str]]:
+    """Dates go by their first day, and other names by their numbers, so that "week 9" precedes "week 10"."""
+    days = np.array([period_of(name)[0] for name in names])
+    if np.isnan(days).any():
+        with suppress(LpgameError):  # they are no dates, or it is not clear which
+            cells = Cells("period", pd.Series(names).replace(EMPTY_LABEL, None))
+            if (column := read_column(cells, AttributeSpec(), DecimalClues())).reading.kind == "dates":
+                days = column.numbers
+    numbers = [list(map(float, re.findall(r"\d+", name))) for name in names]
+    return [(own if math.isnan(day) else [day], name) for name, day, own in zip(names, days, numbers, strict=True)]

@@ -1,27 +1,30 @@
 """`monitor`: whether a deployed card is being gamed, from new rows that have no labels yet."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from lpgame.cards.card import Scorecard
-from lpgame.cards.doubts import Doubts, unknown_levels
+from lpgame.cards.doubts import Doubts
 from lpgame.cards.scoring import levels_in
 from lpgame.evidence.comparison import Record
 from lpgame.evidence.monitoring.baseline import Baseline
 from lpgame.evidence.monitoring.calendar import rows_by_period
-from lpgame.evidence.monitoring.periods import Finding, Period, Watcher
+from lpgame.evidence.monitoring.periods import Finding, Period
+from lpgame.evidence.monitoring.watcher import Tally, Watcher
 from lpgame.evidence.paired import CONFIDENCE
 from lpgame.evidence.split import ALL_ROWS
 from lpgame.individuals.attack import FrozenAttack, summary_of
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.scores import rule_of
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Integers, Money
+from lpgame.model.quantities import Money
 from lpgame.runtime.display import Displayed
-from lpgame.tables.applicants import read_applicants
+from lpgame.tables.applicants import Selection, read_applicants
+from lpgame.tables.bins import Levels
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.scenario import Scenario
@@ -157,12 +160,15 @@ def monitor(
 
     # Bonferroni's correction, for each period and all of them together.
     tests = len(rows_of_period) + 1 if len(rows_of_period) > 1 else 1
-    watcher = Watcher(baseline, _unknown_levels(baseline), critical=-float(ndtri((1 - CONFIDENCE) / 2 / tests)))
-    overall = watcher.period(ALL, levels)
-    if len(rows_of_period) > 1:
-        periods = tuple(watcher.period(name, levels.T[:, rows].T) for name, rows in rows_of_period.items())
-    else:
-        periods = (replace(overall, name=next(iter(rows_of_period), ALL)),)
+    watcher = Watcher(baseline, critical=-float(ndtri((1 - CONFIDENCE) / 2 / tests)))
+    tallies = {name: watcher.tally(baseline.numbered(levels, rows)) for name, rows in rows_of_period.items()}
+    of_all = Tally(*(np.sum(parts, axis=0) for parts in zip(*tallies.values(), strict=True)))
+    estimate = watcher.estimate(of_all)
+    overall = watcher.period(ALL, of_all, estimate)
+    periods = tuple(
+        watcher.period(name, tally, watcher.estimate(tally, near=estimate) if tests > 1 else estimate)
+        for name, tally in tallies.items()
+    )
     gamed = [each for each in (overall, *periods) if each.is_gamed]
     decisive = gamed[-1] if gamed else periods[-1] if periods[-1].has_drift else overall
 
@@ -185,21 +191,17 @@ def monitor(
     )
 
 
-def _new_levels(baseline: Baseline, new_rows: Source, period: str | None) -> tuple[Integers, dict[str, Integers]]:
-    """The levels of the new rows, and the rows of each period if a column names those."""
+def _new_levels(
+    baseline: Baseline, new_rows: Source, period: str | None
+) -> tuple[dict[str, Levels], Mapping[str, Selection]]:
+    """The levels of the new rows, and the rows of each period."""
     card, scenario = baseline.card, baseline.applicants.scenario
     first, *others = dict.fromkeys([*card.points, *([] if period is None else [period])])
     try:
         raw = read_table(new_rows, Wanted(first, others), scenario)
         if not len(raw.frame):
             raise LpgameError("There are none. Give a table with a row for each new applicant.")
-        levels = baseline.numbered(levels_in(card, raw, scenario, Doubts()))
-        return levels, {} if period is None else rows_by_period(raw.frame[period])
+        levels = levels_in(card, raw, scenario, Doubts())
+        return levels, {ALL: slice(None)} if period is None else rows_by_period(raw.frame[period])
     except LpgameError as error:
         raise LpgameError(f"In the new rows: {error}") from error.__cause__
-
-
-def _unknown_levels(baseline: Baseline) -> dict[str, Integers]:
-    """By column, the numbers of the levels of values that the card does not know."""
-    card, numbers = baseline.card, np.split(np.arange(baseline.starts[-1]), baseline.starts[1:-1])
-    return {name: np.unique(own[unknown_levels(card, name)]) for name, own in zip(card.bins, numbers, strict=True)}
