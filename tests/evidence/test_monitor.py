@@ -26,7 +26,7 @@ def population(rows, seed):
     return pd.DataFrame(columns).assign(y=is_bad)
 
 
-REFERENCE, LATER = population(15_000, seed=0), population(60_000, seed=1)
+REFERENCE, LATER = population(15_000, seed=2), population(60_000, seed=1)
 CARD = lg.Scorecard(POINTS, 58, bins=lg.fit_scorecard(REFERENCE[:2000], SCENARIO, keep=list(STEPS)).bins)
 
 

@@ -32,6 +32,7 @@ _MOST_STEPS = 40
 _LONGEST_STEP = 0.5
 _SETTLED = 0.001
 _STALE = 0.25  # so far from where they were worked out, the slopes and the noise are worked out again
+_STALE_SHARE = 0.1  # and likewise if this share of the bad has begun to game
 _WEAK_PRIOR = 1e-3  # the precision of t and g before any row. It only keeps finite those that the rows leave open
 _UNKNOWN = 1.0  # a standard error of the share beyond which the rows say nothing
 _JOINT_DRIFT = 0.3  # how far columns drift together, as a share of how far each drifts alone
@@ -97,6 +98,11 @@ class Reference:
         spread = math.sqrt(shares @ (row_sums(likeness, self.levels) - mean) ** 2)
         return Moments(self.scores, (likeness - mean / attributes) / (spread or 1.0))
 
+    @cached_property
+    def strategic_rate(self) -> float:
+        """The share of all applicants who are strategic if all the bad ones are."""
+        return float(np.average(self.tendencies, weights=self.counts))
+
     @property
     def mean_moments(self) -> Floats:
         return np.asarray(np.average(self._own, axis=0, weights=self.counts))
@@ -110,7 +116,8 @@ class Reference:
         """Fit drift and gaming to the mean moments of so many new rows, by Gauss and Newton's method from `near`."""
         drifts, parameters = self.moments.drifts, near.parameters.copy()
         for _ in range(_MOST_STEPS):
-            if self._length(parameters - near.parameters, near) > _STALE:
+            moved = parameters - near.parameters
+            if self._length(moved, near) > _STALE or abs(moved[drifts:].sum()) > _STALE_SHARE * self.strategic_rate:
                 near = self._linearised(parameters.copy())
             _, ungamed, marks = self._expected(parameters)
             misfit = seen - ungamed - parameters[drifts:] @ marks

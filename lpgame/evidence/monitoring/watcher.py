@@ -46,7 +46,7 @@ class Watcher:
         self._by_decile = self._decile_counts(scores, weights)
         self._by_level = np.bincount(levels.ravel("F"), np.tile(weights, levels.shape[1]), size).astype(float)
         self._is_foreseen = self._by_level + np.bincount(baseline.shown.ravel("K"), minlength=size) > 0
-        self._strategic_rate = float(np.average(baseline.tendencies, weights=weights))
+        self._strategic_rate = baseline.reference.strategic_rate
 
     def tally(self, levels: Integers) -> Tally:
         moments, scores = self._baseline.reference.moments, self._baseline.scores.of(levels)
