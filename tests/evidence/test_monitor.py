@@ -109,7 +109,7 @@ def test_no_rows_can_tell_if_no_lie_pays_or_the_card_has_one_column(changes):
 
 
 def test_values_that_the_card_does_not_know_are_counted_and_not_taken_for_lies():
-    new = LATER[:10_000].assign(a=lambda rows: rows["a"].mask(rows.index % 10 == 0))
+    new = LATER[-10_000:].assign(a=lambda rows: rows["a"].mask(rows.index % 10 == 0))
     watch = lg.monitor(REFERENCE, SCENARIO, CARD, new)
     assert watch.overall.unknown_values["a"] == 1_000 and watch.finding == "drift" and watch.overall.shifted == ("a",)
 

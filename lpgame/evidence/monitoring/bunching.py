@@ -30,9 +30,9 @@ from lpgame.model.quantities import Floats, Integers
 _MOST_STEPS = 40
 # Steps are measured by the standard deviation of what they add to the logarithms of the rows' weights.
 _LONGEST_STEP = 0.5
-_SETTLED = 0.001
 _STALE = 0.25  # so far from where they were worked out, the slopes and the noise are worked out again
 _STALE_SHARE = 0.1  # and likewise if this share of the bad has begun to game
+_SETTLED = 0.05  # of its standard error: a step that moves no parameter further is the last
 _WEAK_PRIOR = 1e-3  # the precision of t and g before any row. It only keeps finite those that the rows leave open
 _UNKNOWN = 1.0  # a standard error of the share beyond which the rows say nothing
 _JOINT_DRIFT = 0.3  # how far columns drift together, as a share of how far each drifts alone
@@ -129,9 +129,8 @@ class Reference:
             weighted_slopes = np.linalg.solve(noise, slopes)
             covariance = np.linalg.inv(slopes.T @ weighted_slopes + _WEAK_PRIOR * np.eye(len(parameters)))
             step = covariance @ (weighted_slopes.T @ misfit - _WEAK_PRIOR * parameters)
-            length = self._length(step, near)
-            parameters += step * min(1.0, _LONGEST_STEP / (length or 1.0))
-            if length < _SETTLED:
+            parameters += step * min(1.0, _LONGEST_STEP / (self._length(step, near) or 1.0))
+            if (step**2 < _SETTLED**2 * np.abs(covariance.diagonal())).all():
                 break
 
         # What the bands leave unexplained beyond chance widens the error.
@@ -151,7 +150,8 @@ class Reference:
     def _expected(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
         """The rows' weights, the moments if nobody lies, and what a whole share of each kind of liar adds to them."""
         own, (movers, changes) = self._own, self._changes
-        logs = own[:, : self.moments.drifts] @ parameters[: self.moments.drifts]
+        squared = self.moments.drifts - 1
+        logs = row_sums(parameters[:squared], self.levels) + parameters[squared] * own[:, squared]
         weights = self.counts * np.exp(logs - logs.max())
         weights /= weights.sum()
         among_strategic = (weights * self.tendencies)[movers] / (weights @ self.tendencies)
