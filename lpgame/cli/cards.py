@@ -1,4 +1,4 @@
-"""The commands that fit a scorecard, attack one, and score with one."""
+"""The commands that fit a scorecard, attack one, score with one, and monitor one."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +40,7 @@ from lpgame.cli.options import (
 from lpgame.model.errors import check_choice
 from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import json_text
+from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.text import as_text
 from lpgame.report.wording import Words, printable
 from lpgame.runtime.output import check_writable
@@ -163,3 +164,31 @@ def score(
     print(printable(f"Wrote {out}: {counts['approved']:,} of {counts['rows']:,} rows are approved{checked}."))
     for sentence in counts["notes"]:
         print(printable(sentence))
+
+
+def monitor(
+    new: Annotated[Path, typer.Argument(help="The new applicants, who need no label.", metavar="NEW")],
+    reference: Annotated[Path, typer.Option(help="Labelled rows from before anyone gamed the card.", metavar="DATA")],
+    scenario: ScenarioFile,
+    card: Annotated[Path, typer.Option("--card", help=CARD_HELP, metavar="CARD")],
+    period: Annotated[
+        str | None, typer.Option(help="A column of the new rows, such as the month.", metavar="COL")
+    ] = None,
+    cutoff: Cutoff = None,
+    higher_is_riskier: HigherIsRiskier = False,
+    special: Special = None,
+    report: Report = None,
+    as_json: AsJson = False,
+) -> None:
+    """See whether new applicants have drifted, and whether they game the card."""
+    check_outputs(report, None, inputs=[new, reference, scenario, card])
+    given = lg.Scenario.read(scenario)
+    watch = lg.monitor(reference, given, load_card(card, cutoff, higher_is_riskier, special), new, period)
+    summary = monitoring_data(watch)
+    print(
+        json_text(summary) if as_json else as_text(describe_monitoring(summary, Words.of_scenario(given))), flush=True
+    )
+    if report is not None:
+        lg.write_report(watch, report)
+        if not as_json:
+            print("\n" + printable(f"Wrote {report}."))

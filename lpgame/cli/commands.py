@@ -252,6 +252,7 @@ def export(
 app.command()(cards.fit)
 app.command()(cards.attack)
 app.command()(cards.score)
+app.command()(cards.monitor)
 app.command()(saved_audits.report)
 app.command()(saved_audits.compare)
 

@@ -9,21 +9,23 @@ import jinja2
 
 from lpgame.auditing.audit import Audit
 from lpgame.evidence.comparison import Comparison
+from lpgame.evidence.monitoring.monitor import Monitoring
 from lpgame.report.audit import describe_audit
 from lpgame.report.blocks import Block, Heading, shown_in
 from lpgame.report.cards import comparison_data, describe_comparison
 from lpgame.report.data import as_data
+from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.wording import Words
 from lpgame.runtime.output import check_writable, write_whole
 
 
-def write_report(audit: Audit | Comparison | Mapping[str, Any], path: str | os.PathLike[str]) -> None:
-    """Write an audit or a comparison as an HTML page that needs no other file and no network.
+def write_report(audit: Audit | Comparison | Monitoring | Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+    """Write an audit, a comparison or a monitor's findings as an HTML page that needs no other file and no network.
 
     Parameters
     ----------
-    audit : Audit, Comparison or mapping
-        The result of `audit`, or its `audit_data`. Or that of `compare_rules`, for the page of `lpgame fit`.
+    audit : Audit, Comparison, Monitoring or mapping
+        The result of `audit`, or its `audit_data`. Or that of `compare_rules` or of `monitor`.
     path : str or path
         The file to write. An earlier file is replaced whole or not at all.
 
@@ -43,6 +45,8 @@ def write_report(audit: Audit | Comparison | Mapping[str, Any], path: str | os.P
     check_writable(Path(path))
     if isinstance(audit, Comparison):
         description = describe_comparison(comparison_data(audit), Words.of_scenario(audit.split.training.scenario))
+    elif isinstance(audit, Monitoring):
+        description = describe_monitoring(monitoring_data(audit), Words.of_scenario(audit.scenario))
     else:
         description = describe_audit(as_data(audit), full=True)
     write_whole(Path(path), as_page(description))

@@ -8,12 +8,14 @@ from lpgame.cards.card import Scorecard
 from lpgame.cards.content import UNSEEN_LABEL
 from lpgame.decisions.verification import Plan
 from lpgame.evidence.comparison import Comparison
+from lpgame.evidence.monitoring.monitor import Monitoring
 from lpgame.individuals.attack import FrozenAttack
 from lpgame.model.results import Evaluation, Result
 from lpgame.report.audit import describe_audit
 from lpgame.report.blocks import Answers, Block, Bullets, Heading, Paragraph, Table, shown_in
 from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import audit_data
+from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.tables import SHOWN_SETS
 from lpgame.report.wording import Words, amount, listing, percent, printable
 from lpgame.runtime.display import html_of
@@ -120,3 +122,8 @@ def _plan(plan: Plan) -> str:
         "for each applicant, before the price of any checks."
     )
     return as_notebook([verdict, Table(title, ["Checks", "Basis", "Price", "Score", ""], rows, text_columns=2)])
+
+
+@html_of.register
+def _monitoring(watch: Monitoring) -> str:
+    return as_notebook(describe_monitoring(monitoring_data(watch), Words.of_scenario(watch.scenario)))
