@@ -6,11 +6,11 @@ from lpgame.evidence.monitoring.monitor import Monitoring
 from lpgame.evidence.monitoring.periods import Period
 from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Block, Bullets, Figure, Heading, Only, Section, Table
 from lpgame.report.data import plain
-from lpgame.report.wording import Data, Words, listing, percent, printable
+from lpgame.report.monitoring_advice import decisive_rows, notes, verdict
+from lpgame.report.wording import Data, Words, percent, printable
 
 _DEFAULT_TITLE = "Is the card being gamed?"
 _FINDINGS = {"gaming": "Gamed", "drift": "Drift", "cannot_tell": "Cannot tell", "nothing": "Fine"}
-_CARRYING_SHARE = 0.05  # of the points that liars gain. A column with less is not named
 _NO_FIGURE = "-"
 
 
@@ -35,7 +35,7 @@ def monitoring_data(watch: Monitoring) -> dict[str, Any]:
         "periods": list(map(_period, watch.periods)),
     }
     data, words = dict(plain(figures)), Words.of_scenario(watch.scenario)
-    return data | {"verdict": _verdict(data, words), "notes": _notes(data)}
+    return data | {"verdict": verdict(data, words), "notes": notes(data, words)}
 
 
 def describe_monitoring(data: Data, words: Words) -> list[Block]:
@@ -53,68 +53,6 @@ def describe_monitoring(data: Data, words: Words) -> list[Block]:
 
 def _period(period: Period) -> dict[str, Any]:
     return vars(period) | {"is_gamed": period.is_gamed, "finding": period.finding}
-
-
-def _verdict(data: Data, words: Words) -> list[str]:
-    period = data["decisive"]
-    where = _where(data)
-    sentences = _gaming(data, where, words) if period["is_gamed"] else []
-    if period["has_drift"] and not period["is_gamed"]:
-        shifted = listing(period["shifted"]) if period["shifted"] else "the score"
-        sentences.append(f"Fit the card again on newer rows: {shifted} drifted in {where}.")
-    if not period["can_tell"]:
-        sentences.append(f"There is no telling whether the card is gamed in {where}. {_cure(period, data)}")
-    elif not period["is_gamed"]:
-        most = percent(max(period["strategic_share"] + period["strategic_margin"], 0.0))
-        opening = (
-            "That is no mark of gaming" if period["has_drift"] else "Nothing. The rows show no drift and no gaming"
-        )
-        sentences.append(f"{opening}: at most {most} of the bad {words.many} game the card.")
-    return sentences
-
-
-def _where(data: Data) -> str:
-    is_all = data["decisive"]["rows"] == data["overall"]["rows"]
-    return "the new rows" if is_all else printable(data["decisive"]["name"])
-
-
-def _gaming(data: Data, where: str, words: Words) -> list[str]:
-    period, share = data["decisive"], data["strategic_share"]
-    carrying = [name for name, each in data["columns"].items() if each >= _CARRYING_SHARE]
-    return [
-        f"The card is gamed in {where}, by {_with_margin(period, 'gaming')} of all {words.many}. At the reference's "
-        f"bad rate that is {_with_margin(period, 'strategic')} of the bad ones.",
-        f"Put strategic_share = {max(share, 0.01):.2f} in the scenario, and audit again. At that share the card costs "
-        f"{words.money(data['expected_cost'])} for each {words.one}, against "
-        f"{words.money(data['expected_cost_today'])} ungamed.",
-        f"By the scenario's costs, the lies are in {listing(carrying or data['columns'])}.",
-    ]
-
-
-def _cure(period: Data, data: Data) -> str:
-    needed = period["rows_needed"]
-    if not data["columns"]:
-        return "By the scenario's costs no lie gets anyone through, so no number of rows would show a mark."
-    if needed is None:
-        return (
-            "No number of rows would do: the card lets too few through or has too few columns, or the drift is large."
-        )
-    also = ", and as many in the reference" if needed > data["reference"]["rows"] else ""
-    too_few = f"Those {period['rows']:,} rows are too few for the liars that this card lets through."
-    return f"{too_few} It takes about {needed:,}{also}."
-
-
-def _notes(data: Data) -> list[str]:
-    notes = ["The reference rows are taken to be ungamed."]
-    if len(data["periods"]) > 1:
-        notes.append("The margins of all periods hold together, with 95%.")
-        if unsure := [each for each in data["periods"] if not each["can_tell"]]:
-            needed = max((each["rows_needed"] or 0 for each in unsure), default=0)
-            cure = f" A period needs up to {needed:,} rows." if needed else ""
-            notes.append(f"The rows are too few to tell gaming in {listing(each['name'] for each in unsure)}.{cure}")
-    if unknown := [f"{count:,} in {name}" for name, count in data["overall"]["unknown_values"].items() if count]:
-        notes.append(f"The card does not know some values: {listing(unknown)}.")
-    return notes
 
 
 def _with_margin(period: Data, kind: str) -> str:
@@ -173,4 +111,6 @@ def _scores_figure(data: Data, words: Words) -> Figure:
         f"Expected is the share if the {words.many} had drifted as they did, but nobody lied. Gaming empties the bands "
         "just below the cut-off, and fills those just above. The bands are narrower near the cut-off."
     )
-    return Figure(f"Points around the cut-off of {data['cutoff']:g}, in {_where(data)}", chart, note, id="scores")
+    return Figure(
+        f"Points around the cut-off of {data['cutoff']:g}, in {decisive_rows(data)}", chart, note, id="scores"
+    )

@@ -1,6 +1,7 @@
 """`lpgame monitor`, on files."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import lpgame as lg
+from lpgame.report.monitoring import describe_monitoring, monitoring_data
+from lpgame.report.text import as_text
+from lpgame.report.wording import Words
 from support import program
 
 HOSTILE_PERIOD = "<b>2</b> \x1b[31m"
@@ -72,14 +76,54 @@ def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
 
 def test_the_text_says_what_to_do_and_which_periods_cannot_tell(lpgame):
     text = " ".join(lpgame("monitor", "new.csv", *ARGUMENTS, "--period", "month").split())
-    assert "Put strategic_share = 0." in text and "too few to tell gaming in 99" in text
+    assert "Put strategic_share = 0." in text and "whether the card is gamed in period 99" in text
+    assert "very few rows in period 99 (5 rows)" in text and "what the scenario's costs predict" in text
+    assert "is among all applicants" in text and "hold for all periods together" in text
     assert "taken to be ungamed" in text and "\x1b" not in text
 
 
+def watched(folder, rows, period=None):
+    scenario, card = lg.Scenario.read(folder / "loans.toml"), lg.Scorecard.read(folder / "card.csv", 40)
+    return lg.monitor(folder / "old.csv", scenario, card, rows, period)
+
+
+def text_of(watch):
+    return " ".join(as_text(describe_monitoring(monitoring_data(watch), Words.of_scenario(watch.scenario))).split())
+
+
 def test_few_rows_are_never_called_ungamed(new, tmp_path):
-    scenario, card = lg.Scenario.read(tmp_path / "loans.toml"), lg.Scorecard.read(tmp_path / "card.csv", 40)
-    shown = lg.monitor(tmp_path / "old.csv", scenario, card, new[:50])._repr_html_()
+    shown = watched(tmp_path, new[:50])._repr_html_()
     assert "There is no telling" in shown and "It takes about" in shown and "no gaming" not in shown
+    assert "very few new rows (50)" in shown
+
+
+def test_each_finding_gets_its_advice(new, tmp_path):
+    watch = watched(tmp_path, new[:6_000])
+    sure = {"can_tell": True, "strategic_share": 0.02, "strategic_margin": 0.1, "gaming_share": 0.0}
+    unsure = sure | {"can_tell": False}
+    cases = [
+        (sure, ["Nothing needs doing", "up to 12.0% of the bad applicants"]),
+        (sure | {"has_drift": True}, ["newer rows: the score drifted", "up to 12.0%"]),
+        (unsure | {"has_drift": True, "shifted": ("debt",), "rows_needed": 7_000}, ["debt drifted", "about 7,000 new"]),
+        (unsure | {"rows_needed": 9_000}, ["9,000 new rows in place of 6,000", "must grow from 8,000 to that too"]),
+        (unsure | {"rows": 50_000, "rows_needed": 9_000}, ["would do, but the reference must grow from 8,000"]),
+        (unsure | {"rows_needed": 5_000}, ["5,000 new rows whose levels all occur in the reference"]),
+        (unsure | {"rows_needed": None}, ["too few liars through", "no number of rows would do"]),
+    ]
+    for fields, phrases in cases:
+        period = replace(watch.overall, **{"has_drift": False, "shifted": ()} | fields)
+        text = text_of(replace(watch, decisive=period, overall=period, periods=(period,)))
+        assert [each for each in phrases if each not in text] == [] and "no gaming" not in text
+        assert ("There is no telling" in text) != period.can_tell
+
+
+@pytest.mark.parametrize(("cost", "reason"), [({"flat": 10}, "a single column"), ({"fixed": True}, "no lie pays")])
+def test_a_card_that_no_rows_could_clear_says_why(cost, reason, tmp_path):
+    table = pd.DataFrame({"home": ["own", "rent"] * 500, "y": [0, 1] * 500})
+    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": cost})
+    watch = lg.monitor(table, scenario, lg.Scorecard({"home": {"own": 1, "rent": 0}}, cutoff=1), table)
+    lg.write_report(watch, tmp_path / "watch.html")
+    assert reason in text_of(watch) and "no number of rows" in text_of(watch)
 
 
 @pytest.mark.parametrize(
