@@ -89,11 +89,12 @@ class Bar:
 
 @dataclass(frozen=True)
 class BarGroup:
-    """One bar for each series of the chart."""
+    """One bar for each series of the chart. A `divider` names a line that parts it from the groups above."""
 
     label: str
     bars: Sequence[Bar]
     is_advised: bool = False
+    divider: str = ""
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,8 @@ def bad_rate_curves(data: Data) -> Curves:
         lines[name] = [(approved, bad) for approved, bad in points if bad is not None]
     greatest = max((bad for points in lines.values() for _, bad in points), default=0)
     return Curves(
-        x=Axis(1, f"Share of {words.many} {words.approved}", _share_tick),
-        y=Axis(greatest, f"Bad rate among the {words.approved}", _share_tick),
+        x=Axis(1, f"Share of {words.many} {words.approved}", share_tick),
+        y=Axis(greatest, f"Bad rate among the {words.approved}", share_tick),
         lines=lines,
     )
 
@@ -61,7 +61,7 @@ def level_shares(detail: Data, words: Words) -> BarChart:
         for level, *shares in zip(detail["levels"], *series.values(), strict=True)
     ]
     greatest = max(max(shares) for shares in series.values())
-    axis = Axis(greatest, f"Share of the good, or of the bad, {words.many}", _share_tick)
+    axis = Axis(greatest, f"Share of the good, or of the bad, {words.many}", share_tick)
     return BarChart(list(series), groups, axis)
 
 
@@ -71,7 +71,7 @@ def flows(detail: Data, moved: float, words: Words) -> HeatMap | None:
     if shares is None or moved < _LEAST_SHOWN_SHARE:
         return None
     greatest = max(max(row) for row in shares)
-    scale = Axis(greatest, f"Share of the bad {words.many} who are willing to fake", _share_tick)
+    scale = Axis(greatest, f"Share of the bad {words.many} who are willing to fake", share_tick)
     return HeatMap([printable(level) for level in detail["levels"]], shares, scale)
 
 
@@ -79,5 +79,5 @@ def _amount_tick(amount: float) -> str:
     return f"{amount:,.12g}"
 
 
-def _share_tick(share: float) -> str:
+def share_tick(share: float) -> str:
     return f"{100 * share:g}%"

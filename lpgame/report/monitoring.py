@@ -1,10 +1,14 @@
 """What a monitor finds, as plain data and as its description."""
 
+import math
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from lpgame.evidence.monitoring.monitor import Monitoring
 from lpgame.evidence.monitoring.periods import Period
 from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Block, Bullets, Figure, Heading, Only, Section, Table
+from lpgame.report.charts import share_tick
 from lpgame.report.data import plain
 from lpgame.report.monitoring_advice import decisive_rows, notes, verdict
 from lpgame.report.wording import Data, Words, percent, printable
@@ -55,6 +59,10 @@ def _period(period: Period) -> dict[str, Any]:
     return vars(period) | {"is_gamed": period.is_gamed, "finding": period.finding}
 
 
+def _share(share: float | None) -> str:
+    return _NO_FIGURE if share is None else percent(share)
+
+
 def _with_margin(period: Data, kind: str) -> str:
     share, margin = period[f"{kind}_share"], period[f"{kind}_margin"]
     return _NO_FIGURE if share is None else f"{percent(share)} ± {percent(margin)}"
@@ -93,24 +101,32 @@ def _columns_table(data: Data) -> Table:
 
 
 def _scores_figure(data: Data, words: Words) -> Figure:
-    period, groups = data["decisive"], []
-    for band in period["bands"]:
-        low, high = band["from_points"], band["below_points"]
-        label = (
-            f"Below {high:.4g}" if low is None else f"{low:.4g} or more" if high is None else f"{low:.4g} to {high:.4g}"
+    bands, cutoff = data["decisive"]["bands"], data["cutoff"]
+    # The edge at the cut-off may lie a rounding below it.
+    at_cutoff = min(bands[1:], key=lambda band: abs(band["from_points"] - cutoff))
+    divider = f"Cut-off: {words.approved} at {cutoff:g} points or more"
+    groups = [
+        BarGroup(
+            name,
+            [Bar(band[key] or 0.0, _share(band[key])) for key in ("expected", "seen")],
+            divider=divider if band is at_cutoff else "",
         )
-        side = words.declined if high is not None and high <= data["cutoff"] else words.approved
-        groups.append(
-            BarGroup(f"{label}, {side}", [Bar(band[key], percent(band[key])) for key in ("expected", "seen")])
-        )
+        for name, band in zip(_band_names(bands), bands, strict=True)
+    ]
     greatest = max(bar.value for group in groups for bar in group.bars)
-    chart = BarChart(
-        ("Expected", "Seen"), groups, Axis(greatest, f"Share of the {words.many}", lambda share: f"{100 * share:g}%")
-    )
+    chart = BarChart(("Expected", "Seen"), groups, Axis(greatest, f"Share of the {words.many}", share_tick))
     note = (
         f"Expected is the share if the {words.many} had drifted as they did, but nobody lied. Gaming empties the bands "
-        "just below the cut-off, and fills those just above. The bands are narrower near the cut-off."
+        "just below the cut-off, and fills those just above. The bands are of unequal width, so compare the two bars "
+        "of a band, and not one band with another."
     )
-    return Figure(
-        f"Points around the cut-off of {data['cutoff']:g}, in {decisive_rows(data)}", chart, note, id="scores"
-    )
+    return Figure(f"Points in {decisive_rows(data)}, expected and seen", chart, note, id="scores")
+
+
+def _band_names(bands: Sequence[Data]) -> list[str]:
+    """With a decimal more than the narrowest band needs, so that no two edges print alike on any scale."""
+    edges = [band["from_points"] for band in bands[1:]]
+    narrowest = min(high - low for low, high in pairwise(edges))
+    decimals = max(1 - math.floor(math.log10(narrowest)), 0)
+    texts = [f"{round(edge, decimals) + 0.0:.{decimals}f}" for edge in edges]
+    return [f"<{texts[0]}", *(f"{low} to <{high}" for low, high in pairwise(texts)), f"{texts[-1]}+"]

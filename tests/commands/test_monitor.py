@@ -60,6 +60,7 @@ def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
         page.goto((tmp_path / "watch.html").as_uri())
         rows = [row.locator("th, td").all_inner_texts() for row in page.locator("#periods tbody tr").all()]
         chart, text = page.locator("#scores").inner_text(), page.inner_text("body")
+        first_approved = page.locator("#scores .divider + .group .name").inner_text()
         assert page.locator("#periods b").count() == 0
     for cells, period in zip(rows[1:], [*data["periods"], data["overall"]], strict=True):
         assert cells[2:5] == [
@@ -71,6 +72,7 @@ def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
             share, margin = period[f"{kind}_share"], period[f"{kind}_margin"]
             assert cell == ("-" if share is None else f"{round(share, 3) + 0.0:.1%} ± {margin:.1%}")
     assert all(f"{band[key]:.1%}" in chart for band in data["decisive"]["bands"] for key in ("expected", "seen"))
+    assert "Cut-off: approved at 40 points" in chart and float(first_approved.split()[0]) == 40
     assert all(sentence in text for sentence in (*data["verdict"], *data["notes"]))
 
 
