@@ -16,6 +16,7 @@ from lpgame.report.wording import Data, Words, percent, printable
 _DEFAULT_TITLE = "Is the card being gamed?"
 _FINDINGS = {"gaming": "Gamed", "drift": "Drift", "cannot_tell": "Cannot tell", "nothing": "Fine"}
 _NO_FIGURE = "-"
+_COLUMNS_ABREAST = 5
 
 
 def monitoring_data(watch: Monitoring) -> dict[str, Any]:
@@ -44,13 +45,13 @@ def monitoring_data(watch: Monitoring) -> dict[str, Any]:
 
 def describe_monitoring(data: Data, words: Words) -> list[Block]:
     """What `lpgame monitor` shows, from `monitoring_data`."""
-    rows = f"{data['overall']['rows']:,} new rows, against {data['reference']['rows']:,} in the reference"
+    rows = f"Rows: {data['overall']['rows']:,} new, and {data['reference']['rows']:,} in the reference"
     return [
         Heading(printable(data["title"]), [rows]),
         Bullets(data["verdict"], title="What to do"),
         Section("The periods", [_periods_table(data, words)]),
         Only("page", [Section("The scores around the cut-off", [_scores_figure(data, words)])]),
-        Section("The columns", [_columns_table(data)]),
+        Section("The columns", [_columns_table(data), *_columns_by_period(data)]),
         Bullets(data["notes"], title="Notes"),
     ]
 
@@ -63,9 +64,13 @@ def _share(share: float | None) -> str:
     return _NO_FIGURE if share is None else percent(share)
 
 
+def _index(index: float | None) -> str:
+    return _NO_FIGURE if index is None else f"{index:.3f}"
+
+
 def _with_margin(period: Data, kind: str) -> str:
     share, margin = period[f"{kind}_share"], period[f"{kind}_margin"]
-    return _NO_FIGURE if share is None else f"{percent(share)} ± {percent(margin)}"
+    return _NO_FIGURE if share is None or margin is None else f"{percent(share)} ± {percent(margin)}"
 
 
 def _periods_table(data: Data, words: Words) -> Table:
@@ -73,31 +78,49 @@ def _periods_table(data: Data, words: Words) -> Table:
     rows = [["Reference", "", f"{reference['rows']:,}", percent(reference["approval_rate"]), "", "", ""]]
     named = [(printable(each["name"]), each) for each in data["periods"]]
     for name, each in [*named, ("All new rows", data["overall"])] if len(named) > 1 else named:
-        figures = [f"{each['rows']:,}", percent(each["approval_rate"]), f"{each['score_stability']:.3f}"]
+        figures = [f"{each['rows']:,}", percent(each["approval_rate"]), _index(each["score_stability"])]
         rows.append(
             [name, _FINDINGS[each["finding"]], *figures, _with_margin(each, "gaming"), _with_margin(each, "strategic")]
         )
-    header = ["", "", "Rows", words.approved.capitalize(), "PSI", "Game, of all", "Of the bad"]
+    header = ["Period", "Finding", "Rows", words.approved.capitalize(), "PSI", "Game, of all", "Of the bad"]
     title = f"The score's population stability index (PSI), and the estimated share of {words.many} who game"
     return Table(title, header, rows, text_columns=2, id="periods")
 
 
 def _columns_table(data: Data) -> Table:
-    overall, latest = data["overall"], data["periods"][-1]
+    overall = data["overall"]
     rows = [
         [
             printable(name),
-            f"{index:.3f}",
-            f"{latest['column_stability'][name]:.3f}",
+            "yes" if name in overall["shifted"] else "no",
+            _index(index),
             f"{overall['unknown_values'][name]:,}",
             percent(data["columns"].get(name, 0.0)),
         ]
         for name, index in overall["column_stability"].items()
     ]
-    header = ["Column", "PSI, all new rows", "Latest period", "Unknown values", "Share of the lies"]
-    return Table(
-        "Each column's stability, and its share of the points that liars would gain", header, rows, id="columns"
-    )
+    header = ["Column", "Shifted", "PSI", "Unknown values", "Share of the lies"]
+    title = "Each column in all new rows, and its predicted share of the points that liars gain"
+    return Table(title, header, rows, text_columns=2, id="columns")
+
+
+def _columns_by_period(data: Data) -> list[Block]:
+    """A few columns to a table, so that a card of any size fits the screen."""
+    if len(data["periods"]) == 1:
+        return []
+
+    def cell(period: Data, name: str) -> str:
+        mark = "* " if name in period["shifted"] else ""
+        unknown = f" ({count:,})" if (count := period["unknown_values"][name]) else ""
+        return f"{mark}{_index(period['column_stability'][name])}{unknown}"
+
+    names, tables = list(data["overall"]["column_stability"]), list[Block]()
+    title = "Each column's PSI by period. A * marks a shift, and brackets count unknown values"
+    for start in range(0, len(names), _COLUMNS_ABREAST):
+        some = names[start : start + _COLUMNS_ABREAST]
+        rows = [[printable(each["name"]), *(cell(each, name) for name in some)] for each in data["periods"]]
+        tables.append(Table(title, ["Period", *map(printable, some)], rows, id=f"stability-{len(tables) + 1}"))
+    return tables
 
 
 def _scores_figure(data: Data, words: Words) -> Figure:

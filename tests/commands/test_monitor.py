@@ -1,6 +1,7 @@
 """`lpgame monitor`, on files."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -58,7 +59,10 @@ def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.goto((tmp_path / "watch.html").as_uri())
-        rows = [row.locator("th, td").all_inner_texts() for row in page.locator("#periods tbody tr").all()]
+        rows, columns, by_period = (
+            [row.locator("td").all_inner_texts() for row in page.locator(f"#{name} tbody tr").all()]
+            for name in ("periods", "columns", "stability-1")
+        )
         chart, text = page.locator("#scores").inner_text(), page.inner_text("body")
         first_approved = page.locator("#scores .divider + .group .name").inner_text()
         assert page.locator("#periods b").count() == 0
@@ -71,6 +75,13 @@ def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
         for cell, kind in zip(cells[5:], ("gaming", "strategic"), strict=True):
             share, margin = period[f"{kind}_share"], period[f"{kind}_margin"]
             assert cell == ("-" if share is None else f"{round(share, 3) + 0.0:.1%} ± {margin:.1%}")
+    assert rows[0][2:4] == [f"{data['reference']['rows']:,}", f"{data['reference']['approval_rate']:.1%}"]
+    assert {cells[0]: cells[2] for cells in columns} == {
+        name: f"{index:.3f}" for name, index in data["overall"]["column_stability"].items()
+    }
+    assert [[cell.removeprefix("* ") for cell in cells[1:]] for cells in by_period] == [
+        [f"{index:.3f}" for index in period["column_stability"].values()] for period in data["periods"]
+    ]
     assert all(f"{band[key]:.1%}" in chart for band in data["decisive"]["bands"] for key in ("expected", "seen"))
     assert "Cut-off: approved at 40 points" in chart and float(first_approved.split()[0]) == 40
     assert all(sentence in text for sentence in (*data["verdict"], *data["notes"]))
@@ -135,3 +146,16 @@ def test_a_card_that_no_rows_could_clear_says_why(cost, reason, tmp_path):
 def test_a_file_that_cannot_be_watched_is_named(lpgame, tmp_path, content, words):
     (tmp_path / "new.csv").write_text(content)
     assert words in lpgame("monitor", "new.csv", *ARGUMENTS, fails=True)
+
+
+def test_unknown_values_are_counted_in_their_period(new, tmp_path):
+    new.loc[new["month"] == "1", "debt"] = np.nan
+    text = text_of(watched(tmp_path, new, "month"))
+    assert "does not know some values: 6,000 in debt" in text and re.search(r" 1 \S+ \* \S+ \(6,000\)", text)
+
+
+def test_a_figure_that_is_not_finite_is_null_and_a_dash(new, tmp_path):
+    watch = watched(tmp_path, new[:50])
+    period = replace(watch.overall, score_stability=np.inf, gaming_share=0.1, gaming_margin=np.inf)
+    watch = replace(watch, decisive=period, overall=period, periods=(period,))
+    assert monitoring_data(watch)["overall"]["score_stability"] is None and "% - - - " in text_of(watch)
