@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -159,3 +161,42 @@ def test_a_figure_that_is_not_finite_is_null_and_a_dash(new, tmp_path):
     period = replace(watch.overall, score_stability=np.inf, gaming_share=0.1, gaming_margin=np.inf)
     watch = replace(watch, decisive=period, overall=period, periods=(period,))
     assert monitoring_data(watch)["overall"]["score_stability"] is None and "% - - - " in text_of(watch)
+
+
+def test_a_missing_column_of_periods_is_named(lpgame):
+    assert "'week'" in lpgame("monitor", "new.csv", *ARGUMENTS, "--period", "week", fails=True)
+
+
+def test_the_page_is_checked_first_and_replaces_no_input(lpgame, tmp_path):
+    before = (tmp_path / "old.csv").read_bytes()
+    assert "old.csv" in lpgame("monitor", "absent.csv", *ARGUMENTS, "--report", "old.csv", fails=True)
+    assert (tmp_path / "old.csv").read_bytes() == before
+
+
+def test_a_card_of_risk_points_approves_the_same_rows_and_loads_no_solver(new, tmp_path):
+    approval_rate = watched(tmp_path, new).overall.approval_rate
+    card = pd.read_csv(tmp_path / "card.csv")
+    card.assign(points=50 - card["points"]).to_csv(tmp_path / "card.csv", index=False)
+    command = [sys.executable, "-X", "importtime", "-m", "lpgame", "monitor", "new.csv", *ARGUMENTS[:-1], "110"]
+    done = subprocess.run(
+        [*command, "--higher-is-riskier", "--json"], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert json.loads(done.stdout)["overall"]["approval_rate"] == approval_rate
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    heavy = {"highspy", "pyomo", "pulp", "scipy.optimize", "scipy.stats", "sklearn", "matplotlib"}
+    assert "pandas" in loaded and heavy & loaded == set()
+
+
+def test_names_stay_text_in_every_medium(tmp_path):
+    name = "<img src=x> [red]\x1b[31m"
+    old = applicants(2_000, 0).rename(columns={"debt": name})
+    attributes = {each: {"per_level": 30, "edges": [0]} for each in ("income", name, "bureau")}
+    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes=attributes)
+    card = lg.Scorecard({each: {"<0": 0, "0+": 10} for each in attributes}, cutoff=20)
+    new = old.assign(month=[name] * 1_995 + [f"{name}2"] * 5)
+    new.loc[:999, name] = np.nan
+    watch = lg.monitor(old, scenario, card, new, "month")
+    lg.write_report(watch, tmp_path / "watch.html")
+    for shown in ((tmp_path / "watch.html").read_text(encoding="utf-8"), watch._repr_html_()):
+        assert "&lt;img src=x&gt;" in shown and "<img" not in shown and "\x1b" not in shown
+    assert "<img src=x> [red]\\x1b[31m" in text_of(watch) and "\x1b" not in text_of(watch)
