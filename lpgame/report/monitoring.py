@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from lpgame.evidence.monitoring.monitor import Monitoring
-from lpgame.evidence.monitoring.periods import Period
 from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Block, Bullets, Figure, Heading, Only, Section, Table
 from lpgame.report.charts import share_tick
 from lpgame.report.data import plain
 from lpgame.report.monitoring_advice import decisive_rows, notes, verdict
 from lpgame.report.wording import Data, Words, percent, printable
+
+if TYPE_CHECKING:  # every command imports this file, and the monitor loads a compiler that scoring must not wait for
+    from lpgame.evidence.monitoring.monitor import Monitoring
+    from lpgame.evidence.monitoring.periods import Period
 
 _DEFAULT_TITLE = "Is the card being gamed?"
 _FINDINGS = {"gaming": "Gamed", "drift": "Drift", "cannot_tell": "Cannot tell", "nothing": "Fine"}
@@ -19,7 +21,7 @@ _NO_FIGURE = "-"
 _COLUMNS_ABREAST = 5
 
 
-def monitoring_data(watch: Monitoring) -> dict[str, Any]:
+def monitoring_data(watch: "Monitoring") -> dict[str, Any]:
     """What `lpgame monitor --json` prints. docs/monitoring.md lists the keys."""
     shares = watch.attack.columns["share_of_attack"]
     figures = {
@@ -56,7 +58,7 @@ def describe_monitoring(data: Data, words: Words) -> list[Block]:
     ]
 
 
-def _period(period: Period) -> dict[str, Any]:
+def _period(period: "Period") -> dict[str, Any]:
     return vars(period) | {"is_gamed": period.is_gamed, "finding": period.finding}
 
 
