@@ -55,9 +55,9 @@ class Scorecard(CardContent, Displayed):
     cutoff : float
         The least score that is approved.
     bins : mapping of str to Bins, optional
-        Each attribute's levels and how its cells are read, as in another card's `bins`. A card without them gets
-        the scenario's when it is attacked. It scores rows by itself where its labels are categories, or ranges
-        such as "<660", "660 to <700" and "700+".
+        Each attribute's levels and how its cells are read, as in another card's `bins`. A card without them scores
+        rows by its labels, which are categories, or ranges such as "<660", "660 to <700" and "700+". When it is
+        attacked, it gets the scenario's bins wherever its labels are no ranges of its own.
     unseen_points : mapping of str to float, optional
         By attribute, the points for a value that its `bins` have no level for, such as a new category. Without
         them, such a value is refused.

@@ -1,19 +1,20 @@
 """Gives a user's card the bins on which it is attacked.
 
 A card with bins of its own keeps them. A points table gets the scenario's. It may also have points for absent
-levels, which no training row has, and those are added.
+levels, which no training row has, and those are added. Ranges that cut a column in another way stay as they are.
 """
 
 import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from lpgame.cards.card import Scorecard, with_scenario_codes
-from lpgame.cards.labels import Span, listed
-from lpgame.cards.points_table import matched_points
+from lpgame.cards.labels import Span, listed, proved_bins
+from lpgame.cards.points_table import Points, matched_points
 from lpgame.model.costs import LadderCost, MatrixCost
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.tables.applicants import Applicants
@@ -36,11 +37,9 @@ def with_attackable_bins(card: Scorecard, training: Applicants) -> Scorecard:
 def _on_scenario_bins(card: Scorecard, training: Applicants) -> Scorecard:
     points, bins, unseen_points = {}, {}, {}
     for name, own_bins in training.bins.items():
-        by_label = matched_points(own_bins, card.points.get(name, (0.0,) * len(own_bins.labels)))
-        absent = _absent_levels(own_bins, by_label, training.scenario.attributes[name])
-        bins[name] = _with_absent(own_bins, absent) if absent else own_bins
-        points[name] = {label: by_label[label] for label in (*own_bins.labels, *absent)}
-        if not any(by_label.values()):  # the attribute does not count, whatever a row has in it
+        given = card.points.get(name, (0.0,) * len(own_bins.labels))
+        bins[name], points[name] = _bins_and_points(own_bins, given, training.scenario.attributes[name])
+        if not any(points[name].values()):  # the attribute does not count, whatever a row has in it
             unseen_points[name] = 0.0
     return Scorecard(
         points,
@@ -51,6 +50,21 @@ def _on_scenario_bins(card: Scorecard, training: Applicants) -> Scorecard:
         checks=card.checks,
         check_prices=card.check_prices,
     )
+
+
+def _bins_and_points(bins: Bins, given: Points, spec: AttributeSpec) -> tuple[Bins, dict[str, float]]:
+    """One attribute on the scenario's bins or, where its labels are other ranges, on those."""
+    try:
+        by_label = matched_points(bins, given)
+        absent = _absent_levels(bins, by_label, spec)
+    except LpgameError:
+        if bins.is_numeric and isinstance(given, Mapping):
+            with suppress(LpgameError):  # the first error says more
+                ranges, amounts = proved_bins(bins.name, given)
+                if ranges.is_numeric:
+                    return ranges, dict(zip(ranges.labels, amounts, strict=True))
+        raise
+    return _with_absent(bins, absent) if absent else bins, {label: by_label[label] for label in (*bins.labels, *absent)}
 
 
 def _absent_levels(bins: Bins, points: Mapping[str, float], spec: AttributeSpec) -> list[str]:

@@ -41,6 +41,16 @@ def test_a_points_table_as_a_dataframe_or_in_the_scenario():
         assert attack.columns["mean_spend"].to_dict() == pytest.approx({"band": 100 / 3, "home": 20})
 
 
+def test_a_points_table_keeps_ranges_that_the_scenario_lacks():
+    table = pd.DataFrame({"income": [10, 20, 30, 40, 50, 60], "home": list("rrrooo"), "y": [1, 1, 1, 0, 0, 0]})
+    costs = {"income": {"per_unit": 5, "edges": [25, 45]}, "home": {"fixed": True}}
+    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes=costs)
+    card = lg.Scorecard({"income": {"<35": 0, "35+": 10}, "home": {"r": 0, "o": 1}}, cutoff=10)
+    attack = lg.frozen_attack(table, scenario, card)
+    assert attack.costs.tolist() == [125, 75, 25]
+    assert attack.miss_rate == pytest.approx(2 / 3)
+
+
 @pytest.mark.parametrize(
     ("points", "words"),
     [
