@@ -30,6 +30,7 @@ def monitoring_data(watch: "Monitoring") -> dict[str, Any]:
         "strategic_share": watch.strategic_share,
         "expected_cost": watch.expected_cost,
         "expected_cost_today": watch.expected_cost_today,
+        "expected_cost_if_all_game": watch.expected_cost_if_all_game,
         "cutoff": watch.cutoff,
         "columns": shares[shares > 0].to_dict(),
         "reference": {
@@ -78,8 +79,8 @@ def _with_margin(period: Data, kind: str) -> str:
 def _periods_table(data: Data, words: Words) -> Table:
     reference = data["reference"]
     rows = [["Reference", "", f"{reference['rows']:,}", percent(reference["approval_rate"]), "", "", ""]]
-    named = [(printable(each["name"]), each) for each in data["periods"]]
-    for name, each in [*named, ("All new rows", data["overall"])] if len(named) > 1 else named:
+    named = [(printable(each["name"]), each) for each in data["periods"]] if len(data["periods"]) > 1 else []
+    for name, each in [*named, ("All new rows", data["overall"])]:
         figures = [f"{each['rows']:,}", percent(each["approval_rate"]), _index(each["score_stability"])]
         rows.append(
             [name, _FINDINGS[each["finding"]], *figures, _with_margin(each, "gaming"), _with_margin(each, "strategic")]

@@ -14,7 +14,11 @@ def verdict(data: Data, words: Words) -> list[str]:
     where = decisive_rows(data)
     drift = [f"Fit the card again on newer rows: {_drifted(period)} drifted in {where}."] if period["has_drift"] else []
     if not period["can_tell"]:
-        return [*drift, f"There is no telling whether the card is gamed in {where}. {_cure(period, data)}"]
+        at_stake = (
+            f"If all the bad {words.many} gamed it, the card would cost {words.money(data['expected_cost_if_all_game'])} "
+            f"for each {words.one}, against {words.money(data['expected_cost_today'])} while nobody does."
+        )
+        return [*drift, f"There is no telling whether the card is gamed in {where}. {_cure(period, data)}", at_stake]
     most = (
         f"The interval still allows gaming by up to {_ends(period, 'strategic')[1]} of the bad {words.many}, "
         f"which is {_ends(period, 'gaming')[1]} of all."

@@ -112,6 +112,15 @@ def test_few_rows_are_never_called_ungamed(new, tmp_path):
     assert "very few new rows (50)" in shown
 
 
+def test_rows_that_cannot_tell_say_what_is_at_stake(new, tmp_path):
+    watch = watched(tmp_path, new[:50])
+    scenario, card = lg.Scenario.read(tmp_path / "loans.toml"), lg.Scorecard.read(tmp_path / "card.csv", 40)
+    half = lg.monitor(tmp_path / "old.csv", scenario.changed(strategic_share=0.5), card, new[:50])
+    attacked = lg.frozen_attack(tmp_path / "old.csv", scenario, card).expected_cost
+    assert [watch.expected_cost_if_all_game, half.expected_cost_if_all_game] == pytest.approx([attacked] * 2)
+    assert "If all the bad applicants gamed it, the card would cost" in text_of(watch)
+
+
 def test_each_finding_gets_its_advice(new, tmp_path):
     watch = watched(tmp_path, new[:6_000])
     sure = {"can_tell": True, "strategic_share": 0.02, "strategic_margin": 0.1, "gaming_share": 0.0}

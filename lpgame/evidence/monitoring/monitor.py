@@ -54,8 +54,8 @@ class Monitoring(Displayed):
         The share of the bad applicants who game, from 0 to 1, as `decisive` shows it. None unless the card is gamed.
     expected_cost : float or None
         What the card costs for each applicant if so many game it, on the reference rows and with any checks' price.
-    expected_cost_today : float
-        What it costs there while nobody does.
+    expected_cost_today, expected_cost_if_all_game : float
+        What it costs there while nobody does, and if all the bad applicants do.
     attack : FrozenAttack
         The attack on the reference rows. Its `columns` say which of them carry the lies that are looked for.
     reference_rows : int
@@ -84,6 +84,7 @@ class Monitoring(Displayed):
     strategic_share: float | None
     expected_cost: Money | None
     expected_cost_today: Money
+    expected_cost_if_all_game: Money = field(repr=False)
     attack: FrozenAttack = field(repr=False)
     reference_rows: int
     reference_approval_rate: float
@@ -182,6 +183,7 @@ def monitor(
         strategic_share=share,
         expected_cost=None if share is None else record.cost_at_share(share),
         expected_cost_today=record.expected_cost_today + record.price_today,
+        expected_cost_if_all_game=record.cost_at_share(1.0),
         attack=summary_of(baseline.outcome, rule, applicants, applicants.stakes.cost_without_classifier),
         reference_rows=len(applicants),
         reference_approval_rate=float(np.average(baseline.outcome.passes, weights=weights)),
