@@ -14,9 +14,10 @@ def verdict(data: Data, words: Words) -> list[str]:
     where = decisive_rows(data)
     drift = [f"Fit the card again on newer rows: {_drifted(period)} drifted in {where}."] if period["has_drift"] else []
     if not period["can_tell"]:
+        gamed, today = (words.money(data[key]) for key in ("expected_cost_if_all_game", "expected_cost_today"))
         at_stake = (
-            f"If all the bad {words.many} gamed it, the card would cost {words.money(data['expected_cost_if_all_game'])} "
-            f"for each {words.one}, against {words.money(data['expected_cost_today'])} while nobody does."
+            f"If all the bad {words.many} gamed it, the card would cost {gamed} for each {words.one}, "
+            f"against {today} while nobody does."
         )
         return [*drift, f"There is no telling whether the card is gamed in {where}. {_cure(period, data)}", at_stake]
     most = (
