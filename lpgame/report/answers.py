@@ -102,7 +102,7 @@ def _checks_to_buy(data: Data, words: Words) -> str:
         price = f"{words.money(advice['price'])} for each {words.one}"
         whom = f", at {price}"
         if "checked_share" in advice:
-            whom = f". Only {percent(advice['checked_share'])} of {words.many} need a check, which comes to {price}"
+            whom = f". A check is run on {percent(advice['checked_share'])} of {words.many}, which comes to {price}"
         answer = (
             f"Buy {listing(advice['checks'])}{whom}. "
             f"After the price, that saves {_saving(saving, words)}{_margin(saving, words)}."

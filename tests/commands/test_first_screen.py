@@ -49,7 +49,7 @@ def test_it_says_that_my_rule_costs_more_than_having_none(data):
 def test_the_checks_and_the_columns_agree(data):
     _, deploy, checks, _ = data["verdict"]
     assert (
-        checks.startswith("Buy payslip. Only 40.1% of applicants need a check, which comes to $0.80")
+        checks.startswith("Buy payslip. A check is run on 40.1% of applicants, which comes to $0.80")
         and "card on usage and income" in deploy
     )
     assert not re.search(r"\b[Dd]rop\b", lg.audit_text(data, full=True))
