@@ -1,4 +1,4 @@
-"""Predicts where a classifier and the people who game it settle. docs/api.md describes each name."""
+"""Predicts where a classifier and the people who game it settle. docs/api.md lists the names by topic."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -15,7 +15,6 @@ from lpgame.report.wording import (
     no_classifier_in_words,
     percent,
     printable,
-    two_digits,
     with_prices,
 )
 
@@ -238,4 +237,4 @@ def _saving(saving: Mapping[str, Any], words: Words) -> str:
 def _margin(saving: Mapping[str, Any], words: Words) -> str:
     if saving["margin"] is None:
         return ""
-    return f" ± {words.money(two_digits(saving['margin']))}"
+    return f" ± {words.money(saving['margin'])}"

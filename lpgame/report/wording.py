@@ -197,11 +197,11 @@ def with_spread(name: str, mean: float, sd: float | None) -> str:
     """A figure, and its standard deviation if it has one, as in "12.5% ± 0.4"."""
     if sd is None:
         return figure(name, mean)
-    spread = amount(two_digits(sd)) if name == "expected_cost" else figure(name, sd).rstrip("%")
+    spread = amount(_two_digits(sd)) if name == "expected_cost" else figure(name, sd).rstrip("%")
     return f"{figure(name, mean)} ± {spread}"
 
 
-def two_digits(value: float) -> float:
+def _two_digits(value: float) -> float:
     """A spread or a margin is itself an estimate, so more digits would say nothing."""
     return float(f"{value:.2g}")
 
