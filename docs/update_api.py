@@ -1,6 +1,5 @@
-"""Writes the list of names in api.md again from their docstrings: `python docs/update_api.py`."""
+"""Writes the list of names in api.md again: `python docs/update_api.py`."""
 
-import inspect
 from pathlib import Path
 
 import lpgame as lg
@@ -18,7 +17,7 @@ TOPICS = {
     "tables": ("Tables and scenarios", "scenarios.md"),
     "cards": ("Scorecards", "card-files.md"),
     "individuals": ("Against individuals", "attack.md"),
-    "evidence": ("The card to deploy", "scorecards.md"),
+    "evidence": ("Fitting, validating and monitoring a card", "scorecards.md"),
     "decisions": ("Decisions", "decisions.md"),
     "auditing": ("The audit", "audit.md"),
     "report": ("Reports and plots", "audit.md"),
@@ -27,15 +26,11 @@ TOPICS = {
 
 
 def current_page():
-    rows = {part: [] for part in TOPICS}
+    names = {part: [] for part in TOPICS}
     for name in sorted(lg.__all__, key=str.lower):
-        public = getattr(lg, name)
-        summary = " ".join(inspect.getdoc(public).partition("\n\n")[0].split())
-        rows[public.__module__.split(".")[1]].append(f"| `{name}` | {summary} |\n")
-    sections = [
-        f"\n| [{heading}]({page}) | |\n|---|---|\n{''.join(rows[part])}" for part, (heading, page) in TOPICS.items()
-    ]
-    return PAGE.read_text(encoding="utf-8").partition(START)[0] + START + "".join(sections)
+        names[getattr(lg, name).__module__.split(".")[1]].append(f"`{name}`")
+    lines = [f"- [{heading}]({page}): {', '.join(names[part])}\n" for part, (heading, page) in TOPICS.items()]
+    return PAGE.read_text(encoding="utf-8").partition(START)[0] + START + "\n" + "".join(lines)
 
 
 if __name__ == "__main__":
