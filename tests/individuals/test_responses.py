@@ -147,7 +147,7 @@ def test_a_level_costs_the_same_whether_or_not_a_good_row_has_it(cost, gone):
         (["a", "b"], {"per_level": 7}, {"a": 0, "b": 0, "c": 10}, {}, "'c' of 'x'.*order = "),
         (["a", "b"], {"per_level": 7, "order": ["a", "b"]}, {"a": 0, "b": 0, "c": 10}, {}, "cannot price"),
         (["a", "b"], {"flat": 7}, {"a": 0, "b": 0, "c": 10}, {"profit": {"x": [5, 9]}}, "profit by level"),
-        ([1, 3], {"edges": [2]}, {"<2": 0, "2+": 0, "7": 10}, {}, "'7' of 'x', which do not fit"),
+        ([1, 3], {"edges": [2]}, {"<2": 0, "2+": 0, "7+": 10}, {}, "'7\\+' of 'x', which do not fit"),
         ([1, 3], {}, {1: 0, 3: 0, "many": 10}, {}, "'many' of 'x', which do not fit"),
         (["a", "b"], {"order": [["a", "b"]]}, {"a, b": 0, "b": 10}, {}, "do not fit"),
         (["a", "b"], {}, {"a": 0, "b": 0, "B": 10}, {}, "'b' of 'x' twice"),
