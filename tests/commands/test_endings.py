@@ -62,8 +62,8 @@ def ending(process, descendants):
         for each in (process, *descendants):
             if each.is_running():
                 each.kill()
-    lines = [line for line in errors.splitlines() if not re.match(r"\d+%[,.] ", line)]  # less the progress
-    return process.returncode, lines
+    progress = re.compile(r"\d+%[,.] |lpgame is compiling")
+    return process.returncode, [line for line in errors.splitlines() if not progress.match(line)]
 
 
 @pytest.mark.parametrize("arguments", [["-c", LONG_MILP], LONG_COMMAND], ids=["inside HiGHS", "with workers"])
