@@ -41,6 +41,17 @@ class Period:
     bands : DataFrame
         The scores around the cut-off, `from_points` to `below_points`. Each band has the share that is `seen`, and that
         `expected` if the applicants had drifted as they did, but nobody lied.
+
+    Examples
+    --------
+    >>> import lpgame as lg, pandas as pd
+    >>> table = pd.DataFrame({"home": ["own", "rent"] * 50, "y": [0, 1] * 50})
+    >>> scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 10}})
+    >>> card = lg.Scorecard({"home": {"own": 1, "rent": 0}}, cutoff=1)
+    >>> new_rows = pd.DataFrame({"home": ["own", "rent", "own", "own"], "month": [1, 1, 2, 2]})
+    >>> watch = lg.monitor(table, scenario, card, new_rows, period="month")
+    >>> [(period.name, period.approval_rate) for period in watch.periods]
+    [('1', 0.5), ('2', 1.0)]
     """
 
     name: str
