@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.has-core
 	$(BIN)/lpgame demo
 
+# Each core has a worker, so the libraries' own threads would only fight them.
 test: $(VENV)/.has-test
-	$(BIN)/pytest -q -n auto $(TESTS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal $(TESTS)
 
 # Fails, where `test` would skip, if a solver is missing.
 test-solvers: $(VENV)/.has-test $(VENV)/.has-solvers
