@@ -226,17 +226,18 @@ class Contest:
         measured = self._comparison(self.trials, [*kind, *rivals])
         chosen_among = list(by_name) if self._choosing is self.trials else [winner.name]
         change = Change(winner, cross_fitted(measured, chosen_among, rival_names), rival_names)
-        # Fewer checks are tried only where these save anything.
-        untried = [each for each in self._with_fewer_checks(winner) if each not in kind] if self._saves(change) else []
+        untried = [each for each in self._with_fewer_checks(winner) if each not in kind]
         return self._best([*kind, *untried]) if untried else change
 
-    def _saves(self, change: Change) -> bool:
-        records = self._comparison(self._choosing, [change.contender, Contender(change.contender.rule)])
-        return records.lead(change.contender.name, over=change.contender.rule).mean > 0
+    def _checks_save(self, contender: Contender) -> bool:
+        records = self._comparison(self._choosing, [contender, Contender(contender.rule)])
+        return records.lead(contender.name, over=contender.rule).mean > 0
 
     def _with_fewer_checks(self, contender: Contender) -> list[Contender]:
         rule, checks, is_cautious = contender
         if len(checks) < 2 or is_cautious or (self.own and rule in OWN_RULES and not self.own.rule.is_quick):
+            return []
+        if not self._checks_save(contender):  # asked last, as beside test rows it takes attacks on every fold
             return []
         smaller = [tuple(each for each in checks if each != dropped) for dropped in checks]
         if rule == "hardened":  # each takes a fit on every fold, so quick cards say which check is missed least

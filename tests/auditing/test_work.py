@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 import lpgame as lg
 from lpgame.auditing import paper
 from lpgame.cli.commands import app
+from lpgame.evidence.trials import Trials
 
 TABLE = pd.DataFrame({"home": ["own"] * 40 + ["rent"] * 50 + ["own"] * 10, "y": [0] * 50 + [1] * 50})
 SCENARIO = """
@@ -61,3 +62,11 @@ def test_the_details_have_the_plan_on_any_number_of_workers(option, files):
     data = command(files, option, "--jobs", 1)
     assert data["plan"]["checks"] == ["deed"] and PLAN_TITLE in lg.audit_text(data, full=True)
     assert command(files, option, "--jobs", 3) == data
+
+
+def test_beside_test_rows_the_folds_are_spared_where_there_is_nothing_to_choose(files, monkeypatch):
+    scenario = lg.Scenario.read(files[1]).changed(checks=[])
+    card = lg.Scorecard({"home": {"own": 1, "rent": 0}}, cutoff=1)
+    expected = lg.audit_data(lg.audit(TABLE, scenario, test=TABLE, score=card))
+    monkeypatch.setattr(Trials, "within_training", lambda _: "folds that cannot be used")
+    assert lg.audit_data(lg.audit(TABLE, scenario, test=TABLE, score=card)) == expected
