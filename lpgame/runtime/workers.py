@@ -172,8 +172,9 @@ def worker_pool(n_jobs: int | None) -> Iterator[Any]:
     except BrokenExecutor as error:
         raise LpgameError(forks.LOST_WORKER) from error
     except pickle.PicklingError as error:
-        # joblib keeps the cause only as the text of a traceback.
-        cause = str(error.__cause__ or error).strip('"\n').splitlines()[-1]
+        # joblib keeps the cause only as the text of a traceback, to which Python 3.14 adds notes.
+        lines = str(error.__cause__ or error).strip('"\n').splitlines()
+        cause = next(line for line in reversed(lines) if not line.startswith("when serializing"))
         raise LpgameError(
             f"The work could not be sent to the workers ({cause}). "
             "Run with one job or, if a disk is full, set JOBLIB_TEMP_FOLDER to a folder with room."
