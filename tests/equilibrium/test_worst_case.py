@@ -83,3 +83,18 @@ def test_the_worst_case_is_not_the_game_with_free_moves():
         np.minimum(0.6 * bad, 0.4 * good) for bad, good in ((0.6 - shares, 0.1), (0.3 + shares, 0.3), (0.1, 0.6))
     )
     assert lg.worst_case(one_move).expected_cost == pytest.approx(costs.max())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_kind_of_cost_does_not_matter_where_every_move_is_allowed(seed):
+    game, random = random_game(seed, [5, 4, 6], strategic_share=0.5), np.random.default_rng(seed)
+    uneven = [
+        each.with_cost(lg.cost_matrix(random.random((each.size,) * 2) * (1 - np.eye(each.size))))
+        for each in game.attributes
+    ]
+    flat = [each.with_cost(lg.flat(0.3)) for each in game.attributes]
+    games = [game.with_attributes(each) for each in (uneven, flat)]
+    ours, of_flat = (lg.worst_case(each, lg.evaluate(each)) for each in games)
+    assert ours.expected_cost == pytest.approx(of_flat.expected_cost, abs=1e-3)
+    _, misses, false_alarms = enumerated(games[0], ours.flows)
+    assert ours.expected_cost == pytest.approx(expected_cost(game, misses, false_alarms))

@@ -11,7 +11,6 @@ Only some corners are tried, so the best move may be missed. A move is returned 
 This module loads the compiler, so import it only when a search begins.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -221,7 +220,9 @@ def ladder_of(objective: Objective, index: int) -> Ladder | None:
     attribute = objective.game.attributes[index]
     if _is_paid_on_passing(objective, index):
         return None
-    if attribute.size > 1 and attribute.is_flat and math.isfinite(attribute.move_costs[0, 1]):
+    # Where costs do not count, they are all 0, and so flat whatever their kind.
+    is_flat = attribute.is_flat or not objective.counts_costs
+    if attribute.size > 1 and is_flat and np.isfinite(attribute.move_costs).all():
         flat = float(_in_profits(objective, index, attribute.move_costs[0, 1]))
         up = down = np.zeros(attribute.size - 1)
     elif attribute.rungs is not None:
