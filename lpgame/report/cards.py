@@ -170,7 +170,7 @@ def _rules_table(data: Data, words: Words) -> Table:
 def _lead_in_words(data: Data, words: Words) -> str:
     costs = {rule: with_prices(figures)[1] for rule, figures in data["rules"].items()}
     outcome = (
-        f"Once each bad {words.one} games it, this card costs {words.money(costs['hardened'])} for each {words.one}, "
+        f"Once bad {words.many} game it, this card costs {words.money(costs['hardened'])} for each {words.one}, "
         f"against {words.money(costs['no_classifier'])} with no classifier."
     )
     if costs["hardened"] >= costs["no_classifier"]:
@@ -257,7 +257,7 @@ def attack_data(attack: FrozenAttack) -> dict[str, Any]:
 def describe_attack(data: Data, words: Words) -> list[Block]:
     """What an attack shows, from `attack_data`."""
     verdict = [
-        f"Once each bad {words.one} games {data['score']}, its expected cost goes from "
+        f"Once bad {words.many} game {data['score']}, its expected cost goes from "
         f"{words.money(data['expected_cost_today'])} to {words.money(data['expected_cost'])} for each {words.one}. "
         f"Having no classifier costs {words.money(data['cost_without_classifier'])}.",
         f"The share of bad {words.many} {words.approved} goes from {percent(data['initial_miss_rate'])} to "

@@ -34,7 +34,7 @@ def test_from_a_table_to_a_deployed_card(lpgame, files, tmp_path):
     assert f"{card.approves(table).sum()} of 300" in lpgame(
         "score", "loans.csv", "--card", "card.json", "--out", "s.csv"
     )
-    assert "games the initial Naive Bayes" in lpgame("attack", *files)
+    assert "bad applicants game the initial Naive Bayes" in lpgame("attack", *files)
 
 
 def test_a_wrong_kind_of_file_is_refused_before_the_fit(lpgame, files):
