@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -224,6 +225,7 @@ def unlisted_levels(bins: Bins) -> list[int]:
     return [level for level in spans_of_bins(bins) if bins.labels[level].endswith(UNLISTED)]
 
 
+@lru_cache(maxsize=1024)  # cards that get the very same bins share the levels and prices that are worked out for them
 def with_range_labels(bins: Bins) -> Bins:
     """The bins with labels that say all they hold. A table's level may be labelled by the one value its rows have."""
     if not bins.is_numeric:
