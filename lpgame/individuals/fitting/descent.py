@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from lpgame.individuals.fitting.candidates import Candidate
@@ -181,7 +182,8 @@ def _gradient(
     classes = ((problem.good, good, -1.0, problem.good_weight), (problem.bad, bad, 1.0, 1 - problem.good_weight))
     for class_rows, drawn, sign, weight in classes:
         share = class_rows.strategic_share
-        groups.append((class_rows.levels[drawn], sign, weight * (1 - share)))
+        if share < 1:
+            groups.append((class_rows.levels.take(drawn, axis=0), sign, weight * (1 - share)))
         if share:
             by_gamble = problem.responses(class_rows, drawn[:_ATTACKERS], whole_points, factor)
             shares = class_rows.shares_by_way[1:] * class_rows.cost_factors
@@ -189,8 +191,8 @@ def _gradient(
     if setting.price and loss is SIGMOID:
         # Only this loss counts rows, and so can put a price on those who pass, but would not pass unchecked.
         for (class_rows, drawn, _, _), share in zip(classes, problem.class_shares, strict=True):
-            own, price = class_rows.levels[drawn[:_ATTACKERS]], share * setting.price
-            groups += [(own, 1.0, price), (setting.unchecked[own], 1.0, -price)]
+            own, price = class_rows.levels.take(drawn[:_ATTACKERS], axis=0), share * setting.price
+            groups += [(own, 1.0, price), (setting.unchecked.take(own), 1.0, -price)]
     by_level, by_intercept = np.zeros(problem.levels), 0.0
     for rows, sign, weight in groups:
         by_intercept += add_slopes(rows, points, intercept, sign, weight, loss is SIGMOID, by_level)
@@ -213,5 +215,5 @@ def _prior(problem: Problem, loss: Loss) -> Any:
         for order, weight in ((1, loss.slope * fineness), (2, loss.curvature * fineness**3)):
             differences = np.diff(np.eye(rungs), order, axis=0)
             block[:rungs, :rungs] += weight * differences.T @ differences
-        blocks.append(sparse.csr_array(block))
-    return sparse.block_diag(blocks, format="csr") / problem.effective_rows
+        blocks.append(block)
+    return sparse.csr_array(block_diag(*blocks) / problem.effective_rows)
