@@ -120,6 +120,19 @@ def test_the_rivals_regression_is_that_of_scikit_learn():
     assert problem.centred(ours) == pytest.approx(problem.centred(theirs), abs=0.01)
 
 
+def test_the_regression_is_right_where_one_column_follows_from_another_with_rare_levels():
+    random = np.random.default_rng(0)
+    towns = np.minimum(random.geometric(0.15, 20_000), 40)
+    table = pd.DataFrame({"town": towns, "region": towns % 4, "job": random.integers(5, size=len(towns))})
+    is_bad = random.random(len(towns)) < 0.3 + 0.2 * np.sin(towns)
+    attributes = {name: {"fixed": True, "order": sorted(set(map(str, table[name])))} for name in table}
+    table, scenario = table.astype(str), lg.Scenario(label="y", bad=True, profit=1, attributes=attributes)
+    problem = Problem.of(moves_of(table.assign(y=is_bad), scenario), FitSettings.of(scenario))
+    theirs = LogisticRegression(tol=1e-10, solver="newton-cholesky").fit(pd.get_dummies(table), ~is_bad).coef_[0]
+    ours, _ = ridge_logistic(problem, np.ones(3, dtype=bool))
+    assert ours == pytest.approx(theirs, abs=0.02)
+
+
 def test_points_are_whole_and_twenty_double_the_odds():
     table, scenario = loans(20_000)
     card = lg.fit_scorecard(table, scenario.changed(bad_share=None))

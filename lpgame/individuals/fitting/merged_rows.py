@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from lpgame.individuals.fitting.kernels import rows_at_amounts
 from lpgame.individuals.moves import INDIFFERENCE, Menu, Moves
@@ -111,9 +112,8 @@ class MergedRows:
         return replace(self._taken(firsts), counts=counts, merged_into=kind_of_row[self.merged_into])
 
     def _taken(self, rows: Integers) -> "MergedRows":
-        by_row = {
-            name: getattr(self, name)[rows] for name in ("levels", "counts", "loss_factors", "budgets", "origins")
-        }
+        names = ("levels", "counts", "loss_factors", "budgets", "origins")
+        by_row = {name: getattr(self, name).take(rows, axis=0) for name in names}
         return replace(self, merged_into=self.merged_into[:0], **by_row)
 
     def thinned(self, most: int) -> "MergedRows":
@@ -202,6 +202,14 @@ class MergedRows:
 def level_starts(bins: Mapping[str, Bins]) -> Integers:
     """Each attribute's first level if the levels are numbered through all attributes, and last their number."""
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
+
+
+def pair_totals(rows: Integers, amounts: Floats, levels: int) -> Floats:
+    """For each pair of levels, the sum of the amounts of the rows that have both."""
+    row_starts = np.arange(0, rows.size + 1, rows.shape[1])
+    dummies = sparse.csr_array((np.ones(rows.size), rows.ravel(), row_starts), (len(rows), levels))
+    weighted = sparse.csr_array((amounts.repeat(rows.shape[1]), rows.ravel(), row_starts), dummies.shape)
+    return np.asarray((dummies.T @ weighted).toarray())
 
 
 def row_kinds(keys: Sequence[Integers]) -> tuple[Integers, Integers]:

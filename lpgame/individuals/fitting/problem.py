@@ -14,7 +14,7 @@ from scipy.optimize import isotonic_regression
 
 from lpgame.cards.checking import check_sets
 from lpgame.individuals.fitting.kernels import best_responses, highest_scores, level_totals, row_scores
-from lpgame.individuals.fitting.merged_rows import MergedRows, level_starts
+from lpgame.individuals.fitting.merged_rows import MergedRows, level_starts, pair_totals
 from lpgame.individuals.fitting.settings import Direction, FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.model.errors import LpgameError
@@ -137,6 +137,18 @@ class Problem:
         counts = [level_totals(rows.levels, rows.counts, self.levels) for rows in (self.good, self.bad)]
         return np.asarray((counts[0] + counts[1]) / self.applicants)
 
+    @cached_property
+    def level_covariance(self) -> Floats:
+        """A rough covariance of the levels' dummies, from a sample of the rows."""
+        second_moments = np.zeros((self.levels, self.levels))
+        for rows in (self.good, self.bad):
+            sample = rows.thinned(_LEAST_ROWS)
+            shares = sample.counts / sample.applicants * rows.applicants / self.applicants
+            second_moments += pair_totals(sample.levels, shares, self.levels)
+        means = second_moments.diagonal()
+        unsampled = np.maximum(self.level_shares - means, 0.0)  # or a rare level could seem to have no rows
+        return np.asarray(second_moments - np.outer(means, means) + np.diag(unsampled))
+
     @property
     def applicants(self) -> float:
         return self.good.applicants + self.bad.applicants
@@ -209,7 +221,9 @@ class Problem:
 
         `factor` is the position of the cost factor.
         """
-        own, loss_starts, budgets = rows.levels[chosen], rows.loss_starts[chosen], rows.budgets[chosen]
+        # `take` gathers rows several times faster than indexing does.
+        own, loss_starts = rows.levels.take(chosen, axis=0), rows.loss_starts.take(chosen, axis=0)
+        budgets = rows.budgets[chosen]
         by_gamble: list[Integers] = []
         for losses in rows.losses[factor * len(rows.gambles) : (factor + 1) * len(rows.gambles)]:
             shown = best_responses(own, points, self.starts, losses, loss_starts, budgets)

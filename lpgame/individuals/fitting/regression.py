@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from lpgame.individuals.fitting.kernels import level_totals, row_scores
@@ -11,7 +12,7 @@ from lpgame.individuals.fitting.problem import Problem
 from lpgame.model.quantities import Booleans, Floats
 
 _LOSS_TOLERANCE = 1e-7  # relative; the coefficients are then right to well under a point
-_ROW_CURVATURE = 0.2  # about p * (1 - p). It only scales the coefficients, so that L-BFGS needs fewer steps
+_ROW_CURVATURE = 0.2  # about p * (1 - p)
 
 
 def ridge_logistic(problem: Problem, used: Booleans) -> tuple[Floats, float]:
@@ -19,13 +20,14 @@ def ridge_logistic(problem: Problem, used: Booleans) -> tuple[Floats, float]:
     overall = math.log(problem.good.applicants / problem.bad.applicants)
     if not used.any():
         return np.zeros(problem.levels), overall
-    good, bad = (np.ascontiguousarray(rows.levels[:, used]) for rows in (problem.good, problem.bad))
+    good, bad = (rows.levels.compress(used, axis=1) for rows in (problem.good, problem.bad))
     shares = problem.only(problem.level_shares, used)
     # The last coefficient is the intercept at the mean row, which frees it from the others.
-    units = 1 / np.sqrt(_ROW_CURVATURE * problem.applicants * np.append(shares, 1.0) + 1)
+    first = np.append(np.zeros(problem.levels), overall)
+    directions = _directions(problem, used)
 
-    def loss(scaled: Floats) -> tuple[float, Floats]:
-        coefficients = scaled * units
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        coefficients = first + steps @ directions
         log_odds = coefficients[:-1]
         intercept = coefficients[-1] - shares @ log_odds
         value, gradient, slope = log_odds @ log_odds / 2, log_odds.copy(), 0.0
@@ -36,9 +38,23 @@ def ridge_logistic(problem: Problem, used: Booleans) -> tuple[Floats, float]:
             residuals = sign * counts * (1 - right_chances)
             gradient += level_totals(class_rows, residuals, problem.levels)
             slope += residuals.sum()
-        return float(value), np.append(gradient - slope * shares, slope) * units
+        return float(value), directions @ np.append(gradient - slope * shares, slope)
 
-    first = np.append(np.zeros(problem.levels), overall)
-    found = minimiser(loss, first / units, options={"ftol": _LOSS_TOLERANCE})
-    *log_odds, at_mean_row = found * units
+    found = minimiser(loss, np.zeros(len(directions)), options={"ftol": _LOSS_TOLERANCE})
+    *log_odds, at_mean_row = first + found @ directions
     return np.array(log_odds), float(at_mean_row - shares @ log_odds)
+
+
+def _directions(problem: Problem, used: Booleans) -> Floats:
+    """Changes of the coefficients, a line for each, in which the loss is about a round bowl.
+
+    They do not change the answer. But where columns depend on each other, L-BFGS needs far fewer steps along them.
+    """
+    is_free = np.append(used[problem.attribute_of], True)
+    covariance = np.pad(problem.level_covariance, (0, 1))
+    covariance[-1, -1] = 1.0
+    identity = np.eye(is_free.sum())
+    hessian = _ROW_CURVATURE * problem.applicants * covariance[np.ix_(is_free, is_free)] + identity
+    directions = np.zeros((len(hessian), len(is_free)))
+    directions[:, is_free] = solve_triangular(np.linalg.cholesky(hessian), identity, lower=True)
+    return directions

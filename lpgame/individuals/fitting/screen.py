@@ -10,10 +10,10 @@ where G[k, l] is the sum of p (1 - p) over the rows that have both the levels k 
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.special import chdtrc, expit
 
-from lpgame.individuals.fitting.kernels import row_scores
+from lpgame.individuals.fitting.kernels import level_totals, row_scores
+from lpgame.individuals.fitting.merged_rows import pair_totals
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.regression import ridge_logistic
 from lpgame.model.quantities import Booleans, Floats
@@ -48,10 +48,8 @@ def _surplus_and_gram(problem: Problem, used: Booleans) -> tuple[Floats, Floats]
     counts = np.concatenate([problem.good.counts, problem.bad.counts])
     is_bad = np.arange(len(levels)) >= len(problem.good.levels)
     chances = expit(-row_scores(levels, log_odds) - intercept)
-    row_starts = np.arange(0, levels.size + 1, problem.attributes)
-    dummies = sparse.csr_array((np.ones(levels.size), levels.ravel(), row_starts), (len(levels), problem.levels))
-    weighted = sparse.diags_array(counts * chances * (1 - chances)) @ dummies
-    return (counts * (is_bad - chances)) @ dummies, (dummies.T @ weighted).toarray()
+    surplus = level_totals(levels, counts * (is_bad - chances), problem.levels)
+    return surplus, pair_totals(levels, counts * chances * (1 - chances), problem.levels)
 
 
 def _p_value(surplus: Floats, covariance: Floats, rungs: int) -> float:
