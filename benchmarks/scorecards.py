@@ -14,11 +14,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import lpgame as lg
+from measure import header, peak_megabytes, row, timed
 from lpgame import datasets
 from lpgame.individuals.fitting.settings import COST_FACTORS
-from measure import header, peak_megabytes, row, timed
 from support import SHARED_DATA, fitted_cards, loans
 
 SCENARIOS = Path(__file__).with_name("scenarios")
@@ -88,7 +89,8 @@ def logistic_time():
     binned = lg.bin_table(table, scenario)
     is_bad = binned.pop(scenario.label)
     warnings.simplefilter("ignore", FutureWarning)
-    return timed(LogisticRegressionCV().fit, pd.get_dummies(binned, dtype=float), is_bad, repeats=3)[0]
+    with threadpool_limits(1):  # more threads make it several times slower
+        return timed(LogisticRegressionCV().fit, pd.get_dummies(binned, dtype=float), is_bad, repeats=3)[0]
 
 
 def compile_time():
