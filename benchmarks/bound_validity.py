@@ -9,10 +9,10 @@ import time
 
 import numpy as np
 
+from measure import header, row
 from lpgame.equilibrium.bounds.priced.bound import priced_bound
 from lpgame.equilibrium.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
-from measure import header, row
 from priced_trials import briefly_fitted_bound, known_strategy
 
 GAMES = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000

@@ -6,8 +6,8 @@ import warnings
 import numpy as np
 
 import lpgame as lg
-from lpgame.individuals.fitting.settings import COST_FACTORS
 from measure import header, row
+from lpgame.individuals.fitting.settings import COST_FACTORS
 from scorecards import REFERENCE, case
 
 REPEATS = 5

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from measure import header, peak_megabytes, row, timed
 from lpgame import lending
 from lpgame.cards.content import least_approved
 from lpgame.individuals.knapsack import cheapest_ways, row_sums
 from lpgame.individuals.scores import naive_bayes_rule
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import Highs
-from measure import header, peak_megabytes, row, timed
 from support import SHARED_DATA, moves_of
 
 

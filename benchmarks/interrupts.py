@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from large_tables import ATTRIBUTES, write_table
 from measure import header, row
+from large_tables import ATTRIBUTES, write_table
 
 
 def started(*arguments):

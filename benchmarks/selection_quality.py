@@ -12,11 +12,11 @@ from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import StratifiedKFold
 
 import lpgame as lg
+from measure import header, row
 from lpgame import datasets, lending
 from lpgame.decisions.selection import SUBSET_EFFORT
 from lpgame.evidence.coordinated import on_rows
 from lpgame.evidence.split import Split
-from measure import header, row
 from support import ROOT, SHARED_DATA
 
 SIZE = 4

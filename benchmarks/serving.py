@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 import lpgame as lg
-from lpgame import datasets
 from measure import header, row
+from lpgame import datasets
 
 ONE_APPLICANT = """
 import time, lpgame as lg, pandas as pd

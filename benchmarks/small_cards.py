@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 import lpgame as lg
-from lpgame import datasets
 from measure import header, row
+from lpgame import datasets
 
 SCENARIOS = Path(__file__).with_name("scenarios")
 DATA = Path(os.environ.get("LPGAME_DATA", Path(__file__).parents[2] / "shared" / "data"))

@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 import lpgame as lg
-from exact_attacker import GAIN, gets_through, strategic_scenario
 from measure import header, row, timed
+from exact_attacker import GAIN, gets_through, strategic_scenario
 from support import SHARED_DATA
 
 DRAWN_SPLITS = 10
