@@ -162,23 +162,23 @@ def _fill(
         base = first + counts[first] - 1
         if first == base:
             continue
-        before, after, known = least_loss[stage], least_loss[stage + 1], lengths[stage]
-        length = known
+        dearest = base
+        while dearest > first and prices[dearest - 1] - prices[base] < budget:
+            dearest -= 1
+        # Indices without a sign spare numba its test for negative ones, so that the loops below are vectorised.
+        before, after, known = np.uintp(stage), np.uintp(stage + 1), np.uintp(lengths[stage])
+        length = lengths[stage] + points[targets[dearest]] - points[targets[base]]
         for gain in range(known):
-            after[gain] = before[gain]
-        for option in range(base - 1, first - 1, -1):
-            loss, step = prices[option] - prices[base], points[targets[option]] - points[targets[base]]
-            if loss >= budget:
-                break
-            for gain in range(length, known + step):
-                after[gain] = budget
-            length = known + step
+            least_loss[after, gain] = least_loss[before, gain]
+        for gain in range(known, np.uintp(length)):
+            least_loss[after, gain] = budget
+        for option in range(dearest, base):
+            loss, step = prices[option] - prices[base], np.uintp(points[targets[option]] - points[targets[base]])
             for gain in range(step):
-                after[gain] = min(after[gain], loss)
-            shifted = after[step:length]  # a slice lets this loop be vectorised
+                least_loss[after, gain] = min(least_loss[after, gain], loss)
             for gain in range(known):
-                shifted[gain] = min(shifted[gain], before[gain] + loss)
-        while after[length - 1] >= budget:
+                least_loss[after, gain + step] = min(least_loss[after, gain + step], least_loss[before, gain] + loss)
+        while least_loss[after, length - 1] >= budget:
             length -= 1
         stage += 1
         lengths[stage] = length
