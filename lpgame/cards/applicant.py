@@ -24,7 +24,7 @@ from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.numerals import plain_number
 from lpgame.tables.files.header import position_of
 from lpgame.tables.files.sources import RawTable
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.sections import FileSettings
 
 Applicant: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
 

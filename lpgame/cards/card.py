@@ -34,7 +34,8 @@ from lpgame.runtime.display import Displayed
 from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.columns.cells import key
 from lpgame.tables.files.sources import Source
-from lpgame.tables.scenario import FileSettings, Scenario
+from lpgame.tables.scenario import Scenario
+from lpgame.tables.sections import FileSettings
 from lpgame.tables.sql import dialect_names
 
 

@@ -25,7 +25,7 @@ from lpgame.runtime.output import check_writable, written_whole
 from lpgame.tables.bins import Levels
 from lpgame.tables.files.sources import read_in_blocks
 from lpgame.tables.mistakes import explain
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.sections import FileSettings
 
 _SEVERAL_ROWS = 5  # fewer new values do not show that a column was recoded, even in a small table
 

@@ -16,7 +16,7 @@ from lpgame.tables.columns.cells import EMPTY_LABEL, Cells
 from lpgame.tables.columns.reading import Column, read_as
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import RawTable, Source, read_table
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.sections import FileSettings
 
 
 def wanted_by(card: CardContent) -> Wanted:

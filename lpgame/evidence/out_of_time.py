@@ -14,7 +14,8 @@ from lpgame.tables.columns.dates import Dates, date_of, date_text, day_number, p
 from lpgame.tables.columns.reading import DecimalClues, read_column
 from lpgame.tables.files.sources import RawTable
 from lpgame.tables.labelled import LabelledCells
-from lpgame.tables.scenario import AttributeSpec, Scenario
+from lpgame.tables.scenario import Scenario
+from lpgame.tables.sections import AttributeSpec
 
 Date: TypeAlias = str | datetime.date
 

@@ -20,7 +20,7 @@ from lpgame.model.errors import LpgameError, suggestion
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import EMPTY_KEY, Bins
 from lpgame.tables.columns.cells import EMPTY_LABEL, key
-from lpgame.tables.scenario import AttributeSpec
+from lpgame.tables.sections import AttributeSpec
 
 
 def with_attackable_bins(card: Scorecard, training: Applicants) -> Scorecard:

@@ -31,7 +31,7 @@ from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
 from lpgame.tables.columns.cells import EMPTY_LABEL, key, numbers_among
 from lpgame.tables.columns.reading import Column
 from lpgame.tables.move_costs import cost_on_bins, dearest_move, price_matrix
-from lpgame.tables.scenario import Aside, AttributeSpec
+from lpgame.tables.sections import Aside, AttributeSpec
 from lpgame.tables.tally import Tally
 
 

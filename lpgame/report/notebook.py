@@ -19,7 +19,7 @@ from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.tables import SHOWN_SETS
 from lpgame.report.wording import Words, amount, listing, percent, printable
 from lpgame.runtime.display import html_of
-from lpgame.tables.scenario import Nouns
+from lpgame.tables.sections import Nouns
 
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # or MathJax would typeset whatever stands between two dollar signs
 

@@ -19,7 +19,7 @@ from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text, numbers_a
 from lpgame.tables.columns.dates import date_text, day_number
 from lpgame.tables.cuts import equal_frequency_edges
 from lpgame.tables.move_costs import cost_on_bins
-from lpgame.tables.scenario import Aside, AttributeSpec, Cell
+from lpgame.tables.sections import Aside, AttributeSpec, Cell
 from lpgame.tables.tally import Tally
 
 MAX_CATEGORIES = 200  # a column with more is nearly always an id or free text

@@ -16,7 +16,8 @@ from lpgame.model.quantities import Money
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.tables.binning import Binning
 from lpgame.tables.mistakes import explain
-from lpgame.tables.scenario import CheckSpec, CostSpec, Scenario
+from lpgame.tables.scenario import Scenario
+from lpgame.tables.sections import CheckSpec, CostSpec
 
 CAUTIOUS_CATCH = 0.8  # no check is perfect, so advice must hold at this where the scenario does not say
 

@@ -14,7 +14,7 @@ from lpgame.model.costs import Cost, LadderCost, cost_matrix
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Money
 from lpgame.tables.bins import Bins
-from lpgame.tables.scenario import Aside
+from lpgame.tables.sections import Aside
 
 
 def cost_on_bins(cost: Cost, bins: Bins, aside_prices: Mapping[int, Aside]) -> Cost:

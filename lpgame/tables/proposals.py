@@ -11,7 +11,8 @@ from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.columns.cells import Cells, matching, number_text
 from lpgame.tables.columns.reading import Column
-from lpgame.tables.scenario import DEFAULT_BINS, AttributeSpec
+from lpgame.tables.scenario import DEFAULT_BINS
+from lpgame.tables.sections import AttributeSpec
 from lpgame.tables.tally import Tally
 
 # Placeholders. Against this profit, a few steps or one change are worth paying for.

@@ -17,7 +17,8 @@ from lpgame.tables.files.header import Wanted, position_of
 from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.mistakes import explain
-from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, AttributeSpec, FileSettings, Scenario
+from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, Scenario
+from lpgame.tables.sections import AttributeSpec, FileSettings
 
 # Enough to act on, without burying the rest.
 _MOST_LABELS_SHOWN = 30

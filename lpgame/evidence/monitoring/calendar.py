@@ -13,7 +13,7 @@ from lpgame.model.quantities import Integers
 from lpgame.tables.columns.cells import EMPTY_LABEL, Cells, printed
 from lpgame.tables.columns.dates import period_of
 from lpgame.tables.columns.reading import DecimalClues, read_column
-from lpgame.tables.scenario import AttributeSpec
+from lpgame.tables.sections import AttributeSpec
 
 _MOST_PERIODS = 400  # a year of days
 

@@ -15,7 +15,7 @@ from lpgame.individuals.fitting.lbfgs import minimiser
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.fitting.settings import LEAST_RANGE
 from lpgame.model.quantities import Floats, Integers
-from lpgame.tables.scenario import Scale
+from lpgame.tables.sections import Scale
 
 POINTS_PER_LOG_ODDS = Scale().points_per_log_odds
 WORTH_OF_TRUE_ODDS = 0.002  # of the cost without a classifier: what it may cost to have points that mean their odds

@@ -19,7 +19,8 @@ from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.columns.cells import Cells, Codes, Texts, key, matching, numbers_among
 from lpgame.tables.columns.dates import Dates, date_of
 from lpgame.tables.columns.numerals import Mark, Numerals
-from lpgame.tables.scenario import AttributeSpec, Scenario
+from lpgame.tables.scenario import Scenario
+from lpgame.tables.sections import AttributeSpec
 
 _WHOLE_NUMBER = r"-?\d+"
 _WITH_DECIMAL_COMMA = r"-?\d+,\d+"

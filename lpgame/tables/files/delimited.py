@@ -21,7 +21,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.tables.columns.numerals import Mark, mark_among
 from lpgame.tables.files.header import HEADER_WITHIN, Wanted, numbered_header
 from lpgame.tables.files.quotes import refuse_swallowed_rows, without_spaced_quotes
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.sections import FileSettings
 
 SEPARATORS = ",;\t|"
 ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}

@@ -15,7 +15,7 @@ from defusedxml import ElementTree
 
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.tables.files.header import HEADER_WITHIN, Wanted, numbered_header
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.sections import FileSettings
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, these are shown as they are and change no number
 _FORMULA_OR_MERGE = re.compile(rb"<(\w+:)?(f|mergeCell)[\s>/]")

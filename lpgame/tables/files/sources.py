@@ -24,7 +24,7 @@ from lpgame.tables.files.delimited import ARROW_CODECS, Layout, delimited_blocks
 from lpgame.tables.files.excel import read_excel
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.parquet import parquet_batches, read_parquet, refuse_bytes
-from lpgame.tables.scenario import FileSettings
+from lpgame.tables.sections import FileSettings
 
 _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
