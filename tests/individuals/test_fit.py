@@ -133,6 +133,17 @@ def test_the_regression_is_right_where_one_column_follows_from_another_with_rare
     assert ours == pytest.approx(theirs, abs=0.02)
 
 
+@pytest.mark.parametrize("weight", [1e13, 1e20])
+def test_under_huge_weights_the_regression_is_that_without_a_ridge(weight):
+    scenario = SCENARIO.changed(weight="copies")
+    problem = Problem.of(moves_of(TABLE.assign(copies=weight), scenario), FitSettings.of(scenario))
+    binned = lg.bin_table(TABLE, SCENARIO)
+    is_good = ~binned.pop("status")
+    theirs = LogisticRegression(C=1e6, tol=1e-8, max_iter=1000).fit(pd.get_dummies(binned), is_good).coef_[0]
+    ours, _ = ridge_logistic(problem, np.ones(4, dtype=bool))
+    assert problem.centred(ours) == pytest.approx(problem.centred(theirs), abs=0.01)
+
+
 def test_points_are_whole_and_twenty_double_the_odds():
     table, scenario = loans(20_000)
     card = lg.fit_scorecard(table, scenario.changed(bad_share=None))

@@ -13,6 +13,7 @@ from lpgame.model.quantities import Booleans, Floats
 
 _LOSS_TOLERANCE = 1e-7  # relative; the coefficients are then right to well under a point
 _ROW_CURVATURE = 0.2  # about p * (1 - p)
+_ROUNDING = 1e-9  # of a covariance. Under huge weights it would outweigh the ridge, and leave no Cholesky factor
 
 
 def ridge_logistic(problem: Problem, used: Booleans) -> tuple[Floats, float]:
@@ -54,7 +55,8 @@ def _directions(problem: Problem, used: Booleans) -> Floats:
     covariance = np.pad(problem.level_covariance, (0, 1))
     covariance[-1, -1] = 1.0
     identity = np.eye(is_free.sum())
-    hessian = _ROW_CURVATURE * problem.applicants * covariance[np.ix_(is_free, is_free)] + identity
+    curvature = _ROW_CURVATURE * problem.applicants
+    hessian = curvature * covariance[np.ix_(is_free, is_free)] + max(1.0, curvature * _ROUNDING) * identity
     directions = np.zeros((len(hessian), len(is_free)))
     directions[:, is_free] = solve_triangular(np.linalg.cholesky(hessian), identity, lower=True)
     return directions
