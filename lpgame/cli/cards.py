@@ -121,7 +121,7 @@ def attack(
     cost_factor: Annotated[float, typer.Option(help="A factor on all costs of faking.")] = 1.0,
     as_json: AsJson = False,
 ) -> None:
-    """Show what becomes of a scorecard once each bad applicant games it."""
+    """Show what becomes of a scorecard once bad applicants game it."""
     given = lg.Scenario.read(scenario)
     score = optional_card(card, cutoff, higher_is_riskier, special)
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)

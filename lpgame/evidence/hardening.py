@@ -47,7 +47,7 @@ def fit_scorecard(
     split_at: Date | None = None,
     seed: int = 0,
 ) -> Scorecard:
-    """Fit the scorecard that costs least once each bad applicant games it.
+    """Fit the scorecard that costs least once bad applicants game it.
 
     The defender commits to the card. Each strategic bad row then shows whatever gets it through, if that costs less
     than its profit. The fit minimises the expected cost after that response, as a mean over `cost_factors`.

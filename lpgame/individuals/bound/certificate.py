@@ -58,7 +58,7 @@ class CostBound:
 def cost_bound(
     table: Source, scenario: Scenario, cost_factors: Iterable[float] = COST_FACTORS, *, time_limit: float | None = None
 ) -> CostBound:
-    """Prove how much any rule must cost on these rows, once each bad applicant games it.
+    """Prove how much any rule must cost on these rows, once bad applicants game it.
 
     The bound covers every rule that decides by the scenario's levels and runs no check, whether a scorecard or not.
     It does not cover a rule that cuts inside a level or reads other columns, and it says nothing about other rows.
