@@ -12,6 +12,11 @@ Here p_i is the bad share of level i, and M_j is the most that can be blocked at
 If z_j = 1, nothing is blocked and the level keeps to its cap. If z_j = 0, it may take any amount and earns nothing.
 That is the bracket. Against a staircase a level has one binary for each step, of which at most one is 1.
 docs/milp.md says why this is tighter than the textbook's big-M rows.
+
+To maximise the gain, that is enough. Under other rows or another objective, a level could be called blocked though it
+keeps to its cap. So a model that may be extended has the converse too:
+
+    y_j >= floor_j * (1 - z_j),  where floor_j is just over cap_j
 """
 
 from dataclasses import dataclass
@@ -54,6 +59,9 @@ def build(response: ResponseProblem, form: Form, money_unit: Money, extensible: 
     else:
         _add_arcs(model, response, shown, extensible=extensible)
         _split_arcs(model, response, standings)
+    if extensible:
+        _block_only_over_cap(model, response, standings)
+        model.upper = np.minimum(model.upper, 1.0)  # a user's disjunction needs bounds, and these are all shares
     if response.others_paid:
         # This constant is a variable held at 1, as some formats and readers drop a constant from the objective.
         constant = model.add_variables("others_moves", gain=-response.others_paid)
@@ -74,6 +82,17 @@ def _add_standings(model: LinearModel, response: ResponseProblem) -> _Standings:
         one_step = model.add_rows("one_step", distinct_levels, sense="<=", limit=1.0)
         model.add_terms(one_step[row], passes)
     return _Standings(level=level, step=step, keys=keys, passes=passes, capacity=capacity)
+
+
+def _block_only_over_cap(model: LinearModel, response: ResponseProblem, standings: _Standings) -> None:
+    """Add the rows that keep a level over the cap of each step that comes before the one on which it stands."""
+    floors = np.pad(response.floors, ((0, 0), (1, 0)))  # by the step on which a level stands, and last if it is blocked
+    if_blocked = floors[:, -1]
+    levels, row = np.unique(standings.level, return_inverse=True)
+    over_cap = model.add_rows("over_cap", levels, sense=">=", limit=if_blocked[levels])
+    model.add_terms(over_cap, model.variables["shown"].positions[levels])
+    relief = if_blocked[standings.level] - floors[standings.level, standings.step]
+    model.add_terms(over_cap[row], standings.passes, relief)
 
 
 def _ruinous_price(response: ResponseProblem) -> Money:

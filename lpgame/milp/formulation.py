@@ -20,13 +20,16 @@ from lpgame.milp.staircase import Staircase
 from lpgame.milp.transport import along_ladder
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats, Money
+from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.stakes import TIE
 from lpgame.model.strategy import observed_shares, rebalanced
 
 Form: TypeAlias = Literal["flow", "ladder"]
 
 LEAST_COEFFICIENT = 2e-9  # solvers take coefficients of 1e-9 or less for 0
+# A MILP has no strict inequality. So "over its cap" means by this share of the players, which is twice the tolerance
+# within which solvers take a row as met.
+OVER_CAP = 2e-6
 _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no player shows it
 
 
@@ -78,19 +81,29 @@ class ResponseProblem:
         caps = np.where(caps < LEAST_COEFFICIENT, 0.0, np.minimum(caps, 1.0))
         return np.where(is_out_of_reach, _OUT_OF_REACH, caps)
 
+    @property
+    def floors(self) -> Floats:
+        """By level and step: the least share of players that puts the level over its cap."""
+        bad, caps = self.attribute.bad[:, None], self.caps
+        next_caps = np.roll(caps, -1, axis=1)
+        # Neither staying put nor a narrow step may fall into the gap between a cap and its floor.
+        floors = np.where(bad > caps, np.minimum(caps + OVER_CAP, bad), caps + OVER_CAP)
+        floors = np.where(next_caps > caps, np.minimum(floors, (caps + next_caps) / 2), floors)
+        return np.where(caps == _OUT_OF_REACH, 0.0, floors)
+
+    def steps(self, shown: Floats) -> Integers:
+        """The step on which each level stands: the first whose ratio it keeps to. Past the last it is blocked."""
+        attribute, share = self.attribute, self.game.strategic_share
+        observed = share * shown + (1 - share) * attribute.bad
+        exceeds = observed[:, None] > np.outer(attribute.good, self.staircase.ratios * (1 + TIE))
+        return np.asarray(exceeds.sum(axis=1))
+
     def gain(self, flows: Floats) -> Money:
         """What these flows earn on the staircase, by the classifier's own rule."""
-        attribute, staircase = self.attribute, self.staircase
-        share = self.game.strategic_share
         moved = observed_shares(self.game, self.index, flows)
-        observed = share * moved.shown + (1 - share) * attribute.bad
-
-        # A level stands on the first step whose ratio it does not exceed. Past the last step it earns nothing.
-        exceeds = observed[:, None] > np.outer(attribute.good, staircase.ratios * (1 + TIE))
-        steps = exceeds.sum(axis=1)
-        chances = np.append(staircase.chances, 0.0)[steps]
-        others_earnings = np.append(staircase.earnings, 0.0)[steps]
-
+        steps = self.steps(moved.shown)
+        chances = np.append(self.staircase.chances, 0.0)[steps]
+        others_earnings = np.append(self.staircase.earnings, 0.0)[steps]
         earnings = chances @ moved.earnings + others_earnings @ moved.shown
         return float(earnings - moved.paid) - self.others_paid
 
@@ -118,6 +131,28 @@ class Formulation:
         flows = np.zeros((attribute.size, attribute.size))
         flows[variables["flow"].keys] = values[variables["flow"].positions]
         return rebalanced(flows, attribute.bad)
+
+    def values(self, flows: Floats) -> Floats:
+        """What each variable is for these flows, by the classifier's own rule."""
+        response = self.response
+        shown = flows.sum(axis=0)
+        stands = response.steps(shown)[:, None] == np.arange(len(response.staircase))
+        split = shown if self.form == "ladder" else flows
+        passing = split[..., None] * stands
+        if not response.has_several_steps:
+            stands, passing = stands.any(axis=-1), passing.sum(axis=-1)
+        upward = np.cumsum(response.attribute.bad - shown)  # the net share that crosses the rung above each level
+        by_name = {
+            "shown": shown,
+            "flow": flows,
+            "up": np.maximum(upward, 0.0),
+            "down": np.maximum(-np.roll(upward, 1), 0.0),
+            "passes": stands,
+            "passing": passing,
+            "blocked": split * (response.steps(shown) == len(response.staircase)),
+            "others_moves": np.ones(1),
+        }
+        return np.concatenate([by_name[name][block.keys] for name, block in self.model.variables.items()])
 
     def movement(self) -> Floats:
         """1 for each variable that moves objects to another level, and 0 for the others."""

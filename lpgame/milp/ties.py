@@ -25,7 +25,6 @@ from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
 
-_OVER_CAP = 1e-7  # how far above its cap a level must be to count as blocked: clear of a tie and of HiGHS's slack
 _GAIN_SLACK: InProfits = 1e-9  # keeps the best strategy itself feasible in spite of rounding
 _MAX_NODES = 20_000  # limits the effort without the clock; a range that needs more is reported as not proven
 _NODE_WORK = 2_000_000  # nodes times variables, since the nodes of a larger program are slower
@@ -43,7 +42,6 @@ def extreme_equilibria(best: Evaluation, deadline: Deadline) -> tuple[list[Evalu
         return [], False
     formulation = build(response, response.smallest_form, money_unit=game.money_scale, extensible=True)
     _hold_gain(formulation, best.gain / game.money_scale - _GAIN_SLACK)
-    _block_only_over_cap(formulation)
     highs = Highs(formulation.model, {"mip_max_nodes": min(_MAX_NODES, _NODE_WORK // len(formulation.model.objective))})
 
     weight_for_error = game.bad_share
@@ -87,20 +85,6 @@ def _hold_gain(formulation: Formulation, least_gain: InProfits) -> None:
     model = formulation.model
     row = model.add_rows("gain", sense=">=", limit=least_gain)
     model.add_terms(row, np.arange(len(model.objective)), model.objective)
-
-
-def _block_only_over_cap(formulation: Formulation) -> None:
-    """Add the rows that let a level count as blocked only if it is over its cap.
-
-    For the gain it is enough that passing levels keep to their caps. The error needs the converse too.
-    """
-    model = formulation.model
-    passes = model.variables["passes"]
-    (level,) = passes.keys
-    least_blocked = formulation.response.caps[level, 0] + _OVER_CAP
-    over_cap = model.add_rows("over_cap", level, sense=">=", limit=least_blocked)
-    model.add_terms(over_cap, model.variables["shown"].positions[level])
-    model.add_terms(over_cap, passes.positions, least_blocked)
 
 
 def _mistakes(formulation: Formulation, miss_weight: float) -> Floats:

@@ -114,11 +114,12 @@ def test_a_solution_at_a_limit_is_kept_and_not_called_optimal(solver, library):
 
 
 @every_package
-def test_the_first_solution_can_be_asked_for(home, solver):
+def test_the_first_solution_can_be_asked_for(solver):
     first = {"gurobi": {"SolutionLimit": 1}, "cplex": {"mip.limits.solutions": 1}, "scip": {"limits/solutions": 1}}
-    result = home.solve(solver, options=first[solver])
+    game, gain = reference_games("single_large")["50-levels-quantiles-heavy"]
+    result = lg.formulate(game, "x", form="ladder").solve(solver, options=first[solver])
     assert result.status == "best_found"
-    assert result.gain < 95 <= result.gain_bound + 1e-9
+    assert result.gain < gain - 1e-3 <= result.gain_bound
 
 
 @every_package

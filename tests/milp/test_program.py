@@ -68,7 +68,7 @@ def test_a_refusal_of_the_models_size_is_explained(home, monkeypatch):
         raise RuntimeError("CPLEX Error  1016: Community Edition. Problem size limits exceeded.")
 
     monkeypatch.setattr(pulp.LpProblem, "solve", refuse)
-    with pytest.raises(lg.SolverError, match=r"too large for the free edition.*16 variables and 14 rows"):
+    with pytest.raises(lg.SolverError, match=r"too large for the free edition.*16 variables and 16 rows"):
         home.solve("pulp:highs")
 
 

@@ -150,10 +150,14 @@ def test_added_constraints_keep_their_proof(home, solver):
     assert (result.status, result.gain_bound) == ("optimal", pytest.approx(48))
 
 
-def test_an_objective_held_below_the_gain_is_no_bound(home):
+def test_a_level_whose_binary_is_0_is_over_its_cap(home):
     model = home.to_pyomo()
-    model.unclaimed = pyo.Constraint(expr=model.passes[1] == 0)  # the classifier passes that level all the same
-    assert home.solve(model=model).gain_bound >= 95
+    model.unclaimed = pyo.Constraint(expr=model.passes[1] == 0)
+    result = home.solve(model=model)  # over half crowd onto it, at 10 each, so that the other fifth pass
+    assert (result.status, result.gain, result.miss_rate) == (
+        "optimal",
+        *(pytest.approx(x, abs=1e-3) for x in (15, 0.2)),
+    )
 
 
 def test_a_solution_that_needs_a_removed_row_is_refused(home):

@@ -57,8 +57,8 @@ def test_the_best_of_a_pool_without_an_incumbent_is_taken(home, saved):
 
 
 def test_the_incumbent_of_a_pool_is_taken_whatever_it_gains(home, saved):
-    text = TEXTS["cplex-pool.sol"].replace('"incumbent"', '"p0"').replace('"p5"', '"incumbent"')
-    assert home.result(saved(text)).gain == pytest.approx(30)  # in p5 all stay put
+    text = TEXTS["cplex-pool.sol"].replace('"incumbent"', '"p0"').replace('"p3"', '"incumbent"')
+    assert home.result(saved(text)).gain == pytest.approx(75, abs=1e-3)  # in p3 the first level is blocked
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,9 @@ put. With only some of the bad groups' cells listed, the optimum is a lower boun
 The last rows follow from the others. But without them, the relaxation lets a good group through by a little of each of
 many cells, and a bad group with the same reach only by the most of those. Two such groups get through together, so
 only the difference of their money counts.
+
+To minimise the cost, that is enough. A model that users may extend gives every group both `gets_through` and
+`needs_a_way`, so that its variable is 1 exactly if it gets through, whatever the other rows and the objective.
 """
 
 from dataclasses import dataclass
@@ -25,7 +28,6 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from lpgame.individuals.fitting.candidates import Candidate
 from lpgame.individuals.fitting.merged_rows import row_kinds
 from lpgame.individuals.fitting.problem import Problem
 from lpgame.individuals.program.players import Players, Showings
@@ -37,7 +39,7 @@ from lpgame.model.quantities import Booleans, Floats, Integers, Money
 class CardFormulation:
     """The model in which the groups can show just these cells, and each level gets from 0 to `most_points`.
 
-    It `is_whole` if no group can show any other cell.
+    It `is_whole` if no group can show any other cell, and `is_extensible` if users may add to it.
     """
 
     problem: Problem
@@ -48,6 +50,7 @@ class CardFormulation:
     most_points: int
     money_unit: Money
     is_whole: bool
+    is_extensible: bool = False
 
     @cached_property
     def _numbered_cells(self) -> tuple[Integers, list[Integers]]:
@@ -104,14 +107,12 @@ class CardFormulation:
             model.add_terms(rows, cutoff, -1.0)
             model.add_terms(rows, approved, -big)
 
-        matters = bad_stakes[self.bad_showings.groups] > 0
-        groups, shown = self.bad_showings.groups[matters], shown_by_bad[matters]
-        rows = model.add_rows("gets_through", groups, shown, sense=">=")
-        model.add_terms(rows, bad_through[groups])
-        model.add_terms(rows, approved[shown], -1.0)
-        rows = model.add_rows("needs_a_way", np.arange(len(self.good)), sense="<=")
-        model.add_terms(rows, good_through)
-        model.add_terms(rows[self.good_showings.groups], approved[shown_by_good], -1.0)
+        matters = (bad_stakes[self.bad_showings.groups] > 0) | self.is_extensible
+        _add_gets_through(model, "gets_through", bad_through, self.bad_showings.groups[matters], shown_by_bad[matters])
+        _add_needs_a_way(model, "needs_a_way", good_through, self.good_showings.groups, shown_by_good)
+        if self.is_extensible:
+            _add_gets_through(model, "good_gets_through", good_through, self.good_showings.groups, shown_by_good)
+            _add_needs_a_way(model, "bad_needs_a_way", bad_through, self.bad_showings.groups, shown_by_bad)
         rows = model.add_rows("follows", followers, leaders, sense=">=")
         model.add_terms(rows, bad_through[followers])
         model.add_terms(rows, good_through[leaders], -1.0)
@@ -151,10 +152,24 @@ class CardFormulation:
         whole, variables = np.round(values).astype(np.intp), self.model.variables
         return whole[variables["points"].positions], int(whole[variables["cutoff"].positions[0]])
 
-    def values(self, candidate: Candidate) -> Floats:
-        """The solution of a card whose points are within the model's bounds."""
+    def values(self, points: Integers, cutoff: int) -> Floats:
+        """What each variable is for this card."""
         cells, (_, _, shown_by_good, shown_by_bad) = self._numbered_cells
-        approved = candidate.points[cells].sum(axis=1) >= candidate.cutoff
+        approved = points[cells].sum(axis=1) >= cutoff
         bad_through = np.bincount(self.bad_showings.groups, approved[shown_by_bad], len(self.bad)) > 0
         good_through = np.bincount(self.good_showings.groups, approved[shown_by_good], len(self.good)) > 0
-        return np.concatenate([candidate.points, [candidate.cutoff], approved, bad_through, good_through, [1.0]])
+        return np.concatenate([points, [cutoff], approved, bad_through, good_through, [1.0]])
+
+
+def _add_gets_through(model: LinearModel, name: str, through: Integers, groups: Integers, cells: Integers) -> None:
+    """Add the rows that let a group through if a cell that it can show is approved."""
+    rows = model.add_rows(name, groups, cells, sense=">=")
+    model.add_terms(rows, through[groups])
+    model.add_terms(rows, model.variables["approved"].positions[cells], -1.0)
+
+
+def _add_needs_a_way(model: LinearModel, name: str, through: Integers, groups: Integers, cells: Integers) -> None:
+    """Add the rows that let a group through only if a cell that it can show is approved."""
+    rows = model.add_rows(name, np.arange(len(through)), sense="<=")
+    model.add_terms(rows, through)
+    model.add_terms(rows[groups], model.variables["approved"].positions[cells], -1.0)

@@ -63,7 +63,8 @@ def solved(start: Candidate, most_points: int, deadline: Deadline, options: Mapp
     )
 
     while bound < (best.cost - CLOSED_GAP) * scale and not deadline.passed():
-        solution, highest = Highs(formulation.model, {**_OPTIONS, **options}).solve(deadline, formulation.values(best))
+        start_values = formulation.values(best.points, best.cutoff)
+        solution, highest = Highs(formulation.model, {**_OPTIONS, **options}).solve(deadline, start_values)
         if keeps_proof(options):
             bound = max(bound, -highest * formulation.money_unit)
         if solution is None:

@@ -325,7 +325,9 @@ class CardProgram(LinearProgram):
         problem = self._problem
         good, bad = Players.of(problem, problem.good), Players.of(problem, problem.bad)
         showings = good.all_showings(MOST_SHOWINGS), bad.all_showings(MOST_SHOWINGS)
-        return CardFormulation(problem, good, bad, *showings, self.max_points, self.money_unit, is_whole=True)
+        return CardFormulation(
+            problem, good, bad, *showings, self.max_points, self.money_unit, is_whole=True, is_extensible=True
+        )
 
     @property
     def _model(self) -> LinearModel:
