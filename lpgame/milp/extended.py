@@ -1,7 +1,11 @@
-"""A program as its user has changed it in Pyomo or PuLP, turned back into a linear model for files and for HiGHS."""
+"""A program as its user has changed it in Pyomo or PuLP, turned back into a linear model.
+
+Solvers, files and checks all get that linear model, and never the user's own. So all see the same problem, and what
+a bridge cannot carry over is refused once, for every route.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +13,9 @@ import numpy as np
 
 from lpgame.milp.files.names import MemberNames, added_names
 from lpgame.milp.linear_model import LinearModel, Sense
+from lpgame.model.quantities import Floats, Integers
+
+_ADDED = -1  # the origin of a row that the user added
 
 
 class Column(NamedTuple):
@@ -33,27 +40,58 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Contents:
-    """What a bridge finds in a model. The program's variables are the first columns, in the program's order."""
+    """What a bridge finds in a model. The program's variables are the first columns, in the program's order.
+
+    `load` gives the model's variables a value for each column.
+    """
 
     columns: list[Column]
     rows: list[Row]
     objective: list[tuple[int, float]]
     constant: float
     minimises: bool
+    load: Callable[[list[float]], None]
 
 
 @dataclass(frozen=True)
 class Extended:
     """The user's model, with the program's variables and rows first.
 
-    `sources` has the user's row for each row of `model`. A range is the source of two.
-    `held` has each variable's value in the user's model, or NaN.
+    `names` are for files, and `labels` are what the user knows the same variables and rows by. `origins` has each
+    row's position in the program. `held` has each variable's value in the user's model, or NaN.
     """
 
     model: LinearModel
     names: MemberNames
-    sources: list[Row]
-    held: list[float]
+    labels: MemberNames
+    origins: Integers
+    held: Floats
+    load: Callable[[list[float]], None] | None
+
+    @classmethod
+    def by_nothing(cls, program: LinearModel, names: MemberNames, row_labels: list[str]) -> "Extended":
+        """The program as it is, with no model to load values into."""
+        labels = MemberNames(names.variables, row_labels)
+        held = np.full(len(program.objective), np.nan)
+        return cls(program, names, labels, np.arange(len(program.limits)), held, load=None)
+
+    def has_objective_of(self, program: LinearModel) -> bool:
+        """Whether the model still seeks what the program does."""
+        own, added = np.split(self.model.objective, [len(program.objective)])
+        return np.array_equal(own, program.objective) and not added.any()
+
+    def has_rows_of(self, program: LinearModel) -> bool:
+        """Whether the program's rows that are still active are unedited, and none of its bounds is wider."""
+        model, size = self.model, len(program.objective)
+        kept = np.flatnonzero(self.origins != _ADDED)
+        origins = self.origins[kept]
+        # Two linear functions that agree at a random point are the same.
+        point = np.random.default_rng(0).random(len(model.objective))
+        mine = [model.activity(point), *model.row_bounds()]
+        original = [program.activity(point), *program.row_bounds()]
+        is_within_bounds = (model.lower[:size] >= program.lower) & (model.upper[:size] <= program.upper)
+        is_same = np.allclose(np.array(mine)[:, kept], np.array(original)[:, origins], rtol=1e-12, atol=1e-12)
+        return is_same and bool(is_within_bounds.all())
 
 
 def interval(lower: float | None, upper: float | None) -> tuple[float, float]:
@@ -61,8 +99,8 @@ def interval(lower: float | None, upper: float | None) -> tuple[float, float]:
     return -math.inf if lower is None else float(lower), math.inf if upper is None else float(upper)
 
 
-def extended(contents: Contents, own: MemberNames) -> Extended:
-    """The contents as a linear model. `own` has the names of the program's variables and rows, which are kept."""
+def extended(contents: Contents, own: MemberNames, row_labels: list[str]) -> Extended:
+    """The contents as a linear model. The program's variables and rows keep their `own` names, and their labels."""
     columns, objective = list(contents.columns), list(contents.objective)
     if contents.constant:  # some formats and readers drop a constant from the objective
         objective.append((len(columns), contents.constant))
@@ -80,8 +118,13 @@ def extended(contents: Contents, own: MemberNames) -> Extended:
     entries = np.array([(number, *term) for number, row in enumerate(sources) for term in row.terms]).reshape(-1, 3)
     model.add_terms(entries[:, 0].astype(int), entries[:, 1].astype(int), entries[:, 2])
 
-    held = [math.nan if column.value is None else column.value for column in columns]
-    return Extended(model, _names(columns, sources, own), sources, held)
+    labels = MemberNames(
+        variables=[column.name for column in columns],
+        rows=[row.name if row.position is None else row_labels[row.position] for row in sources],
+    )
+    origins = np.array([_ADDED if row.position is None else row.position for row in sources], dtype=np.intp)
+    held = np.array([math.nan if column.value is None else column.value for column in columns], dtype=float)
+    return Extended(model, _names(columns, sources, own), labels, origins, held, contents.load)
 
 
 def _add_columns(model: LinearModel, columns: Sequence[Column]) -> None:

@@ -27,9 +27,9 @@ from lpgame.model.strategy import observed_shares, rebalanced
 Form: TypeAlias = Literal["flow", "ladder"]
 
 LEAST_COEFFICIENT = 2e-9  # solvers take coefficients of 1e-9 or less for 0
-# A MILP has no strict inequality. So "over its cap" means by this share of the players, which is twice the tolerance
-# within which solvers take a row as met.
-OVER_CAP = 2e-6
+# A MILP has no strict inequality. So "over its cap" means by this share of the players, which is clear of the 1e-6
+# within which solvers take a row as met. At 2e-6, Gurobi's presolve still overlooked it.
+OVER_CAP = 5e-6
 _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no player shows it
 
 

@@ -1,7 +1,7 @@
 """A labelled sparse program that maximises. Every solver and file format is fed from this."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -144,19 +144,39 @@ class LinearModel:
         upper = np.where(senses == ">=", np.inf, self.limits)
         return lower, upper
 
+    def terms(self) -> Terms:
+        """The coefficients that are not 0, row by row."""
+        matrix = self.matrix()
+        return Terms(np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts)), *matrix[1:])
+
     def activity(self, values: Floats) -> Floats:
         """The value of each row's left side."""
-        matrix = self.matrix()
-        rows = np.repeat(np.arange(len(self.limits)), np.diff(matrix.starts))
-        return np.bincount(rows, matrix.coefficients * values[matrix.variables], len(self.limits)).astype(float)
+        rows, variables, coefficients = self.terms()
+        return np.bincount(rows, coefficients * values[variables], len(self.limits)).astype(float)
 
-    def violation(self, values: Floats) -> float:
-        """The most by which `values` break a row, break a bound, or leave an integer fractional."""
+    def row_sizes(self, values: Floats) -> Floats:
+        """The yardstick for each row's tolerance: 1, or its greatest coefficient if that is less, plus its terms.
+
+        Integers add nothing, as they are exact. So a big M does not widen a tolerance.
+        """
+        rows, variables, coefficients = self.terms()
+        greatest = np.zeros(len(self.limits))
+        np.maximum.at(greatest, rows, np.abs(coefficients))
+        amounts = np.where(self.whole, 0.0, np.nan_to_num(values))
+        sums = np.bincount(rows, np.abs(coefficients * amounts[variables]), len(self.limits))
+        return np.asarray(np.where(greatest > 0, np.minimum(greatest, 1.0), 1.0) + sums)
+
+    def normalised(self, values: Floats) -> "LinearModel":
+        """The same model with each row divided by its size at `values`, since solvers' tolerances are absolute."""
+        sizes = self.row_sizes(values)
+        rows, variables, coefficients = self.terms()
+        return replace(self, limits=self.limits / sizes, _terms=[Terms(rows, variables, coefficients / sizes[rows])])
+
+    def broken(self, values: Floats, tolerance: float) -> tuple[Integers, Integers]:
+        """The rows that `values` break, and the variables that are out of bounds or not whole. NaN breaks nothing."""
         activity = self.activity(values)
         lower, upper = self.row_bounds()
-        fractions = np.abs(values - values.round())[self.whole]
-        return float(
-            np.concatenate(
-                [lower - activity, activity - upper, self.lower - values, values - self.upper, fractions]
-            ).max()
-        )
+        row_excess = np.maximum(lower - activity, activity - upper) / self.row_sizes(values)
+        bound_excess = np.maximum(self.lower - values, values - self.upper) / np.maximum(np.abs(values), 1.0)
+        is_fraction = self.whole & (values % 1 > 0)
+        return np.flatnonzero(row_excess > tolerance), np.flatnonzero((bound_excess > tolerance) | is_fraction)

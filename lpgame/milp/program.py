@@ -11,30 +11,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.milp.best_response import best_response
+from lpgame.milp.best_response import best_response, quick_bound
 from lpgame.milp.files.names import MemberNames, level_names, names_by
 from lpgame.milp.forms import BY_STEP, build
-from lpgame.milp.formulation import Form, Formulation, ResponseProblem
+from lpgame.milp.formulation import OVER_CAP, Form, Formulation, ResponseProblem
 from lpgame.milp.linear_model import Block, LinearModel
-from lpgame.milp.linear_program import LinearProgram, money_unit_for
-from lpgame.milp.outside_solutions import checked_bound, checked_flows
-from lpgame.milp.solvers.outcome import Outcome
+from lpgame.milp.linear_program import Answer, LinearProgram, money_unit_for
 from lpgame.milp.staircase import Staircase
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_choice, check_whole_number
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.quantities import Floats, Money
-from lpgame.model.results import Evaluation, Result, Status
+from lpgame.model.results import CLOSED_GAP, Evaluation, Result, Status
 from lpgame.model.score_distribution import ScoreDistribution, sum_with_error
+from lpgame.model.stakes import TIE
 from lpgame.model.strategy import Strategy, all_observed_shares, checked_strategy, with_exact_rows
 from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
 
-_MAX_SCORES = (
-    1_000  # the other attributes' scores are merged down to these; more would tighten the bound, and be slower
-)
+# The other attributes' scores are merged down to so many. More would tighten the bound, and be slower.
+_MAX_SCORES = 1_000
+# A presolve may take a share or a cap for 0 where it is near the solver's feasibility tolerance, of up to 1e-6.
+_FAINT_SHARE = 1e-5
 
 
 def formulate(
@@ -124,7 +124,7 @@ def _response_to(game: Game, strategy: Strategy, index: int, steps: int) -> Resp
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Program(LinearProgram):
+class Program(LinearProgram[Result]):
     """The MILP of one attribute, as `formulate` makes it.
 
     Its objective is the gain divided by `money_unit`. Results are in the game's money.
@@ -217,84 +217,39 @@ class Program(LinearProgram):
         model.bad = pyo.Param(model.levels, initialize=dict(enumerate(attribute.bad.tolist())))
         model.move_cost = pyo.Param(model.levels, model.levels, initialize=costs)
 
-    def solve(
-        self,
-        solver: str = "highs",
-        *,
-        model: Any = None,
-        time_limit: float | None = None,
-        options: Mapping[str, Any] | None = None,
-    ) -> Result:
-        """Solve the program, or a model of it with constraints of your own.
+    @property
+    def _decisions(self) -> tuple[str, ...]:
+        return ("shown",) if self.form == "ladder" else ("flow",)
 
-        Parameters
-        ----------
-        solver : str, default "highs"
-            "highs", "cbc", "glpk", "gurobi", "cplex", "scip", or any other name that Pyomo or PuLP knows. A prefix
-            picks the library, as in "pyomo:cbc" or "pulp:cbc".
-        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
-            A model from `to_pyomo` or `to_pulp`. One with another objective is solved as it stands, and gets the
-            bound of the program without your changes.
-        time_limit : float, optional
-            The most seconds that the solver may take.
-        options : mapping, optional
-            The solver's options, by the names that they have in the library used. Gurobi, CPLEX and SCIP also take
-            their own names in either library, such as "MIPGap", "mip.tolerances.mipgap" and "limits/gap".
+    def _true_values(self, values: Floats) -> Floats:
+        return self._formulation.values(self._formulation.flows(values))
 
-        Returns
-        -------
-        Result
-            The flows found, as the evaluator scores them. The status and the bound speak of what was solved, with
-            your constraints, and not of the whole game.
+    def _solved_by_own_method(self, deadline: Deadline, options: Mapping[str, Any]) -> Result:
+        found = best_response(self._formulation.response, deadline, options=options)
+        result = self._result(self._evaluated(found.flows), found.bound, timed_out=deadline.was_hit)
+        return replace(result, objective=found.gain / self.money_unit)
 
-        Raises
-        ------
-        SolverError
-            If the solver is not installed, refuses an option or the program's size, fails or finds no solution, or if
-            its solution breaks the program's constraints.
-        LpgameError
-            If the model is not of this program, or the library or the time limit is not valid.
-        """
-        deadline = Deadline(time_limit)
-        logger.info("%s Solving it with %s", self.description, solver)
-        if solver == "highs" and model is None:
-            answer = best_response(self._formulation.response, deadline, options=options)
-            return self._result(self._evaluated(answer.flows), answer.bound, timed_out=deadline.was_hit)
-        return self._checked_result(self._solve_outside(solver, model, time_limit, options))
+    def _scored(self, answer: Answer) -> Result:
+        best = self._evaluated(self._formulation.flows(answer.values))
+        result = self._result(best, self._bound(answer, best.gain), timed_out=answer.timed_out)
+        is_gain = abs(answer.reached - best.gain) <= CLOSED_GAP * best.game.money_scale
+        if result.status.startswith(Status.OPTIMAL) and not is_gain:
+            result = replace(result, status=Status.BEST_FOUND)
+        return replace(result, objective=answer.objective)
 
-    def result(self, solved: Any, model: Any = None) -> Result:
-        """Check and score a solution that you found yourself.
-
-        Parameters
-        ----------
-        solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
-            A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file of HiGHS, CBC, GLPK, Gurobi,
-            CPLEX or SCIP.
-        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
-            With a path, the model whose file was solved. Give it if Pyomo wrote that file, as only the model knows
-            Pyomo's names and the variables that you fixed.
-
-        Returns
-        -------
-        Result
-            The solution's flows, as the evaluator scores them. The bound is that of the program without your
-            constraints, so "optimal" means that they did not bind.
-
-        Raises
-        ------
-        SolverError
-            If there is no solution, or it breaks the program's constraints.
-        LpgameError
-            If the file cannot be read or does not prove which value is which variable, or if the file or model is not
-            of this program.
-        """
-        return self._checked_result(self._outcome_of(solved, model))
-
-    def _checked_result(self, outcome: Outcome) -> Result:
-        """The result of what an outside solver reported."""
-        best = self._evaluated(checked_flows(self._formulation, outcome))
-        bound = checked_bound(self._formulation, outcome, best.gain)
-        return self._result(best, bound, timed_out=outcome.timed_out)
+    def _bound(self, answer: Answer, gain: Money) -> Money:
+        """A bound on the program's objective: the solver's, or our own if that leaves a gap."""
+        response = self._formulation.response
+        scale = response.game.money_scale
+        if answer.timed_out:
+            return scale
+        proven = answer.bound + _faint_share(response) * scale
+        if proven + response.staircase.shortfall * scale < gain:  # the solver's tolerances misled it
+            proven = math.inf
+        if proven - gain <= CLOSED_GAP * scale:
+            return proven
+        logger.info("The solver's word does not close the gap, so HiGHS bounds the program")
+        return min(proven, quick_bound(response, Deadline()))
 
     def _evaluated(self, flows: Floats) -> Evaluation:
         """The figures of these flows, together with the other attributes' given moves."""
@@ -314,3 +269,13 @@ class Program(LinearProgram):
             result = replace(result, status=Status.OPTIMAL_GIVEN_OTHERS)
         logger.info("Gain %.9g, bound %.9g: %s", result.gain, result.gain_bound, result.status)
         return result
+
+
+def _faint_share(response: ResponseProblem) -> float:
+    """The share of the objects that an outside solver may overlook."""
+    bad, caps = response.attribute.bad, response.caps
+    faint_caps = np.where((caps > 0) & (caps < _FAINT_SHARE), caps, 0.0)
+    # If the caps only just fail to hold everyone, the model blocks more objects than the classifier does.
+    without_room = 1 - caps.max(axis=1, initial=0.0).sum()
+    needlessly_blocked = OVER_CAP if TIE < without_room < OVER_CAP else 0.0
+    return float(bad[bad < _FAINT_SHARE].sum() + faint_caps.max(axis=1, initial=0.0).sum()) + needlessly_blocked

@@ -12,28 +12,19 @@ import numpy as np
 from lpgame.milp.linear_model import LinearModel
 from lpgame.milp.solvers.highs import Highs
 from lpgame.model.errors import SolverError
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Floats
 
 
 def row_prices(model: LinearModel, values: Floats) -> Floats:
-    """Each row's price in the objective that users see. An integer whose value is NaN is held where it is best."""
-    held = model.whole & ~np.isnan(values)
-    if (held != model.whole).any():
-        best, _ = Highs(_holding(model, held, values)).solve()
+    """Each row's price in the objective that users see. If the values are NaN, the model is solved first."""
+    if np.isnan(values).any():
+        best, _ = Highs(model).solve()
         if best is None:
             raise SolverError("The model is infeasible, so it has no shadow prices. Relax your constraints.")
         values = best.values
-    highs = Highs(_holding(model, model.whole, values))
+    held = values.round()
+    lower, upper = (np.where(model.whole, held, side) for side in (model.lower, model.upper))
+    highs = Highs(replace(model, lower=lower, upper=upper))
     if highs.solve_relaxation() is None:
-        raise SolverError(
-            "With its integers held, the model is infeasible, so it has no shadow prices. "
-            "Solve it again if you have changed it."
-        )
+        raise SolverError("With its integers held, the model is only just infeasible, so it has no shadow prices.")
     return 0.0 - highs.duals() if model.is_cost else highs.duals() + 0.0  # neither leaves a -0.0
-
-
-def _holding(model: LinearModel, held: Booleans, values: Floats) -> LinearModel:
-    """The model with these integers held at their values. One that is outside its bounds makes it infeasible."""
-    whole = values.round()
-    lower = np.where(held, np.maximum(model.lower, whole), model.lower)
-    return replace(model, lower=lower, upper=np.where(held, np.minimum(model.upper, whole), model.upper))

@@ -247,6 +247,8 @@ class Result(Evaluation):
         After `solve(check=True)`: annealing's `gain`, and whether its strategy was `adopted`.
     refine : callable or None
         Computes `discretisation_error`, if the game has continuous attributes.
+    objective : float or None
+        From a `Program`: the value of the model's objective, which may be one of your own.
 
     Examples
     --------
@@ -264,6 +266,7 @@ class Result(Evaluation):
     ties: Ties = field(default=Ties.FOUND, repr=False)
     check: CrossCheck | None = field(default=None, repr=False)
     refine: Callable[[Evaluation], float] | None = field(default=None, repr=False)
+    objective: float | None = field(default=None, repr=False)
 
     @classmethod
     def of(

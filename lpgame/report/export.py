@@ -88,7 +88,7 @@ def export_programs(
     for path in files.values() if folder.exists() else [folder]:
         check_writable(path, inputs)
 
-    programs: dict[str, LinearProgram]
+    programs: dict[str, LinearProgram[object]]
     if card:
         card_program = formulate_card(table, scenario)
         programs, counts = {"card": card_program}, card_program.counts

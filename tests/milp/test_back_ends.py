@@ -181,3 +181,23 @@ def test_a_solution_file_comes_back(solver, suffix, tmp_path):
         milp.write(source)
         solve_file(solver, str(source), str(solution))
         assert milp.result(solution).gain == pytest.approx(gain, abs=2e-6 * game.money_scale)
+
+
+@every_solver
+@every_library
+def test_a_level_that_is_said_to_be_blocked_is_blocked(home, solver, library):
+    model = home.to_pyomo() if library == "pyomo" else home.to_pulp()
+    is_blocked = home.by_label(model, "passes")[1] == 0
+    if library == "pyomo":
+        model.is_blocked = pyo.Constraint(expr=is_blocked)
+    else:
+        model += is_blocked
+    result = home.solve(model, solver)  # over half crowd onto it, at 10 each, so that the other fifth pass
+    assert result.status == "optimal" and (result.gain, result.miss_rate) == pytest.approx((15, 0.2), abs=1e-3)
+
+
+@every_solver
+@pytest.mark.parametrize("prefix", ["", "pyomo:", "pulp:"])
+def test_tee_shows_the_log(home, solver, prefix, capfd):
+    assert home.solve(prefix + solver, tee=True).gain == pytest.approx(95)
+    assert len(capfd.readouterr().out.splitlines()) > 5

@@ -23,6 +23,7 @@ class Shopping(LinearProgram):
     money_unit = 1.0
     _legend_lines = ("N0 is cheap",)
     _greatest_objective = 50.0
+    _decisions = ("crates", "loose")
 
     def __init__(self):
         model = self._model = LinearModel(is_cost=True)
@@ -37,6 +38,12 @@ class Shopping(LinearProgram):
         model.add_rows("blank", np.arange(2), sense="<=", limit=[0, 1])
         self._names = names_by(model, lambda block, index: [f"N{each}" for each in index])
 
+    def _true_values(self, values):
+        return values
+
+    def _scored(self, answer):
+        return answer
+
     def _add_pyomo_data(self, model):
         model.wanted = pyo.Param(initialize=5.25)
 
@@ -48,8 +55,8 @@ def test_the_bridges_keep_bounds_and_integers(library, solver, need, best):
     program("cbc"), program("glpsol")
     shopping = Shopping()
     shopping._model.limits[0] = need
-    outcome = shopping._solve_outside(f"{library}:{solver}", None, None, None)
-    assert outcome.values[:4] == pytest.approx(best) and 0 < outcome.slack < 1e-4
+    answer = shopping.solve(f"{library}:{solver}")
+    assert answer.values[:4] == pytest.approx(best) and 0 < answer.bound - answer.reached < 1e-4
 
 
 @pytest.mark.parametrize("reader", READERS)
@@ -58,7 +65,7 @@ def test_files_minimise_the_cost(reader, suffix, tmp_path):
     path = tmp_path / f"x{suffix}"
     Shopping().write(path)
     assert READERS[reader](path) == pytest.approx(LEAST_COST)
-    assert Shopping()._outcome_of(path.with_suffix(".sol")).values[:4] == pytest.approx(BEST)
+    assert Shopping().result(path.with_suffix(".sol")).values[:4] == pytest.approx(BEST)
     assert "Minimises cost" in path.read_text() and "N0 is cheap" in path.read_text()
 
 
@@ -69,14 +76,14 @@ def test_the_libraries_minimise_the_cost():
     problem.solve(pulp.HiGHS(msg=False))
     assert (model.cost.sense, problem.sense, model.wanted.value) == (pyo.minimize, pulp.LpMinimize, 5.25)
     assert (model.cost(), problem.objective.value()) == pytest.approx((LEAST_COST, LEAST_COST))
-    assert shopping._outcome_of(problem).values[:4] == pytest.approx(BEST)
+    assert shopping.result(problem).values[:4] == pytest.approx(BEST)
 
 
 def test_a_solution_past_a_bound_is_refused():
     model = Shopping().to_pyomo()
     model.loose.setub(None)
-    with pytest.raises(lg.SolverError, match="breaks this program's constraints by 5"):
-        Shopping()._solve_outside("highs", model, None, None)
+    with pytest.raises(lg.SolverError, match="breaks the program's own domain of loose"):
+        Shopping().solve(model)
 
 
 def test_only_extreme_amounts_are_scaled():

@@ -150,23 +150,6 @@ def test_added_constraints_keep_their_proof(home, solver):
     assert (result.status, result.gain_bound) == ("optimal", pytest.approx(48))
 
 
-def test_a_level_whose_binary_is_0_is_over_its_cap(home):
-    model = home.to_pyomo()
-    model.unclaimed = pyo.Constraint(expr=model.passes[1] == 0)
-    result = home.solve(model=model)  # over half crowd onto it, at 10 each, so that the other fifth pass
-    assert (result.status, result.gain, result.miss_rate) == (
-        "optimal",
-        *(pytest.approx(x, abs=1e-3) for x in (15, 0.2)),
-    )
-
-
-def test_a_solution_that_needs_a_removed_row_is_refused(home):
-    model = home.to_pyomo()
-    model.capacity.deactivate()
-    with pytest.raises(lg.SolverError, match="breaks this program's constraints"):
-        home.solve(model=model)
-
-
 def nearly_alike_classes(seed):
     """Many steps of the staircase lie close together here, which is hard on a solver's tolerances."""
     random = np.random.default_rng(seed)
@@ -185,3 +168,8 @@ def test_highs_reaches_the_optimum_that_cbc_finds(seed, solver):
     game = nearly_alike_classes(seed)
     response = lg.formulate(game, "a", given=lg.evaluate(game))
     assert response.solve(solver).gain == pytest.approx(response.solve("cbc").gain, abs=0.01)
+
+
+def test_the_bound_covers_a_level_that_is_blocked_by_less_than_a_model_can_say():
+    game = lg.Game([lg.Attribute("x", [20, 80], [70, 30], cost=lg.flat(10))], 100, margin=2e-6)
+    assert lg.formulate(game, "x").solve("pyomo:highs").gain_bound >= lg.solve(game).gain

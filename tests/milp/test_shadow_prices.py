@@ -68,7 +68,7 @@ def test_without_a_solution_there_are_no_prices(home):
         home.shadow_prices(model)
     home.solve(model=model)
     model.stay = pyo.Constraint(expr=model.flow[0, 1] == 0)
-    with pytest.raises(lg.SolverError, match="With its integers held"):
+    with pytest.raises(lg.SolverError, match=r"breaks.*row stay"):
         home.shadow_prices(model)
     model.move = pyo.Constraint(expr=model.flow[0, 1] == 0.1)
     with pytest.raises(lg.SolverError, match="The model is infeasible"):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,10 +23,9 @@ from lpgame.individuals.program.generation import MOST_SHOWINGS, solved
 from lpgame.individuals.program.players import Players
 from lpgame.milp.files.names import MemberNames, level_names, names_by
 from lpgame.milp.linear_model import Block, LinearModel
-from lpgame.milp.linear_program import LinearProgram, money_unit_for
-from lpgame.milp.solvers.outcome import Outcome
+from lpgame.milp.linear_program import Answer, LinearProgram, money_unit_for
 from lpgame.model.errors import LpgameError, check_whole_number
-from lpgame.model.quantities import Integers, Money
+from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.results import CLOSED_GAP, Status
 from lpgame.runtime.deadline import Deadline
 from lpgame.tables.applicants import checked_scenario, read_applicants
@@ -105,6 +104,8 @@ class CardSolution:
         No card that the program allows has a lower one.
     status : Status
         "optimal" if the two agree to a millionth of the cost without a classifier, or "time_limit" or "best_found".
+    objective : float
+        The value of the model's objective, which may be one of your own.
 
     Examples
     --------
@@ -119,13 +120,15 @@ class CardSolution:
     expected_cost: Money
     cost_bound: Money
     status: Status
+    objective: float = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CardProgram(LinearProgram):
+class CardProgram(LinearProgram[CardSolution]):
     """The MILP of the best card, as `formulate_card` makes it.
 
     Its objective is the attacked cost divided by `money_unit`. A model or a file is always the whole problem.
+    `solve()` without either lists only the responses that matter, so it also takes problems too large for a file.
 
     Attributes
     ----------
@@ -216,80 +219,24 @@ class CardProgram(LinearProgram):
         by_cell = pd.Series(shares / shares.sum(), name="share").groupby(self.cell_of_row.to_numpy()).sum()
         return by_cell[by_cell > 0].rename_axis("cell")
 
-    def solve(
-        self,
-        solver: str = "highs",
-        *,
-        model: Any = None,
-        time_limit: float | None = None,
-        options: Mapping[str, Any] | None = None,
-    ) -> CardSolution:
-        """Solve the program, or a model of it with constraints of your own.
+    @property
+    def _decisions(self) -> tuple[str, ...]:
+        return ("points", "cutoff")
 
-        Parameters
-        ----------
-        solver : str, default "highs"
-            As in `Program.solve`. HiGHS without a `model` starts from the descent's card, and lists only the responses
-            that matter. So it also takes problems that are too large for a file.
-        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
-            A model from `to_pyomo` or `to_pulp`.
-        time_limit : float, optional
-            The most seconds that the solver may take. Give one for more than a few attributes.
-        options : mapping, optional
-            The solver's options, as in `Program.solve`.
+    def _true_values(self, values: Floats) -> Floats:
+        return self._whole.values(*self._whole.card(values))
 
-        Returns
-        -------
-        CardSolution
-            The best card found, and a bound on what was solved, with your constraints.
+    def _solved_by_own_method(self, deadline: Deadline, options: Mapping[str, Any]) -> CardSolution:
+        best, bound = solved(self._start, self.max_points, deadline, options)
+        return self._solution(best.points, best.cutoff, bound, deadline.was_hit)
 
-        Raises
-        ------
-        SolverError
-            If the solver is not installed, fails, or finds no solution to your model.
-        LpgameError
-            If the model is not of this program, or the problem must be listed whole and is too large for that.
-        """
-        deadline = Deadline(time_limit)
-        if solver == "highs" and model is None:
-            best, bound = solved(self._start, self.max_points, deadline, options or {})
-            return self._solution(best.points, best.cutoff, bound, deadline.was_hit)
-        outcome = self._solve_outside(solver, model, time_limit, options or {})
-        if outcome.values is None:  # the time ran out
-            best, bound = solved(self._start, self.max_points, Deadline(0), {})
-            return self._solution(best.points, best.cutoff, max(bound, self._cut_bound), timed_out=True)
-        return self._checked(outcome)
-
-    def result(self, solved: Any, model: Any = None) -> CardSolution:
-        """Check and score a solution that you found yourself.
-
-        Parameters
-        ----------
-        solved : pyomo.environ.ConcreteModel, pulp.LpProblem, str or path-like
-            A solved model from `to_pyomo` or `to_pulp`, or the path of a solution file, as in `Program.result`.
-        model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
-            The model whose file was solved. Give it for any file that Pyomo wrote, as that leaves out fixed points.
-
-        Returns
-        -------
-        CardSolution
-            The solution's card. A file proves nothing, so the bound is that of `cost_bound`, or 0 if good rows game.
-
-        Raises
-        ------
-        SolverError
-            If there is no solution, or it breaks the program's constraints.
-        LpgameError
-            If the file cannot be read, or the file or model is not of this program.
-        """
-        return self._checked(self._outcome_of(solved, model))
-
-    def _checked(self, outcome: Outcome) -> CardSolution:
-        assert outcome.values is not None
-        bound = self._cut_bound
-        if outcome.slack is not None and not outcome.timed_out:
-            bound = max(bound, -float(self._model.objective @ outcome.values + outcome.slack) * self.money_unit)
-        return self._solution(*self._whole.card(outcome.values), bound, outcome.timed_out)
+    def _scored(self, answer: Answer) -> CardSolution:
+        bound = max(self._cut_bound, -answer.bound)
+        solution = self._solution(*self._whole.card(answer.values), bound, answer.timed_out)
+        is_cost = abs(answer.reached + solution.expected_cost) <= CLOSED_GAP * self._problem.cost_without_classifier
+        if solution.status == Status.OPTIMAL and not is_cost:
+            solution = replace(solution, status=Status.BEST_FOUND)
+        return replace(solution, objective=answer.objective)
 
     def _solution(self, points: Integers, cutoff: int, bound: Money, timed_out: bool) -> CardSolution:
         problem = self._problem
@@ -300,9 +247,8 @@ class CardProgram(LinearProgram):
         scale = problem.cost_without_classifier
         cost = Candidate(problem, points).cost_at(cutoff) * scale
         unproven = Status.TIME_LIMIT if timed_out else Status.BEST_FOUND
-        return CardSolution(
-            card, cost, min(bound, cost), Status.OPTIMAL if cost - bound <= CLOSED_GAP * scale else unproven
-        )
+        status = Status.OPTIMAL if cost - bound <= CLOSED_GAP * scale else unproven
+        return CardSolution(card, cost, min(bound, cost), status, objective=cost / self.money_unit)
 
     @property
     def _problem(self) -> Problem:
@@ -365,6 +311,3 @@ class CardProgram(LinearProgram):
         for (name, bins), own_names in zip(self._bins.items(), self._level_names, strict=True):
             lines += [f"{own} = {json.dumps([name, label])}" for own, label in zip(own_names, bins.labels, strict=True)]
         return lines
-
-    def _add_pyomo_data(self, model: Any) -> None:
-        """`levels`, `cell_of_row` and `shares` serve both libraries, so the model needs no data of its own."""

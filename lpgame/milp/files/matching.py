@@ -8,8 +8,7 @@ numbers only            the rows' values, which the file lists too, and which ou
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,50 +23,43 @@ _PYOMO_SYMBOL = re.compile(r"x\d+")
 _CURE = "Or write the file with program.write(path, model=model), whose solutions can be read."
 
 
-@dataclass(frozen=True)
-class PyomoRecord:
-    """What a Pyomo model knows of the files that Pyomo wrote from it, by the positions of the program's variables.
-
-    `symbols` has each file's names. `fixed` has the values of the variables that such a file leaves out.
-    """
-
-    symbols: list[dict[str, int]] = field(default_factory=list)
-    fixed: dict[int, float] = field(default_factory=dict)
-
-
 def by_name(
-    path: Path, listed: Mapping[str, float], model: LinearModel, names: Sequence[str], record: PyomoRecord
+    path: Path, listed: Mapping[str, float], model: LinearModel, namings: list[list[str]], symbols: list[dict[str, int]]
 ) -> Floats:
-    """One solution's values, in the order of the variables. Most solvers leave out those that are 0."""
+    """One solution's values, in the order of the variables.
+
+    Each of the `namings` has a name for every variable. `symbols` has the names in each file that Pyomo wrote.
+    Most solvers leave out the variables that are 0, and Pyomo those that are fixed.
+    """
 
     def found(positions: Mapping[str, int]) -> dict[int, float]:
         return {positions[name]: value for name, value in listed.items() if name in positions}
 
-    ours = found({name: position for position, name in enumerate(names)})
-    pyomos = found(_symbolic_names(model))
-    if not ours and not pyomos:
-        readings = [reading for reading in map(found, record.symbols) if reading]
-        if not readings:
-            raise LpgameError(_why_no_name_fits(path, listed))
-        pyomos = readings[0]
-        if any(reading != pyomos for reading in readings):
-            raise LpgameError(
-                f"Pyomo has written this model several times, with different names, and {path} does not say which "
-                f"file it solves. Write it with io_options={{'symbolic_solver_labels': True}}. {_CURE}"
-            )
-    known = ours if len(ours) >= len(pyomos) else record.fixed | pyomos  # a variable without an index is in both
-    values = np.zeros(len(names))
+    known = max((found({name: position for position, name in enumerate(names)}) for names in namings), key=len)
+    readings = [reading for reading in map(found, symbols) if len(reading) > len(known)]
+    if any(reading != readings[0] for reading in readings):
+        raise LpgameError(
+            f"Pyomo has written this model several times, with different names, and {path} does not say which "
+            f"file it solves. Write it with io_options={{'symbolic_solver_labels': True}}. {_CURE}"
+        )
+    known = readings[0] if readings else known
+    if not known:
+        raise LpgameError(_why_no_name_fits(path, listed))
+    values = np.where(model.lower == model.upper, model.lower, 0.0)
     values[list(known)] = list(known.values())
     return values
 
 
-def by_number(path: Path, listing: Listing, model: LinearModel, changed: Callable[[], LinearModel] | None) -> Floats:
-    """The values of a file without names. `changed` gives the user's model, whose rows may not be the program's."""
+def by_number(path: Path, listing: Listing, models: Sequence[LinearModel]) -> Floats:
+    """The values of a file without names, for the first of the models. Those that only it has may be NaN.
+
+    The file may be of any of the models, whose variables start alike.
+    """
     values = np.array(list(listing.solutions[0].values()))
-    if _reproduces(model, values, listing.activities) or (
-        changed is not None and _reproduces(changed(), values, listing.activities)
-    ):
-        return values[: len(model.objective)]
+    for model in models:
+        if _reproduces(model, values, listing.activities):
+            unknown = len(models[0].objective) - len(model.objective)
+            return np.append(values[: len(model.objective)], np.full(unknown, np.nan))
     raise SolverError(
         f"{path} has numbers in place of names, and they are not in the order of this program's files. It solves a "
         "file that Pyomo or PuLP wrote, or another program, or one without some of its rows. Use glpsol's --output, "
@@ -85,13 +77,13 @@ def _reproduces(model: LinearModel, values: Floats, activities: Sequence[float])
     return any(np.allclose(run, expected, rtol=_SAME_ACTIVITY, atol=_SAME_ACTIVITY) for run in runs)
 
 
-def _symbolic_names(model: LinearModel) -> dict[str, int]:
-    """Each variable's position, by the name that Pyomo writes under `symbolic_solver_labels`."""
-    return {
-        f"{block.name}({'_'.join(map(str, index))})" if index else block.name: position
+def symbolic_names(model: LinearModel) -> list[str]:
+    """The name that Pyomo writes for each variable under `symbolic_solver_labels`."""
+    return [
+        f"{block.name}({'_'.join(map(str, index))})" if index else block.name
         for block in model.variables.values()
-        for index, position in zip(block.indices(), block.positions.tolist(), strict=True)
-    }
+        for index in block.indices()
+    ]
 
 
 def _why_no_name_fits(path: Path, listed: Mapping[str, float]) -> str:

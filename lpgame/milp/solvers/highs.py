@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ else:
     highspy = _ImportedOnUse()
 
 logger = logging.getLogger(__name__)
+_shows_log = ContextVar("shows_log", default=False)
 
 # Programs of up to so many variables end within moments, so Ctrl-C can wait for them.
 _QUICK_MILP = 200
@@ -96,6 +98,9 @@ class Highs:
         self._is_integer = False  # whether HiGHS now treats them as such
         self._options = {**DEFAULTS, **(options or {})}
         set_options(self._highs, self._options)
+        if _shows_log.get():  # through Python, or a notebook would not show it
+            set_options(self._highs, {"log_to_console": False, "output_flag": True})
+            self._highs.cbLogging.subscribe(lambda event: print(event.message, end=""))
         self._seconds_per_run = float(self._options.get("time_limit", np.inf))
         _pass_relaxation(self._highs, model)
 
@@ -274,6 +279,16 @@ def check_options(options: Mapping[str, Any]) -> None:
 def keeps_proof(options: Mapping[str, Any]) -> bool:
     """Whether the bound that HiGHS reports under these options is still a proof."""
     return all(name.startswith(_STEERING) and "tolerance" not in name for name in options)
+
+
+@contextmanager
+def showing_log(is_shown: bool) -> Iterator[None]:
+    """Let every model that is given to HiGHS meanwhile show its log, or none."""
+    token = _shows_log.set(is_shown)
+    try:
+        yield
+    finally:
+        _shows_log.reset(token)
 
 
 @contextmanager

@@ -14,23 +14,23 @@ _SIZE_REFUSALS = ("too large for size-limited license", "Problem size limits exc
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Solve `model`, of Pyomo or PuLP, with this solver. A model of None stands for the program as it is.
+    """How to solve a model: by which solver, and with which settings. With `tee`, the solver shows its log.
 
     `greatest_objective` is the greatest size that the objective can reach, which sets the tolerances.
     """
 
     solver: str
-    model: Any
     time_limit: float | None
     options: Mapping[str, Any]
     greatest_objective: float
+    tee: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """The value of each variable, or None if there is no solution.
 
-    `slack` is how far the program's objective may rise above that of `values`, or None if nothing was proven.
+    `slack` is how far the objective may rise above that of `values`, or None if nothing was proven.
     """
 
     values: Floats | None = None
@@ -43,8 +43,8 @@ def failure(request: Request, linear: LinearModel, reason: str) -> SolverError:
     """The error for a solver that failed, and gave this reason."""
     if any(words in reason for words in _SIZE_REFUSALS):
         return SolverError(
-            f"The model is too large for the free edition of {request.solver}: the program has "
-            f"{len(linear.objective):,} variables and {len(linear.limits):,} rows, before any that you added. "
+            f"The model is too large for the free edition of {request.solver}: it has "
+            f"{len(linear.objective):,} variables and {len(linear.limits):,} rows. "
             "Use solver='highs' or 'scip', a full licence, or a smaller program: fewer levels, or an attribute's "
             "form='ladder'."
         )

@@ -36,9 +36,11 @@ _INFEASIBLE = -1
 def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
     """A new `LpProblem` that holds the model."""
     problem = pulp.LpProblem("lpgame", pulp.LpMinimize if linear.is_cost else pulp.LpMaximize)
+    lower = [None if math.isinf(bound) else bound for bound in linear.lower.tolist()]
+    upper = [None if math.isinf(bound) else bound for bound in linear.upper.tolist()]
     variables = [
-        problem.add_variable(name, 0, upper if upper < math.inf else None, cat="Integer" if whole else "Continuous")
-        for name, upper, whole in zip(names.variables, linear.upper.tolist(), linear.whole, strict=True)
+        problem.add_variable(name, least, most, cat="Integer" if whole else "Continuous")
+        for name, least, most, whole in zip(names.variables, lower, upper, linear.whole, strict=True)
     ]
     objective = pulp.lpDot(linear.stated_objective.tolist(), variables)
     # PuLP 3 knows only the variables that stand in a row or in the objective, and drops a product with 0.
@@ -56,14 +58,18 @@ def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
 def contents(problem: Any, names: MemberNames) -> Contents:
     """All that the problem holds, with what the user has added or changed."""
     if problem.has_sos() if hasattr(problem, "has_sos") else problem.sos1 or problem.sos2:  # PuLP 4, and 3
-        raise LpgameError("The problem has a special ordered set. Write it with binaries and linear constraints.")
+        raise LpgameError(
+            "The problem has a special ordered set, which lpgame cannot carry over. Give each of its members a binary "
+            "that bounds it from above, and limit the sum of those binaries."
+        )
     own = set(names.variables)
     variables = variables_of(problem, names) + [each for each in problem.variables() if each.name not in own]
-    numbers = {variable.name: number for number, variable in enumerate(variables)}
+    # Two variables may have one name. Only the hash tells them apart in both PuLP 3 and 4.
+    numbers = {hash(variable): number for number, variable in enumerate(variables)}
     positions = {name: position for position, name in enumerate(names.rows)}
 
     def terms(expression: Any) -> list[tuple[int, float]]:
-        return [(numbers[variable.name], float(coefficient)) for variable, coefficient in expression.items()]
+        return [(numbers[hash(variable)], float(coefficient)) for variable, coefficient in expression.items()]
 
     rows = []
     for number, constraint in enumerate(problem.constraints(), start=1):
@@ -77,7 +83,14 @@ def contents(problem: Any, names: MemberNames) -> Contents:
         for each in variables
     ]
     objective = pulp.lpSum([]) if problem.objective is None else problem.objective
-    return Contents(columns, rows, terms(objective), objective.constant, minimises=problem.sense == pulp.LpMinimize)
+
+    def load(values: list[float]) -> None:
+        for variable, value in zip(variables, values, strict=False):
+            variable.varValue = value
+        if hasattr(problem, "assignStatus"):  # PuLP 3, which calls any problem with a solution "Optimal"
+            problem.assignStatus(_OPTIMAL, _FEASIBLE)
+
+    return Contents(columns, rows, terms(objective), objective.constant, problem.sense == pulp.LpMinimize, load)
 
 
 def find(solver: str) -> str | None:
@@ -91,10 +104,9 @@ def find(solver: str) -> str | None:
 
 def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     """Run the solver, which the request names as `find` does."""
-    problem = to_pulp(linear, names) if request.model is None else request.model
+    problem = to_pulp(linear, names)
     _check_options(request)
     tolerances = for_pulp(request.solver, request.greatest_objective)
-    can_prove = _has_own_objective(problem, linear, names) and not request.options
     settings = _settings(request, tolerances)
     try:
         with own_threads(request.options):
@@ -106,7 +118,7 @@ def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     status = _solution_status(problem, answer, request.solver)
     if status not in (_OPTIMAL, _FEASIBLE):
         return Outcome(infeasible=status == _INFEASIBLE)
-    slack = tolerances.slack if can_prove and status == _OPTIMAL else None
+    slack = tolerances.slack if status == _OPTIMAL else None
     return Outcome(np.array([variable.varValue or 0.0 for variable in variables_of(problem, names)]), slack)
 
 
@@ -115,17 +127,11 @@ def variables_of(problem: Any, names: MemberNames) -> list[Any]:
     known = {variable.name: variable for variable in problem.variables()}
     if not known.keys() >= set(names.variables):
         raise LpgameError("The problem lacks variables of this program. Give the one from its to_pulp().")
+    own = set(names.variables)
+    for variable in problem.variables():
+        if variable.name in own and hash(variable) != hash(known[variable.name]):
+            raise LpgameError(f"The problem has two variables called {variable.name}. Is one of another problem?")
     return [known[name] for name in names.variables]
-
-
-def _has_own_objective(problem: Any, linear: LinearModel, names: MemberNames) -> bool:
-    """Whether the problem still has the program's own objective."""
-    if problem.objective is None or problem.objective.constant:
-        return False
-    sign = 1 if problem.sense == pulp.LpMaximize else -1
-    maximised = {variable.name: sign * value for variable, value in problem.objective.items() if value}
-    gain = {name: value for name, value in zip(names.variables, linear.objective.tolist(), strict=True) if value}
-    return maximised == gain
 
 
 def _parameters(solver: str) -> dict[str, inspect.Parameter]:
@@ -160,7 +166,9 @@ def _check_options(request: Request) -> None:
 
 def _settings(request: Request, tolerances: Tolerances) -> dict[str, Any]:
     """The arguments for PuLP's class: ours, overridden by the user's options."""
-    settings: dict[str, Any] = {"msg": False}
+    settings: dict[str, Any] = {"msg": request.tee}
+    if request.solver == "GUROBI":  # unless silenced first, it echoes each setting
+        settings["OutputFlag"] = int(request.tee)
     # Gurobi's gap is among its tolerances. In PuLP 4 a gapRel would override the user's MIPGap.
     if "gapRel" in _parameters(request.solver) and request.solver != "GUROBI":
         settings["gapRel"] = 0.0

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from lpgame.milp.extended import Extended, extended
-from lpgame.milp.files.matching import PyomoRecord, by_name, by_number
+from lpgame.milp.files.matching import by_name, by_number, symbolic_names
 from lpgame.milp.files.names import MemberNames
 from lpgame.milp.files.solutions import read_solutions
 from lpgame.milp.linear_model import LinearModel
+from lpgame.milp.solvers.highs import Highs, showing_log
 from lpgame.milp.solvers.outcome import Outcome, Request
+from lpgame.milp.solvers.tolerances import for_pyomo
 from lpgame.model.errors import LpgameError, SolverError, check_choice, suggestion
 from lpgame.runtime.deadline import Deadline
 
@@ -26,12 +28,19 @@ _COMMON_SOLVERS = ("highs", "cbc", "glpk", "gurobi", "cplex", "scip")  # suggest
 _PACKAGES = {"gurobi": "gurobipy", "cplex": "cplex", "scip": "pyscipopt"}  # the makers' own
 
 
-def solve_outside(linear: LinearModel, names: MemberNames, request: Request, deadline: Deadline) -> Outcome:
-    """Run the solver. The outcome lacks values only if time ran out on the program as it is.
+def solve_outside(changed: Extended, model: object, request: Request, deadline: Deadline) -> Outcome:
+    """Run the solver on `changed`, which was read from `model`. A `model` of None stands for the program as it is.
 
-    The caller has a fallback for that program, such as staying put, but it may break a user's constraints.
+    The outcome lacks values only if time ran out on that program. The caller has a fallback for it, such as staying
+    put, which might break a user's constraints.
     """
-    outcome = _run(linear, names, request)
+    linear = changed.model.normalised(np.zeros(len(changed.held)))  # or a solver overlooks a row of tiny amounts
+    for position in np.flatnonzero(linear.lower > linear.upper):
+        raise SolverError(f"The model is infeasible: no value fits the bounds of {changed.labels.variables[position]}.")
+    if request.solver == "highs" and not request.options:  # a library would only take time, unless it names options
+        outcome = _run_highs(linear, request, deadline)
+    else:
+        outcome = _run(linear, changed.names, model, request)
     # Solvers call a solution optimal at a time limit too, and cbc may then call a model infeasible.
     timed_out = outcome.timed_out or deadline.passed()
     if outcome.infeasible and not timed_out:
@@ -41,7 +50,7 @@ def solve_outside(linear: LinearModel, names: MemberNames, request: Request, dea
             f"{request.solver} stopped without a solution. "
             "The model may be infeasible, or a limit in your options too low."
         )
-    if outcome.values is None and request.model is not None:
+    if outcome.values is None and model is not None:
         raise SolverError(f"{request.solver} stopped without a solution. Give it more time, or relax your constraints.")
     return replace(outcome, timed_out=timed_out)
 
@@ -57,44 +66,49 @@ def variables_of(linear: LinearModel, names: MemberNames, model: object) -> list
     return pyomo_bridge.variables_of(model, linear)
 
 
-def held_solution(linear: LinearModel, names: MemberNames, model: object) -> Outcome:
-    """The solution in a Pyomo or PuLP model that the user has solved."""
-    is_pulp = _library_of(model) == "pulp"
-    values = [each.varValue if is_pulp else each.value for each in variables_of(linear, names, model)]
-    if all(value is None for value in values):
-        raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
-    return Outcome(np.array([value or 0.0 for value in values]))
+def filed_solution(program: LinearModel, changed: Extended, path: Path, model: object) -> Outcome:
+    """The solution in a file, or the best of several. `changed` was read from `model`, whose file was solved."""
+    theirs, symbols = changed.labels.variables, []
+    if model is None:
+        theirs = symbolic_names(program)
+    elif _library_of(model) == "pyomo":
+        from pyomo.core.base.label import cpxlp_label_from_name
 
+        from lpgame.milp.solvers import pyomo_contents
 
-def filed_solution(linear: LinearModel, names: MemberNames, path: Path, model: object) -> Outcome:
-    """The solution in a file, or the best of several. `model` is the one whose file was solved, or None."""
-    record = PyomoRecord()
-    if model is not None and _library_of(model) == "pyomo":
-        from lpgame.milp.solvers import pyomo_bridge
-
-        record = pyomo_bridge.record(model, linear)
+        theirs, symbols = list(map(cpxlp_label_from_name, theirs)), pyomo_contents.symbols(model, theirs)
     listing = read_solutions(path)
     if listing.is_numbered:
-        changed = None if model is None else lambda: read_model(linear, names, model).model
-        solutions = [by_number(path, listing, linear, changed)]
-    else:
-        solutions = [by_name(path, listed, linear, names.variables, record) for listed in listing.solutions]
-    best = max(solutions, key=lambda values: float(linear.objective @ values))
+        return Outcome(by_number(path, listing, [changed.model, program]), timed_out="time" in listing.status.lower())
+    namings = [changed.names.variables, theirs]
+    solutions = [by_name(path, listed, changed.model, namings, symbols) for listed in listing.solutions]
+    best = max(solutions, key=lambda values: float(changed.model.objective @ values))
     return Outcome(best, timed_out="time" in listing.status.lower())
 
 
-def read_model(linear: LinearModel, names: MemberNames, model: object) -> Extended:
-    """A Pyomo or PuLP model of the program, with all that the user has added or changed."""
+def read_model(linear: LinearModel, names: MemberNames, row_labels: list[str], model: object) -> Extended:
+    """A Pyomo or PuLP model of the program, with all that the user has added or changed. None is the program itself."""
+    if model is None:
+        return Extended.by_nothing(linear, names, row_labels)
     if _library_of(model) == "pulp":
         from lpgame.milp.solvers import pulp_bridge
 
-        return extended(pulp_bridge.contents(model, names), names)
-    from lpgame.milp.solvers import pyomo_bridge
+        return extended(pulp_bridge.contents(model, names), names, row_labels)
+    from lpgame.milp.solvers import pyomo_contents
 
-    return extended(pyomo_bridge.contents(model, linear), names)
+    return extended(pyomo_contents.contents(model, linear), names, row_labels)
 
 
-def _run(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
+def _run_highs(linear: LinearModel, request: Request, deadline: Deadline) -> Outcome:
+    tolerances = for_pyomo("highs", request.greatest_objective)
+    with showing_log(request.tee):
+        solution, bound = Highs(linear, tolerances.options).solve(deadline)
+    if solution is None or tolerances.slack is None:
+        return Outcome(infeasible=bound == -np.inf)
+    return Outcome(solution.values, slack=bound - solution.objective + tolerances.slack)
+
+
+def _run(linear: LinearModel, names: MemberNames, model: object, request: Request) -> Outcome:
     """Hand the request to the first library that suits its prefix and its model, and has the solver."""
     from lpgame.milp.solvers import pulp_bridge, pyomo_bridge
 
@@ -103,8 +117,8 @@ def _run(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
     if prefix:
         check_choice("library", prefix, _LIBRARIES)
         libraries = [prefix]
-    if request.model is not None:
-        libraries = [library for library in libraries if library == _library_of(request.model)]
+    if model is not None:
+        libraries = [library for library in libraries if library == _library_of(model)]
 
     pyomo_name = pyomo_bridge.find(name) if "pyomo" in libraries else None
     if pyomo_name is not None:
@@ -127,6 +141,6 @@ def _library_of(model: object) -> str:
     """The library that defines the model's class, or one of its base classes."""
     for kind in type(model).__mro__:
         package = kind.__module__.partition(".")[0]
-        if package in _LIBRARIES:
+        if package in _LIBRARIES and kind.__name__ in ("LpProblem", "BlockData"):
             return package
     raise LpgameError(f"Expected a model from to_pyomo() or to_pulp(), not {type(model).__name__}.")

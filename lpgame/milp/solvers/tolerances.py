@@ -60,8 +60,8 @@ def for_pulp(solver: str, greatest_objective: float) -> Tolerances:
         "HiGHS": _highs(dual),
         "COIN_CMD": cbc,
         "PULP_CBC_CMD": cbc,
-        # By Gurobi's own names, as PuLP 3 drops a gapRel of 0. Unless silenced first, it echoes each.
-        "GUROBI": {"OutputFlag": 0} | _gurobi_options(dual),
+        # By Gurobi's own names, as PuLP 3 drops a gapRel of 0.
+        "GUROBI": _gurobi_options(dual),
         "GUROBI_CMD": {"options": list(_gurobi_options(dual).items())},
         "CPLEX_PY": cplex,
         "CPLEX_CMD": {"options": [f"set {name.replace('.', ' ')} {value}" for name, value in cplex.items()]},
