@@ -152,6 +152,11 @@ class Program(LinearProgram[Result]):
     _given: Strategy | None
 
     @property
+    def game(self) -> Game:
+        """The game in which the program's solutions are scored."""
+        return self._formulation.response.game
+
+    @property
     def attribute(self) -> Attribute:
         """The attribute whose moves the program chooses."""
         return self._formulation.response.attribute

@@ -156,6 +156,7 @@ def solve_file(solver, source, solution):
     package = importlib.import_module(PACKAGES[solver])
     if solver == "gurobi":
         model = package.read(source)
+        model.Params.MIPGap = 0  # or it may stop 1e-4 short
         model.optimize()
         model.write(solution)
     elif solver == "cplex":

@@ -186,10 +186,10 @@ def test_logic_holds_and_its_booleans_get_values():
     model.rules = pyo.LogicalConstraintList()
     model.rules.add(model.audited.implies(pyo.lnot(model.is_open[3])))
     model.rules.add(pyo.lor(model.audited, pyo.atmost(1, model.is_open)))
-    blocked = best_by_enumeration(program.solve().game, [([(1, "passes", 3)], 0)])
+    blocked = best_by_enumeration(program.game, [([(1, "passes", 3)], 0)])
     assert program.solve(model).gain == pytest.approx(blocked) and model.audited.value is True
     model.audited.fix(False)
-    one_open = best_by_enumeration(program.solve().game, [([(1, "passes", level) for level in range(4)], 1)])
+    one_open = best_by_enumeration(program.game, [([(1, "passes", level) for level in range(4)], 1)])
     assert program.solve(model).gain == pytest.approx(one_open)
 
 
