@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import itertools
 import logging
 import threading
 from collections.abc import Iterator, Mapping
@@ -49,6 +50,7 @@ _PROPER_ENDS = (
     "kSolutionLimit",
     "kObjectiveBound",
     "kObjectiveTarget",
+    "kInterrupt",
 )
 
 DEFAULTS = {
@@ -75,6 +77,15 @@ DEFAULTS = {
     "mip_allow_cut_separation_at_nodes": False,
 }
 
+# What a program of thousands of moves needs besides.
+LARGE_PROGRAM = {
+    "presolve": "on",  # halves the rows, and is about three times faster
+    "mip_allow_restart": True,  # a good start settles many binaries, and the rest make a smaller program
+    "mip_pool_soft_limit": 100,  # keeps few of the cuts, which are slow to search
+    "mip_find_analytic_centre": False,  # takes seconds in a thread of its own, and finds nothing
+    "parallel": "off",  # the nodes that are searched must not depend on the number of cores
+}
+
 # Options that start like this steer the search. Others may loosen a tolerance or change the program.
 _STEERING = ("mip_", "log_", "output_flag", "threads", "parallel", "presolve", "random_seed", "time_limit")
 
@@ -96,6 +107,7 @@ class Highs:
         self._binaries = np.flatnonzero(model.binary)
         self._integers = np.flatnonzero(model.whole)
         self._is_integer = False  # whether HiGHS now treats them as such
+        self._max_rounds: float = np.inf
         self._options = {**DEFAULTS, **(options or {})}
         set_options(self._highs, self._options)
         if _shows_log.get():  # through Python, or a notebook would not show it
@@ -110,6 +122,14 @@ class Highs:
     def set_objective(self, objective: Floats) -> None:
         _check_change(self._highs.changeColsCost(self._size, np.arange(self._size, dtype=np.int32), objective))
 
+    def limit_rounds(self, rounds: int) -> None:
+        """Stop a MILP that is still at its first node after so many rounds of cuts.
+
+        HiGHS has no option for this, and in the largest programs those rounds take minutes. But it asks once a round
+        whether to stop, and its questions can be counted.
+        """
+        self._max_rounds = rounds
+
     def exclude(self, pattern: Floats) -> None:
         """Rule out this one assignment of the binaries, by a row that makes at least one of them differ."""
         coefficients = 1 - 2 * pattern
@@ -122,11 +142,11 @@ class Highs:
         status = self._run(deadline)
         return self._solution() if status == highspy.HighsModelStatus.kOptimal else None
 
-    def solve_with_pattern(self, pattern: Floats) -> Solution | None:
+    def solve_with_pattern(self, pattern: Floats, deadline: Deadline | None = None) -> Solution | None:
         """The optimum with the binaries held at `pattern`. It is free of the slack that a MILP's solution has."""
         self.set_bounds(self._binaries, pattern, pattern)
         try:
-            return self.solve_relaxation()
+            return self.solve_relaxation(deadline)
         finally:
             self.set_bounds(self._binaries, np.zeros_like(pattern), np.ones_like(pattern))
 
@@ -194,8 +214,9 @@ class Highs:
             seconds += self._highs.getRunTime()  # the clock of a linear program includes all earlier runs
         self._highs.setOptionValue("time_limit", seconds)
         quick_size = _QUICK_MILP if self._is_integer else _QUICK_LP
+        max_rounds = self._max_rounds if self._is_integer else np.inf
         with own_threads(self._options):
-            status = self._highs.run() if self._size <= quick_size else _run_interruptibly(self._highs)
+            status = self._highs.run() if self._size <= quick_size else _run_interruptibly(self._highs, max_rounds)
         return status != highspy.HighsStatus.kError and self._highs.getModelStatus().name in _PROPER_ENDS
 
 
@@ -230,13 +251,15 @@ def _check_change(status: highspy.HighsStatus) -> None:
         raise SolverError("HiGHS refused the program: its numbers are too large. Forbid moves with math.inf.")
 
 
-def _run_interruptibly(highs: highspy.Highs) -> highspy.HighsStatus:
+def _run_interruptibly(highs: highspy.Highs, max_rounds: float) -> highspy.HighsStatus:
     """Run HiGHS in another thread and wait for it, because Python hears Ctrl-C only in its own code."""
     stop = threading.Event()
     outcome: Future[highspy.HighsStatus] = Future()
+    rounds = itertools.count(1)
 
     def poll(event: Any) -> None:
-        event.interrupt(stop.is_set())
+        is_stuck_at_first_node = next(rounds) > max_rounds and event.data_out.mip_node_count == 0
+        event.interrupt(stop.is_set() or is_stuck_at_first_node)
 
     def work() -> None:
         try:
