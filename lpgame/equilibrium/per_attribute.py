@@ -13,7 +13,7 @@ import numpy as np
 from lpgame.equilibrium.resolution import fine
 from lpgame.equilibrium.search.objectives import Gain
 from lpgame.equilibrium.search.scan import scan_peaks
-from lpgame.milp.best_response import best_response
+from lpgame.milp.best_response import quick_response
 from lpgame.milp.formulation import ResponseProblem
 from lpgame.milp.staircase import Staircase
 from lpgame.model.costs import MatrixCost
@@ -57,7 +57,7 @@ def heuristic_strategy(game: Game, coarse_game: Game, deadline: Deadline, solved
         key = _problem_key(game, index, response.staircase)
         if key not in solved:
             if attribute.family is None:
-                solved[key] = best_response(response, deadline).flows
+                solved[key] = quick_response(response, deadline).flows
             else:
                 solved[key] = _best_parameter(game, coarse_game, index)
         strategy.append(solved[key])

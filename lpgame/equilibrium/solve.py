@@ -64,6 +64,7 @@ def solve(
         Fixes the random starts.
     effort : float, default 1.0
         Multiplies the work of the joint search. Below 1, the priced bound is left out too, which can widen the gap.
+        With one attribute it multiplies the work of the MILP, unless a `time_limit` takes the place of that count.
     ties : bool, default False
         With one attribute, also find the ranges of error and expected cost over all equilibria.
     check : bool, default False
@@ -146,7 +147,7 @@ class Solver:
 
     def _by_milp(self, game: Game, deadline: Deadline) -> Result:
         """Solve a game of one attribute, whose best response is the equilibrium."""
-        answer = best_response(heuristic_response(game, 0), deadline)
+        answer = best_response(heuristic_response(game, 0), deadline, effort=self.effort)
         best = evaluate_strategy(game, [answer.flows])
         result = Result.of(best, answer.bound, self.method, out_of_time=deadline.was_hit)
         if not self.ties or result.status != Status.OPTIMAL:
