@@ -14,12 +14,11 @@ from scipy.optimize import linprog
 
 import lpgame as lg
 from lpgame.equilibrium.bounds.simple import simple_bound
-from lpgame.evidence.split import Split
+from lpgame.evidence.own_rule import read_split, rule_on
 from lpgame.individuals.attack import summary_of
 from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
-from lpgame.individuals.scores import rule_of
 from lpgame.report.selection import describe_selection, selection_data
 from lpgame.report.text import as_text
 from lpgame.tables.applicants import read_applicants
@@ -224,8 +223,7 @@ def fitted_cards(table, scenario, **settings):
 
 def attack_on_test_rows(table, later, scenario, score, cost_factor=1.0):
     """The `frozen` of an audit with test rows, without the audit's other work."""
-    split = Split.read(table, scenario, test=later, score=score)
-    rule, rows = rule_of(score, split.everyone), split.own_rule_rows
-    split.check_rule(rule)
+    split = read_split(table, scenario, score, test=later)
+    rule, rows = rule_on(split, score), split.own_rule_rows
     outcome = attack(rule, Moves(rows, split.everyone), [cost_factor], explained=True)
     return summary_of(outcome, rule, rows, split.cost_without_classifier)

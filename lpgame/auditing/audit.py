@@ -23,8 +23,8 @@ from lpgame.evidence.comparison import NO_CLASSIFIER, Headroom
 from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread
 from lpgame.evidence.headroom import headroom_of
 from lpgame.evidence.out_of_time import Date
-from lpgame.evidence.own_rule import OwnRule
-from lpgame.evidence.split import ALL_ROWS, TRAINING, Split
+from lpgame.evidence.own_rule import OwnRule, read_split, rule_on
+from lpgame.evidence.split import ALL_ROWS, TRAINING
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.attack import FrozenAttack, summary_of
 from lpgame.individuals.cutoffs import Reach
@@ -32,7 +32,6 @@ from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
 from lpgame.individuals.models.encoding import Inputs
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import attack
-from lpgame.individuals.scores import rule_of
 from lpgame.model.errors import check_choice, check_number
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
@@ -300,7 +299,7 @@ def audit(
     with workers.stage("Auditing", size=sum(work)):
         with workers.stage("Reading the table", work=work.reading):
             read = partial(
-                Split.read,
+                read_split,
                 scenario=scenario,
                 folds=folds,
                 seed=seed,
@@ -316,8 +315,7 @@ def audit(
             # Too large a table, or a score or a check that does not fit it, fails now and not after the long work.
             checks = as_checks(scenario.checks)
             check_limits(split.training, checks)
-            rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
-            split.check_rule(rule)
+            rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
             has_own = score is not None or scenario.scorecard is not None
             own = OwnRule(rule, fitted_elsewhere, COST_FACTORS) if has_own else None
             for each in checks:

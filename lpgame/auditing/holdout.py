@@ -5,7 +5,8 @@ from functools import partial
 
 from lpgame.equilibrium.solve import Solver
 from lpgame.equilibrium.worst_case import worst_case
-from lpgame.evidence.coordinated import Play, Spread, on_rows, play, spread_over
+from lpgame.evidence.coordinated import Spread, on_rows, play, spread_over
+from lpgame.evidence.figures import DecidedRows
 from lpgame.evidence.split import TEST, Fold, Split
 from lpgame.model.evaluator import evaluate
 from lpgame.model.quantities import Money
@@ -66,7 +67,7 @@ def held_out(split: Split, *, solver: Solver, approval_rate: float, workers: Wor
     )
 
 
-def _play_states(fold: Fold, *, solver: Solver) -> dict[str, Play]:
+def _play_states(fold: Fold, *, solver: Solver) -> dict[str, DecidedRows]:
     """Find the strategy of each state on the training rows, and play it out on the held-out rows."""
     game = fold.training.game
     initial = evaluate(game)

@@ -51,7 +51,7 @@ def against_individuals(trials: Trials, own: OwnRule | None) -> Individuals:
     (fitted,) = trials.measuring([()], [HARDENED, "fixed_only", "drop_cheap", NO_CLASSIFIER])
     initial, retrained = zip(*trials.workers.map("Retraining", _initial_and_retrained, split.measuring), strict=True)
     if own is None:
-        in_training = split.aligned(initial_outcome(split.whole), split.training) if split.is_refitted else None
+        in_training = initial_outcome(split.whole).as_measured(split, split.training) if split.is_refitted else None
         current = Record(initial, split.basis, in_training=in_training)
     else:
         current = own.record(split)

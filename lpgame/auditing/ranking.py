@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lpgame.evidence.figures import ApprovalCurve
 from lpgame.individuals.cutoffs import Reach
-from lpgame.individuals.figures import ApprovalCurve
 from lpgame.individuals.outcome import Outcome
 from lpgame.individuals.rule import Rule
 from lpgame.tables.applicants import Applicants

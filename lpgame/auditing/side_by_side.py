@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpgame.evidence.comparison import Record
-from lpgame.individuals.figures import ApprovalCurve
+from lpgame.evidence.figures import ApprovalCurve
 from lpgame.individuals.outcome import Outcome
 from lpgame.model.quantities import Floats
 

@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lpgame.evidence.figures import DecidedRows
 from lpgame.model.quantities import Booleans, Money
 from lpgame.model.results import Figures
 from lpgame.model.stakes import Stakes
-from lpgame.tables.columns.book import Book, or_ones
+from lpgame.tables.columns.book import or_ones
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,12 @@ class Mistakes:
         )
 
     @classmethod
-    def of_rows(cls, stakes: Stakes, passes: Booleans, is_bad: Booleans, book: Book) -> "Mistakes":
+    def of_rows(cls, rows: DecidedRows) -> "Mistakes":
         """The mistakes of a decision on each row."""
+        stakes, is_bad = rows.stakes, rows.is_bad
 
         def part(in_class: Booleans, cost_of_all: Money, share: float) -> Part:
-            own, mistakes = book.take(in_class), (passes == is_bad)[in_class]
+            own, mistakes = rows.book.take(in_class), (rows.passes == is_bad)[in_class]
             weight = float(or_ones(own.weights, len(mistakes)).sum())
             return Part(cost_of_all * own.mean_loss(mistakes), share * own.mean(mistakes), weight)
 

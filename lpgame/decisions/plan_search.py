@@ -27,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.decisions.search import Members, Score, SetSearch
-from lpgame.evidence.comparison import SCORE_DIGITS
+from lpgame.evidence.paired import SCORE_DIGITS
 from lpgame.model.errors import check_number
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money

@@ -21,6 +21,7 @@ from lpgame.decisions.mistakes import Mistakes
 from lpgame.decisions.search import Folds, Score
 from lpgame.decisions.variants import Outcome, Trial, Variant, run_trial
 from lpgame.equilibrium.solve import Solver
+from lpgame.evidence.figures import DecidedRows
 from lpgame.evidence.split import Fold, Split
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
@@ -174,7 +175,9 @@ class VariantEvaluator:
             if self.fold is None:
                 return Mistakes.of_model(self.game, Figures.of_rates(self.game, float(passes), float(not passes)))
             rows = self.fold.held_out
-            return Mistakes.of_rows(rows.stakes, np.full(len(rows), passes), rows.is_bad, rows.book)
+            return Mistakes.of_rows(
+                DecidedRows(rows.stakes, rows.is_bad, rows.book, np.zeros(len(rows)), np.full(len(rows), passes))
+            )
 
         return alike(self.game.approves_without_classifier).with_error_of(alike(self.game.bad_share <= 0.5))
 

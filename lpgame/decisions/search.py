@@ -17,8 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from lpgame.evidence.comparison import SCORE_DIGITS
-from lpgame.evidence.paired import paired_lead, standard_error_of_folds
+from lpgame.evidence.paired import SCORE_DIGITS, paired_lead, standard_error_of_folds
 from lpgame.model.quantities import Money
 
 Members: TypeAlias = tuple[str, ...]  # a set, as names in the order of the candidates

@@ -17,7 +17,7 @@ from lpgame.decisions.dear import dear_subsets
 from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator, score_without_classifier
 from lpgame.decisions.search import Members, Score, SetSearch
 from lpgame.decisions.variants import Variant
-from lpgame.evidence.comparison import SCORE_DIGITS
+from lpgame.evidence.paired import SCORE_DIGITS
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status

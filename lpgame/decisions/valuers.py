@@ -1,8 +1,7 @@
-"""What a set of checks is worth against each adversary.
+"""What a set of checks is worth against individuals: the attacked cost of the hardened card that it allows.
 
-Against a coordinated one, that is the score of the game in which the set is bought. Against individuals, it is the
-attacked cost of the hardened card that the set allows. That card is fitted anew: a check pays mostly by letting the
-card use a column that was too cheap to fake, so attacking one card with and without it would miss its worth.
+That card is fitted anew: a check pays mostly by letting the card use a column that was too cheap to fake, so attacking
+one card with and without it would miss its worth.
 """
 
 from collections.abc import Sequence
@@ -12,29 +11,14 @@ from typing import Any
 
 from lpgame.cards.content import MOST_CHECKS
 from lpgame.decisions.plan_search import SearchLimits
-from lpgame.decisions.scoring import ScoredTrial, VariantEvaluator
 from lpgame.decisions.search import Folds, Score
-from lpgame.decisions.variants import Variant
 from lpgame.evidence.comparison import HARDENED, Record
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.paired import standard_deviation
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.outcome import Outcome
-from lpgame.tables.checks import Check, Checks
-
-_SOLVE_LIMITS = SearchLimits(
-    enumerated=256,  # all sets of eight checks; each set is a solve
-    alone=256,
-    greedy=256,
-    finalists=12,  # each takes a solve on every fold
-    frontier=12,
-)
-
-# With many checks and many attributes, there are many sets and each takes seconds. So fewer are solved, in haste.
-_MANY = 9
-_HASTY_LIMITS = SearchLimits(enumerated=32, alone=20, greedy=16, finalists=2, frontier=3)
-_HASTE = 0.2  # of the effort asked for, as `select` spends on each subset
+from lpgame.tables.checks import Checks
 
 _FIT_LIMITS = SearchLimits(
     enumerated=64,  # all sets of six checks; each set is a fit of up to a second
@@ -47,35 +31,6 @@ _FIT_LIMITS = SearchLimits(
 
 _WIDE = 30  # attributes. With more, a fit takes seconds, and so fewer are made
 _WIDE_LIMITS = SearchLimits(enumerated=16, alone=12, greedy=12, finalists=2, frontier=3, checks=MOST_CHECKS)
-
-
-class EquilibriumValuer:
-    """Values sets of the checks by the score of `select`."""
-
-    is_paid_by_use = False
-
-    def __init__(self, evaluator: VariantEvaluator, checks: Sequence[Check]) -> None:
-        self.game = evaluator.game
-        self.limits = _SOLVE_LIMITS
-        self._evaluator = evaluator
-        if len(checks) >= _MANY and len(self.game.names) >= _MANY:
-            self.limits = _HASTY_LIMITS
-            hasty_solver = replace(evaluator.solver, effort=_HASTE * evaluator.solver.effort)
-            self._evaluator = replace(evaluator, solver=hasty_solver)
-
-    def scores(self, sets: Sequence[Checks]) -> list[Score]:
-        return [trial.score_by("expected_cost") for trial in self._trials(sets)]
-
-    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
-        trials = self._evaluator.held_out(self._variants(sets), self._trials(sets))
-        return [trial.score_by("expected_cost") for trial in trials]
-
-    def _trials(self, sets: Sequence[Checks]) -> list[ScoredTrial]:
-        """The evaluator remembers its solves, so a set that was tried before takes no time."""
-        return self._evaluator.score("Sets of checks", self._variants(sets))
-
-    def _variants(self, sets: Sequence[Checks]) -> list[Variant]:
-        return [Variant(self.game.names, checks=checks) for checks in sets]
 
 
 class HardenedValuer:

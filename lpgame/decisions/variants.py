@@ -162,8 +162,7 @@ def run_trial(
     def figures_on(rows: Applicants | None, strategy: Evaluation) -> Mistakes:
         if fold is None or rows is None:
             return _by_model(strategy)
-        played = play(strategy, fold.training, rows, solver.seed)
-        return Mistakes.of_rows(played.stakes, played.passes, played.is_bad, played.book)
+        return Mistakes.of_rows(play(strategy, fold.training, rows, solver.seed))
 
     measure, on_training = partial(figures_on, fold and fold.held_out), partial(figures_on, fold and fold.training)
 

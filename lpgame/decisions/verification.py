@@ -7,10 +7,11 @@ from typing import Any, Literal, TypeAlias, get_args
 import pandas as pd
 
 from lpgame.cards.card import Scorecard
+from lpgame.decisions.check_values import EquilibriumValuer
 from lpgame.decisions.contest import Contest
 from lpgame.decisions.plan_search import PlanSearch, SearchResult
 from lpgame.decisions.scoring import VariantEvaluator, game_or_split
-from lpgame.decisions.valuers import EquilibriumValuer, HardenedValuer, figures_of
+from lpgame.decisions.valuers import HardenedValuer, figures_of
 from lpgame.equilibrium.solve import Method, Solver
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.split import Split

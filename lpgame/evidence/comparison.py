@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.cards.card import Scorecard
-from lpgame.evidence.paired import Lead, margin_by_row
+from lpgame.evidence.paired import SCORE_DIGITS, Lead, margin_by_row
 from lpgame.evidence.split import HELD_OUT, TRAINING, Split
 from lpgame.evidence.validation import Validation, validate
 from lpgame.individuals.outcome import Outcome
@@ -25,8 +25,6 @@ NO_CLASSIFIER = "no_classifier"
 RIVALS = ("drop_cheap", "fixed_only", "logistic", NO_CLASSIFIER)
 WITHOUT_CONSTRAINT = {"approval_rate": "without_approval_rate", "max_points": "without_max_points"}
 WITHOUT_CHECKS = "without_checks"
-
-SCORE_DIGITS = 7  # relative costs that agree to so many digits are equal, so that rounding decides no ranking
 
 
 @dataclass(frozen=True, eq=False)

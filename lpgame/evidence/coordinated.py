@@ -14,14 +14,11 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from lpgame.cards.content import least_approved
-from lpgame.cards.naive_bayes import naive_bayes_card
-from lpgame.cards.scoring import total_points
+from lpgame.evidence.figures import ApprovalCurve, DecidedRows
 from lpgame.evidence.paired import standard_deviation
-from lpgame.individuals.figures import ApprovalCurve, figures_of_mistakes
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Floats
 from lpgame.model.results import Evaluation, Figures
-from lpgame.model.stakes import Stakes
+from lpgame.model.strategy import observed_shares
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import UNSEEN, Levels
 from lpgame.tables.columns.book import Book, or_ones
@@ -71,74 +68,61 @@ class Spread:
     sd: RowFigures
 
 
-@dataclass(frozen=True, eq=False)
-class Play:
-    """Each row's points under the retrained classifier, and whether it passes. A bad row may stand repeatedly."""
-
-    stakes: Stakes
-    is_bad: Booleans
-    book: Book
-    points: Floats
-    passes: Booleans
-
-    @classmethod
-    def joined(cls, folds: Sequence["Play"]) -> "Play":
-        """The rows of all folds together. Points are log-likelihood ratios, and so are on one scale in every fold."""
-        book = Book(
-            weights=np.concatenate([or_ones(fold.book.weights, len(fold.is_bad)) for fold in folds]),
-            loss_factors=np.concatenate([or_ones(fold.book.loss_factors, len(fold.is_bad)) for fold in folds]),
-        )
-        return cls(
-            stakes=folds[0].stakes,
-            is_bad=np.concatenate([fold.is_bad for fold in folds]),
-            book=book,
-            points=np.concatenate([fold.points for fold in folds]),
-            passes=np.concatenate([fold.passes for fold in folds]),
-        )
-
-    def figures(self, approval_rate: float) -> RowFigures:
-        """The mistakes on these rows, and how well the points rank them."""
-        figures = figures_of_mistakes(self.stakes, self.passes == self.is_bad, self.is_bad, self.book)
-        curve = ApprovalCurve.of(-self.points, self.is_bad, self.book.weights)
-        (bad_rate,) = curve.bad_rates_at(np.array([approval_rate]), self.stakes.bad_share).tolist()
-        return RowFigures(**vars(figures), auc=curve.auc, bad_rate_approved=bad_rate)
+def row_figures(rows: DecidedRows, approval_rate: float) -> RowFigures:
+    """The mistakes on these rows, and how well their risks rank them."""
+    curve = ApprovalCurve.of(rows.risks, rows.is_bad, rows.book.weights)
+    (bad_rate,) = curve.bad_rates_at(np.array([approval_rate]), rows.stakes.bad_share).tolist()
+    return RowFigures(**vars(rows.today), auc=curve.auc, bad_rate_approved=bad_rate)
 
 
-def spread_over(folds: Sequence[Play], approval_rate: float) -> Spread:
+def spread_over(folds: Sequence[DecidedRows], approval_rate: float) -> Spread:
     """Return the figures of all folds' rows together, and the standard deviation of the folds' own figures."""
-    by_figure = np.array([astuple(fold.figures(approval_rate)) for fold in folds]).T
-    return Spread(Play.joined(folds).figures(approval_rate), RowFigures(*map(standard_deviation, by_figure)))
+    together = DecidedRows(
+        stakes=folds[0].stakes,
+        is_bad=np.concatenate([fold.is_bad for fold in folds]),
+        book=Book.joined([fold.book for fold in folds]),
+        risks=np.concatenate([fold.risks for fold in folds]),  # log-likelihood ratios, and so on one scale
+        passes=np.concatenate([fold.passes for fold in folds]),
+    )
+    by_figure = np.array([astuple(row_figures(fold, approval_rate)) for fold in folds]).T
+    return Spread(row_figures(together, approval_rate), RowFigures(*map(standard_deviation, by_figure)))
 
 
 def on_rows(
     result: Evaluation, training: Applicants, rows: Applicants, seed: int, approval_rate: float = APPROVAL_RATE
 ) -> RowFigures:
     """The figures of the retrained classifier on some rows, once the bad ones have moved. `training` gave the game."""
-    return play(result, training, rows, seed).figures(approval_rate)
+    return row_figures(play(result, training, rows, seed), approval_rate)
 
 
-def play(result: Evaluation, training: Applicants, rows: Applicants, seed: int) -> Play:
-    """Move the bad rows by the strategy, and let the retrained classifier judge all rows. `training` gave the game."""
+def play(result: Evaluation, training: Applicants, rows: Applicants, seed: int) -> DecidedRows:
+    """Move the bad rows by the strategy, and let the retrained classifier judge all rows. `training` gave the game.
+
+    A bad row may stand repeatedly in the result.
+    """
     game, binnings = result.game, training.binnings
     good_rows, bad_rows = np.flatnonzero(~rows.is_bad), np.flatnonzero(rows.is_bad)
     repeats = math.ceil(_LEAST_DRAWS / len(bad_rows))
     drawn_rows = np.tile(bad_rows, repeats)
     is_strategic = np.random.default_rng(seed).random(len(drawn_rows)) < game.strategic_share
-    shown_levels = {}
-    for name, flows in zip(game.names, result.strategy, strict=True):
+    scored = np.append(good_rows, drawn_rows)
+    risks = np.zeros(len(scored))
+    for index, (name, flows) in enumerate(zip(game.names, result.strategy, strict=True)):
         # Seeding by name gives an attribute the same luck in every subset.
         random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
         levels = rows.levels(binnings[name].without_prices)
         true_levels = levels.take(drawn_rows)
         moved = _moved(true_levels, np.asarray(flows), random.random(len(drawn_rows)))
-        shown_levels[name] = np.append(levels.take(good_rows), np.where(is_strategic, moved, true_levels))
+        shown = np.append(levels.take(good_rows), np.where(is_strategic, moved, true_levels))
+        # UNSEEN is -1, and so picks the last entry: a value that the fit never met is no evidence either way.
+        with np.errstate(invalid="ignore"):
+            risks += np.append(observed_shares(game, index, flows).log_ratio, 0.0).take(shown)
+    risks[np.isnan(risks)] = np.inf  # a level that no good row has blocks, even beside one that no bad row shows
 
-    card = naive_bayes_card(game, binnings, result.strategy)
-    scored = np.append(good_rows, drawn_rows)
-    points, is_bad, book = total_points(card, shown_levels), rows.is_bad[scored], rows.book.take(scored)
+    is_bad, book = rows.is_bad[scored], rows.book.take(scored)
     # The draws of a row share its weight, so that it counts the same in any fold.
     weights = or_ones(book.weights, len(scored)) / np.where(is_bad, repeats, 1)
-    return Play(rows.stakes, is_bad, replace(book, weights=weights), points, passes=points >= least_approved(card))
+    return DecidedRows(rows.stakes, is_bad, replace(book, weights=weights), risks, passes=risks <= game.log_cutoff)
 
 
 def _moved(levels: Levels, flows: Floats, draws: Floats) -> Levels:

@@ -17,12 +17,11 @@ from lpgame.evidence.comparison import (
 )
 from lpgame.evidence.headroom import headroom_of
 from lpgame.evidence.out_of_time import Date
-from lpgame.evidence.own_rule import OwnRule
+from lpgame.evidence.own_rule import OwnRule, read_split, rule_on
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
 from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings, MaxPoints
 from lpgame.individuals.models.encoding import Inputs
-from lpgame.individuals.scores import rule_of
 from lpgame.model.errors import LpgameError
 from lpgame.runtime.workers import Progress, Workers
 from lpgame.tables.applicants import checked_scenario
@@ -251,7 +250,7 @@ def compare_rules(
     """
     settings = FitSettings.of(checked_scenario(scenario), size, keep, cost_factors, seed, approval_rate, max_points)
     bought, workers = _bought(checks, scenario), Workers(n_jobs, progress)
-    split = Split.read(
+    split = read_split(
         table,
         scenario,
         folds=folds,
@@ -264,8 +263,7 @@ def compare_rules(
     check_limits(split.training)
     own = {}
     if any(each is not None for each in (score, threshold, inputs, bad_label)):
-        rule = rule_of(score, split.everyone, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        split.check_rule(rule)
+        rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
         own[CURRENT] = OwnRule(rule, fitted_elsewhere, settings.cost_factors).record(split)
 
     trials = Trials(split, settings, workers)

@@ -1,17 +1,36 @@
 """The user's own rule on the rows of a split: as it is, with checks, and with a new cut-off."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from lpgame.evidence.comparison import Record
-from lpgame.evidence.split import Split
+from lpgame.evidence.split import Split, naming_the_test_table
 from lpgame.individuals.cutoffs import Reach
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.outcome import Outcome, attack
 from lpgame.individuals.rule import ScoringRule
-from lpgame.tables.applicants import Applicants
+from lpgame.individuals.scores import rule_of, takes_raw_rows
+from lpgame.tables.applicants import Applicants, checked_scenario
 from lpgame.tables.checks import Checks
+from lpgame.tables.files.sources import Source
+from lpgame.tables.scenario import Scenario
+
+
+def read_split(table: Source, scenario: Scenario, score: object, **settings: Any) -> Split:
+    """`Split.read` with these settings, and with all of the table that the user's `score` needs."""
+    every_column = takes_raw_rows(score, checked_scenario(scenario))
+    return Split.read(table, scenario, keeps_cells=score is not None, every_column=every_column, **settings)
+
+
+def rule_on(split: Split, score: object, **settings: Any) -> ScoringRule:
+    """`rule_of` with these settings. The rule meets any test rows at once, so that it fails early if it must."""
+    rule = rule_of(score, split.everyone, **settings)
+    if split.test is not None:
+        with naming_the_test_table():
+            rule.decide(split.test)
+    return rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +55,7 @@ class OwnRule:
             self._outcomes[rows, checks] = attack(
                 self.rule.with_checks(checks), Moves(rows, split.everyone), self.cost_factors
             )
-        outcome = split.aligned(self._outcomes[rows, checks], rows)
+        outcome = self._outcomes[rows, checks].as_measured(split, rows)
         return Record((outcome,), split.own_rule_basis, checks, may_know_rows=self.may_know(split))
 
     def with_new_cutoff(self, split: Split, checks: Checks = ()) -> ScoringRule:
@@ -62,7 +81,7 @@ class OwnRule:
         by_fold = tuple(outcome(fold.training, fold.held_out) for fold in split.measuring)
         in_training = None
         if split.is_refitted and self.rule.is_quick:
-            in_training = split.aligned(outcome(split.training, split.training), split.training)
+            in_training = outcome(split.training, split.training).as_measured(split, split.training)
         return Record(by_fold, split.basis, checks, in_training, may_know_rows=self.may_know(split))
 
     def may_know(self, split: Split) -> bool:

@@ -23,10 +23,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from lpgame.individuals.outcome import Outcome
+from lpgame.evidence.figures import DecidedRows
 from lpgame.model.quantities import Floats
 
 CONFIDENCE = 0.95
+SCORE_DIGITS = 7  # relative costs that agree to so many digits are equal, so that rounding decides no ranking
 # Two fits to separate rows differ on about three times as many rows as a fold's fit differs from that to all rows,
 # and half of their squared difference is the variance of one.
 _FITS_APART = 1.6
@@ -63,13 +64,13 @@ class Lead:
         return abs(self.mean) <= self.margin if math.isfinite(self.margin) else self.mean == 0
 
 
-def margin_by_row(outcome: Outcome, differences: Floats, instability: Floats | None, *, is_share_set: bool) -> float:
-    """The margin of the mean of these differences on the rows of an outcome.
+def margin_by_row(rows: DecidedRows, differences: Floats, instability: Floats | None, *, is_share_set: bool) -> float:
+    """The margin of the mean of these differences on some rows.
 
     `instability` is what each difference changes by if the rules are fitted to all rows, or None if that is not known.
     With `is_share_set`, the share of bad is the scenario's, and so adds no noise.
     """
-    shares, is_bad, groups = outcome.shares, outcome.is_bad, outcome.book.groups
+    shares, is_bad, groups = rows.shares, rows.is_bad, rows.book.groups
 
     def squares(amounts: Floats) -> Floats:
         centred = amounts - shares @ amounts
@@ -78,7 +79,7 @@ def margin_by_row(outcome: Outcome, differences: Floats, instability: Floats | N
         by_applicant = shares * centred if groups is None else np.bincount(pd.factorize(groups)[0], shares * centred)
         return np.asarray(by_applicant**2)
 
-    at_stake = shares * outcome.losses
+    at_stake = shares * rows.losses
     one_more = [np.mean(at_stake[in_class] ** 2) for in_class in (is_bad, ~is_bad)]
     of_rows = squares(differences)
     of_fits = of_rows.sum() if instability is None else min(of_rows.sum(), _FITS_APART * squares(instability).sum())

@@ -25,13 +25,9 @@ from numpy.typing import NDArray
 
 from lpgame.evidence.copies import ALONE, Hashes, applicant_marks, row_hashes
 from lpgame.evidence.out_of_time import Date, population_stability, split_by_date
-from lpgame.individuals.outcome import Outcome
-from lpgame.individuals.rule import Rule
-from lpgame.individuals.scores import takes_raw_rows
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Integers, Money
 from lpgame.tables.applicants import Applicants, applicants_in, checked_scenario, sample_by_class
-from lpgame.tables.columns.book import Book
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import RawTable, Source, read_with_origin
 from lpgame.tables.scenario import Scenario
@@ -96,12 +92,13 @@ class Split:
         test: Source | None = None,
         date_column: str | None = None,
         split_at: Date | None = None,
-        score: object = None,
+        keeps_cells: bool = False,
+        every_column: bool = False,
     ) -> "Split":
         """Read a table, and split it as the user asks. Later rows take the place of the folds.
 
         Each fold needs an applicant of each class, so a rare class lowers their number, even to none.
-        The table's cells are kept only for a user's `score`, which may read them in its own way.
+        A user's score may read the table's cells in its own way, which needs `keeps_cells`, and perhaps `every_column`.
         """
         if check_whole_number("folds", folds, 0) == 1:
             raise LpgameError("folds is 1, which leaves nothing to train on. Give 2 or more, or 0 for none.")
@@ -112,7 +109,7 @@ class Split:
             raise LpgameError("A split by date needs both the date column and the date to split at.")
         check_whole_number("seed", seed, 0)
         holds_out = bool(folds) or test is not None or date_column is not None
-        read = partial(_read, scenario=scenario, is_for_raw_rows=takes_raw_rows(score, scenario), holds_out=holds_out)
+        read = partial(_read, scenario=scenario, every_column=every_column, holds_out=holds_out)
 
         raw, later = read(table, further_column=date_column), None
         if date_column is not None and split_at is not None:
@@ -126,7 +123,7 @@ class Split:
                 tables[-1].levels(bins)
         marks = applicant_marks(tables) if holds_out else [np.full(len(training), ALONE, dtype=np.uint64)]
         tables = [rows.with_groups(_groups(own)) for rows, own in zip(tables, marks, strict=True)]
-        if score is None:
+        if not keeps_cells:
             everyone, tables[0] = everyone.without_table(), tables[0].without_table()
         del raw, training
         pa.default_memory_pool().release_unused()  # or the memory of a large table stays taken
@@ -175,12 +172,6 @@ class Split:
         """What those rows are called."""
         return ALL_ROWS if self.test is None else TEST
 
-    def check_rule(self, rule: Rule) -> None:
-        """Let a rule that was made on the training rows meet any test rows, so that it fails early if it must."""
-        if self.test is not None:
-            with naming_the_test_table():
-                rule.decide(self.test)
-
     @property
     def test_rows(self) -> dict[str, int] | None:
         """The number of good and of bad test rows, if there are any."""
@@ -215,13 +206,6 @@ class Split:
         groups = self.training.book.groups
         return 0 if groups is None else len(groups) - len(np.unique(groups))
 
-    def aligned(self, outcome: Outcome, rows: Applicants) -> Outcome:
-        """An outcome on `rows`, for just those that measure, and in the order of the folds."""
-        wanted = np.concatenate([fold.held_out.table_rows for fold in self.measuring])
-        order = rows.table_rows.argsort()
-        positions = order[rows.table_rows.searchsorted(wanted, sorter=order)]
-        return replace(outcome.take(positions), book=Book.joined([fold.held_out.book for fold in self.measuring]))
-
     @property
     def fold_of_row(self) -> Integers:
         """The fold of each row that measures."""
@@ -253,15 +237,15 @@ def naming_the_test_table() -> Iterator[None]:
 
 
 def _read(
-    source: Source, scenario: Scenario, *, is_for_raw_rows: bool, holds_out: bool, further_column: str | None = None
+    source: Source, scenario: Scenario, *, every_column: bool, holds_out: bool, further_column: str | None = None
 ) -> RawTable:
     """The scenario's columns, and the others too where a function needs them or they can tell copies apart."""
     wanted = Wanted(scenario.label, scenario.columns + ([] if further_column is None else [further_column]))
     is_large = isinstance(source, str | os.PathLike) and not (Path(source).is_file() and _is_small(Path(source)))
-    if holds_out and scenario.group is None and not is_large and not is_for_raw_rows:
+    if holds_out and scenario.group is None and not is_large and not every_column:
         with suppress(LpgameError):  # a column that nobody needs may be unreadable, as in another encoding
             return read_with_origin(source, wanted, scenario, every_column=True)
-    return read_with_origin(source, wanted, scenario, every_column=is_for_raw_rows)
+    return read_with_origin(source, wanted, scenario, every_column=every_column)
 
 
 def _is_small(path: Path) -> bool:

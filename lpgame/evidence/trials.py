@@ -95,7 +95,7 @@ class Trials:
         def record(checks: Checks, rule: str) -> Record:
             in_training = None
             if basis == HELD_OUT:
-                in_training = split.aligned(self._outcomes[whole, checks, rule], whole.held_out)
+                in_training = self._outcomes[whole, checks, rule].as_measured(split, whole.held_out)
             cards = tuple(self._cards[fold.training, checks, rule] for fold in folds if rule != NO_CLASSIFIER)
             by_fold = tuple(self._outcomes[fold, checks, rule] for fold in folds)
             return Record(by_fold, basis, checks, in_training, cards=cards)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.individuals.figures import ApprovalCurve
+from lpgame.evidence.figures import ApprovalCurve
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.routes import main_gambles, shares_of_gambles
 from lpgame.individuals.rule import ScoringRule

@@ -1,26 +1,26 @@
 """The one attack: each strategic row responds to a rule, and what becomes of it is noted."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from lpgame.individuals.figures import figures_of_mistakes
+from lpgame.evidence.figures import DecidedRows, figures_of_mistakes
+from lpgame.evidence.split import Split
 from lpgame.individuals.moves import Moves
 from lpgame.individuals.routes import Attempt, Routes
 from lpgame.individuals.rule import Responses, Rule
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.model.results import Figures
-from lpgame.model.stakes import Stakes
 from lpgame.tables.applicants import Applicants, Selection
-from lpgame.tables.columns.book import Book, or_ones
+from lpgame.tables.columns.book import Book
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(DecidedRows):
     """What becomes of each row under one rule, today and at each cost factor.
 
     Attributes
@@ -43,22 +43,12 @@ class Outcome:
         By cost factor, what the bad rows do, and the good rows that are declined. Only an explained attack has them.
     """
 
-    stakes: Stakes = field(repr=False)
-    is_bad: Booleans = field(repr=False)
-    book: Book = field(repr=False)
-    risks: Floats = field(repr=False)
-    passes: Booleans = field(repr=False)
     approved: Mapping[float, Floats] = field(repr=False)
     spent: Mapping[float, Floats] = field(repr=False)
     check_costs_today: Floats = field(repr=False)
     check_costs: Mapping[float, Floats] = field(repr=False)
     checked: Mapping[float, Floats] = field(repr=False)
     responses: Mapping[float, tuple[Responses, Responses]] = field(default_factory=dict, repr=False)
-
-    @cached_property
-    def today(self) -> Figures:
-        """The figures while nobody games the rule."""
-        return figures_of_mistakes(self.stakes, self.passes == self.is_bad, self.is_bad, self.book)
 
     @cached_property
     def attacked(self) -> dict[float, Figures]:
@@ -77,17 +67,6 @@ class Outcome:
     def good_spend(self) -> dict[float, Money]:
         """By cost factor, what a good applicant pays to get through, on average."""
         return {factor: self.book.take(~self.is_bad).mean(each[~self.is_bad]) for factor, each in self.spent.items()}
-
-    @cached_property
-    def shares(self) -> Floats:
-        """Each row's share of all applicants, with the classes weighted by `bad_share`."""
-        return self.book.shares(self.is_bad, self.stakes.bad_share)
-
-    @cached_property
-    def losses(self) -> Floats:
-        """What a wrong decision on each row costs."""
-        by_class = np.where(self.is_bad, self.stakes.miss_cost, self.stakes.false_alarm_cost)
-        return by_class * or_ones(self.book.loss_factors, len(self.is_bad))
 
     @cached_property
     def row_costs(self) -> Floats:
@@ -112,6 +91,13 @@ class Outcome:
     def take(self, rows: Selection) -> "Outcome":
         """What becomes of some of the rows."""
         return Outcome._of([self], lambda arrays: arrays[0][rows], self.book.take(rows))
+
+    def as_measured(self, split: Split, rows: Applicants) -> "Outcome":
+        """This outcome on `rows`, for just those that measure, and in the order of the split's folds."""
+        wanted = np.concatenate([fold.held_out.table_rows for fold in split.measuring])
+        order = rows.table_rows.argsort()
+        positions = order[rows.table_rows.searchsorted(wanted, sorter=order)]
+        return replace(self.take(positions), book=Book.joined([fold.held_out.book for fold in split.measuring]))
 
     @staticmethod
     def joined(parts: Sequence["Outcome"]) -> "Outcome":

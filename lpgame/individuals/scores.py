@@ -7,9 +7,9 @@ from scipy.special import expit
 
 from lpgame.cards.card import Scorecard
 from lpgame.cards.naive_bayes import naive_bayes_card
+from lpgame.evidence.figures import ApprovalCurve
 from lpgame.individuals.card_bins import with_attackable_bins
 from lpgame.individuals.card_rule import CardRule
-from lpgame.individuals.figures import ApprovalCurve
 from lpgame.individuals.functions.rule import FunctionRule
 from lpgame.individuals.models.classifier import bad_class
 from lpgame.individuals.models.cutoff import break_even_chance

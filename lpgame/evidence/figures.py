@@ -1,5 +1,7 @@
 """A rule's figures on rows: what its mistakes cost, and how well its risks rank the classes."""
 
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +9,34 @@ import numpy as np
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.results import Figures
 from lpgame.model.stakes import TIE, Stakes
-from lpgame.tables.columns.book import Book
+from lpgame.tables.columns.book import Book, or_ones
+
+
+@dataclass(frozen=True, eq=False)
+class DecidedRows:
+    """What a rule makes of some rows as they stand. `risks` says how bad each looks, and `passes` if it is approved."""
+
+    stakes: Stakes = field(repr=False)
+    is_bad: Booleans = field(repr=False)
+    book: Book = field(repr=False)
+    risks: Floats = field(repr=False)
+    passes: Booleans = field(repr=False)
+
+    @cached_property
+    def today(self) -> Figures:
+        """The figures of these decisions, before any further lie."""
+        return figures_of_mistakes(self.stakes, self.passes == self.is_bad, self.is_bad, self.book)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each row's share of all applicants, with the classes weighted by `bad_share`."""
+        return self.book.shares(self.is_bad, self.stakes.bad_share)
+
+    @cached_property
+    def losses(self) -> Floats:
+        """What a wrong decision on each row costs."""
+        by_class = np.where(self.is_bad, self.stakes.miss_cost, self.stakes.false_alarm_cost)
+        return by_class * or_ones(self.book.loss_factors, len(self.is_bad))
 
 
 def figures_of_mistakes(stakes: Stakes, mistakes: Floats | Booleans, is_bad: Booleans, book: Book) -> Figures:
