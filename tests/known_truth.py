@@ -13,7 +13,9 @@ import pandas as pd
 import lpgame as lg
 from lpgame.auditing.advice import advise
 from lpgame.auditing.individuals import against_individuals
-from lpgame.decisions.contest import NEW_CARDS, Contender, Contest
+from lpgame.decisions.contenders import NEW_CARDS
+from lpgame.decisions.contest import hold_contest
+from lpgame.evidence.comparison import lead_of
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
@@ -120,7 +122,7 @@ def claims(world):
     trials = Trials(split, FitSettings.of(world.scenario), Workers(1))
     rule = rule_of(world.own_card, split.everyone)
     own = OwnRule(rule, True, COST_FACTORS) if world.own_card else None
-    contest = Contest(trials, own, tuple(as_checks(world.scenario.checks)), None)
+    contest = hold_contest(trials, own, tuple(as_checks(world.scenario.checks)), None)
     advice = advise(contest, against_individuals(trials, own).current, rule)
 
     def true_cost(contender):
@@ -128,7 +130,7 @@ def claims(world):
             decision = "approve" if split.training.stakes.approves_without_classifier else "decline"
             return world.true_cost(lambda rows: rows.assign(decision=decision, checks=""), ())
         if contender.rule in NEW_CARDS:
-            return world.true_cost(contest.card(contender).decide, contender.checks)
+            return world.true_cost(contest.judge.card(contender).decide, contender.checks)
         moved = (
             own.with_new_cutoff(split, contender.checks)
             if contender.rule == "new_cutoff"
@@ -136,14 +138,15 @@ def claims(world):
         )
         return world.true_cost(moved.card.decide, contender.checks)
 
-    comparison, leads, advised_leads = contest.comparison(), [], []
+    leads, advised_leads = [], []
     for change in contest.changes:
         is_advised = (change.contender.rule, tuple(each.name for each in change.contender.checks)) == (
             advice.rule,
             advice.checks,
         )
         for rival in change.rivals:
-            pair = comparison.lead(change.name, over=rival), true_cost(Contender(rival)) - true_cost(change.contender)
+            lead = lead_of(change.record, contest.judge.records[rival], split)
+            pair = lead, true_cost(rival) - true_cost(change.contender)
             leads.append(pair)
             advised_leads += [pair] if is_advised else []
     return Claims(advice, leads, advised_leads)

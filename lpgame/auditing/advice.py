@@ -4,16 +4,19 @@
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from lpgame.auditing.flips import Flip, Standing, find_flips, least_catch, strategic_share_range
 from lpgame.auditing.side_by_side import RuleProfile, profile
 from lpgame.cards.card import Scorecard
 from lpgame.cards.content import columns_with_points
-from lpgame.decisions.contest import NEW_CARDS, OWN_RULES, Change, Contender, Contest, RuleName
-from lpgame.evidence.comparison import CURRENT, NO_CLASSIFIER, Comparison, Record
+from lpgame.decisions.contenders import NEW_CARDS, OWN_RULES, Change, Contender, Judge, RuleName
+from lpgame.decisions.contest import Contest
+from lpgame.evidence.comparison import CURRENT, NO_CLASSIFIER, Record, lead_of, rank_of
 from lpgame.evidence.paired import Lead
+from lpgame.evidence.split import Split
 from lpgame.evidence.validation import Validation, attribute_weights, validate
 from lpgame.individuals.card_rule import CardRule
 from lpgame.individuals.fitting.settings import COST_FACTORS
@@ -175,22 +178,19 @@ class Advice:
 
 def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advice:
     """Decide. The current rule is the user's, or else the Naive Bayes that stands in, which never contends."""
-    comparison = contest.comparison()
-    comparison = replace(comparison, rules={**comparison.rules, CURRENT: current})
-    status_quo = comparison.rules[contest.status_quo.name]
-    proven = contest.proven
-    if contest.advised:
-        advised, name = contest.advised, contest.advised.name
-    else:
-        advised, name = Change(contest.status_quo, status_quo, (NO_CLASSIFIER,)), contest.status_quo.name
+    judge, proven = contest.judge, contest.proven
+    split = judge.trials.split
+    records = judge.records | {Contender("current"): current}
+    status_quo, without_classifier = records[judge.status_quo], records[Contender("no_classifier")]
+    advised = contest.advised or Change(judge.status_quo, status_quo, (Contender("no_classifier"),))
     (rule, checks, _), record = advised.contender, advised.record
+    rivals = [records[each] for each in advised.rivals]
+    best_rival = min(rivals, key=lambda rival: rank_of(rival, split))
 
-    card, cutoff = _card_and_cutoff(advised.contender, contest)
+    card, cutoff = _card_and_cutoff(advised.contender, judge)
     with_points = columns_with_points(card)
-    columns = tuple(each for each in attribute_weights(card, comparison.split.training) if each in with_points)
-    validation = None
-    if rule in NEW_CARDS:
-        validation = validate(card, comparison.split, comparison.rules[advised.contender.name].cards, checks)
+    columns = tuple(each for each in attribute_weights(card, split.training) if each in with_points)
+    validation = validate(card, split, records[advised.contender].cards, checks) if rule in NEW_CARDS else None
     share = record.pooled.stakes.strategic_share
     shares = [min(1.0, share * factor) for factor in COST_FACTORS]
     return Advice(
@@ -202,27 +202,25 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
         price=record.price,
         price_today=record.price_today,
         checked_share=record.checked_share,
-        least_catch=least_catch(contest, advised) if checks else None,
+        least_catch=least_catch(judge, advised) if checks else None,
         columns=columns,
-        dropped=tuple(each for each in comparison.split.training.scenario.attributes if each not in columns),
+        dropped=tuple(each for each in split.training.scenario.attributes if each not in columns),
         card=card,
         validation=validation,
         expected_cost=record.expected_cost,
         expected_cost_today=record.expected_cost_today,
         by_cost_factor=record.by_cost_factor,
         basis=record.basis,
-        saving=comparison.lead(name, over=CURRENT),
-        saving_over_no_classifier=comparison.lead(name, over=NO_CLASSIFIER),
-        saving_from_checks=comparison.lead(name, over=comparison.best(advised.rivals)) if checks else None,
-        unproven=_unproven([each for each in contest.changes if each not in proven], comparison, name, bool(proven)),
-        options=_options(contest, comparison, advised.contender, name),
+        saving=lead_of(record, current, split),
+        saving_over_no_classifier=lead_of(record, without_classifier, split),
+        saving_from_checks=lead_of(record, best_rival, split) if checks else None,
+        unproven=_unproven(contest, advised, records),
+        options=_options(advised, judge.records, split),
         is_exhaustive=contest.is_exhaustive,
-        flips=_flips(contest, comparison, advised, name),
+        flips=_flips(contest, advised),
         saving_by_strategic_share={at: status_quo.cost_at_share(at) - record.cost_at_share(at) for at in shares},
-        strategic_share_range=strategic_share_range(
-            record, [comparison.rules[each] for each in (*advised.rivals, CURRENT) if proven or contest.own]
-        ),
-        side_by_side=_side_by_side(contest, comparison, advised, current_rule),
+        strategic_share_range=strategic_share_range(record, [*rivals, current] if proven or judge.own else []),
+        side_by_side=_side_by_side(judge, advised, current, current_rule),
     )
 
 
@@ -230,10 +228,10 @@ def _names(contender: Contender) -> tuple[str, ...]:
     return tuple(check.name for check in contender.checks)
 
 
-def _card_and_cutoff(contender: Contender, contest: Contest) -> tuple[Scorecard, float | None]:
-    own, trials = contest.own, contest.trials
+def _card_and_cutoff(contender: Contender, judge: Judge) -> tuple[Scorecard, float | None]:
+    own, trials = judge.own, judge.trials
     if contender.rule in NEW_CARDS:
-        card = contest.card(contender)
+        card = judge.card(contender)
         return card, card.cutoff
     if own is None or contender.rule == NO_CLASSIFIER:
         return trials.card(), None
@@ -245,58 +243,61 @@ def _card_and_cutoff(contender: Contender, contest: Contest) -> tuple[Scorecard,
     return moved.card if isinstance(moved, CardRule) and moved.kind == POINTS_TABLE else trials.card(), moved.cutoff
 
 
-def _unproven(changes: list[Change], comparison: Comparison, advised: str, is_change: bool) -> Unproven | None:
+def _unproven(contest: Contest, advised: Change, records: Mapping[Contender, Record]) -> Unproven | None:
     """The change of least cost, if it looks better than the advice, or more rows could turn a "keep" into it."""
-    by_name = {each.name: each for each in changes if each.contender.rule != NO_CLASSIFIER}
-    if not by_name:
+    split = contest.judge.trials.split
+    changes = [each for each in contest.changes if each not in contest.proven and each.contender.rule != NO_CLASSIFIER]
+    if not changes:
         return None
-    change = by_name[comparison.best(by_name)]
-    leads = {rival: comparison.lead(change.name, over=rival) for rival in change.rivals}
+    change = min(changes, key=lambda each: rank_of(each.record, split))
+    leads = {rival: lead_of(change.record, records[rival], split) for rival in change.rivals}
     over = min(leads, key=lambda rival: (leads[rival].mean - leads[rival].margin, leads[rival].mean))
     saving, rows = leads[over], len(change.record.pooled.is_bad)
-    worth_proving = max(saving.mean, _WORTH_PROVING * comparison.rules[NO_CLASSIFIER].expected_cost)
+    worth_proving = max(saving.mean, _WORTH_PROVING * records[Contender("no_classifier")].expected_cost)
     rows_needed = None
     if math.isfinite(saving.margin) and not saving.is_beyond_noise and saving.mean + saving.margin > worth_proving > 0:
         rows_needed = round(float(f"{_FOR_POWER * rows * max(1, saving.margin / worth_proving) ** 2:.2g}"))
-    looks_better = saving.mean > 0 and comparison.best([advised, change.name]) != advised
-    if looks_better or (rows_needed and not is_change):
-        return Unproven(change.contender.rule, _names(change.contender), over, saving, rows_needed)
+    looks_better = saving.mean > 0 and rank_of(change.record, split) < rank_of(advised.record, split)
+    if looks_better or (rows_needed and not contest.proven):
+        return Unproven(change.contender.rule, _names(change.contender), over.rule, saving, rows_needed)
     return None
 
 
-def _options(contest: Contest, comparison: Comparison, advised: Contender, name: str) -> tuple[Option, ...]:
-    if not comparison.split.training.scenario.checks:
+def _options(advised: Change, records: Mapping[Contender, Record], split: Split) -> tuple[Option, ...]:
+    """The best rule for each set of checks, with the advice first."""
+    if not split.training.scenario.checks:
         return ()
-    by_name = {each.name: each for each in contest.contenders} | {name: advised}
+    ranked = sorted(records.items(), key=lambda entry: rank_of(entry[1], split))
     options: dict[tuple[str, ...], Option] = {}
-    for each in (name, *comparison.ranked(by_name)):
-        contender, record = by_name[each], comparison.rules[each]
+    for contender, record in [(advised.contender, advised.record), *ranked]:
         if _names(contender) not in options:
-            is_tied = comparison.lead(name, over=each).is_tie
+            is_tied = lead_of(advised.record, record, split).is_tie
             price, cost = record.price, record.expected_cost
             options[_names(contender)] = Option(_names(contender), contender.rule, price, cost, record.basis, is_tied)
     return tuple(options.values())
 
 
-def _flips(contest: Contest, comparison: Comparison, advised: Change, name: str) -> tuple[Flip, ...]:
-    def standing(contender: Contender, record: Record, handicap: Money = 0.0) -> Standing:
-        return Standing(contender, record, contest.columns(contender), handicap)
+def _flips(contest: Contest, advised: Change) -> tuple[Flip, ...]:
+    judge, split = contest.judge, contest.judge.trials.split
 
-    beaten = [rival for rival in advised.rivals if comparison.lead(name, over=rival).mean > 0]
-    others = [standing(each, comparison.rules[each.name]) for each in contest.contenders if each.name in beaten]
+    def standing(contender: Contender, record: Record, handicap: Money = 0.0) -> Standing:
+        return Standing(contender, record, judge.columns(contender), handicap)
+
+    rivals = {each: record for each, record in judge.records.items() if each in advised.rivals}
+    others = [standing(each, rivals[each]) for each in rivals if lead_of(advised.record, rivals[each], split).mean > 0]
     for change in contest.changes:
-        lead = comparison.lead(change.name, over=name)
+        lead = lead_of(change.record, advised.record, split)
         if change is not advised and lead.mean <= lead.margin:
             others.append(standing(change.contender, change.record, lead.margin))
     return find_flips(standing(advised.contender, advised.record), others)
 
 
 def _side_by_side(
-    contest: Contest, comparison: Comparison, advised: Change, current_rule: ScoringRule
+    judge: Judge, advised: Change, current: Record, current_rule: ScoringRule
 ) -> tuple[RuleProfile, RuleProfile]:
-    contender, record, current = advised.contender, advised.record, comparison.rules[CURRENT]
+    contender, record = advised.contender, advised.record
     if contender in (Contender("no_classifier"), Contender("current")):
         contender = Contender("hardened")
-        record = comparison.rules[contender.name]
-    _, cutoff = _card_and_cutoff(contender, contest)
+        record = judge.records[contender]
+    _, cutoff = _card_and_cutoff(contender, judge)
     return profile(CURRENT, current_rule.cutoff, current, record), profile(contender.rule, cutoff, record, current)

@@ -15,7 +15,7 @@ from lpgame.auditing.individuals import RULES, Individuals, against_individuals
 from lpgame.auditing.paper import PlanToCome, coordinated_plan, papers_game, quick_evaluator
 from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.worth import AttributeAudit
-from lpgame.decisions.contest import Contest
+from lpgame.decisions.contest import hold_contest
 from lpgame.decisions.stress import Stress, checked_factors, stress_test
 from lpgame.decisions.verification import Plan
 from lpgame.equilibrium.solve import Method, Solver
@@ -331,7 +331,7 @@ def audit(
             with workers.stage("Fitting and comparing rules", work=work.cards, size=2 * len(split.held_out) + 1):
                 individuals = against_individuals(trials, own)
             with workers.stage("Choosing the advice", work=work.advice):
-                advice = advise(Contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
+                advice = advise(hold_contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
                 reported = [getattr(individuals, name).expected_cost for name in (*RULES, NO_CLASSIFIER)]
                 headroom = headroom_of(trials, reported if advice.checks else [*reported, advice.expected_cost])
             solves = 1 + len(split.held_out) + len(game.names)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lpgame.decisions.contest import OWN_RULES, Change, Contender, Contest
+from lpgame.decisions.contenders import OWN_RULES, Change, Contender, Judge
 from lpgame.evidence.comparison import Record
 from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.model.quantities import Money
@@ -103,14 +103,14 @@ def strategic_share_range(advised: Record, rivals: Sequence[Record]) -> tuple[fl
     return least, greatest
 
 
-def least_catch(contest: Contest, change: Change) -> float | None:
+def least_catch(judge: Judge, change: Change) -> float | None:
     """The catch at which a change with checks no longer saves anything, by interpolation between the catches tried."""
-    if contest.own and change.contender.rule in OWN_RULES and not contest.own.rule.is_quick:
+    if judge.own and change.contender.rule in OWN_RULES and not judge.own.rule.is_quick:
         return None
     has_no_catch = all(check.catch is None for check in change.contender.checks)
 
     def saving(catch: float) -> Money:
-        return contest.saving_at(change, None if has_no_catch and catch == CAUTIOUS_CATCH else catch)
+        return judge.saving_at(change, None if has_no_catch and catch == CAUTIOUS_CATCH else catch)
 
     low, high = (0.0, CAUTIOUS_CATCH) if saving(CAUTIOUS_CATCH) > 0 else (CAUTIOUS_CATCH, 1.0)
     while high - low > _CATCHES_APART:

@@ -48,7 +48,7 @@ class SearchLimits(NamedTuple):
     alone: int  # the checks that a greedy search tries alone
     greedy: int  # the further sets that it tries
     finalists: int  # the best sets that go to the folds, besides the frontier
-    frontier: int  # the sets of a greedy search's frontier that go there. With 0, no search's frontier does
+    frontier: int  # the sets of a greedy search's frontier that go there
     checks: float = math.inf  # in one set
 
 
@@ -75,7 +75,6 @@ class SearchResult:
     """The best set, and the fields of a `Plan` that describe the search."""
 
     best: Checks
-    finalists: list[Checks]  # the sets within the budget that were measured last
     is_exhaustive: bool
     curve: pd.DataFrame
     options: pd.DataFrame
@@ -112,9 +111,7 @@ class PlanSearch(SetSearch):
         on_folds = min(sets, limits.finalists + limits.frontier) * folds
         with workers.stage("Planning", size=sets + on_folds):
             with workers.stage("Sets of checks", work=sets, size=sets):
-                is_exhaustive = self._enumerate()
-                if not is_exhaustive:
-                    self._search_greedily()
+                is_exhaustive = self.try_sets()
             with workers.stage("The best sets of checks", work=on_folds, size=folds):
                 finalists = self._for_the_folds(is_exhaustive)
                 self._hold_out(finalists)
@@ -126,11 +123,21 @@ class PlanSearch(SetSearch):
         options.attrs["cost_without_classifier"] = self._valuer.game.cost_without_classifier
         return SearchResult(
             best=self._listed(ranked[0]),
-            finalists=[self._listed(each) for each in finalists if self._is_allowed(each)],
             is_exhaustive=is_exhaustive,
             curve=self._table(self._frontier(finalists if folds else self._scores)).rename(columns={"price": "budget"}),
             options=options,
         )
+
+    def try_sets(self) -> bool:
+        """Value sets without holding any out, and say whether all within the budget were among them."""
+        is_exhaustive = self._enumerate()
+        if not is_exhaustive:
+            self._search_greedily()
+        return is_exhaustive
+
+    def best_sets(self, most: int) -> list[Checks]:
+        """The best sets so far that are within the budget."""
+        return [self._listed(each) for each in self._finalists(most)]
 
     def _enumerate(self) -> bool:
         """Try all sets, or else all within the budget. If even those are too many, try none and return False."""
@@ -197,7 +204,7 @@ class PlanSearch(SetSearch):
 
     def _for_the_folds(self, is_exhaustive: bool) -> list[Members]:
         """Return the frontier, the finalists and buying nothing."""
-        frontier = self._frontier(self._scores) if self._limits.frontier else []
+        frontier = self._frontier(self._scores)
         if not is_exhaustive:
             frontier = _evenly_spaced(frontier, self._limits.frontier)
         return list(dict.fromkeys([*frontier, *self._finalists(self._limits.finalists), self._winner or (), ()]))

@@ -16,7 +16,7 @@ from lpgame.evidence.comparison import HARDENED, Record
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.paired import standard_deviation
 from lpgame.evidence.split import Split
-from lpgame.evidence.trials import Trials
+from lpgame.evidence.trials import SKETCH, Trials
 from lpgame.individuals.outcome import Outcome
 from lpgame.tables.checks import Checks
 
@@ -33,35 +33,26 @@ _WIDE = 30  # attributes. With more, a fit takes seconds, and so fewer are made
 _WIDE_LIMITS = SearchLimits(enumerated=16, alone=12, greedy=12, finalists=2, frontier=3, checks=MOST_CHECKS)
 
 
-class HardenedValuer:
-    """Values sets of checks by their hardened cards."""
+class CardValuer:
+    """Values sets of checks by their cards on the training rows, and then by their hardened cards on the folds.
+
+    A quick `fit` will do on the training rows where those only name the sets that are worth the folds.
+    """
 
     is_paid_by_use = True
 
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: Trials, fit: str = SKETCH) -> None:
         self.game = trials.split.training.game
         self.limits = _WIDE_LIMITS if len(self.game.names) > _WIDE else _FIT_LIMITS
         self._trials = trials
+        self._fit = fit
 
     def scores(self, sets: Sequence[Checks]) -> list[Score]:
-        return [_score(record, record) for record in self._trials.in_training(sets)]
+        return [_score(record, record) for record in self._trials.in_training(sets, self._fit)]
 
     def held_out(self, sets: Sequence[Checks]) -> list[Score]:
         pairs = zip(self._trials.choosing(sets), self._trials.measuring(sets), strict=True)
         return [_score(choosing[HARDENED], measuring[HARDENED]) for choosing, measuring in pairs]
-
-
-class SketchValuer(HardenedValuer):
-    """Values sets of checks by quick cards on the training rows. It only names the sets that are worth the folds."""
-
-    def records(self, sets: Sequence[Checks]) -> list[Record]:
-        return self._trials.in_training(sets, "sketch")
-
-    def scores(self, sets: Sequence[Checks]) -> list[Score]:
-        return [_score(record, record) for record in self.records(sets)]
-
-    def held_out(self, sets: Sequence[Checks]) -> list[Score]:
-        return self.scores(sets)
 
 
 class OwnRuleValuer:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from lpgame.cards.card import Scorecard
 from lpgame.decisions.check_values import EquilibriumValuer
-from lpgame.decisions.contest import Contest
+from lpgame.decisions.contest import hold_contest
 from lpgame.decisions.plan_search import PlanSearch, SearchResult
 from lpgame.decisions.scoring import VariantEvaluator, game_or_split
-from lpgame.decisions.valuers import HardenedValuer, figures_of
+from lpgame.decisions.valuers import CardValuer, figures_of
 from lpgame.equilibrium.solve import Method, Solver
+from lpgame.evidence.comparison import HARDENED
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.split import Split
 from lpgame.evidence.trials import Trials
@@ -236,18 +237,20 @@ def best_plan(
 
 def best_plan_against_individuals(trials: Trials, checks: Checks, budget: Money | None) -> Plan:
     """Return what an audit advises, with the other sets beside it. Without held-out rows, the best in training."""
-    valuer, workers, folds = HardenedValuer(trials), trials.workers, len(trials.split.held_out)
+    workers, folds = trials.workers, len(trials.split.held_out)
     if not folds:
+        valuer = CardValuer(trials, HARDENED)
         found = PlanSearch(valuer, checks, budget, valuer.limits).run(workers)
         return _plan(found, budget, against="individuals", card=trials.card(found.best))
     with workers.stage("Planning", size=3):
         with workers.stage("The advice", work=2):
-            contest = Contest(trials, None, checks, budget)
+            contest = hold_contest(trials, None, checks, budget)
             advised = contest.advised or contest.changes[0]
+        valuer = CardValuer(trials)  # it takes the contest's own quick cards from the trials, and fits none again
         found = PlanSearch(valuer, checks, budget, valuer.limits, advised.contender.checks).run(workers, folds)
     for column, figure in (figures_of(advised.record) | {"price": advised.record.price}).items():
         found.options.at[0, column] = figure
-    return _plan(found, budget, against="individuals", card=contest.card(advised.contender))
+    return _plan(found, budget, against="individuals", card=contest.judge.card(advised.contender))
 
 
 def _plan(found: SearchResult, budget: Money | None, *, against: Adversary, card: Scorecard | None) -> Plan:

@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lpgame.evidence.comparison import Comparison, Record
+from lpgame.evidence.comparison import Record, beats, lead_of, rank_of
+from lpgame.evidence.split import Split
 
 
-def simplest(comparison: Comparison, names: Sequence[str], rivals: Sequence[str] = ()) -> str:
-    """The first of these rules that ties with the best and is proven to beat the rivals, or else the best."""
-    best = comparison.best(names)
-    tied = (name for name in names if comparison.lead(best, over=name).is_tie)
-    return next((name for name in tied if comparison.is_proven(name, rivals)), best)
+def simplest(records: Sequence[Record], rivals: Sequence[Record], split: Split) -> int:
+    """The place of the first rule that ties with the best and is proven to beat the rivals, or else of the best."""
+    best = min(records, key=lambda record: rank_of(record, split))
+    tied = (record for record in records if lead_of(best, record, split).is_tie)
+    return records.index(next((record for record in tied if beats(record, rivals, split)), best))
 
 
-def cross_fitted(comparison: Comparison, names: Sequence[str], rivals: Sequence[str]) -> Record:
+def cross_fitted(records: Sequence[Record], rivals: Sequence[Record], split: Split) -> Record:
     """The record of `simplest`. Each fold's rows meet the rule that the other folds would choose."""
-    rules, split = comparison.rules, comparison.split
-    winner = rules[simplest(comparison, names, rivals)]
-    if len(names) == 1 or not split.is_refitted:
+    winner = records[simplest(records, rivals, split)]
+    if len(records) == 1 or not split.is_refitted:
         return winner
-    by_fold, fold_of_row = [], split.fold_of_row
+    by_fold = []
     for fold in range(len(split.measuring)):
-        others = replace(comparison, rules={name: rules[name].take(fold_of_row != fold) for name in (*names, *rivals)})
-        by_fold.append(rules[simplest(others, names, rivals)].pooled.take(fold_of_row == fold))
+        others = split.fold_of_row != fold
+        choice = simplest([each.take(others) for each in records], [each.take(others) for each in rivals], split)
+        by_fold.append(records[choice].pooled.take(~others))
     return replace(winner, by_fold=tuple(by_fold), cards=())

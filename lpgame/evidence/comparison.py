@@ -133,6 +133,45 @@ class Record:
         return float(np.interp(math.log(factor), np.log(list(self.by_cost_factor)), totals))
 
 
+def lead_of(ours: Record, theirs: Record, split: Split) -> Lead:
+    """How much less one rule costs than another, which was measured on the same rows of the split."""
+    if ours is theirs:
+        return Lead(0.0, 0.0)
+    lead = _paired(ours, theirs, split)
+    ahead = ours if lead.mean > 0 else theirs
+    if ours.basis == TRAINING or theirs.basis == TRAINING or ahead.may_know_rows:
+        return Lead(lead.mean, math.inf)
+    repeats = split.repeats
+    if repeats is None or not repeats.any():
+        return lead
+    # Test rows that repeat training rows prove nothing, so the interval must hold that of the other rows.
+    if len(np.unique(ours.pooled.is_bad[~repeats])) < 2:
+        return Lead(lead.mean, math.inf)
+    on_new_rows = _paired(ours.take(~repeats), theirs.take(~repeats), split)
+    return Lead(lead.mean, max(lead.margin, abs(lead.mean - on_new_rows.mean) + on_new_rows.margin))
+
+
+def _paired(ours: Record, theirs: Record, split: Split) -> Lead:
+    mean = (theirs.expected_cost + theirs.price) - (ours.expected_cost + ours.price)
+    own, other = ours.instability, theirs.instability
+    instability = None if own is None or other is None else other - own
+    differences = theirs.pooled.row_costs - ours.pooled.row_costs
+    is_share_set = split.training.scenario.bad_share is not None
+    return Lead(mean, margin_by_row(ours.pooled, differences, instability, is_share_set=is_share_set))
+
+
+def beats(ours: Record, rivals: Iterable[Record], split: Split) -> bool:
+    """Whether a rule's lead over each of the rivals is greater than its margin."""
+    leads = (lead_of(ours, rival, split) for rival in rivals)
+    return all(lead.mean > lead.margin for lead in leads)
+
+
+def rank_of(record: Record, split: Split, cost_factor: float | None = None) -> tuple[float, Money, int]:
+    """The key that sorts rules by their cost with their checks, then by those checks' price and number."""
+    cost = record.expected_cost + record.price if cost_factor is None else record.cost_at(cost_factor)
+    return round(cost / split.training.stakes.miss_weight, SCORE_DIGITS), record.price, len(record.checks)
+
+
 @dataclass(frozen=True)
 class Headroom:
     """The hardened card without checks beside the bound on any rule, both on the training rows.
@@ -213,21 +252,7 @@ class Comparison(Displayed):
         """
         for name in (rule, over):
             check_choice("rule", name, self.rules)
-        if rule == over:
-            return Lead(0.0, 0.0)
-        ours, theirs = self.rules[rule], self.rules[over]
-        lead = self._paired(ours, theirs)
-        ahead = ours if lead.mean > 0 else theirs
-        if ours.basis == TRAINING or theirs.basis == TRAINING or ahead.may_know_rows:
-            return Lead(lead.mean, math.inf)
-        repeats = self.split.repeats
-        if repeats is None or not repeats.any():
-            return lead
-        # Test rows that repeat training rows prove nothing, so the interval must hold that of the other rows.
-        if len(np.unique(ours.pooled.is_bad[~repeats])) < 2:
-            return Lead(lead.mean, math.inf)
-        on_new_rows = self._paired(ours.take(~repeats), theirs.take(~repeats))
-        return Lead(lead.mean, max(lead.margin, abs(lead.mean - on_new_rows.mean) + on_new_rows.margin))
+        return lead_of(self.rules[rule], self.rules[over], self.split)
 
     def is_proven(self, rule: str, over: Iterable[str]) -> bool:
         """Say whether a rule beats some others beyond the noise.
@@ -246,14 +271,6 @@ class Comparison(Displayed):
         """
         leads = (self.lead(rule, over=other) for other in over)
         return all(lead.mean > lead.margin for lead in leads)
-
-    def _paired(self, ours: Record, theirs: Record) -> Lead:
-        mean = (theirs.expected_cost + theirs.price) - (ours.expected_cost + ours.price)
-        own, other = ours.instability, theirs.instability
-        instability = None if own is None or other is None else other - own
-        differences = theirs.pooled.row_costs - ours.pooled.row_costs
-        is_share_set = self.split.training.scenario.bad_share is not None
-        return Lead(mean, margin_by_row(ours.pooled, differences, instability, is_share_set=is_share_set))
 
     def ranked(self, among: Iterable[str] | None = None, cost_factor: float | None = None) -> list[str]:
         """Order rules by their attacked cost plus the price of their checks.
@@ -274,13 +291,8 @@ class Comparison(Displayed):
             The names, the best first.
         """
 
-        def rank(name: str) -> tuple[float, Money, int]:
-            record = self.rules[name]
-            cost = record.expected_cost + record.price if cost_factor is None else record.cost_at(cost_factor)
-            relative_cost = cost / self.split.training.stakes.miss_weight
-            return round(relative_cost, SCORE_DIGITS), record.price, len(record.checks)
-
-        return sorted(self.rules if among is None else among, key=rank)
+        names = self.rules if among is None else among
+        return sorted(names, key=lambda name: rank_of(self.rules[name], self.split, cost_factor))
 
     def best(self, among: Iterable[str] | None = None) -> str:
         """Name the rule that costs least under attack.

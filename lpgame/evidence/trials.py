@@ -1,8 +1,8 @@
 """Fits rules to the training rows of folds, and attacks them with the held-out rows."""
 
 import copy
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from lpgame.cards.card import Scorecard
 from lpgame.evidence.comparison import HARDENED, NO_CLASSIFIER, Record
@@ -18,23 +18,31 @@ from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Checks
 
 if TYPE_CHECKING:
+    from lpgame.individuals.fitting.cards import FittedCards
     from lpgame.individuals.fitting.groundwork import Groundwork
     from lpgame.individuals.fitting.problem import Problem
 
 
-class _Trial(NamedTuple):
-    """The work on one fold with one set of checks: the rules to attack, each with its card if that is fitted."""
+# Fits that only the advice needs. The other fits have the names of their rules in a comparison.
+SKETCH = "sketch"
+CAUTIOUS = "cautious"
+MONOTONE_DROP_CHEAP = "monotone_drop_cheap"
 
-    fold: Fold
-    groundwork: "Groundwork"
-    checks: Checks
-    cards: dict[str, Scorecard | None]
+_FITS: dict[str, Callable[["FittedCards"], Scorecard]] = {
+    HARDENED: lambda cards: cards.hardened,
+    SKETCH: lambda cards: cards.sketch,
+    CAUTIOUS: lambda cards: cards.cautious,
+    MONOTONE_DROP_CHEAP: lambda cards: cards.monotone_drop_cheap,
+    "drop_cheap": lambda cards: cards.drop_cheap,
+    "fixed_only": lambda cards: cards.fixed_only,
+    "logistic": lambda cards: cards.logistic,
+    "without_approval_rate": lambda cards: cards.without_approval_rate,
+    "without_max_points": lambda cards: cards.without_max_points,
+    "without_checks": lambda cards: cards.without_checks,
+}
 
-
-class _Result(NamedTuple):
-    fitted: dict[str, Scorecard]  # the cards that had to be fitted
-    outcomes: dict[str, Outcome]
-    regressions: dict[bytes, Floats]
+# The work on one fold with one set of checks: the rules to attack, each with its card if that is fitted already.
+_Task: TypeAlias = tuple[Fold, "Groundwork", Checks, dict[str, Scorecard | None]]
 
 
 class Trials:
@@ -81,8 +89,8 @@ class Trials:
     def attacked_again(self, record: Record, checks: Checks) -> Record:
         """A measured rule with its cards unchanged, if its checks were in truth these, of the same names."""
         pairs = zip(self.split.measuring, record.cards, strict=True)
-        trials = [_Trial(fold, self._groundwork(fold.training), checks, {HARDENED: card}) for fold, card in pairs]
-        by_fold = tuple(result.outcomes[HARDENED] for result in self.workers.map("Other catches", _tried, trials))
+        tasks: list[_Task] = [(fold, self._groundwork(fold.training), checks, {HARDENED: card}) for fold, card in pairs]
+        by_fold = tuple(outcomes[HARDENED] for _, outcomes, _ in self.workers.map("Other catches", _tried, tasks))
         return Record(by_fold, record.basis, checks)
 
     def _records(
@@ -104,16 +112,16 @@ class Trials:
 
     def _run(self, label: str, folds: Sequence[Fold], sets: Sequence[Checks], rules: Sequence[str]) -> None:
         """Do the trials that are still missing."""
-        trials = []
+        tasks: list[_Task] = []
         for fold in folds:
             for checks in dict.fromkeys(sets):
                 if new_rules := [rule for rule in rules if (fold, checks, rule) not in self._outcomes]:
                     cards = {rule: self._cards.get((fold.training, checks, rule)) for rule in new_rules}
-                    trials.append(_Trial(fold, self._groundwork(fold.training), checks, cards))
-        if not trials:
+                    tasks.append((fold, self._groundwork(fold.training), checks, cards))
+        if not tasks:
             return
-        results = self.workers.map(label, _tried, trials)
-        for (fold, groundwork, checks, _), (fitted, outcomes, regressions) in zip(trials, results, strict=True):
+        results = self.workers.map(label, _tried, tasks)
+        for (fold, groundwork, checks, _), (fitted, outcomes, regressions) in zip(tasks, results, strict=True):
             groundwork.regressions.update(regressions)
             self._cards |= {(fold.training, checks, rule): card for rule, card in fitted.items()}
             self._outcomes |= {(fold, checks, rule): outcome for rule, outcome in outcomes.items()}
@@ -126,21 +134,21 @@ class Trials:
         return self._groundworks[training]
 
 
-def _tried(trial: _Trial) -> _Result:
-    training = trial.fold.training
-    unfitted = [name for name, card in trial.cards.items() if card is None and name != NO_CLASSIFIER]
-    fitted = _fitted(trial.groundwork, trial.checks, unfitted)
-    moves, outcomes = Moves(trial.fold.held_out, training), {}
-    for name, card in (trial.cards | fitted).items():
-        rule: Rule = NoClassifier(training.stakes.approves_without_classifier)
+def _tried(task: _Task) -> tuple[dict[str, Scorecard], dict[str, Outcome], dict[bytes, Floats]]:
+    """The cards that had to be fitted, each rule's outcome, and the regressions that later fits can use again."""
+    fold, groundwork, checks, cards = task
+    fitted = _fitted(groundwork, checks, [name for name in cards if cards[name] is None and name != NO_CLASSIFIER])
+    moves, outcomes = Moves(fold.held_out, fold.training), {}
+    for name, card in (cards | fitted).items():
+        rule: Rule = NoClassifier(fold.training.stakes.approves_without_classifier)
         if card is not None:
-            rule = CardRule.of(card, training, known=trial.checks)
-        outcomes[name] = attack(rule, moves, trial.groundwork.settings.cost_factors)
-    return _Result(fitted, outcomes, trial.groundwork.regressions)
+            rule = CardRule.of(card, fold.training, known=checks)
+        outcomes[name] = attack(rule, moves, groundwork.settings.cost_factors)
+    return fitted, outcomes, groundwork.regressions
 
 
 def _fitted(groundwork: "Groundwork", checks: Checks, names: Sequence[str]) -> dict[str, Scorecard]:
     from lpgame.individuals.fitting.cards import FittedCards  # loads numba, which is slow to import
 
     cards = FittedCards(groundwork, checks)
-    return {name: getattr(cards, name) for name in names}
+    return {name: _FITS[name](cards) for name in names}

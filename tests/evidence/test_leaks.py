@@ -9,7 +9,6 @@ import pytest
 import lpgame as lg
 from known_truth import World, claims
 from lpgame.evidence.choosing import cross_fitted, simplest
-from lpgame.evidence.comparison import Comparison
 from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
 from lpgame.individuals.scores import rule_of
@@ -114,10 +113,9 @@ def test_the_best_of_many_worthless_rules_is_not_flattered():
         split, random = Split.read(table, SCENARIO, folds=5), np.random.default_rng(seed)
         cards = [lg.Scorecard({"town": {f"t{at}": random.integers(2) for at in range(40)}}, 1) for _ in range(12)]
         rules = [OwnRule(rule_of(card, split.everyone), True, (1.0,)).record(split) for card in cards]
-        comparison = Comparison({str(at): each for at, each in enumerate(rules)}, cards[0], split)
-        names = comparison.ranked()
-        picked.append(comparison.rules[simplest(comparison, names)].expected_cost)
-        fitted.append(cross_fitted(comparison, list(comparison.rules), ()).expected_cost)
+
+        picked.append(rules[simplest(rules, (), split)].expected_cost)
+        fitted.append(cross_fitted(rules, (), split).expected_cost)
     assert np.mean(picked) < 0.47 and np.mean(fitted) == pytest.approx(0.5, abs=0.02)
 
 
