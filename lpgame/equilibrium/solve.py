@@ -68,8 +68,8 @@ def solve(
     ties : bool, default False
         With one attribute, also find the ranges of error and expected cost over all equilibria.
     check : bool, default False
-        Also run simulated annealing, and adopt its strategy if that is better. If the time limit leaves no time for it,
-        ``result.check`` is None.
+        Also run simulated annealing, and a hill climb from the answer, and adopt a strategy that is surely better.
+        ``result.check`` has the gain of each, or is None if the time limit leaves no time for them.
 
     Returns
     -------
@@ -164,20 +164,22 @@ class Solver:
         return Result.of(best, bound_in_profits * game.money_scale, self.method, out_of_time=deadline.was_hit)
 
     def _cross_checked(self, result: Result, deadline: Deadline) -> Result:
-        """Anneal from a random start and hill-climb from the result. Adopt a strategy only if it is surely better."""
+        """Anneal without the result, and hill-climb from it. Adopt a strategy only if it is surely better."""
         game = result.game
-        from_random = annealed(game, self.seed, deadline)
-        from_result = annealed(game, self.seed, deadline, start=result.strategy, hill_climb=True)
-        other = max(from_random, from_result, key=lambda run: run.gain)
-        if other.gain_bracket[0] <= result.gain_bracket[1] + CLOSED_GAP * game.money_scale:
-            return replace(result, check=CrossCheck(other.gain, adopted=False))
+        independent = annealed(game, self.seed, deadline)
+        climbed = annealed(game, self.seed, deadline, start=result.strategy, hill_climb=True)
+        other = max(independent, climbed, key=lambda run: run.gain)
+        is_better = other.gain_bracket[0] > result.gain_bracket[1] + CLOSED_GAP * game.money_scale
+        check = CrossCheck(independent.gain, adopted=is_better, climbed_gain=climbed.gain)
+        if not is_better:
+            return replace(result, check=check)
         return Result.of(
             other,
             result.gain_bound,
             result.method,
             out_of_time=deadline.was_hit,
             rivals=rivals_of(other, [result]),
-            check=CrossCheck(other.gain, adopted=True),
+            check=check,
         )
 
 

@@ -202,13 +202,17 @@ class CrossCheck:
     Attributes
     ----------
     gain : float
-        The gain of annealing's best strategy.
+        What annealing reached on its own, as `anneal` gives it with the same seed. It knows nothing of the search's
+        answer. A time limit can cut it short.
     adopted : bool
-        Whether that strategy replaced the search's.
+        Whether the better of the two strategies, annealed or climbed, replaced the search's.
+    climbed_gain : float
+        What a hill climb from the search's answer reached. It is never below that answer, and so does not confirm it.
     """
 
     gain: Money
     adopted: bool
+    climbed_gain: Money
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,7 +248,8 @@ class Result(Evaluation):
     ties : str
         Says in words which strategies the rivals stand for.
     check : CrossCheck or None
-        After `solve(check=True)`: annealing's `gain`, and whether its strategy was `adopted`.
+        After `solve(check=True)`: annealing's own `gain`, the `climbed_gain` of a hill climb from the search's answer,
+        and whether either strategy was `adopted`.
     refine : callable or None
         Computes `discretisation_error`, if the game has continuous attributes.
     objective : float or None

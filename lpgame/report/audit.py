@@ -37,6 +37,13 @@ def card_in_brief(data: Data) -> Bullets:
     return Bullets(sentences, title=table.title)
 
 
+def _certainty(data: Data) -> list[str]:
+    """What is proven. A saved check without `climbed_gain` credits annealing with the better of two runs."""
+    saved = "Annealing, run as a check, reached"
+    true = "The better of annealing and a hill climb from the search's answer reached"
+    return [sentence.replace(saved, true) for sentence in data["certainty"]]
+
+
 def _details(data: Data) -> list[Block]:
     """The page has each note beside what it bears on. The text cannot fold, so it leads with its tables."""
     rule, frozen = printable(data["about"]["score"]), data["frozen"]
@@ -67,7 +74,7 @@ def _details(data: Data) -> list[Block]:
             tables.on_rows(data),
             tables.by_model(data),
             _retrained(data),
-            Only("page", [Bullets(data["certainty"]), *for_comparison]),
+            Only("page", [Bullets(_certainty(data)), *for_comparison]),
         ),
         _folded(
             "The attributes, against the coordinated adversary",
@@ -81,7 +88,7 @@ def _details(data: Data) -> list[Block]:
                 *for_comparison,
                 _largest_moves(data),
                 Bullets(data["assumptions"], title="Assumptions"),
-                Bullets(data["certainty"], title="What is proven"),
+                Bullets(_certainty(data), title="What is proven"),
                 Bullets(data["notes"], title="Notes"),
             ],
         ),

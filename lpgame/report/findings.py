@@ -96,8 +96,13 @@ def certainty(audit: Audit) -> list[str]:
     costs = " to ".join(dict.fromkeys(map(amount, result.expected_cost_range)))
     sentences = [search, f"Among {result.ties}, the game's error is {errors}, and its expected cost {costs}."]
     if result.check is not None:
-        outcome = "a better strategy, which is the one shown" if result.check.adopted else "nothing better"
-        sentences.append(f"Annealing, run as a check, reached a gain of {amount(result.check.gain)}: {outcome}.")
+        outcome = "Neither surely beats the search."
+        if result.check.adopted:
+            outcome = "The better of the two beats the search, and is the one shown."
+        sentences.append(
+            f"As a check, annealing on its own reached a gain of {amount(result.check.gain)}, and a hill climb from "
+            f"the search's answer reached {amount(result.check.climbed_gain)}. {outcome}"
+        )
     return sentences
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.cli import commands
+from lpgame.report.wording import amount
 from support import loans
 
 
@@ -15,7 +16,9 @@ def test_init_then_audit(lpgame, tmp_path):
     data = json.loads(lpgame("audit", "t.csv", "--scenario", "t.toml", "--json", "--folds", 0, "--check"))
     assert sum(data["rows"].values()) == 300 and data["holdout"] is None
     assert data["initial"]["gain"] <= data["equilibrium"]["gain"] <= data["equilibrium"]["gain_bound"]
-    assert data["equilibrium"]["check"]["adopted"] is False
+    check = data["equilibrium"]["check"]
+    assert check["adopted"] is False and check["climbed_gain"] == pytest.approx(data["equilibrium"]["gain"], rel=1e-4)
+    assert f"annealing on its own reached a gain of {amount(check['gain'])}, and" in " ".join(data["certainty"])
 
 
 def test_the_full_text_leads_with_the_decision_and_acts_on_no_label(lpgame, files):

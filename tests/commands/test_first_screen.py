@@ -131,6 +131,16 @@ def test_an_audit_of_format_version_1_opens(tmp_path):
     assert "Buy payslip" in (tmp_path / "page.html").read_text() and "Buy payslip" in lg.audit_text(saved, full=True)
 
 
+def test_a_saved_check_without_the_climb_is_not_credited_to_annealing(tmp_path):
+    saved = lg.read_audit(VERSION_1)
+    saved["equilibrium"]["check"] = {"gain": 512.0, "adopted": False}
+    saved["certainty"].append("Annealing, run as a check, reached a gain of 512: nothing better.")
+    lg.write_report(saved, tmp_path / "page.html")
+    for shown in (flat((tmp_path / "page.html").read_text()), flat(lg.audit_text(saved, full=True))):
+        assert "The better of annealing and a hill climb" in shown and "reached a gain of 512" in shown
+        assert "Annealing, run as a check" not in shown
+
+
 def test_compare_shows_only_what_changed(data):
     later = copy.deepcopy(data)
     later["individuals"]["current"]["expected_cost"] = 1234.0

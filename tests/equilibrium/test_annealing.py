@@ -23,8 +23,16 @@ def test_annealing_comes_close_on_one_attribute(hill_climb):
 def test_the_check_adopts_only_a_better_strategy():
     game = JOINT["phishing"][0].subset(JOINT["phishing"][0].names[:4])
     weak, strong = lg.solve(game, "per_attribute", check=True), lg.solve(game, check=True)
-    assert weak.check.adopted and weak.gain == weak.check.gain > lg.solve(game, "per_attribute").gain
-    assert not strong.check.adopted and strong.gain >= strong.check.gain - 1e-4
+    assert weak.check.adopted and weak.gain > lg.solve(game, "per_attribute").gain
+    assert weak.gain == max(weak.check.gain, weak.check.climbed_gain)
+    assert not strong.check.adopted and strong.gain >= max(strong.check.gain, strong.check.climbed_gain) - 1e-4
+
+
+def test_the_check_reports_annealing_apart_from_the_climb():
+    game = JOINT["lending-three"][0]
+    answer, check = lg.solve(game, seed=3), lg.solve(game, seed=3, check=True).check
+    assert check.gain == lg.anneal(game, seed=3).gain < answer.gain
+    assert check.climbed_gain == pytest.approx(lg.anneal(game, seed=3, start=answer, hill_climb=True).gain)
 
 
 def test_annealing_comes_close_on_a_family():
