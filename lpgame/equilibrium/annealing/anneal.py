@@ -1,17 +1,22 @@
-"""Simulated annealing on a game. It knows nothing of the MILP, which makes it a check on the search."""
+"""Simulated annealing on a game.
+
+It uses neither a best response nor any answer of the search, which makes it a check on the search.
+"""
 
 import logging
 
 import numpy as np
 
 from lpgame.equilibrium.annealing.cooling import Schedule, nearby_parameter, walk
+from lpgame.equilibrium.annealing.flow_changes import FlowChanges
 from lpgame.equilibrium.bounds.simple import simple_bound
 from lpgame.equilibrium.resolution import coarse
 from lpgame.equilibrium.search.objectives import Gain
+from lpgame.equilibrium.search.starts import mimicking_move
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game, checked_game
-from lpgame.model.quantities import Floats, InProfits
+from lpgame.model.quantities import InProfits
 from lpgame.model.results import Evaluation, Result
 from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
 from lpgame.model.strategy import Move, Strategy, observed_shares, resting_move, with_exact_rows
@@ -19,22 +24,13 @@ from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
 
-_RANDOM_STARTS = 5  # few, as a hot walk soon forgets where it began
-
 # The default proposals at each temperature. More attributes need more, up to a limit that keeps the time in hand.
-_BASE_STEPS = 100
-_STEPS_PER_ATTRIBUTE = 50
+_BASE_STEPS = 50
+_STEPS_PER_ATTRIBUTE = 25
 _MAX_COUNTED_ATTRIBUTES = 20
 
 _ATOMS = 300  # values kept of the other attributes' score; more make the gains more exact, and slower
 _PROPOSALS_PER_VISIT = 25  # a longer visit to one attribute saves sums of the others, but the walk mixes more slowly
-
-# The chances of three changes that a blind step would seldom or never make.
-_RETURN_CHANCE = 0.2  # objects go back to their true level
-_WHOLE_FLOW_CHANCE = 0.15  # a flow is emptied
-_TIE_CHANCE = 0.3  # a level lands exactly on a ratio at which it may tie, and ties pass
-
-_SHARE_ROUNDING = 1e-12  # a level this close to a ratio is on it already
 
 
 def anneal(
@@ -60,17 +56,19 @@ def anneal(
     hill_climb : bool, default False
         Accept only changes that gain, as in the paper's section 10.
     start : Evaluation, optional
-        A result of this game to start from. By default, the best of no moves and a few random strategies.
+        A result of this game to start from. By default there are two walks. In one, only the attributes that are free
+        to fake start by mimicking the good class. In the other, all do.
     schedule : Schedule, optional
-        The temperatures. By default ``Schedule``'s own, with 100 steps at each, and 50 more for each of up to 20
-        movable attributes.
+        The temperatures of each walk. By default ``Schedule``'s own, with 50 steps at each, and 25 more for each of up
+        to 20 movable attributes.
     time_limit : float, optional
         Seconds after which the best strategy so far is scored and returned.
 
     Returns
     -------
     Result
-        The best strategy visited, which is no worse than the start. Its ``gain_bound`` is the simple bound.
+        The best strategy visited, which is no worse than `start`, or without one, than no moves. Its ``gain_bound``
+        is the simple bound.
 
     Raises
     ------
@@ -107,27 +105,34 @@ def annealed(
     hill_climb: bool = False,
     schedule: Schedule | None = None,
 ) -> Evaluation:
-    """Walk once through the schedule, and return the evaluator's choice between the start and the best found."""
+    """Walk from each start, and return the evaluator's choice between the best found and `start`, or no moves."""
     random = np.random.default_rng(seed)
-    walked_game = coarse(game) if len(game.attributes) > 1 else game
-    neighbourhood = Neighbourhood(walked_game, random)
     resting: Strategy = [resting_move(attribute) for attribute in game.attributes]
-    if not neighbourhood.movable:
+    if not any(attribute.can_move for attribute in game.attributes):
         return evaluate_strategy(game, resting)
-    if start is None:
-        random_starts = [neighbourhood.perturbed(resting) for _ in range(_RANDOM_STARTS)]
-        start = max([resting, *random_starts], key=neighbourhood.gain)
+    # Mimicry can take a linear program, for which there may be no time.
+    mimicry = [
+        resting[index] if deadline.passed() else mimicking_move(attribute, game.strategic_share)
+        for index, attribute in enumerate(game.attributes)
+    ]
+    # Full mimicry is a narrow peak: a walk seldom finds it, and seldom finds better from it. So it has its own walk.
+    free_mimicry = [(mimicry if each.is_free else resting)[index] for index, each in enumerate(game.attributes)]
+    starts: list[Strategy] = [free_mimicry, mimicry] if start is None else [start]
+
+    neighbourhood = Neighbourhood(coarse(game) if len(game.attributes) > 1 else game, mimicry, random)
     if schedule is None:
         counted = min(len(neighbourhood.movable), _MAX_COUNTED_ATTRIBUTES)
         schedule = Schedule(steps=_BASE_STEPS + _STEPS_PER_ATTRIBUTE * counted)
 
-    best = start
-    path = walk(start, neighbourhood.gain, neighbourhood.neighbour, schedule, random=random, hill_climb=hill_climb)
-    for best_so_far, _ in path:
-        best = best_so_far
-        if deadline.passed():
-            break
-    result = best_of([evaluate_strategy(game, start), evaluate_strategy(game, best)])
+    fallback = resting if start is None else start
+    best, best_gain = fallback, -np.inf
+    for origin in starts:
+        for strategy, gain in walk(origin, neighbourhood.gain, neighbourhood.neighbour, schedule, random, hill_climb):
+            if gain > best_gain:
+                best, best_gain = strategy, gain
+            if deadline.passed():
+                break
+    result = best_of([evaluate_strategy(game, fallback), evaluate_strategy(game, best)])
     logger.info("Annealing reached %.6f of the profit", result.gain / game.money_scale)
     return result
 
@@ -138,8 +143,9 @@ class Neighbourhood:
     It proposes changes to one attribute for a while, so that the score of the others can be kept between them.
     """
 
-    def __init__(self, game: Game, random: np.random.Generator) -> None:
+    def __init__(self, game: Game, mimicry: Strategy, random: np.random.Generator) -> None:
         self._game = game
+        self._mimicry = mimicry
         self._objective = Gain(game)
         self._random = random
         self.movable = [index for index, attribute in enumerate(game.attributes) if attribute.can_move]
@@ -162,15 +168,9 @@ class Neighbourhood:
         if self._proposals % _PROPOSALS_PER_VISIT == 0:
             self._visited = self.movable[self._random.integers(len(self.movable))]
         self._proposals += 1
+        self._update_others(strategy)
         changed = list(strategy)
         changed[self._visited] = self._nearby_move(self._visited, strategy[self._visited], reach)
-        return changed
-
-    def perturbed(self, strategy: Strategy) -> Strategy:
-        """Return the strategy with every movable attribute changed at full reach."""
-        changed = list(strategy)
-        for index in self.movable:
-            changed[index] = self._nearby_move(index, strategy[index], reach=1.0)
         return changed
 
     def _update_others(self, strategy: Strategy) -> None:
@@ -187,39 +187,6 @@ class Neighbourhood:
     def _nearby_move(self, index: int, move: Move, reach: float) -> Move:
         family = self._game.attributes[index].family
         if family is None:
-            return self._rerouted(index, np.asarray(move), reach)
+            changes = FlowChanges(self._game, index, np.asarray(self._mimicry[index]), self._random)
+            return changes.nearby(np.asarray(move), reach, self._others)
         return nearby_parameter(float(move), family.low, family.high, reach, self._random)
-
-    def _rerouted(self, index: int, flows: Floats, reach: float) -> Floats:
-        """Return the flows with part of one of them sent to another level."""
-        random = self._random
-        used = np.argwhere(flows > 0)
-        source, old_target = used[random.integers(len(used))]
-        if random.random() < _RETURN_CHANCE:
-            new_target = source
-        else:
-            allowed = np.flatnonzero(np.isfinite(self._game.attributes[index].move_costs[source]))
-            new_target = allowed[random.integers(len(allowed))]
-
-        available = flows[source, old_target]
-        amount = available
-        if random.random() >= _WHOLE_FLOW_CHANCE:
-            amount *= reach * random.random()
-        if random.random() < _TIE_CHANCE:
-            # Move just enough to bring the old level down to the ratio, or the new one up to it.
-            excess = self._excess_over_a_tie(index, flows)
-            gaps = [gap for gap in (excess[old_target], -excess[new_target]) if gap > _SHARE_ROUNDING]
-            amount = min(available, min(gaps, default=amount))
-
-        flows = flows.copy()
-        flows[source, old_target] -= amount
-        flows[source, new_target] += amount
-        return flows
-
-    def _excess_over_a_tie(self, index: int, flows: Floats) -> Floats:
-        """Draw a ratio at which ties are likely, and return the share of players by which each level exceeds it."""
-        game = self._game
-        ratios = (1.0, game.threshold, game.threshold ** (1 / len(game.attributes)))
-        ratio = ratios[self._random.integers(len(ratios))]
-        seen = observed_shares(game, index, flows).seen
-        return np.asarray((seen - ratio * game.attributes[index].good) / game.strategic_share)
