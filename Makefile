@@ -13,7 +13,7 @@ test: $(VENV)/.has-test
 
 # Fails, where `test` would skip, if a solver is missing.
 test-solvers: $(VENV)/.has-test $(VENV)/.has-solvers
-	LPGAME_SOLVERS=1 $(BIN)/pytest -q tests/milp/test_back_ends.py
+	LPGAME_SOLVERS=1 $(BIN)/pytest -q tests/solvers/test_back_ends.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -10,8 +10,8 @@ import time
 import numpy as np
 
 from measure import header, row
-from lpgame.equilibrium.bounds.priced.bound import priced_bound
-from lpgame.equilibrium.search.starts import Starts
+from lpgame.game.bounds.priced.bound import priced_bound
+from lpgame.game.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
 from priced_trials import briefly_fitted_bound, known_strategy
 

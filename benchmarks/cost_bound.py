@@ -7,7 +7,7 @@ import numpy as np
 
 import lpgame as lg
 from measure import header, row
-from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.scorecards.fit.settings import COST_FACTORS
 from scorecards import REFERENCE, case
 
 REPEATS = 5

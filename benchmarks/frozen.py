@@ -4,11 +4,11 @@ import numpy as np
 
 from measure import header, peak_megabytes, row, timed
 from lpgame import lending
-from lpgame.cards.content import least_approved
-from lpgame.individuals.knapsack import cheapest_ways, row_sums
-from lpgame.individuals.scores import naive_bayes_rule
-from lpgame.milp.linear_model import LinearModel
-from lpgame.milp.solvers.highs import Highs
+from lpgame.scorecards.attack.knapsack import cheapest_ways, row_sums
+from lpgame.scorecards.attack.scores import naive_bayes_rule
+from lpgame.scorecards.cards.content import least_approved
+from lpgame.solvers.highs import Highs
+from lpgame.solvers.linear_model import LinearModel
 from support import SHARED_DATA, moves_of
 
 

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import lpgame as lg
 from measure import header, peak_megabytes, row, timed
 from lpgame import datasets
-from lpgame.individuals.fitting.settings import COST_FACTORS
+from lpgame.scorecards.fit.settings import COST_FACTORS
 from support import SHARED_DATA, fitted_cards, loans
 
 SCENARIOS = Path(__file__).with_name("scenarios")

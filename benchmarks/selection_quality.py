@@ -14,9 +14,9 @@ from sklearn.model_selection import StratifiedKFold
 import lpgame as lg
 from measure import header, row
 from lpgame import datasets, lending
-from lpgame.decisions.selection import SUBSET_EFFORT
-from lpgame.evidence.coordinated import on_rows
 from lpgame.evidence.split import Split
+from lpgame.game.on_rows import on_rows
+from lpgame.game.selection.selection import SUBSET_EFFORT
 from support import ROOT, SHARED_DATA
 
 SIZE = 4

@@ -10,16 +10,17 @@ START = "## Names\n"
 # By the part of the package that defines a name: its heading, and the page that explains it.
 TOPICS = {
     "model": ("Games and results", "model.md"),
-    "equilibrium": ("Solving the paper's game", "search.md"),
-    "milp": ("One attribute's MILP", "milp.md"),
-    "adapters": ("Continuous and Bernoulli attributes", "continuous.md"),
-    "simulation": ("Simulated games", "continuous.md"),
+    "game": ("Solving the paper's game", "search.md"),
+    "game.milp": ("One attribute's MILP", "milp.md"),
+    "game.continuous": ("Continuous attributes and simulated games", "continuous.md"),
+    "game.selection": ("Decisions", "decisions.md"),
     "tables": ("Tables and scenarios", "scenarios.md"),
-    "cards": ("Scorecards", "card-files.md"),
-    "individuals": ("Against individuals", "attack.md"),
-    "evidence": ("Fitting, validating and monitoring a card", "scorecards.md"),
-    "decisions": ("Decisions", "decisions.md"),
-    "auditing": ("The audit", "audit.md"),
+    "scorecards.cards": ("Scorecards", "card-files.md"),
+    "scorecards.attack": ("Against individuals", "attack.md"),
+    "scorecards.advice": ("Fitting and validating a card", "scorecards.md"),
+    "scorecards.fit": ("The best card", "card-milp.md"),
+    "scorecards.monitor": ("Monitoring", "monitoring.md"),
+    "auditing": ("The audit and the plan", "audit.md"),
     "report": ("Reports and plots", "audit.md"),
     "estimators": ("scikit-learn", "estimators.md"),
 }
@@ -28,7 +29,8 @@ TOPICS = {
 def current_page():
     names = {part: [] for part in TOPICS}
     for name in sorted(lg.__all__, key=str.lower):
-        names[getattr(lg, name).__module__.split(".")[1]].append(f"`{name}`")
+        parts = [part for part in TOPICS if getattr(lg, name).__module__.startswith(f"lpgame.{part}.")]
+        names[max(parts, key=len)].append(f"`{name}`")
     lines = [f"- [{heading}]({page}): {', '.join(names[part])}\n" for part, (heading, page) in TOPICS.items()]
     return PAGE.read_text(encoding="utf-8").partition(START)[0] + START + "\n" + "".join(lines)
 

@@ -6,33 +6,33 @@ from typing import TYPE_CHECKING, Any
 # The public names, by module. Each is loaded on first use, so that a program pays only for what it needs:
 # scoring with a card loads no solver, no compiler and no plotting library.
 _PUBLIC = {
-    "adapters.bernoulli": ["bernoulli"],
-    "adapters.continuous": ["discretize"],
-    "adapters.transforms": ["Transform", "scaling", "shift"],
+    "game.bernoulli": ["bernoulli"],
+    "game.continuous.discretize": ["discretize"],
+    "game.continuous.transforms": ["Transform", "scaling", "shift"],
     "auditing.audit": ["Audit", "audit"],
-    "cards.card": ["Scorecard"],
-    "cards.score_file": ["score_file"],
-    "decisions.risk": ["risk"],
-    "decisions.selection": ["select"],
-    "decisions.thresholds": ["cost_thresholds"],
-    "decisions.verification": ["Plan", "plan_verification"],
-    "equilibrium.annealing.anneal": ["anneal"],
-    "equilibrium.annealing.cooling": ["Schedule"],
-    "equilibrium.solve": ["solve"],
-    "equilibrium.worst_case": ["worst_case"],
+    "scorecards.cards.card": ["Scorecard"],
+    "scorecards.cards.score_file": ["score_file"],
+    "game.selection.risk": ["risk"],
+    "game.selection.selection": ["select"],
+    "game.selection.thresholds": ["cost_thresholds"],
+    "auditing.plan": ["Plan", "plan_verification"],
+    "game.annealing.anneal": ["anneal"],
+    "game.annealing.cooling": ["Schedule"],
+    "game.solve": ["solve"],
+    "game.worst_case": ["worst_case"],
     "estimators.hardened": ["HardenedScorecard"],
     "estimators.naive_bayes": ["EquilibriumNB"],
     "estimators.selector": ["EquilibriumSelector"],
-    "evidence.comparison": ["Comparison"],
-    "evidence.hardening": ["compare_rules", "fit_scorecard"],
-    "evidence.monitoring.monitor": ["Monitoring", "monitor"],
-    "evidence.monitoring.periods": ["Period"],
-    "evidence.validation": ["Validation"],
-    "individuals.attack": ["FrozenAttack", "frozen_attack"],
-    "individuals.program.program": ["CardProgram", "CardSolution", "formulate_card"],
-    "individuals.bound.certificate": ["CostBound", "cost_bound"],
-    "individuals.retraining": ["retraining"],
-    "milp.program": ["Program", "formulate"],
+    "scorecards.advice.comparison": ["Comparison"],
+    "scorecards.advice.hardening": ["compare_rules", "fit_scorecard"],
+    "scorecards.monitor.monitor": ["Monitoring", "monitor"],
+    "scorecards.monitor.periods": ["Period"],
+    "scorecards.advice.validation": ["Validation"],
+    "scorecards.attack.frozen": ["FrozenAttack", "frozen_attack"],
+    "scorecards.fit.program.program": ["CardProgram", "CardSolution", "formulate_card"],
+    "scorecards.fit.bound.certificate": ["CostBound", "cost_bound"],
+    "scorecards.attack.retraining": ["retraining"],
+    "game.milp.program": ["Program", "formulate"],
     "model.attribute": ["Attribute"],
     "model.costs": ["Cost", "cost_matrix", "fixed", "flat", "free", "per_level", "per_unit"],
     "model.errors": ["LpgameError", "SolverError"],
@@ -54,9 +54,9 @@ _PUBLIC = {
     "report.progress": ["ProgressBar"],
     "report.saved": ["read_audit"],
     "report.text": ["audit_text"],
-    "simulation.box_bounds": ["box_bounds"],
-    "simulation.gaussian": ["GaussianGame"],
-    "simulation.sampled": ["SampledGame"],
+    "game.continuous.box_bounds": ["box_bounds"],
+    "game.continuous.gaussian": ["GaussianGame"],
+    "game.continuous.sampled": ["SampledGame"],
     "tables.build": ["bin_table", "build_game"],
     "tables.checks": ["Check"],
     "tables.counts": ["game_from_counts"],
@@ -68,44 +68,30 @@ _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in name
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test_layout.py keeps the two alike
-    from lpgame.adapters.bernoulli import bernoulli as bernoulli
-    from lpgame.adapters.continuous import discretize as discretize
-    from lpgame.adapters.transforms import Transform as Transform
-    from lpgame.adapters.transforms import scaling as scaling
-    from lpgame.adapters.transforms import shift as shift
     from lpgame.auditing.audit import Audit as Audit
     from lpgame.auditing.audit import audit as audit
-    from lpgame.cards.card import Scorecard as Scorecard
-    from lpgame.cards.score_file import score_file as score_file
-    from lpgame.decisions.risk import risk as risk
-    from lpgame.decisions.selection import select as select
-    from lpgame.decisions.thresholds import cost_thresholds as cost_thresholds
-    from lpgame.decisions.verification import Plan as Plan
-    from lpgame.decisions.verification import plan_verification as plan_verification
-    from lpgame.equilibrium.annealing.anneal import anneal as anneal
-    from lpgame.equilibrium.annealing.cooling import Schedule as Schedule
-    from lpgame.equilibrium.solve import solve as solve
-    from lpgame.equilibrium.worst_case import worst_case as worst_case
+    from lpgame.auditing.plan import Plan as Plan
+    from lpgame.auditing.plan import plan_verification as plan_verification
     from lpgame.estimators.hardened import HardenedScorecard as HardenedScorecard
     from lpgame.estimators.naive_bayes import EquilibriumNB as EquilibriumNB
     from lpgame.estimators.selector import EquilibriumSelector as EquilibriumSelector
-    from lpgame.evidence.comparison import Comparison as Comparison
-    from lpgame.evidence.hardening import compare_rules as compare_rules
-    from lpgame.evidence.hardening import fit_scorecard as fit_scorecard
-    from lpgame.evidence.monitoring.monitor import Monitoring as Monitoring
-    from lpgame.evidence.monitoring.monitor import monitor as monitor
-    from lpgame.evidence.monitoring.periods import Period as Period
-    from lpgame.evidence.validation import Validation as Validation
-    from lpgame.individuals.attack import FrozenAttack as FrozenAttack
-    from lpgame.individuals.attack import frozen_attack as frozen_attack
-    from lpgame.individuals.bound.certificate import CostBound as CostBound
-    from lpgame.individuals.bound.certificate import cost_bound as cost_bound
-    from lpgame.individuals.program.program import CardProgram as CardProgram
-    from lpgame.individuals.program.program import CardSolution as CardSolution
-    from lpgame.individuals.program.program import formulate_card as formulate_card
-    from lpgame.individuals.retraining import retraining as retraining
-    from lpgame.milp.program import Program as Program
-    from lpgame.milp.program import formulate as formulate
+    from lpgame.game.annealing.anneal import anneal as anneal
+    from lpgame.game.annealing.cooling import Schedule as Schedule
+    from lpgame.game.bernoulli import bernoulli as bernoulli
+    from lpgame.game.continuous.box_bounds import box_bounds as box_bounds
+    from lpgame.game.continuous.discretize import discretize as discretize
+    from lpgame.game.continuous.gaussian import GaussianGame as GaussianGame
+    from lpgame.game.continuous.sampled import SampledGame as SampledGame
+    from lpgame.game.continuous.transforms import Transform as Transform
+    from lpgame.game.continuous.transforms import scaling as scaling
+    from lpgame.game.continuous.transforms import shift as shift
+    from lpgame.game.milp.program import Program as Program
+    from lpgame.game.milp.program import formulate as formulate
+    from lpgame.game.selection.risk import risk as risk
+    from lpgame.game.selection.selection import select as select
+    from lpgame.game.selection.thresholds import cost_thresholds as cost_thresholds
+    from lpgame.game.solve import solve as solve
+    from lpgame.game.worst_case import worst_case as worst_case
     from lpgame.model.attribute import Attribute as Attribute
     from lpgame.model.costs import Cost as Cost
     from lpgame.model.costs import cost_matrix as cost_matrix
@@ -134,9 +120,23 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.report.progress import ProgressBar as ProgressBar
     from lpgame.report.saved import read_audit as read_audit
     from lpgame.report.text import audit_text as audit_text
-    from lpgame.simulation.box_bounds import box_bounds as box_bounds
-    from lpgame.simulation.gaussian import GaussianGame as GaussianGame
-    from lpgame.simulation.sampled import SampledGame as SampledGame
+    from lpgame.scorecards.advice.comparison import Comparison as Comparison
+    from lpgame.scorecards.advice.hardening import compare_rules as compare_rules
+    from lpgame.scorecards.advice.hardening import fit_scorecard as fit_scorecard
+    from lpgame.scorecards.advice.validation import Validation as Validation
+    from lpgame.scorecards.attack.frozen import FrozenAttack as FrozenAttack
+    from lpgame.scorecards.attack.frozen import frozen_attack as frozen_attack
+    from lpgame.scorecards.attack.retraining import retraining as retraining
+    from lpgame.scorecards.cards.card import Scorecard as Scorecard
+    from lpgame.scorecards.cards.score_file import score_file as score_file
+    from lpgame.scorecards.fit.bound.certificate import CostBound as CostBound
+    from lpgame.scorecards.fit.bound.certificate import cost_bound as cost_bound
+    from lpgame.scorecards.fit.program.program import CardProgram as CardProgram
+    from lpgame.scorecards.fit.program.program import CardSolution as CardSolution
+    from lpgame.scorecards.fit.program.program import formulate_card as formulate_card
+    from lpgame.scorecards.monitor.monitor import Monitoring as Monitoring
+    from lpgame.scorecards.monitor.monitor import monitor as monitor
+    from lpgame.scorecards.monitor.periods import Period as Period
     from lpgame.tables.build import bin_table as bin_table
     from lpgame.tables.build import build_game as build_game
     from lpgame.tables.checks import Check as Check

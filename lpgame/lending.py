@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.equilibrium.solve import Solver
-from lpgame.evidence.coordinated import on_rows
 from lpgame.evidence.split import Fold, Split
+from lpgame.game.on_rows import on_rows
+from lpgame.game.solve import Solver
 from lpgame.model.costs import per_level
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.evaluator import evaluate

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 import lpgame as lg
-from lpgame.cards.content import with_bins
+from lpgame.scorecards.cards.content import with_bins
 
 # By column, each level's label and a cell in it. The None of a column without such a level is unseen, as is "boat".
 CELLS = {

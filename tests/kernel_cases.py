@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 import lpgame as lg
-from lpgame.equilibrium.search.sums import quick_sum
-from lpgame.individuals.bound.cut import minimum_cut
-from lpgame.individuals.fitting.problem import Problem
-from lpgame.individuals.fitting.settings import FitSettings
+from lpgame.game.search.sums import quick_sum
 from lpgame.model.score_distribution import ScoreDistribution
 from lpgame.model.strategy import observed_shares
+from lpgame.scorecards.fit.bound.cut import minimum_cut
+from lpgame.scorecards.fit.problem import Problem
+from lpgame.scorecards.fit.settings import FitSettings
 from priced_trials import SHORT_FIT, Known, briefly_fitted_bound
 from support import loans, moves_of, random_flows, random_game
 

@@ -13,15 +13,15 @@ import pandas as pd
 import lpgame as lg
 from lpgame.auditing.advice import advise
 from lpgame.auditing.individuals import against_individuals
-from lpgame.decisions.contenders import NEW_CARDS
-from lpgame.decisions.contest import hold_contest
-from lpgame.evidence.comparison import lead_of
-from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Split
-from lpgame.evidence.trials import Trials
-from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
-from lpgame.individuals.scores import rule_of
 from lpgame.runtime.workers import Workers
+from lpgame.scorecards.advice.comparison import lead_of
+from lpgame.scorecards.advice.contenders import NEW_CARDS
+from lpgame.scorecards.advice.contest import hold_contest
+from lpgame.scorecards.advice.own_rule import OwnRule
+from lpgame.scorecards.advice.trials import Trials
+from lpgame.scorecards.attack.scores import rule_of
+from lpgame.scorecards.fit.settings import COST_FACTORS, FitSettings
 from lpgame.tables.checks import as_checks
 
 PROFIT = 100.0

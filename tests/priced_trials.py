@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 import lpgame as lg
-from lpgame.equilibrium.bounds.priced.certificate import certified_bound
-from lpgame.equilibrium.bounds.priced.fit import Schedule, fit
-from lpgame.equilibrium.bounds.priced.grid import grid_for
-from lpgame.equilibrium.bounds.priced.prices import Prices
-from lpgame.equilibrium.bounds.priced.relaxation import relax
-from lpgame.equilibrium.bounds.priced.supply import Box
-from lpgame.equilibrium.search.coordinate_ascent import CoordinateAscent
-from lpgame.equilibrium.search.objectives import Gain
-from lpgame.equilibrium.search.precision import ROUGH
-from lpgame.equilibrium.search.starts import Starts
+from lpgame.game.bounds.priced.certificate import certified_bound
+from lpgame.game.bounds.priced.fit import Schedule, fit
+from lpgame.game.bounds.priced.grid import grid_for
+from lpgame.game.bounds.priced.prices import Prices
+from lpgame.game.bounds.priced.relaxation import relax
+from lpgame.game.bounds.priced.supply import Box
+from lpgame.game.search.coordinate_ascent import CoordinateAscent
+from lpgame.game.search.objectives import Gain
+from lpgame.game.search.precision import ROUGH
+from lpgame.game.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
 from support import enumerated, random_game
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import linprog
 
 import lpgame as lg
-from lpgame.equilibrium.search.ladder import charge_for_entering, relaxation
-from lpgame.equilibrium.search.objectives import DefenderCost, Gain, Objective
-from lpgame.equilibrium.search.responses import Stance, ladder_of, levels_of
-from lpgame.equilibrium.search.sums import quick_sum
-from lpgame.equilibrium.search.worth import corners_of
-from lpgame.milp.corners import PRICE_OF_MOVING
+from lpgame.game.milp.corners import PRICE_OF_MOVING
+from lpgame.game.search.ladder import charge_for_entering, relaxation
+from lpgame.game.search.objectives import DefenderCost, Gain, Objective
+from lpgame.game.search.responses import Stance, ladder_of, levels_of
+from lpgame.game.search.sums import quick_sum
+from lpgame.game.search.worth import corners_of
 from lpgame.model.score_distribution import ScoreDistribution
 from support import random_attribute, random_flows, random_game
 

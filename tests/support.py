@@ -13,14 +13,14 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
-from lpgame.equilibrium.bounds.simple import simple_bound
-from lpgame.evidence.own_rule import read_split, rule_on
-from lpgame.individuals.attack import summary_of
-from lpgame.individuals.fitting.settings import FitSettings
-from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import attack
+from lpgame.game.bounds.simple import simple_bound
 from lpgame.report.selection import describe_selection, selection_data
 from lpgame.report.text import as_text
+from lpgame.scorecards.advice.own_rule import read_split, rule_on
+from lpgame.scorecards.attack.frozen import summary_of
+from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.attack.outcome import attack
+from lpgame.scorecards.fit.settings import FitSettings
 from lpgame.tables.applicants import read_applicants
 
 ROOT = Path(__file__).parents[1]
@@ -215,8 +215,8 @@ def moves_of(table, scenario):
 
 def fitted_cards(table, scenario, **settings):
     """The hardened card and its rivals."""
-    from lpgame.individuals.fitting.cards import FittedCards  # loads numba
-    from lpgame.individuals.fitting.groundwork import Groundwork
+    from lpgame.scorecards.fit.cards import FittedCards  # loads numba
+    from lpgame.scorecards.fit.groundwork import Groundwork
 
     return FittedCards(Groundwork(moves_of(table, scenario).training, FitSettings.of(scenario, **settings)))
 

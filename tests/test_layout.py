@@ -13,10 +13,9 @@ from support import ROOT
 PACKAGE = ROOT / "lpgame"
 FLOORS = [
     ("model", "runtime"),
-    ("milp", "tables", "adapters", "datasets"),
-    ("equilibrium", "cards"),
-    ("individuals", "simulation"),
-    ("decisions", "evidence"),
+    ("solvers", "tables", "datasets"),
+    ("evidence",),
+    ("game", "scorecards"),
     ("auditing",),
     ("cli", "report", "estimators", "lending", "__main__", "__init__"),
 ]
@@ -75,10 +74,10 @@ def own_floor(path):
 @pytest.mark.parametrize(
     ("source", "floor"),
     [
-        ("import lpgame.decisions.risk", 5),
-        ("from lpgame import report", 7),
-        ("from lpgame import solve", 7),
-        ("def late():\n    from lpgame.equilibrium.bounds.simple import simple_bound", 3),
+        ("import lpgame.evidence.split", 3),
+        ("from lpgame import report", 6),
+        ("from lpgame import solve", 6),
+        ("def late():\n    from lpgame.game.bounds.simple import simple_bound", 4),
     ],
 )
 def test_every_form_of_import_is_seen(source, floor):
@@ -86,8 +85,15 @@ def test_every_form_of_import_is_seen(source, floor):
 
 
 def test_imports_run_downward():
-    assert PACKAGE / "equilibrium" / "bounds" / "simple.py" in MODULES
+    assert PACKAGE / "game" / "bounds" / "simple.py" in MODULES
     assert [path for path in MODULES if max(floors_imported(path.read_text()), default=0) > own_floor(path)] == []
+
+
+@pytest.mark.parametrize(("wing", "other"), [("game", "scorecards"), ("scorecards", "game")])
+def test_neither_wing_imports_the_other(wing, other):
+    imported = {name for path in (PACKAGE / wing).rglob("*.py") for name in names_imported(path.read_text())}
+    folders = {name.split(".")[1] for name in imported}
+    assert wing in folders and other not in folders
 
 
 @pytest.mark.parametrize(
@@ -116,7 +122,7 @@ def test_a_circle_is_seen_through_an_import_in_a_function():
 
 def test_no_modules_import_each_other_in_a_circle():
     sources = {".".join(path.relative_to(ROOT).with_suffix("").parts): path.read_text() for path in MODULES}
-    assert "lpgame.cards.card" in sources
+    assert "lpgame.scorecards.cards.card" in sources
     assert import_circle(sources) == set()
 
 

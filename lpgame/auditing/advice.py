@@ -1,6 +1,6 @@
 """One decision against individuals: which rule to deploy, with which checks and on which columns.
 
-`decisions/contest.py` says which change is proven. If none is, the advice is to keep what the user has.
+`scorecards/advice/contest.py` says which change is proven. If none is, the advice is to keep what the user has.
 """
 
 import math
@@ -10,19 +10,19 @@ from typing import Literal, TypeAlias
 
 from lpgame.auditing.flips import Flip, Standing, find_flips, least_catch, strategic_share_range
 from lpgame.auditing.side_by_side import RuleProfile, profile
-from lpgame.cards.card import Scorecard
-from lpgame.cards.content import columns_with_points
-from lpgame.decisions.contenders import NEW_CARDS, OWN_RULES, Change, Contender, Judge, RuleName
-from lpgame.decisions.contest import Contest
-from lpgame.evidence.comparison import CURRENT, NO_CLASSIFIER, Record, lead_of, rank_of
 from lpgame.evidence.paired import Lead
 from lpgame.evidence.split import Split
-from lpgame.evidence.validation import Validation, attribute_weights, validate
-from lpgame.individuals.card_rule import CardRule
-from lpgame.individuals.fitting.settings import COST_FACTORS
-from lpgame.individuals.rule import ScoringRule
-from lpgame.individuals.scores import POINTS_TABLE
 from lpgame.model.quantities import Money
+from lpgame.scorecards.advice.comparison import CURRENT, NO_CLASSIFIER, Record, lead_of, rank_of
+from lpgame.scorecards.advice.contenders import NEW_CARDS, OWN_RULES, Change, Contender, Judge, RuleName
+from lpgame.scorecards.advice.contest import Contest
+from lpgame.scorecards.advice.validation import Validation, attribute_weights, validate
+from lpgame.scorecards.attack.card_rule import CardRule
+from lpgame.scorecards.attack.rule import ScoringRule
+from lpgame.scorecards.attack.scores import POINTS_TABLE
+from lpgame.scorecards.cards.card import Scorecard
+from lpgame.scorecards.cards.content import columns_with_points
+from lpgame.scorecards.fit.settings import COST_FACTORS
 
 Deploy: TypeAlias = Literal["hardened", "current", "no_classifier"]
 

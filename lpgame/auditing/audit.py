@@ -13,30 +13,30 @@ from lpgame.auditing.dependence import DependentPair, dependent_pairs
 from lpgame.auditing.holdout import STATES, Holdout
 from lpgame.auditing.individuals import RULES, Individuals, against_individuals
 from lpgame.auditing.paper import PlanToCome, coordinated_plan, papers_game, quick_evaluator
+from lpgame.auditing.plan import Plan
 from lpgame.auditing.ranking import Ranking, ranking_under
+from lpgame.auditing.stress import Stress, checked_factors, stress_test
 from lpgame.auditing.worth import AttributeAudit
-from lpgame.decisions.contest import hold_contest
-from lpgame.decisions.stress import Stress, checked_factors, stress_test
-from lpgame.decisions.verification import Plan
-from lpgame.equilibrium.solve import Method, Solver
-from lpgame.evidence.comparison import NO_CLASSIFIER, Headroom
-from lpgame.evidence.coordinated import APPROVAL_RATE, RowFigures, Spread
-from lpgame.evidence.headroom import headroom_of
 from lpgame.evidence.out_of_time import Date
-from lpgame.evidence.own_rule import OwnRule, read_split, rule_on
 from lpgame.evidence.split import ALL_ROWS, TRAINING
-from lpgame.evidence.trials import Trials
-from lpgame.individuals.attack import FrozenAttack, summary_of
-from lpgame.individuals.cutoffs import Reach
-from lpgame.individuals.fitting.settings import COST_FACTORS, FitSettings
-from lpgame.individuals.models.encoding import Inputs
-from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import attack
+from lpgame.game.on_rows import APPROVAL_RATE, RowFigures, Spread
+from lpgame.game.solve import Method, Solver
 from lpgame.model.errors import check_choice, check_number
 from lpgame.model.game import Game
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
+from lpgame.scorecards.advice.comparison import NO_CLASSIFIER, Headroom
+from lpgame.scorecards.advice.contest import hold_contest
+from lpgame.scorecards.advice.headroom import headroom_of
+from lpgame.scorecards.advice.own_rule import OwnRule, read_split, rule_on
+from lpgame.scorecards.advice.trials import Trials
+from lpgame.scorecards.attack.cutoffs import Reach
+from lpgame.scorecards.attack.frozen import FrozenAttack, summary_of
+from lpgame.scorecards.attack.models.encoding import Inputs
+from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.attack.outcome import attack
+from lpgame.scorecards.fit.settings import COST_FACTORS, FitSettings
 from lpgame.tables.checks import as_checks
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts

@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lpgame.decisions.contenders import OWN_RULES, Change, Contender, Judge
-from lpgame.evidence.comparison import Record
-from lpgame.individuals.fitting.settings import COST_FACTORS
 from lpgame.model.quantities import Money
+from lpgame.scorecards.advice.comparison import Record
+from lpgame.scorecards.advice.contenders import OWN_RULES, Change, Contender, Judge
+from lpgame.scorecards.fit.settings import COST_FACTORS
 from lpgame.tables.checks import CAUTIOUS_CATCH
 
 Side: TypeAlias = Literal["below", "above"]

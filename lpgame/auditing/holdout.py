@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 
-from lpgame.equilibrium.solve import Solver
-from lpgame.equilibrium.worst_case import worst_case
-from lpgame.evidence.coordinated import Spread, on_rows, play, spread_over
 from lpgame.evidence.figures import DecidedRows
 from lpgame.evidence.split import TEST, Fold, Split
+from lpgame.game.on_rows import Spread, on_rows, play, spread_over
+from lpgame.game.solve import Solver
+from lpgame.game.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
 from lpgame.model.quantities import Money
 from lpgame.runtime.workers import Workers

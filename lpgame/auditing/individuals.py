@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
-from lpgame.cards.card import Scorecard
-from lpgame.evidence.comparison import HARDENED, NO_CLASSIFIER, Record
-from lpgame.evidence.own_rule import OwnRule
 from lpgame.evidence.split import Fold
-from lpgame.evidence.trials import Trials
-from lpgame.individuals.fitting.settings import COST_FACTORS
-from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import Outcome, attack
-from lpgame.individuals.retraining import retrained_rules
-from lpgame.individuals.scores import naive_bayes_rule
+from lpgame.scorecards.advice.comparison import HARDENED, NO_CLASSIFIER, Record
+from lpgame.scorecards.advice.own_rule import OwnRule
+from lpgame.scorecards.advice.trials import Trials
+from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.attack.outcome import Outcome, attack
+from lpgame.scorecards.attack.retraining import retrained_rules
+from lpgame.scorecards.attack.scores import naive_bayes_rule
+from lpgame.scorecards.cards.card import Scorecard
+from lpgame.scorecards.fit.settings import COST_FACTORS
 
 RULES = ("current", "retrained", "fixed_only", "drop_cheap", "hardened")
 

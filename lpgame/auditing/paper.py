@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lpgame.auditing.holdout import STATES, Holdout, held_out
+from lpgame.auditing.plan import Plan, best_plan
 from lpgame.auditing.worth import AttributeAudit, audit_attributes
-from lpgame.decisions.scoring import VariantEvaluator
-from lpgame.decisions.verification import Plan, best_plan
-from lpgame.equilibrium.bounds.least import compile_priced_bound
-from lpgame.equilibrium.solve import Solver
-from lpgame.equilibrium.worst_case import worst_case
-from lpgame.evidence.coordinated import RowFigures, on_rows
 from lpgame.evidence.split import Split
+from lpgame.game.bounds.least import compile_priced_bound
+from lpgame.game.on_rows import RowFigures, on_rows
+from lpgame.game.selection.scoring import VariantEvaluator
+from lpgame.game.solve import Solver
+from lpgame.game.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
 from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.workers import Workers

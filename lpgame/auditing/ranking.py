@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lpgame.evidence.figures import ApprovalCurve
-from lpgame.individuals.cutoffs import Reach
-from lpgame.individuals.outcome import Outcome
-from lpgame.individuals.rule import Rule
+from lpgame.scorecards.attack.cutoffs import Reach
+from lpgame.scorecards.attack.outcome import Outcome
+from lpgame.scorecards.attack.rule import Rule
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.columns.book import or_ones
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lpgame.evidence.comparison import Record
 from lpgame.evidence.figures import ApprovalCurve
-from lpgame.individuals.outcome import Outcome
 from lpgame.model.quantities import Floats
+from lpgame.scorecards.advice.comparison import Record
+from lpgame.scorecards.attack.outcome import Outcome
 
 
 @dataclass(frozen=True)

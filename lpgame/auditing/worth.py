@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from lpgame.equilibrium.solve import Solver
+from lpgame.game.solve import Solver
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money

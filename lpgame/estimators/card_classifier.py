@@ -7,9 +7,9 @@ from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lpgame.cards.card import Scorecard
 from lpgame.estimators.base import TableEstimator, Training
 from lpgame.model.quantities import Floats
+from lpgame.scorecards.cards.card import Scorecard
 
 
 class CardClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]

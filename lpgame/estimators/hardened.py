@@ -8,11 +8,11 @@ import numpy as np
 
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
-from lpgame.evidence.hardening import fit_scorecard
-from lpgame.evidence.odds import StatedOdds
-from lpgame.individuals.fitting.settings import COST_FACTORS, MaxPoints
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
+from lpgame.scorecards.advice.hardening import fit_scorecard
+from lpgame.scorecards.advice.odds import StatedOdds
+from lpgame.scorecards.fit.settings import COST_FACTORS, MaxPoints
 from lpgame.tables.applicants import read_applicants
 
 _HALF_A_POINT = 0.5  # scores are whole, so the boundary lies this far below the least one that is approved

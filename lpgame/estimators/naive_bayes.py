@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from lpgame.cards.naive_bayes import naive_bayes_card
-from lpgame.equilibrium.solve import Method, solve
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
+from lpgame.game.solve import Method, solve
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
+from lpgame.scorecards.cards.naive_bayes import naive_bayes_card
 from lpgame.tables.applicants import read_applicants
 
 

@@ -7,9 +7,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
-from lpgame.decisions.selection import SUBSET_EFFORT, SearchName, select
-from lpgame.equilibrium.solve import Method
 from lpgame.estimators.base import DEFAULT_BINS, TableEstimator
+from lpgame.game.selection.selection import SUBSET_EFFORT, SearchName, select
+from lpgame.game.solve import Method
 from lpgame.model.quantities import Booleans
 from lpgame.model.stakes import Stakes
 

@@ -1,1 +1,1 @@
-"""Which rows choose and which measure, and how rules compare on them."""
+"""What both wings measure with: splits, paired margins, and the one search over sets."""

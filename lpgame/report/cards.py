@@ -3,11 +3,7 @@
 from statistics import fmean
 from typing import Any
 
-from lpgame.cards.content import columns_with_points
-from lpgame.evidence.comparison import HARDENED, WITHOUT_CHECKS, WITHOUT_CONSTRAINT, Comparison, Record
 from lpgame.evidence.paired import standard_deviation
-from lpgame.individuals.attack import FrozenAttack
-from lpgame.individuals.outcome import Outcome
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Heading, Only, Paragraph, Section, Table
 from lpgame.report.data import card_data, frozen_data, headroom_data, lead_data, plain, validation_data
@@ -28,6 +24,10 @@ from lpgame.report.wording import (
     with_prices,
     with_spread,
 )
+from lpgame.scorecards.advice.comparison import HARDENED, WITHOUT_CHECKS, WITHOUT_CONSTRAINT, Comparison, Record
+from lpgame.scorecards.attack.frozen import FrozenAttack
+from lpgame.scorecards.attack.outcome import Outcome
+from lpgame.scorecards.cards.content import columns_with_points
 
 RULE_NAMES = {
     "hardened": "This card",

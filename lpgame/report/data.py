@@ -15,18 +15,18 @@ from lpgame.auditing.advice import Advice
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.holdout import STATES
 from lpgame.auditing.individuals import RULES
-from lpgame.cards.card import Scorecard
-from lpgame.evidence.comparison import Headroom, Record
 from lpgame.evidence.paired import Lead, standard_deviation
-from lpgame.evidence.validation import Validation
-from lpgame.individuals.attack import FrozenAttack
-from lpgame.individuals.scores import NAIVE_BAYES
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.model.strategy import observed_shares
 from lpgame.report import findings
 from lpgame.report.answers import answers
 from lpgame.report.saved import FORMAT_VERSION
 from lpgame.report.wording import DEFAULT_TITLE, Data
+from lpgame.scorecards.advice.comparison import Headroom, Record
+from lpgame.scorecards.advice.validation import Validation
+from lpgame.scorecards.attack.frozen import FrozenAttack
+from lpgame.scorecards.attack.scores import NAIVE_BAYES
+from lpgame.scorecards.cards.card import Scorecard
 from lpgame.tables.columns.book import money_means
 
 _MOST_ATTRIBUTES = 30  # with charts of their own

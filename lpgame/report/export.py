@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from lpgame.equilibrium.solve import solve
-from lpgame.individuals.program.program import formulate_card
-from lpgame.milp.files.names import file_stems
-from lpgame.milp.linear_program import LinearProgram
-from lpgame.milp.program import formulate
+from lpgame.game.milp.program import formulate
+from lpgame.game.solve import solve
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.runtime.output import check_writable
+from lpgame.scorecards.fit.program.program import formulate_card
+from lpgame.solvers.files.names import file_stems
+from lpgame.solvers.linear_program import LinearProgram
 from lpgame.tables.applicants import checked_scenario, read_applicants
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts

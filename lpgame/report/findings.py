@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from lpgame.auditing.audit import Audit
-from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.evidence.split import HELD_OUT, TEST, TRAINING
-from lpgame.individuals.attack import FrozenAttack
+from lpgame.game.selection.selection import LEAST_SAVING
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
     LONG_LIST,
@@ -20,6 +19,7 @@ from lpgame.report.wording import (
     percent,
     presumed_good,
 )
+from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.tables.columns.book import money_means
 
 # When a figure is worth a sentence of its own.

@@ -8,8 +8,6 @@ from typing import Any
 import jinja2
 
 from lpgame.auditing.audit import Audit
-from lpgame.evidence.comparison import Comparison
-from lpgame.evidence.monitoring.monitor import Monitoring
 from lpgame.report.audit import describe_audit
 from lpgame.report.blocks import Block, Heading, shown_in
 from lpgame.report.cards import comparison_data, describe_comparison
@@ -17,6 +15,8 @@ from lpgame.report.data import as_data
 from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.wording import Words
 from lpgame.runtime.output import check_writable, write_whole
+from lpgame.scorecards.advice.comparison import Comparison
+from lpgame.scorecards.monitor.monitor import Monitoring
 
 
 def write_report(audit: Audit | Comparison | Monitoring | Mapping[str, Any], path: str | os.PathLike[str]) -> None:

@@ -12,8 +12,8 @@ from lpgame.report.monitoring_advice import decisive_rows, notes, verdict
 from lpgame.report.wording import Data, Words, percent, printable
 
 if TYPE_CHECKING:  # every command imports this file, and the monitor loads a compiler that scoring must not wait for
-    from lpgame.evidence.monitoring.monitor import Monitoring
-    from lpgame.evidence.monitoring.periods import Period
+    from lpgame.scorecards.monitor.monitor import Monitoring
+    from lpgame.scorecards.monitor.periods import Period
 
 _DEFAULT_TITLE = "Is the card being gamed?"
 _FINDINGS = {"gaming": "Gamed", "drift": "Drift", "cannot_tell": "Cannot tell", "nothing": "Fine"}

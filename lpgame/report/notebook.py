@@ -4,12 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from lpgame.auditing.audit import Audit
-from lpgame.cards.card import Scorecard
-from lpgame.cards.content import UNSEEN_LABEL
-from lpgame.decisions.verification import Plan
-from lpgame.evidence.comparison import Comparison
-from lpgame.evidence.monitoring.monitor import Monitoring
-from lpgame.individuals.attack import FrozenAttack
+from lpgame.auditing.plan import Plan
 from lpgame.model.results import Evaluation, Result
 from lpgame.report.audit import describe_audit
 from lpgame.report.blocks import Answers, Block, Bullets, Heading, Paragraph, Table, shown_in
@@ -19,6 +14,11 @@ from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.tables import SHOWN_SETS
 from lpgame.report.wording import Words, amount, listing, percent, printable
 from lpgame.runtime.display import html_of
+from lpgame.scorecards.advice.comparison import Comparison
+from lpgame.scorecards.attack.frozen import FrozenAttack
+from lpgame.scorecards.cards.card import Scorecard
+from lpgame.scorecards.cards.content import UNSEEN_LABEL
+from lpgame.scorecards.monitor.monitor import Monitoring
 from lpgame.tables.sections import Nouns
 
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # or MathJax would typeset whatever stands between two dollar signs

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from lpgame.decisions.selection import LEAST_SAVING
 from lpgame.evidence.split import HELD_OUT, TEST
+from lpgame.game.selection.selection import LEAST_SAVING
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Paragraph, Table
 from lpgame.report.data import plain

@@ -10,8 +10,8 @@ from scipy import stats
 
 import lpgame as lg
 from lpgame.auditing.flips import Flip
-from lpgame.evidence import trials
 from lpgame.evidence.paired import Lead
+from lpgame.scorecards.advice import trials
 
 CELLS = [("high", "clean"), ("high", "late"), ("low", "clean"), ("low", "late")] * 2
 KINDS = pd.DataFrame(CELLS, columns=["income", "bureau"]).assign(y=[0] * 4 + [1] * 4, pet="cat")
@@ -202,11 +202,9 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
 
 def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
     """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
-    monkeypatch.setattr("lpgame.decisions.contest._FINALISTS", 1)
-    monkeypatch.setattr(
-        "lpgame.individuals.fitting.groundwork.telling_attributes", lambda problem: np.ones(3, dtype=bool)
-    )
-    monkeypatch.setattr("lpgame.individuals.fitting.cards.pruned", lambda start, spared, seed: start)
+    monkeypatch.setattr("lpgame.scorecards.advice.contest._FINALISTS", 1)
+    monkeypatch.setattr("lpgame.scorecards.fit.groundwork.telling_attributes", lambda problem: np.ones(3, dtype=bool))
+    monkeypatch.setattr("lpgame.scorecards.fit.cards.pruned", lambda start, spared, seed: start)
     pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))
     advice = lg.audit(TABLE[::5].assign(pet=pets), scenario(price=0.001), folds=3).advice
     assert [option.checks for option in advice.options[:2]] == [("payslip",), ("payslip", "vet")]
@@ -233,7 +231,7 @@ def test_a_function_gets_checks_where_they_could_be_proven(fitted_elsewhere, rul
 
 
 def test_a_plain_card_is_advised_where_it_is_clearly_better_and_obeys_monotone(monkeypatch):
-    monkeypatch.setattr("lpgame.individuals.fitting.groundwork.telling_attributes", lambda problem: np.array([False]))
+    monkeypatch.setattr("lpgame.scorecards.fit.groundwork.telling_attributes", lambda problem: np.array([False]))
     rows = [
         (x, y) for x, counts in enumerate([(20, 180), (170, 30), (130, 70)]) for y in (0, 1) for _ in range(counts[y])
     ]

@@ -10,12 +10,12 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import lpgame as lg
+from lpgame.auditing.plan import best_plan_against_individuals
 from lpgame.cli.commands import app
-from lpgame.decisions.verification import best_plan_against_individuals
 from lpgame.evidence.split import Split
-from lpgame.evidence.trials import Trials
-from lpgame.individuals.fitting.settings import FitSettings
 from lpgame.runtime.workers import Workers
+from lpgame.scorecards.advice.trials import Trials
+from lpgame.scorecards.fit.settings import FitSettings
 from lpgame.tables.checks import as_checks
 from support import loans
 

@@ -10,10 +10,10 @@ from sklearn.metrics import roc_auc_score
 
 import lpgame as lg
 from lpgame.auditing.ranking import ranking_under
-from lpgame.individuals.cutoffs import Reach
-from lpgame.individuals.moves import Moves
-from lpgame.individuals.outcome import attack
-from lpgame.individuals.scores import rule_of
+from lpgame.scorecards.attack.cutoffs import Reach
+from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.attack.outcome import attack
+from lpgame.scorecards.attack.scores import rule_of
 from lpgame.tables.applicants import read_applicants
 
 POINTS = {"home": {"rent": 0, "own": 10}, "grade": {"a": 12, "b": 7, "c": 2, "d": -math.inf}}

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import lpgame as lg
 from lpgame.auditing import paper
 from lpgame.cli.commands import app
-from lpgame.evidence.trials import Trials
+from lpgame.scorecards.advice.trials import Trials
 
 TABLE = pd.DataFrame({"home": ["own"] * 40 + ["rent"] * 50 + ["own"] * 10, "y": [0] * 50 + [1] * 50})
 SCENARIO = """

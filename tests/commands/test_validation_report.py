@@ -8,11 +8,11 @@ from html import escape
 import pytest
 
 import lpgame as lg
-from lpgame.evidence.odds import StatedOdds
 from lpgame.report.data import plain, validation_data
 from lpgame.report.text import WIDTH, as_text
 from lpgame.report.validation import describe_validation
 from lpgame.report.wording import Words
+from lpgame.scorecards.advice.odds import StatedOdds
 from support import loans
 
 TABLE, SCENARIO = loans(800)

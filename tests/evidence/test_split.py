@@ -8,10 +8,10 @@ import pytest
 import lpgame as lg
 from decision_games import copied_columns
 from lpgame.auditing.holdout import held_out
-from lpgame.decisions.scoring import VariantEvaluator
-from lpgame.decisions.variants import Variant
-from lpgame.equilibrium.solve import Solver
 from lpgame.evidence.split import Split
+from lpgame.game.selection.scoring import VariantEvaluator
+from lpgame.game.selection.variants import Variant
+from lpgame.game.solve import Solver
 from lpgame.runtime.workers import Workers
 from support import loans
 

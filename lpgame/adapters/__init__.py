@@ -1,1 +1,0 @@
-"""From continuous and Bernoulli distributions to attributes."""

@@ -1,0 +1,221 @@
+"""The tables that a validator asks for about a fitted card. They take no fit and no attack."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from lpgame.evidence.split import Split
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
+from lpgame.scorecards.advice.bad_rates import Groups, Sample, band_edges
+from lpgame.scorecards.advice.odds import StatedOdds, are_borne_out, scores_of, weighted_spread
+from lpgame.scorecards.attack.moves import Menu, Moves
+from lpgame.scorecards.cards.card import Scorecard
+from lpgame.scorecards.cards.content import columns_with_points, least_approved
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.bins import Bins
+from lpgame.tables.checks import Checks
+from lpgame.tables.columns.book import or_ones
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """A fitted card's levels, odds and bands, and how it changes from fold to fold.
+
+    `Comparison.validation` and an audit's `advice.validation` are one. Shares and rates are among today's applicants:
+    rows count by their weights, and the classes by `bad_share`.
+
+    Attributes
+    ----------
+    odds : StatedOdds
+        What the scores stand for: its `kind` is "scale", "line" or "curve", and it has `bad_chance(scores)`.
+    levels : DataFrame
+        For each `attribute` and `level`, the weightiest attribute first: its `points`, its training `rows`, their
+        `share` and `bad_rate`, and the `price` of faking it. That is the median over the bad rows that have fewer
+        points in the attribute and can show the level. It is infinite if none can, and NaN if none has fewer.
+    bands : DataFrame
+        For each band, the lowest first: the scores `from_points` and `below_points`, whether it `is_approved`, its
+        `rows` and their `share`, the `stated_bad_rate`, and the `observed_bad_rate` with the `low` and the `high` end
+        of its 95% interval. A band `agrees` if that holds the stated rate.
+    basis : str
+        The rows in the bands: "held-out rows", "test rows" or "training rows".
+    odds_hold : bool
+        Whether those rows, taken together, bear out the stated odds.
+    attributes : DataFrame
+        Each `attribute` of the card or of a fold's card, the weightiest first. Its `weight` is the standard deviation
+        of its points on the card over the training rows, and `folds` is how many of the folds' cards give it points.
+    changed_decisions : float or None
+        The share of the applicants whom their fold's card decides otherwise than the card does. None without folds.
+    changed_by_fold : tuple of float
+        That share within each fold.
+    cutoff : float
+        The card's cut-off.
+    checks : tuple of str
+        The checks that are in force for the prices.
+
+    Examples
+    --------
+    >>> import lpgame as lg, pandas as pd
+    >>> table = pd.DataFrame({"home": ["own"] * 100 + ["rent"] * 100, "y": [0] * 80 + [1] * 100 + [0] * 20})
+    >>> scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": {"flat": 500}})
+    >>> validation = lg.compare_rules(table, scenario).validation
+    >>> validation.levels.set_index("level").loc["own", ["share", "bad_rate", "price"]].astype(float).round(2).tolist()
+    [0.5, 0.2, 500.0]
+    >>> validation.bands["observed_bad_rate"].round(2).tolist(), validation.changed_decisions
+    ([0.8, 0.2], 0.0)
+    """
+
+    odds: StatedOdds
+    levels: pd.DataFrame = field(repr=False)
+    bands: pd.DataFrame = field(repr=False)
+    basis: str
+    odds_hold: bool
+    attributes: pd.DataFrame = field(repr=False)
+    changed_decisions: float | None
+    changed_by_fold: tuple[float, ...] = field(repr=False)
+    cutoff: float = field(repr=False)
+    checks: tuple[str, ...] = field(repr=False)
+
+
+def validate(card: Scorecard, split: Split, fold_cards: Sequence[Scorecard], checks: Checks = ()) -> Validation:
+    """The tables of a card of all training rows. `fold_cards` has the card of each fold that measures."""
+    training = split.training
+    odds, weights = StatedOdds.of(card, training), attribute_weights(card, training)
+    refitted = fold_cards if split.is_refitted else ()
+    measuring = Sample.of([fold.held_out for fold in split.measuring])
+    edges, bands, log_odds = _banded(card, odds, split, refitted, measuring)
+    least_scores = np.append(scores_of(card, training).min(), edges)
+
+    changed, changed_by_fold = None, []
+    if refitted:
+        differs = np.concatenate(
+            [
+                _approves(own, fold.held_out) != _approves(card, fold.held_out)
+                for own, fold in zip(refitted, split.measuring, strict=True)
+            ]
+        )
+        changed = float(measuring.shares @ differs)
+        changed_by_fold = measuring.grouped(split.fold_of_row, len(refitted)).means(differs).tolist()
+    return Validation(
+        odds=odds,
+        levels=_levels(card, list(weights), Moves(training, training, checks)),
+        bands=_bands(edges, bands, log_odds, is_approved=least_scores >= card.cutoff),
+        basis=split.basis,
+        odds_hold=are_borne_out(log_odds, bands),
+        attributes=_attributes(weights, refitted),
+        changed_decisions=changed,
+        changed_by_fold=tuple(changed_by_fold),
+        cutoff=card.cutoff,
+        checks=tuple(check.name for check in checks),
+    )
+
+
+def attribute_weights(card: Scorecard, rows: Applicants) -> dict[str, float]:
+    """The standard deviation of each attribute's points over the applicants, the greatest first."""
+    shares, table = Sample.of([rows]).shares, card.table()
+    weights = {}
+    for name in card.points:
+        points = _points(table, name)[_levels_of(rows, card.bins[name])]
+        # A user's own card may have a level that decides alone.
+        weights[name] = weighted_spread(points, shares) if np.isfinite(points).all() else math.inf
+    return dict(sorted(weights.items(), key=lambda pair: -pair[1]))
+
+
+def _points(table: pd.DataFrame, name: str) -> Floats:
+    return table["points"][table["attribute"] == name].to_numpy(dtype=float)
+
+
+def _levels_of(rows: Applicants, bins: Bins) -> Integers:
+    """Each row's line among its attribute's in the card's table. That of unseen values is the last."""
+    return rows.levels(bins).astype(np.intp) % (len(bins.labels) + 1)
+
+
+def _approves(card: Scorecard, rows: Applicants) -> Booleans:
+    return scores_of(card, rows) >= least_approved(card)
+
+
+def _levels(card: Scorecard, names: Sequence[str], moves: Moves) -> pd.DataFrame:
+    sample, table, parts = Sample.of([moves.applicants]), card.table(), []
+    for name in names:
+        bins, points = card.bins[name], _points(table, name)
+        levels = sample.grouped(_levels_of(moves.applicants, bins), len(points))
+        prices = _prices_of_faking(moves.bad, bins, points)
+        lines = table[table["attribute"] == name]
+        parts.append(lines.assign(rows=levels.rows, share=levels.shares, bad_rate=levels.bad_rates, price=prices))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _prices_of_faking(bad: Moves, bins: Bins, points: Floats) -> list[Money]:
+    """For each level, the median of what the bad rows with fewer points pay to show it, among those that can."""
+    menu = Menu((bins,), frozenset([bins.name]))
+    (choices,) = bad.choices(menu)
+    by_level: list[list[Floats]] = [[] for _ in points]
+    for block in bad.in_blocks(menu):
+        prices = block.prices(menu)
+        for level, paid in enumerate(by_level):
+            cheapest = prices.costs[0][:, choices.rule_levels == level].min(axis=1, initial=math.inf)
+            paid.append(cheapest[prices.origins[:, 0]])
+
+    own_points = points[_levels_of(bad.applicants, bins)]
+    weights, medians = or_ones(bad.applicants.book.weights, len(own_points)), []
+    for shown_points, blocks in zip(points, by_level, strict=True):
+        all_paid, gains = np.concatenate(blocks), own_points < shown_points
+        if (can := gains & np.isfinite(all_paid)).any():
+            medians.append(float(np.quantile(all_paid[can], 0.5, weights=weights[can], method="inverted_cdf")))
+        else:
+            medians.append(math.inf if gains.any() else math.nan)
+    return medians
+
+
+def _banded(
+    card: Scorecard, odds: StatedOdds, split: Split, refitted: Sequence[Scorecard], measuring: Sample
+) -> tuple[Floats, Groups, Floats]:
+    """The edges of the card's bands, the rows that measure in those bands, and each row's stated log-odds."""
+    training, scores = Sample.of([split.training]), scores_of(card, split.training)
+    edges = band_edges(scores, training.shares, card.cutoff, min(training.band_count, measuring.band_count))
+    if not refitted:
+        own_scores = scores_of(card, split.measuring[0].held_out)
+        bands = measuring.grouped(edges.searchsorted(own_scores, side="right"), len(edges) + 1)
+        return edges, bands, odds.log_odds(own_scores)
+
+    log_odds = np.concatenate(
+        [
+            StatedOdds.of(own, fold.training).log_odds(scores_of(own, fold.held_out))
+            for own, fold in zip(refitted, split.measuring, strict=True)
+        ]
+    )
+    # The folds' points may be stretched differently, so only their odds compare with the card's. A boundary lies
+    # halfway between the card's scores on either side of an edge, or a fold's slightly lower odds would cross it.
+    distinct = np.unique(scores)
+    above = distinct.searchsorted(edges)
+    boundaries = (odds.log_odds(distinct[above - 1]) + odds.log_odds(distinct[above])) / 2
+    return edges, measuring.grouped(boundaries.searchsorted(log_odds), len(edges) + 1), log_odds
+
+
+def _bands(edges: Floats, bands: Groups, log_odds: Floats, is_approved: Booleans) -> pd.DataFrame:
+    stated, (lows, highs) = bands.means(expit(-log_odds)), bands.intervals()
+    return pd.DataFrame(
+        {
+            "from_points": np.append(-math.inf, edges),
+            "below_points": np.append(edges, math.inf),
+            "is_approved": is_approved,
+            "rows": bands.rows,
+            "share": bands.shares,
+            "stated_bad_rate": stated,
+            "observed_bad_rate": bands.bad_rates,
+            "low": lows,
+            "high": highs,
+            "agrees": ~((stated < lows) | (stated > highs)),
+        }
+    )
+
+
+def _attributes(weights: Mapping[str, float], refitted: Sequence[Scorecard]) -> pd.DataFrame:
+    folds = Counter(name for card in refitted for name in columns_with_points(card))
+    names = [*weights, *(name for name, _ in folds.most_common() if name not in weights)]
+    rows = [(name, weights.get(name, 0.0), folds[name]) for name in names]
+    return pd.DataFrame(rows, columns=["attribute", "weight", "folds"])

@@ -1,0 +1,1 @@
+"""How individuals get past a card, a fitted model or a function, and what that costs them."""

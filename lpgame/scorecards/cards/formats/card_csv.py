@@ -1,0 +1,196 @@
+"""A card as a points table. Further columns hold what attribute, level and points cannot say."""
+
+import csv
+import io
+import json
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lpgame.model.errors import LpgameError
+from lpgame.scorecards.cards.content import (
+    UNSEEN_LABEL,
+    CardContent,
+    ReasonAlgorithm,
+    checked_content,
+    default_tolerance,
+    points_frame,
+)
+from lpgame.scorecards.cards.formats.card_json import (
+    VERSION,
+    BinsEntry,
+    ChecksEntry,
+    ReasonsEntry,
+    parsed,
+    reason_settings,
+    validated,
+    version_of,
+)
+from lpgame.scorecards.cards.formats.spreadsheet import csv_text, unguarded
+from lpgame.scorecards.cards.labels import check_labels
+from lpgame.scorecards.cards.peers.tables import table_columns
+from lpgame.scorecards.cards.points_table import TABLE_COLUMNS
+from lpgame.tables.bins import Bins
+from lpgame.tables.columns.cells import number_text
+from lpgame.tables.files.header import folded
+
+Row = dict[str, str]
+
+_SEPARATORS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # "1,250" might be a thousand and more
+# For a card that has checks but no bins. A release that would pass over the checks then refuses the file.
+_ONLY_A_VERSION = json.dumps({"version": 2})
+
+
+def csv_of_card(card: CardContent) -> str:
+    """The cut-off stands in every row, an attribute's bins and reason codes in its first, and checks in the top one."""
+    shared = {"cutoff": number_text(card.cutoff)}
+    if card.tolerance != default_tolerance(card.cutoff):
+        shared["tolerance"] = number_text(card.tolerance)
+    unwritten = {"bins": {name: _bins_text(card, name) for name in card.bins}}
+    if card.reason_codes or card.baselines or card.reason_algorithm:
+        unwritten["reasons"] = {name: _reasons_text(card, name) for name in card.points}
+    if card.checks:
+        first = next(iter(card.points))
+        unwritten["bins"].setdefault(first, _ONLY_A_VERSION)
+        unwritten["checks"] = {first: json.dumps(ChecksEntry.of(card).model_dump()["checks"])}
+    rows = [[*TABLE_COLUMNS, *shared, *unwritten]]
+    for name, label, points in points_frame(card).itertuples(index=False):
+        once = [texts.pop(name, "") for texts in unwritten.values()]
+        rows.append([str(name), label, number_text(points), *shared.values(), *once])
+    return csv_text(rows)
+
+
+def _bins_text(card: CardContent, name: str) -> str:
+    """The bins, with what it takes to notice that rows of the table are lost."""
+    counts = {"version": version_of(card), "attributes": len(card.points), "has_other": name in card.unseen_points}
+    return json.dumps(counts | BinsEntry.of(card.bins[name]).model_dump(exclude_defaults=True))
+
+
+class _Reasons(ReasonsEntry):
+    reason_algorithm: ReasonAlgorithm | None = None
+
+
+def _reasons_text(card: CardContent, name: str) -> str:
+    entry = _Reasons(**ReasonsEntry.of(card, name).model_dump(), reason_algorithm=card.reason_algorithm)
+    return json.dumps(entry.model_dump(exclude_defaults=True))
+
+
+def _read_reasons(rows: list[Row]) -> dict[str, Any]:
+    """The card's settings for reasons. Another tool's column of that name holds no JSON, and is passed over."""
+    written = {row["attribute"]: row["reasons"] for row in rows if row.get("reasons", "").startswith("{")}
+    entries = {name: validated(_Reasons, parsed(text)) for name, text in written.items()}
+    algorithm = next((each.reason_algorithm for each in entries.values() if each.reason_algorithm), None)
+    return reason_settings(entries) | {"reason_algorithm": algorithm} if entries else {}
+
+
+def _read_checks(rows: list[Row]) -> dict[str, Any]:
+    """The card's settings for checks. Another tool's column of that name holds no JSON, and is passed over."""
+    written = {row["checks"] for row in rows if re.match(r"\s*\[\s*\{", row.get("checks", ""))}
+    if len(written) > 1:
+        raise LpgameError(f"Its column checks has {len(written)} different lists. Give all checks in one cell.")
+    if written:
+        return validated(ChecksEntry, {"checks": parsed(written.pop())}).settings()
+    bins = [parsed(row["bins"]) for row in rows if row.get("bins")]
+    if any(isinstance(each, dict) and each.get("version") == 2 for each in bins):
+        raise LpgameError("It is damaged: it was written with checks, and its column checks has lost them.")
+    return {}
+
+
+def card_of_csv(text: str, cutoff: float | None) -> CardContent:
+    """The separator is the one by which the header names a points table."""
+    header = text.lstrip("\r\n").splitlines()[:1]
+    try:
+        fitting = (each for each in _SEPARATORS if table_columns(next(csv.reader(header, delimiter=each), [])))
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=next(fitting, ","), strict=True)
+        lines = [line for line in reader if any(map(str.strip, line))]
+    except csv.Error as error:
+        raise LpgameError(f"It is damaged: {error}.") from None
+    return card_of_lines(lines, cutoff)
+
+
+def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
+    """The card in a table of texts, ours or a peer's, whose first line is the header."""
+    columns = table_columns(lines[0]) if len(lines) > 1 else None
+    if columns is None:
+        raise LpgameError(
+            "It needs the columns attribute, level and points, or others such as variable, bin and score, "
+            "one of each, and some rows."
+        )
+    if any(len(line) != len(lines[0]) for line in lines):
+        raise LpgameError("It is damaged: its rows differ in length.")
+    cells = [list(map(unguarded, line)) for line in lines[1:]]
+    rows = []
+    for line in cells:
+        if _DECIMAL_COMMA.fullmatch(line[columns[-1]]):
+            line[columns[-1]] = line[columns[-1]].replace(",", ".")
+        further = {
+            folded(name): cell for at, (name, cell) in enumerate(zip(lines[0], line, strict=True)) if at not in columns
+        }
+        rows.append(further | {name: line[at] for name, at in zip(TABLE_COLUMNS, columns, strict=True)})
+
+    stated = _shared_number(rows, "cutoff")
+    if stated is not None:
+        cutoff = stated
+    if cutoff is None:
+        raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff), or in a column named cutoff.")
+    tolerance = _shared_number(rows, "tolerance")
+    settings = {"tolerance": tolerance, **_read_reasons(rows), **_read_checks(rows)}
+    if any(row.get("bins", "") not in ("", _ONLY_A_VERSION) for row in rows):
+        return _card_with_bins(rows, cutoff, settings)
+    table = pd.DataFrame(cells, columns=lines[0])
+    table.isetitem(columns[-1], np.array([_number(row, "points") for row in rows]))
+    return checked_content(table, cutoff, **settings)
+
+
+def _card_with_bins(rows: list[Row], cutoff: float, settings: dict[str, Any]) -> CardContent:
+    by_attribute: dict[str, list[Row]] = {}
+    for row in rows:
+        by_attribute.setdefault(row["attribute"], []).append(row)
+
+    points: dict[str, dict[str, float]] = {}
+    bins, unseen_points = {}, {}
+    for name, own in by_attribute.items():
+        others = [row for row in own if row["level"] == UNSEEN_LABEL]
+        if written := next((row["bins"] for row in own if row.get("bins")), None):
+            bins[name], has_other = _read_bins(name, written, len(by_attribute))
+            if UNSEEN_LABEL in bins[name].labels:  # a category of that name comes first
+                others = others[1:]
+            if has_other and not others:
+                raise LpgameError(f"It is damaged: {name!r} has lost its level {UNSEEN_LABEL!r}.")
+        if others:
+            unseen_points[name] = _number(others[-1], "points")
+            own = [row for row in own if row is not others[-1]]
+        points[name] = {row["level"]: _number(row, "points") for row in own}
+        if len(points[name]) < len(own):
+            raise LpgameError(f"It lists a level of {name!r} twice. List it once.")
+    return checked_content(points, cutoff, bins=bins, unseen_points=unseen_points, **settings)
+
+
+def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
+    """The bins, and whether the attribute was written with points for unseen values."""
+    content = parsed(text)
+    if not isinstance(content, dict) or content.pop("version", None) not in range(1, VERSION + 1):
+        raise LpgameError(f"The bins of {name!r} are damaged, or of a format version after {VERSION}.")
+    if content.pop("attributes", None) != attributes:
+        raise LpgameError("It is damaged: attributes were lost or added since it was written.")
+    has_other = bool(content.pop("has_other", False))
+    bins = validated(BinsEntry, content).bins(name)
+    check_labels(bins)
+    return bins, has_other
+
+
+def _shared_number(rows: list[Row], column: str) -> float | None:
+    numbers = {_number(row, column) for row in rows if row.get(column)}
+    if len(numbers) > 1:
+        raise LpgameError(f"Its column {column} has {len(numbers)} different numbers. Give the same in every row.")
+    return numbers.pop() if numbers else None
+
+
+def _number(row: Row, column: str) -> float:
+    try:
+        return float(row[column])
+    except ValueError:
+        raise LpgameError(f"It has {row[column]!r} as {column} of {row['attribute']!r}. Give a number.") from None

@@ -1,1 +1,0 @@
-"""The paper's games that the evaluator cannot score, and the paper's box bounds."""
