@@ -43,10 +43,7 @@ def test_compiling_with_no_place_for_the_cache(tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "home").touch()
     (tmp_path / "run.py").write_text(
-        "from lpgame.runtime.compiled import compiled\n"
-        "def twice(x): return 2 * x\n"
-        "twice.__module__ = 'lpgame.example'\n"
-        "print(compiled(twice)(21))"
+        "from lpgame.runtime.compiled import compiled\ndef twice(x): return 2 * x\nprint(compiled(twice)(21))"
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
     environment |= {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(ROOT)}

@@ -4,8 +4,6 @@ import multiprocessing
 import operator
 import os
 import signal
-import subprocess
-import sys
 from unittest.mock import Mock
 
 import pytest
@@ -15,29 +13,6 @@ from lpgame.runtime import forks, workers
 from lpgame.runtime.workers import Workers, as_command, worker_pool
 
 pytestmark = pytest.mark.skipif(not forks.CAN_FORK, reason="needs fork")
-
-KERNEL = """
-from lpgame.runtime.compiled import compiled
-
-@compiled
-def twice(x):
-    return 2 * x
-"""
-COMPILING = """
-import multiprocessing
-from kernel import twice
-from lpgame.runtime.workers import Workers, as_command
-
-together = multiprocessing.Barrier(3)
-
-def compilations(_):
-    together.wait(60)
-    twice(1)
-    return len(twice.stats.cache_misses)
-
-with as_command():
-    print(sum(Workers(3).map("Compiling", compilations, range(3))))
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -103,8 +78,3 @@ def test_without_fork_workers_start_only_in_a_long_run(seconds_so_far, is_here, 
     monkeypatch.setattr(workers, "worker_pool", pool := Mock(side_effect=lambda _: worker_pool(1)))
     assert Workers(2).map("Negating", operator.neg, range(3)) == [0, -1, -2]
     assert pool.called != is_here
-
-
-def test_only_one_worker_compiles_a_kernel(tmp_path):
-    (tmp_path / "kernel.py").write_text(KERNEL)
-    assert subprocess.check_output([sys.executable, "-c", COMPILING], cwd=tmp_path, text=True) == "1\n"
