@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from lpgame.auditing.advice import Advice, advise
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
@@ -178,24 +178,6 @@ class Audit(Displayed):
         return spread.mean
 
 
-class _Work(NamedTuple):
-    """The rough time of each stage, in solves of the game, as on the lending table. It only paces the progress bar."""
-
-    reading: int = 1
-    cards: int = 10
-    own_rule: int = 1
-    advice: int = 1
-    papers_game: int = 5
-    plan: int = 0
-    stress: int = 0
-
-    @classmethod
-    def expected(cls, *, has_checks: bool, has_plan: bool, factors: int) -> "_Work":
-        if has_checks:
-            return cls(advice=15, plan=50 * has_plan, stress=30 * factors)
-        return cls(stress=20 * factors)
-
-
 def audit(
     table: Source,
     scenario: Scenario,
@@ -295,76 +277,66 @@ def audit(
     factors = None if cost_factors is None else checked_factors(cost_factors)
 
     has_plan = bool(scenario.checks) and (plan or bool(factors))
-    work = _Work.expected(has_checks=bool(scenario.checks), has_plan=has_plan, factors=len(factors or ()))
-    with workers.stage("Auditing", size=sum(work)):
-        with workers.stage("Reading the table", work=work.reading):
-            read = partial(
-                read_split,
-                scenario=scenario,
-                folds=folds,
-                seed=seed,
-                test=test,
-                date_column=date_column,
-                split_at=split_at,
-                score=score,
-            )
-            (split,) = replace(workers, n_jobs=1).map("Reading the table", read, [table])
-            game = split.training.game
-            logger.info("Auditing %d attributes on %d rows", len(game.names), len(split.training))
+    read = partial(
+        read_split,
+        scenario=scenario,
+        folds=folds,
+        seed=seed,
+        test=test,
+        date_column=date_column,
+        split_at=split_at,
+        score=score,
+    )
+    (split,) = replace(workers, n_jobs=1).map("Reading the table", read, [table])
+    game = split.training.game
+    logger.info("Auditing %d attributes on %d rows", len(game.names), len(split.training))
 
-            # Too large a table, or a score or a check that does not fit it, fails now and not after the long work.
-            checks = as_checks(scenario.checks)
-            check_limits(split.training, checks)
-            rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
-            has_own = score is not None or scenario.scorecard is not None
-            own = OwnRule(rule, fitted_elsewhere, COST_FACTORS) if has_own else None
-            for each in checks:
-                each.applied(game, split.training.binnings)
+    # Too large a table, or a score or a check that does not fit it, fails now and not after the long work.
+    checks = as_checks(scenario.checks)
+    check_limits(split.training, checks)
+    rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
+    has_own = score is not None or scenario.scorecard is not None
+    own = OwnRule(rule, fitted_elsewhere, COST_FACTORS) if has_own else None
+    for each in checks:
+        each.applied(game, split.training.binnings)
 
-        # The two sides have different kernels, so a first run also compiles them side by side.
-        with workers.beside(partial(papers_game, split, solver, approval_rate=approval_rate, check=check)) as finish:
-            with workers.stage("Attacking the current rule", work=work.own_rule):
-                attacked_rows = split.own_rule_rows
-                frozen = attack(rule, Moves(attacked_rows, split.everyone), explained=True)
-                reach = Reach.of(rule, Moves(split.test or split.training, split.everyone), (1.0,))
-            trials = Trials(split, FitSettings.of(scenario, seed=seed), workers)
-            with workers.stage("Fitting and comparing rules", work=work.cards, size=2 * len(split.held_out) + 1):
-                individuals = against_individuals(trials, own)
-            with workers.stage("Choosing the advice", work=work.advice):
-                advice = advise(hold_contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
-                reported = [getattr(individuals, name).expected_cost for name in (*RULES, NO_CLASSIFIER)]
-                headroom = headroom_of(trials, reported if advice.checks else [*reported, advice.expected_cost])
-            solves = 1 + len(split.held_out) + len(game.names)
-            with workers.stage("The paper's game", work=work.papers_game, size=solves):
-                paper = finish()
+    # The two sides have different kernels, so a first run also compiles them side by side.
+    with workers.beside(partial(papers_game, split, solver, approval_rate=approval_rate, check=check)) as finish:
+        attacked_rows = split.own_rule_rows
+        frozen = attack(rule, Moves(attacked_rows, split.everyone), explained=True)
+        reach = Reach.of(rule, Moves(split.test or split.training, split.everyone), (1.0,))
+        trials = Trials(split, FitSettings.of(scenario, seed=seed), workers)
+        individuals = against_individuals(trials, own)
+        advice = advise(hold_contest(trials, own, tuple(checks), scenario.budget), individuals.current, rule)
+        reported = [getattr(individuals, name).expected_cost for name in (*RULES, NO_CLASSIFIER)]
+        headroom = headroom_of(trials, reported if advice.checks else [*reported, advice.expected_cost])
+        paper = finish()
 
-        found_plan = stress = None
-        if has_plan:
-            with workers.stage("Checks in the paper's game", work=work.plan):
-                found_plan = coordinated_plan(split, solver, workers)
-        if factors:
-            with workers.stage("The paper's game at other costs", work=work.stress, size=3 * len(factors)):
-                stress = stress_test(quick_evaluator(split, solver, workers), checks, found_plan, factors)
-        basis = TRAINING if own is None and split.own_rule_basis == ALL_ROWS else split.own_rule_basis
-        return Audit(
-            **paper._asdict(),
-            rows=split.training.counts,
-            scenario=scenario,
-            frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
-            ranking=ranking_under(frozen, rule, attacked_rows, reach, basis),
-            individuals=individuals,
-            headroom=headroom,
-            advice=advice,
-            table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
-            test_rows=split.test_rows,
-            test_bad_share=split.test_bad_share,
-            repeated_test_rows=split.repeated_test_rows,
-            copied_rows=split.copied_rows,
-            stability=split.stability,
-            dependent_pairs=dependent_pairs(split.training),
-            stress=stress,
-            rows_scored=len(split.training),
-            folds_asked=folds,
-            approval_rate=approval_rate,
-            _plan=found_plan or (PlanToCome(split, solver, n_jobs) if checks else None),
-        )
+    found_plan = stress = None
+    if has_plan:
+        found_plan = coordinated_plan(split, solver, workers)
+    if factors:
+        stress = stress_test(quick_evaluator(split, solver, workers), checks, found_plan, factors)
+    basis = TRAINING if own is None and split.own_rule_basis == ALL_ROWS else split.own_rule_basis
+    return Audit(
+        **paper._asdict(),
+        rows=split.training.counts,
+        scenario=scenario,
+        frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
+        ranking=ranking_under(frozen, rule, attacked_rows, reach, basis),
+        individuals=individuals,
+        headroom=headroom,
+        advice=advice,
+        table_name=Path(table).name if isinstance(table, str | os.PathLike) else None,
+        test_rows=split.test_rows,
+        test_bad_share=split.test_bad_share,
+        repeated_test_rows=split.repeated_test_rows,
+        copied_rows=split.copied_rows,
+        stability=split.stability,
+        dependent_pairs=dependent_pairs(split.training),
+        stress=stress,
+        rows_scored=len(split.training),
+        folds_asked=folds,
+        approval_rate=approval_rate,
+        _plan=found_plan or (PlanToCome(split, solver, n_jobs) if checks else None),
+    )

@@ -231,23 +231,20 @@ def best_plan(
     """
     valuer = EquilibriumValuer(evaluator, checks)
     limits = valuer.limits._replace(finalists=finalists or valuer.limits.finalists)
-    found = PlanSearch(valuer, checks, budget, limits).run(evaluator.workers, len(evaluator.held_out_folds))
+    found = PlanSearch(valuer, checks, budget, limits).run()
     return _plan(found, budget, against="coordinated", card=None)
 
 
 def best_plan_against_individuals(trials: Trials, checks: Checks, budget: Money | None) -> Plan:
     """Return what an audit advises, with the other sets beside it. Without held-out rows, the best in training."""
-    workers, folds = trials.workers, len(trials.split.held_out)
-    if not folds:
+    if not trials.split.held_out:
         valuer = CardValuer(trials, HARDENED)
-        found = PlanSearch(valuer, checks, budget, valuer.limits).run(workers)
+        found = PlanSearch(valuer, checks, budget, valuer.limits).run()
         return _plan(found, budget, against="individuals", card=trials.card(found.best))
-    with workers.stage("Planning", size=3):
-        with workers.stage("The advice", work=2):
-            contest = hold_contest(trials, None, checks, budget)
-            advised = contest.advised or contest.changes[0]
-        valuer = CardValuer(trials)  # it takes the contest's own quick cards from the trials, and fits none again
-        found = PlanSearch(valuer, checks, budget, valuer.limits, advised.contender.checks).run(workers, folds)
+    contest = hold_contest(trials, None, checks, budget)
+    advised = contest.advised or contest.changes[0]
+    valuer = CardValuer(trials)  # it takes the contest's own quick cards from the trials, and fits none again
+    found = PlanSearch(valuer, checks, budget, valuer.limits, advised.contender.checks).run()
     for column, figure in (figures_of(advised.record) | {"price": advised.record.price}).items():
         found.options.at[0, column] = figure
     return _plan(found, budget, against="individuals", card=contest.judge.card(advised.contender))

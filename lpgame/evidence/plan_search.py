@@ -31,7 +31,6 @@ from lpgame.evidence.set_search import Members, Score, SetSearch
 from lpgame.model.errors import check_number
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
-from lpgame.runtime.workers import Workers
 from lpgame.tables.checks import Check, Checks, price_of
 from lpgame.tables.noise import total_variation
 
@@ -62,6 +61,10 @@ class Valuer(Protocol):
     @property
     def is_paid_by_use(self) -> bool:
         """Whether a rule runs a check only on some applicants. Its scores then have a `price`."""
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether there are folds or test rows to measure on."""
 
     def scores(self, sets: Sequence[Checks]) -> list[Score]:
         """Return each set's score by the model, or on the training rows."""
@@ -103,18 +106,11 @@ class PlanSearch(SetSearch):
         # An unknown attribute fails here.
         self._information = {check.name: _information(valuer.game, check) for check in checks}
 
-    def run(self, workers: Workers | None = None, folds: int = 0) -> SearchResult:
-        """Search. The valuer holds out so many `folds`, and its `workers` serve here only to show the progress."""
-        workers = workers or Workers()
-        limits = self._limits
-        sets = min(2 ** len(self._checks), max(limits.enumerated, limits.alone + limits.greedy))
-        on_folds = min(sets, limits.finalists + limits.frontier) * folds
-        with workers.stage("Planning", size=sets + on_folds):
-            with workers.stage("Sets of checks", work=sets, size=sets):
-                is_exhaustive = self.try_sets()
-            with workers.stage("The best sets of checks", work=on_folds, size=folds):
-                finalists = self._for_the_folds(is_exhaustive)
-                self._hold_out(finalists)
+    def run(self) -> SearchResult:
+        """Search, and hold out the best sets."""
+        is_exhaustive = self.try_sets()
+        finalists = self._for_the_folds(is_exhaustive)
+        self._hold_out(finalists)
 
         ranked = self._ranked()
         logger.info("The best of %d sets of checks is %s", len(ranked), ranked[0])
@@ -124,7 +120,9 @@ class PlanSearch(SetSearch):
         return SearchResult(
             best=self._listed(ranked[0]),
             is_exhaustive=is_exhaustive,
-            curve=self._table(self._frontier(finalists if folds else self._scores)).rename(columns={"price": "budget"}),
+            curve=self._table(self._frontier(finalists if self._valuer.holds_out else self._scores)).rename(
+                columns={"price": "budget"}
+            ),
             options=options,
         )
 

@@ -24,7 +24,6 @@ from threadpoolctl import ThreadpoolController
 
 from lpgame.model.errors import LpgameError
 from lpgame.runtime import forks
-from lpgame.runtime.stages import stage_of
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
 Task = TypeVar("Task")
@@ -103,13 +102,6 @@ class Workers:
         if self._can_fork:
             return forks.in_a_copy(partial(work, replace(self, progress=None)))
         return nullcontext(partial(work, self))
-
-    def stage(self, label: str, *, work: float = 1, size: float = 1) -> AbstractContextManager[None]:
-        """Mark a stage for the progress bar. The outermost one is the whole run.
-
-        It counts as `work` units of the stage around it, and expects about `size` units itself, of which a task is one.
-        """
-        return stage_of(self.progress, label, work, size)
 
     @property
     def _can_fork(self) -> bool:

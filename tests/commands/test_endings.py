@@ -62,7 +62,7 @@ def ending(process, descendants):
         for each in (process, *descendants):
             if each.is_running():
                 each.kill()
-    progress = re.compile(r"\d+%[,.] |lpgame is compiling")
+    progress = re.compile(r".*: \d+ of \d+$")
     return process.returncode, [line for line in errors.splitlines() if not progress.match(line)]
 
 

@@ -30,6 +30,7 @@ class EquilibriumValuer:
 
     def __init__(self, evaluator: VariantEvaluator, checks: Sequence[Check]) -> None:
         self.game = evaluator.game
+        self.holds_out = bool(evaluator.split and evaluator.split.held_out)
         self.limits = _SOLVE_LIMITS
         self._evaluator = evaluator
         if len(checks) >= _MANY and len(self.game.names) >= _MANY:

@@ -123,10 +123,6 @@ class VariantEvaluator:
         game = source.training.game
         return cls(game, find_noise(game, _effective_rows(source.training)), source.whole, source, solver, workers)
 
-    @property
-    def held_out_folds(self) -> Sequence[Fold]:
-        return self.split.held_out if self.split else ()
-
     def outcome(self, label: str, variant: Variant) -> Outcome:
         """Return a variant's outcome, without the work of a score. `label` names the work in the progress."""
         return self._solve(label, [variant], self.solver)[0].outcome

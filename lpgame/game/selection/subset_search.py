@@ -21,7 +21,6 @@ from lpgame.game.selection.variants import Variant
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status
-from lpgame.runtime.workers import Workers
 from lpgame.tables.noise import total_variation
 
 logger = logging.getLogger(__name__)
@@ -36,9 +35,6 @@ _WORTHWHILE = 0.005  # of the score without a classifier: with no size given, an
 _DEAR_SUBSETS = 6  # the most that forward selection tries after its steps, the dearest first
 _CHANGES = 12  # the most subsets that it then tries near the best one: about the work of one more step
 _LEAST_DEAR_SIZE = 4  # with no size given. The steps may stop at two attributes, too few to protect each other
-# Two guesses that only pace the progress bar: the steps of forward selection without a size, and the rounds for bait.
-_USUAL_STEPS = 4
-_SOLVES_PER_SUBSET = 1.5
 
 
 class _Merit(NamedTuple):
@@ -87,18 +83,11 @@ class SubsetSearch(SetSearch):
             "exhaustive": self._exhaustive_search,
             "ranking": self._ranking,
         }
-        folds = len(self._evaluator.held_out_folds)
-        workers = self._evaluator.workers or Workers()
-        subsets = self._subset_counts(open_steps=_USUAL_STEPS)[search]
-        confirmations = min(subsets, _FINALISTS) * max(folds, 1)
-        with workers.stage("Selecting", size=subsets + confirmations):
-            with workers.stage("Subsets", work=subsets, size=_SOLVES_PER_SUBSET * subsets):
-                searches[search]()
-            with workers.stage("The best subsets", work=confirmations, size=folds or _RECHECKS):
-                if self._evaluator.fold:
-                    self._hold_out(self._finalists(_FINALISTS))
-                else:
-                    self._recheck_leaders()
+        searches[search]()
+        if self._evaluator.fold:
+            self._hold_out(self._finalists(_FINALISTS))
+        else:
+            self._recheck_leaders()
 
         ranked = self._ranked()
         logger.info("The best of %d subsets is %s", len(ranked), ranked[0])
@@ -113,11 +102,11 @@ class SubsetSearch(SetSearch):
             raise LpgameError("Prices are money, and cannot be added to an error. Select by='expected_cost'.")
         return checked
 
-    def _subset_counts(self, open_steps: int) -> dict[str, int]:
-        """How many subsets each search solves, if forward selection without a size takes `open_steps` steps."""
+    def _subset_counts(self) -> dict[str, int]:
+        """How many subsets each search solves. Without a size, only the first step of forward selection is certain."""
         candidates = len(self._names) - len(self._keep)
         to_add = None if self._size is None else self._size - len(self._keep)
-        forward_steps = to_add or min(open_steps, candidates)
+        forward_steps = to_add or 1
         return {
             "exhaustive": 2**candidates if to_add is None else math.comb(candidates, to_add),
             "forward": sum(candidates - step for step in range(forward_steps))
@@ -127,7 +116,7 @@ class SubsetSearch(SetSearch):
         }
 
     def _refuse_too_many_subsets(self, search: str) -> None:
-        counts = self._subset_counts(open_steps=1)  # it may stop at any step, so only the first is certain
+        counts = self._subset_counts()
         if counts[search] > MAX_SUBSETS:
             cheaper = "forward" if counts["forward"] <= MAX_SUBSETS else "ranking"
             raise LpgameError(

@@ -269,8 +269,7 @@ def compare_rules(
     trials = Trials(split, settings, workers)
     unconstrained = [rule for name, rule in WITHOUT_CONSTRAINT.items() if getattr(settings, name)]
     unconstrained += [WITHOUT_CHECKS] if bought else []
-    with workers.stage("Fitting the card", size=1 + len(split.held_out)):
-        (rules,) = trials.measuring([bought], [HARDENED, *unconstrained, *RIVALS])
+    (rules,) = trials.measuring([bought], [HARDENED, *unconstrained, *RIVALS])
     rules |= own
     # Beside a card with checks, a bound on rules without them would tell nothing.
     headroom = None if bought else headroom_of(trials, [record.expected_cost for record in rules.values()])

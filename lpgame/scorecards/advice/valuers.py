@@ -46,6 +46,7 @@ class CardValuer:
         self.limits = _WIDE_LIMITS if len(self.game.names) > _WIDE else _FIT_LIMITS
         self._trials = trials
         self._fit = fit
+        self.holds_out = bool(trials.split.held_out)
 
     def scores(self, sets: Sequence[Checks]) -> list[Score]:
         return [_score(record, record) for record in self._trials.in_training(sets, self._fit)]
@@ -59,6 +60,7 @@ class OwnRuleValuer:
     """Values sets of checks by the user's own rule, on the training table. As nothing is fitted, it needs no folds."""
 
     is_paid_by_use = True
+    holds_out = False
 
     def __init__(self, own: OwnRule, split: Split) -> None:
         self.game = split.training.game
