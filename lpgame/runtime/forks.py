@@ -2,20 +2,20 @@
 
 A copy has only the thread that made it, so a lock or a thread pool of the caller's could hang it. Only lpgame's
 commands, which own their process, work in this way, and only on Linux, where the system's libraries allow it.
+
+The standard library's pools would not do: their workers may have none of their own, or they start threads here.
 """
 
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
-from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from multiprocessing.connection import Connection
+from typing import Any, Generic, TypeVar, cast
 
 from lpgame.model.errors import LpgameError
 
@@ -24,8 +24,6 @@ Outcome = TypeVar("Outcome")
 CAN_FORK = sys.platform == "linux"
 LOST_WORKER = "A worker was killed or crashed, most often for lack of memory. Run again with fewer jobs."
 
-_TICKET_BYTES = 4
-MOST_JOBS = 4096 // _TICKET_BYTES  # so many tickets fit the smallest pipe
 _WATCH_SECONDS = 0.25  # how long a worker may outlive the process that started it
 _ENDINGS = {signal.SIGINT, signal.SIGTERM}
 
@@ -43,64 +41,46 @@ def set_up_worker(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def share_out(jobs: Sequence[Callable[[], Outcome]], workers: int, on_done: Callable[[int, Outcome], None]) -> None:
-    """Do at most `MOST_JOBS` jobs, and give `on_done` the position and the outcome of each as it ends.
+def share_out(jobs: Sequence[Callable[[], Outcome]], workers: int, report: Callable[[int], None]) -> list[Outcome]:
+    """Do the jobs, and `report` now and then how many have been taken on.
 
     This process is one of the workers, so whatever the jobs load is there for the copies that are made later.
     """
+    taken = multiprocessing.get_context("fork").Value("i", 0)
+
+    def positions() -> Iterator[int]:
+        while True:
+            with taken.get_lock():
+                position, taken.value = taken.value, taken.value + 1
+            if position >= len(jobs):
+                return
+            yield position
+
+    def work() -> dict[int, Outcome]:
+        return {position: jobs[position]() for position in positions()}
+
+    outcomes: dict[int, Outcome] = {}
     with ExitStack() as stack:
-        tickets = stack.enter_context(_tickets(len(jobs)))
-        copies = [stack.enter_context(closing(_Copy(jobs, tickets))) for _ in range(min(workers, len(jobs)) - 1)]
-        at_work = {copy.pipe: copy for copy in copies}
-
-        def collect(timeout: float | None) -> None:
-            while at_work and (ready := wait(list(at_work), timeout)):
-                for pipe in [each for each in at_work if each in ready]:
-                    if (done := at_work[pipe].receive()) is None:
-                        del at_work[pipe]
-                    else:
-                        on_done(*done)
-
-        for position in tickets:
-            on_done(position, jobs[position]())
-            collect(timeout=0)
-        collect(timeout=None)
+        copies = [stack.enter_context(closing(Copy(work))) for _ in range(min(workers, len(jobs)) - 1)]
+        for position in positions():
+            outcomes[position] = jobs[position]()
+            report(position)
+            for copy in copies:
+                copy.check_not_lost()
+        for copy in copies:
+            outcomes |= copy.outcome()
+    # The jobs of a copy that failed are missing. Done here, an error keeps its type, its cause and its traceback.
+    return [outcomes[position] if position in outcomes else jobs[position]() for position in range(len(jobs))]
 
 
-@contextmanager
-def in_a_copy(job: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
-    """Start a job beside this process. Yield a function, to be called once, that waits for its outcome."""
+class Copy(Generic[Outcome]):
+    """A process that starts on a job at once."""
 
-    def outcome() -> Outcome:
-        done = copy.receive()
-        assert done is not None
-        return done[1]
-
-    with closing(_Copy([job], [0])) as copy:
-        yield outcome
-
-
-@contextmanager
-def _tickets(count: int) -> Iterator[Iterator[int]]:
-    """The numbers below `count`, of which each goes to one process. A pipe needs no lock that a lost one could hold."""
-    reading, writing = os.pipe()
-    try:
-        with os.fdopen(writing, "wb") as pipe:
-            pipe.write(b"".join(number.to_bytes(_TICKET_BYTES) for number in range(count)))
-        yield map(int.from_bytes, iter(lambda: os.read(reading, _TICKET_BYTES), b""))
-    finally:
-        os.close(reading)
-
-
-class _Copy(Generic[Outcome]):
-    """A process that does the jobs at some positions, and sends back their outcomes."""
-
-    def __init__(self, jobs: Sequence[Callable[[], Outcome]], positions: Iterable[int]) -> None:
+    def __init__(self, job: Callable[[], Outcome]) -> None:
         _prepare_to_fork()
-        self._jobs = jobs
-        self.pipe, sending = multiprocessing.Pipe(duplex=False)
-        context = multiprocessing.get_context("fork")
-        self._process = context.Process(target=_serve, args=(jobs, positions, sending, os.getpid()))
+        self._job = job
+        self._pipe, sending = multiprocessing.Pipe(duplex=False)
+        self._process = multiprocessing.get_context("fork").Process(target=_serve, args=(job, sending, os.getpid()))
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)  # until the copy has its own handlers
         try:
             self._process.start()
@@ -108,22 +88,23 @@ class _Copy(Generic[Outcome]):
             sending.close()
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
-    def receive(self) -> tuple[int, Outcome] | None:
-        """The position and the outcome of its next job, or None if it has done them all."""
+    def check_not_lost(self) -> None:
+        if self._process.exitcode:
+            raise LpgameError(LOST_WORKER)
+
+    def outcome(self) -> Outcome:
+        """Wait for the job's outcome. If it failed there, it is done again here."""
         try:
-            position, outcomes = self.pipe.recv()
+            return cast(Outcome, self._pipe.recv())
         except (EOFError, OSError):
             self._process.join()
-            if self._process.exitcode:
-                raise LpgameError(LOST_WORKER) from None
-            return None
-        # A job that failed there is done again here, where its error keeps its type, its cause and its traceback.
-        return position, outcomes[0] if outcomes else self._jobs[position]()
+        self.check_not_lost()
+        return self._job()
 
     def close(self) -> None:
         self._process.kill()
         self._process.join()
-        self.pipe.close()
+        self._pipe.close()
 
 
 def _prepare_to_fork() -> None:
@@ -134,15 +115,10 @@ def _prepare_to_fork() -> None:
         highspy.Highs.resetThreadScheduler(True)
 
 
-def _serve(jobs: Sequence[Callable[[], Any]], positions: Iterable[int], pipe: Connection, parent: int) -> None:
+def _serve(job: Callable[[], Any], pipe: Connection, parent: int) -> None:
     set_up_worker(parent)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
     sys.stderr = sys.__stderr__  # the progress bar stands in for it, and is the parent's to draw
-    with ThreadPoolExecutor(1) as sender:  # the parent reads only between its own jobs, and the work must not wait
-        for position in positions:
-            try:
-                message = pickle.dumps((position, [jobs[position]()]), pickle.HIGHEST_PROTOCOL)
-            except Exception:
-                message = pickle.dumps((position, []))
-            sender.submit(pipe.send_bytes, message)
+    with suppress(Exception):
+        pipe.send(job())

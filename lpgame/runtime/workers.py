@@ -4,18 +4,16 @@ A call from Python goes through joblib. A command owns its process, so it forks 
 """
 
 import logging
-import math
 import os
 import pickle
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import joblib
@@ -93,15 +91,18 @@ class Workers:
                         report(len(outcomes))
             return outcomes
 
-    def beside(self, work: Callable[["Workers"], Outcome]) -> AbstractContextManager[Callable[[], Outcome]]:
+    @contextmanager
+    def beside(self, work: Callable[["Workers"], Outcome]) -> Iterator[Callable[[], Outcome]]:
         """Give a function, to be called once, that returns the outcome of `work`.
 
         A command starts the work at once, in a worker that reports no progress. Otherwise that call does it.
         Work that is not asked for within the block is given up.
         """
         if self._can_fork:
-            return forks.in_a_copy(partial(work, replace(self, progress=None)))
-        return nullcontext(partial(work, self))
+            with closing(forks.Copy(partial(work, replace(self, progress=None)))) as copy:
+                yield copy.outcome
+        else:
+            yield partial(work, self)
 
     @property
     def _can_fork(self) -> bool:
@@ -126,16 +127,10 @@ def _in_forks(
         start = time.perf_counter()
         first.append(function(tasks[0]))
         workers = min(workers, 1 + int((time.perf_counter() - start) * len(tasks) / _SECONDS_FOR_A_FORK))
-        report(1)
-    batches = _batches(function, tasks[len(first) :], math.ceil(len(tasks) / forks.MOST_JOBS) or 1)
-    by_batch: list[list[Outcome]] = [[] for _ in batches]
-
-    def record(position: int, outcomes: list[Outcome]) -> None:
-        by_batch[position] = outcomes
-        report(len(first) + sum(map(len, by_batch)))
-
-    forks.share_out(batches, workers, record)
-    return list(chain(first, *by_batch))
+    jobs = [partial(function, task) for task in tasks[len(first) :]]
+    outcomes = first + forks.share_out(jobs, workers, lambda position: report(max(position, 1)))
+    report(len(tasks))
+    return outcomes
 
 
 def _batches(

@@ -40,7 +40,7 @@ def test_outcomes_keep_their_order_and_progress_only_rises(count, monkeypatch):
     done = []
     outcomes = Workers(3, lambda _, so_far, __: done.append(so_far)).map("Negating", operator.neg, range(count))
     assert outcomes == [-each for each in range(count)]
-    assert done == sorted(set(done)) and sum(done[-1:]) == count
+    assert done == sorted(done) and sum(done[-1:]) == count
 
 
 def test_a_large_outcome_comes_back():
@@ -49,8 +49,24 @@ def test_a_large_outcome_comes_back():
 
 def test_quick_tasks_start_no_worker(monkeypatch):
     monkeypatch.setattr(workers, "time", Mock(perf_counter=Mock(side_effect=[0, 1e-4])))
-    monkeypatch.setattr(forks, "_Copy", None)
+    monkeypatch.setattr(forks, "Copy", None)
     assert Workers(4).map("Negating", abs, range(50)) == list(range(50))
+
+
+def test_an_error_in_a_copy_is_raised_here():
+    together = multiprocessing.Barrier(2)
+    parent, failing = os.getpid(), multiprocessing.Value("i", -1)
+
+    def task(number):
+        if number != failing.value:
+            together.wait(60)
+            if os.getpid() == parent:
+                return
+            failing.value = number
+        raise KeyError(number)
+
+    with pytest.raises(KeyError):
+        Workers(2).map("Failing", task, range(2))
 
 
 def test_a_killed_worker_is_explained():
