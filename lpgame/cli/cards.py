@@ -6,37 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import lpgame as lg
+from lpgame.cli import options
 from lpgame.cli.endings import long_run
-from lpgame.cli.options import (
-    CARD_HELP,
-    AsJson,
-    CardFile,
-    CardOut,
-    Cutoff,
-    Data,
-    DateColumn,
-    Decimal,
-    Encoding,
-    Factors,
-    Folds,
-    Header,
-    HigherIsRiskier,
-    Jobs,
-    Keep,
-    Report,
-    ScenarioFile,
-    Seed,
-    Separator,
-    Sheet,
-    Size,
-    SkipLines,
-    Special,
-    SplitAt,
-    TestFile,
-    check_outputs,
-    load_card,
-    optional_card,
-)
 from lpgame.model.errors import check_choice
 from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import json_text
@@ -47,9 +18,9 @@ from lpgame.runtime.output import check_writable
 
 
 def fit(
-    data: Data,
-    scenario: ScenarioFile,
-    out: CardOut = None,
+    data: options.Data,
+    scenario: options.ScenarioFile,
+    out: options.CardOut = None,
     dialect: Annotated[
         str | None,
         typer.Option(help="The database for an --out that ends in .sql, such as postgres or mariadb.", metavar="NAME"),
@@ -57,26 +28,26 @@ def fit(
     check: Annotated[
         list[str] | None, typer.Option(help="A check of the scenario to buy; repeat for more.", metavar="NAME")
     ] = None,
-    size: Size = None,
-    keep: Keep = None,
+    size: options.Size = None,
+    keep: options.Keep = None,
     approval_rate: Annotated[
         float | None, typer.Option(help="The least share of today's applicants to approve, such as 0.8.")
     ] = None,
     max_points: Annotated[
         int | None, typer.Option(help="How far apart one attribute's most and fewest points may lie.")
     ] = None,
-    as_json: AsJson = False,
-    report: Report = None,
-    folds: Folds = 5,
-    test: TestFile = None,
-    date_column: DateColumn = None,
-    split_at: SplitAt = None,
-    cost_factor: Factors = None,
-    seed: Seed = 0,
-    jobs: Jobs = -1,
+    as_json: options.AsJson = False,
+    report: options.Report = None,
+    folds: options.Folds = 5,
+    test: options.TestFile = None,
+    date_column: options.DateColumn = None,
+    split_at: options.SplitAt = None,
+    cost_factor: options.Factors = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
 ) -> None:
     """Fit the scorecard that costs least once applicants game it."""
-    check_outputs(report, out, inputs=[data, scenario, test])
+    options.check_outputs(report, out, inputs=[data, scenario, test])
     if dialect is not None:
         if out is None or out.suffix.lower() != ".sql":
             raise lg.LpgameError("--dialect is for a card in SQL. Give an --out that ends in .sql, or leave it out.")
@@ -112,45 +83,45 @@ def fit(
 
 
 def attack(
-    data: Data,
-    scenario: ScenarioFile,
-    card: CardFile = None,
-    cutoff: Cutoff = None,
-    higher_is_riskier: HigherIsRiskier = False,
-    special: Special = None,
+    data: options.Data,
+    scenario: options.ScenarioFile,
+    card: options.CardFile = None,
+    cutoff: options.Cutoff = None,
+    higher_is_riskier: options.HigherIsRiskier = False,
+    special: options.Special = None,
     cost_factor: Annotated[float, typer.Option(help="A factor on all costs of faking.")] = 1.0,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show what becomes of a scorecard once bad applicants game it."""
     given = lg.Scenario.read(scenario)
-    score = optional_card(card, cutoff, higher_is_riskier, special)
+    score = options.optional_card(card, cutoff, higher_is_riskier, special)
     result = lg.frozen_attack(data, given, score, cost_factor=cost_factor)
     summary = attack_data(result)
     print(json_text(summary) if as_json else as_text(describe_attack(summary, Words.of_scenario(given))))
 
 
 def score(
-    data: Data,
-    card: Annotated[Path, typer.Option("--card", help=CARD_HELP, metavar="CARD")],
+    data: options.Data,
+    card: Annotated[Path, typer.Option("--card", help=options.CARD_HELP, metavar="CARD")],
     out: Annotated[Path, typer.Option(help="The .csv or .parquet file to write.", metavar="FILE")],
-    cutoff: Cutoff = None,
-    higher_is_riskier: HigherIsRiskier = False,
-    special: Special = None,
+    cutoff: options.Cutoff = None,
+    higher_is_riskier: options.HigherIsRiskier = False,
+    special: options.Special = None,
     accept_unknown: Annotated[
         bool, typer.Option("--accept-unknown", help="Score even if the card does not know most of a column.")
     ] = False,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = "utf-8",
-    header: Header = True,
-    sheet: Sheet = None,
-    skip_lines: SkipLines = 0,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    header: options.Header = True,
+    sheet: options.Sheet = None,
+    skip_lines: options.SkipLines = 0,
 ) -> None:
     """Give each row its points, the decision and the reasons."""
     check_writable(out, inputs=[card])
     counts = lg.score_file(
         data,
-        load_card(card, cutoff, higher_is_riskier, special),
+        options.load_card(card, cutoff, higher_is_riskier, special),
         out,
         accept_unknown=accept_unknown,
         separator=separator,
@@ -169,21 +140,21 @@ def score(
 def monitor(
     new: Annotated[Path, typer.Argument(help="The new applicants, who need no label.", metavar="NEW")],
     reference: Annotated[Path, typer.Option(help="Labelled rows from before anyone gamed the card.", metavar="DATA")],
-    scenario: ScenarioFile,
-    card: Annotated[Path, typer.Option("--card", help=CARD_HELP, metavar="CARD")],
+    scenario: options.ScenarioFile,
+    card: Annotated[Path, typer.Option("--card", help=options.CARD_HELP, metavar="CARD")],
     period: Annotated[
         str | None, typer.Option(help="A column of the new rows, such as the month.", metavar="COL")
     ] = None,
-    cutoff: Cutoff = None,
-    higher_is_riskier: HigherIsRiskier = False,
-    special: Special = None,
-    report: Report = None,
-    as_json: AsJson = False,
+    cutoff: options.Cutoff = None,
+    higher_is_riskier: options.HigherIsRiskier = False,
+    special: options.Special = None,
+    report: options.Report = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """See whether new applicants have drifted, and whether they game the card."""
-    check_outputs(report, None, inputs=[new, reference, scenario, card])
+    options.check_outputs(report, None, inputs=[new, reference, scenario, card])
     given = lg.Scenario.read(scenario)
-    watch = lg.monitor(reference, given, load_card(card, cutoff, higher_is_riskier, special), new, period)
+    watch = lg.monitor(reference, given, options.load_card(card, cutoff, higher_is_riskier, special), new, period)
     summary = monitoring_data(watch)
     print(
         json_text(summary) if as_json else as_text(describe_monitoring(summary, Words.of_scenario(given))), flush=True

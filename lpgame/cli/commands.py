@@ -8,39 +8,8 @@ import typer
 
 import lpgame as lg
 from lpgame import datasets
-from lpgame.cli import cards, saved_audits
+from lpgame.cli import cards, options, saved_audits
 from lpgame.cli.endings import clean_ending, long_run
-from lpgame.cli.options import (
-    AsJson,
-    CardFile,
-    CardOut,
-    Cutoff,
-    Data,
-    DateColumn,
-    Decimal,
-    Encoding,
-    Factors,
-    FittedElsewhere,
-    Folds,
-    Full,
-    Header,
-    HigherIsRiskier,
-    Jobs,
-    Keep,
-    Method,
-    Report,
-    ScenarioFile,
-    Seed,
-    Separator,
-    Sheet,
-    Size,
-    SkipLines,
-    Special,
-    SplitAt,
-    TestFile,
-    check_outputs,
-    optional_card,
-)
 from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text
 from lpgame.report.selection import describe_selection, selection_data
@@ -61,16 +30,16 @@ app = typer.Typer(
 
 @app.command()
 def demo(
-    as_json: AsJson = False,
-    full: Full = False,
-    report: Report = None,
-    out: CardOut = None,
-    folds: Folds = 5,
-    cost_factor: Factors = None,
-    jobs: Jobs = -1,
+    as_json: options.AsJson = False,
+    full: options.Full = False,
+    report: options.Report = None,
+    out: options.CardOut = None,
+    folds: options.Folds = 5,
+    cost_factor: options.Factors = None,
+    jobs: options.Jobs = -1,
 ) -> None:
     """Audit the bundled Lending Club loans, and show the card to deploy."""
-    check_outputs(report, out, inputs=[datasets.LOANS, datasets.LOANS_SCENARIO])
+    options.check_outputs(report, out, inputs=[datasets.LOANS, datasets.LOANS_SCENARIO])
     scenario = lg.Scenario.read(datasets.LOANS_SCENARIO)
     with long_run(jobs) as running:
         result = lg.audit(datasets.LOANS, scenario, folds=folds, cost_factors=cost_factor or None, plan=full, **running)
@@ -81,7 +50,7 @@ def demo(
 
 @app.command()
 def init(
-    data: Data,
+    data: options.Data,
     label: Annotated[str, typer.Option(help="The column that says good or bad.", metavar="COL")],
     bad: Annotated[list[str], typer.Option(help="A label of bad rows; repeat for more.", metavar="VALUE")],
     good: Annotated[
@@ -89,12 +58,12 @@ def init(
         typer.Option(help="A label of good rows; by default the commonest other one.", metavar="VALUE"),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Write the scenario to a new file.", metavar="FILE")] = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    encoding: Encoding = "utf-8",
-    header: Header = True,
-    sheet: Sheet = None,
-    skip_lines: SkipLines = 0,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    header: options.Header = True,
+    sheet: options.Sheet = None,
+    skip_lines: options.SkipLines = 0,
 ) -> None:
     """Start a scenario for a table."""
     if out is not None:
@@ -119,38 +88,38 @@ def init(
 
 @app.command()
 def audit(
-    data: Data,
-    scenario: ScenarioFile,
-    as_json: AsJson = False,
-    report: Report = None,
-    folds: Folds = 5,
-    test: TestFile = None,
-    date_column: DateColumn = None,
-    split_at: SplitAt = None,
-    card: CardFile = None,
-    cutoff: Cutoff = None,
-    higher_is_riskier: HigherIsRiskier = False,
-    special: Special = None,
-    fitted_elsewhere: FittedElsewhere = False,
-    full: Full = False,
-    out: CardOut = None,
+    data: options.Data,
+    scenario: options.ScenarioFile,
+    as_json: options.AsJson = False,
+    report: options.Report = None,
+    folds: options.Folds = 5,
+    test: options.TestFile = None,
+    date_column: options.DateColumn = None,
+    split_at: options.SplitAt = None,
+    card: options.CardFile = None,
+    cutoff: options.Cutoff = None,
+    higher_is_riskier: options.HigherIsRiskier = False,
+    special: options.Special = None,
+    fitted_elsewhere: options.FittedElsewhere = False,
+    full: options.Full = False,
+    out: options.CardOut = None,
     stress: Annotated[bool, typer.Option("--stress", help="Also play the paper's game at other costs.")] = False,
-    cost_factor: Factors = None,
+    cost_factor: options.Factors = None,
     approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = 0.7,
     check: Annotated[bool, typer.Option("--check", help="Check the equilibrium by annealing.")] = False,
-    method: Method = "joint",
+    method: options.Method = "joint",
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each solve.")] = None,
-    seed: Seed = 0,
-    jobs: Jobs = -1,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
 ) -> None:
     """Say what your rule costs once people game it, what to deploy, and which checks to buy."""
-    check_outputs(report, out, inputs=[data, scenario, test, card])
+    options.check_outputs(report, out, inputs=[data, scenario, test, card])
     factors = cost_factor or (_STRESS_FACTORS if stress else None)
     with long_run(jobs) as running:
         result = lg.audit(
             data,
             lg.Scenario.read(scenario),
-            score=optional_card(card, cutoff, higher_is_riskier, special),
+            score=options.optional_card(card, cutoff, higher_is_riskier, special),
             fitted_elsewhere=fitted_elsewhere,
             folds=folds,
             test=test,
@@ -185,20 +154,20 @@ def _present(
 
 @app.command()
 def select(
-    data: Data,
-    scenario: ScenarioFile,
-    size: Size = None,
-    as_json: AsJson = False,
+    data: options.Data,
+    scenario: options.ScenarioFile,
+    size: options.Size = None,
+    as_json: options.AsJson = False,
     search: Annotated[Literal["forward", "backward", "exhaustive", "ranking"], typer.Option()] = "forward",
     by: Annotated[Literal["expected_cost", "error"], typer.Option()] = "expected_cost",
-    keep: Keep = None,
-    folds: Folds = 5,
-    test: TestFile = None,
-    date_column: DateColumn = None,
-    split_at: SplitAt = None,
-    method: Method = "joint",
-    seed: Seed = 0,
-    jobs: Jobs = -1,
+    keep: options.Keep = None,
+    folds: options.Folds = 5,
+    test: options.TestFile = None,
+    date_column: options.DateColumn = None,
+    split_at: options.SplitAt = None,
+    method: options.Method = "joint",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = -1,
 ) -> None:
     """Choose the attributes that will still work."""
     with long_run(jobs) as running:
@@ -223,8 +192,8 @@ def select(
 
 @app.command()
 def export(
-    data: Data,
-    scenario: ScenarioFile,
+    data: options.Data,
+    scenario: options.ScenarioFile,
     out: Annotated[Path, typer.Option(help="The folder for the files.", metavar="DIR")],
     extension: Annotated[Literal["lp", "mps"], typer.Option("--format")] = "lp",
     best_response: Annotated[

@@ -1,6 +1,5 @@
 """How a command ends when it is stopped or fails: with one line, no traceback and no worker left."""
 
-import errno
 import io
 import os
 import signal
@@ -14,7 +13,6 @@ from lpgame.report.wording import printable
 from lpgame.runtime.workers import as_command
 
 _SIGNALLED = 128  # shells report an end by a signal as this plus the signal's number
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -37,14 +35,10 @@ def clean_ending() -> Iterator[None]:
                 yield
         finally:
             _flush_output()
-    except SystemExit as ending:
-        if isinstance(ending.__context__, BrokenPipeError):  # typer exits on this without a word
-            _fail(_explained(ending.__context__))
-        raise
     except lg.LpgameError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(_explained(error))
+        _fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.")
     except MemoryError:
         _fail("Out of memory. Use fewer jobs, attributes or levels.")
 
@@ -82,14 +76,6 @@ def _flush_output() -> None:
         # Python flushes again as it exits, and would complain a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise
-
-
-def _explained(error: OSError) -> str:
-    if isinstance(error, BrokenPipeError):
-        return "Cannot write the output: the pipe was closed before its end."
-    if error.errno in _NO_ROOM:
-        return f"Cannot write {error.filename or 'the output'}: {error.strerror}. Make room, or write elsewhere."
-    return str(error)
 
 
 def _fail(message: str) -> NoReturn:
