@@ -11,7 +11,7 @@ from lpgame.game.bounds.priced.grid import grid_for
 from lpgame.game.bounds.priced.prices import Prices
 from lpgame.game.bounds.priced.relaxation import relax
 from lpgame.game.bounds.priced.supply import Box
-from lpgame.game.search.coordinate_ascent import CoordinateAscent
+from lpgame.game.search.coordinate_ascent import SearchContext
 from lpgame.game.search.objectives import Gain
 from lpgame.game.search.precision import ROUGH
 from lpgame.game.search.starts import Starts
@@ -41,7 +41,7 @@ def known_strategy(seed):
         strategy, is_optimum = result.strategy, result.status == "optimal"
     else:
         starts = Starts(game)
-        ascent = CoordinateAscent(Gain(game), starts.mimicry, ROUGH, Deadline()).ascend(starts.movable, sweeps=2)
+        ascent = SearchContext(Gain(game), Deadline()).ascent(starts.mimicry, ROUGH).ascend(starts.movable, sweeps=2)
         strategy, is_optimum = ascent.strategy, False
     flows = dict(zip(game.names, strategy, strict=True))
     return Known(game, flows, enumerated(game, flows)[0] / game.money_scale, is_optimum)

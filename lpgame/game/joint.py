@@ -22,7 +22,7 @@ from lpgame.game.canonical import in_profits
 from lpgame.game.per_attribute import SolvedMoves, heuristic_strategy
 from lpgame.game.resolution import coarse
 from lpgame.game.rivals import rivals_of, scored_extremes
-from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
+from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent, SearchContext
 from lpgame.game.search.multistart import MultistartSearch
 from lpgame.game.search.objectives import Gain
 from lpgame.game.search.precision import FINE, ROUGH
@@ -136,7 +136,7 @@ def _hinted_strategies(starts: Starts, hint: Mapping[str, Move]) -> list[Strateg
 def _best_polished(game: Game, finalists: list[Strategy], movable: list[int], deadline: Deadline) -> CoordinateAscent:
     """Ascend from each finalist at the fine precision, and return the best."""
     ascents = [
-        CoordinateAscent(Gain(game), strategy, FINE, deadline).ascend(movable, sweeps=_POLISH_SWEEPS)
+        SearchContext(Gain(game), deadline).ascent(strategy, FINE).ascend(movable, sweeps=_POLISH_SWEEPS)
         for strategy in finalists
     ]
     best = max(ascents, key=lambda ascent: ascent.value)
@@ -157,7 +157,7 @@ def _contenders(starts: Starts, polished: CoordinateAscent, heuristic: Strategy)
 
 
 def _estimated_gain(starts: Starts, strategy: Strategy) -> InProfits:
-    return CoordinateAscent(Gain(starts.game), strategy, ROUGH, Deadline()).value
+    return SearchContext(Gain(starts.game), Deadline()).ascent(strategy, ROUGH).value
 
 
 def _score_distinct(game: Game, strategies: Sequence[Strategy], deadline: Deadline) -> list[Evaluation]:
@@ -172,7 +172,7 @@ def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, solved: 
     else:
         strategies = []
         for finalist in _smooth_finalists(starts, deadline):
-            ascent = CoordinateAscent(Gain(game), finalist, FINE, deadline)
+            ascent = SearchContext(Gain(game), deadline).ascent(finalist, FINE)
             strategies.append(ascent.ascend(starts.movable, sweeps=_SMOOTH_POLISH_SWEEPS).strategy)
     scored = [evaluate_strategy(game, strategy, deadline) for strategy in strategies]
     best = best_of(scored)
@@ -182,10 +182,10 @@ def _smooth_equilibrium(game: Game, starts: Starts, deadline: Deadline, solved: 
 
 def _smooth_finalists(starts: Starts, deadline: Deadline) -> list[Strategy]:
     """Ascend from resting and from mimicry. Return the better end, and the other if it is a close, separate peak."""
-    objective = Gain(starts.game)
-    from_resting = CoordinateAscent(objective, starts.resting, ROUGH, deadline)
+    context = SearchContext(Gain(starts.game), deadline)
+    from_resting = context.ascent(starts.resting, ROUGH)
     from_resting.ascend(starts.movable, sweeps=ROUGH_SWEEPS)
-    from_mimicry = CoordinateAscent(objective, starts.mimicry, ROUGH, deadline)
+    from_mimicry = context.ascent(starts.mimicry, ROUGH)
     from_mimicry.ascend(starts.movable[::-1], sweeps=ROUGH_SWEEPS)
     best, other = sorted([from_resting, from_mimicry], key=lambda ascent: -ascent.value)
     if other.value >= best.value - _ESTIMATE_ERROR and _are_separate_peaks(starts.game, best.strategy, other.strategy):

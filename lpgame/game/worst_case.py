@@ -12,7 +12,7 @@ import numpy as np
 
 from lpgame.game.canonical import in_order_of, in_standard_order
 from lpgame.game.resolution import coarse
-from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
+from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent, SearchContext
 from lpgame.game.search.objectives import DefenderCost
 from lpgame.game.search.precision import FINE, ROUGH
 from lpgame.game.search.starts import SearchableStarts, Starts
@@ -114,19 +114,19 @@ def _costliest_found(game: Game, starts: Starts, equilibrium: Strategy, deadline
     """Ascend on the defender's cost from mimicry, the equilibrium and random starts, and polish the costliest end."""
     if deadline.passed():
         return starts.mimicry
-    objective = DefenderCost(starts.game)
+    context = SearchContext(DefenderCost(starts.game), deadline)
 
     def ascended(start: Strategy) -> CoordinateAscent:
-        return CoordinateAscent(objective, start, ROUGH, deadline).ascend(starts.movable, sweeps=ROUGH_SWEEPS)
+        return context.ascent(start, ROUGH).ascend(starts.movable, sweeps=ROUGH_SWEEPS)
 
     ends = [ascended(starts.mimicry), ascended(equilibrium)]
     random = np.random.default_rng(0)
     for _ in range(_RANDOM_STARTS):
-        if sum(end.work for end in ends) >= _WORK_OF_RANDOM_STARTS or deadline.passed():
+        if context.work >= _WORK_OF_RANDOM_STARTS or deadline.passed():
             break
         ends.append(ascended(starts.at_random(random)))
     costliest = max(ends, key=lambda ascent: ascent.value)
     if deadline.passed():
         return costliest.strategy
-    polish = CoordinateAscent(DefenderCost(game), costliest.strategy, FINE, deadline)
+    polish = SearchContext(DefenderCost(game), deadline).ascent(costliest.strategy, FINE)
     return polish.ascend(starts.movable, sweeps=_POLISH_SWEEPS).strategy

@@ -25,7 +25,7 @@ UNMOVED = 3  # the mass of the bad objects that do not play
 
 INFINITE_LOG_RATIO = 1e6  # stands for an infinite log-ratio; no object meets both signs of it
 SAME_SCORE = 1e-12  # sums this close differ by rounding alone
-_BLUR_ATOMS = 9  # the atoms into which blurring splits one: more are smoother, and slower to sum
+
 
 # Condensing to a given size:
 WIDEST_BIN = 0.25  # keeps sparse tails apart. It holds near a log-ratio of 0, and grows in proportion further out
@@ -92,11 +92,6 @@ class ScoreDistribution:
     def keep(self, atoms: Booleans) -> "ScoreDistribution":
         """The distribution with only the atoms that are marked True."""
         return ScoreDistribution(self.values[atoms], self.weights[:, atoms])
-
-    def blurred(self, width: float, lean: float) -> "ScoreDistribution":
-        """Each atom spread evenly over `width`, of which the share `lean` lies below it."""
-        weights = ScoreDistribution.point(len(self.weights)).weights.repeat(_BLUR_ATOMS, axis=1) / _BLUR_ATOMS
-        return self + ScoreDistribution((np.linspace(0, 1, _BLUR_ATOMS) - lean) * width, weights)
 
     def condensed(self, size: int) -> "ScoreDistribution":
         """About `size` atoms. Light ones merge at their mean; heavy ones, which make ties, stay exact."""

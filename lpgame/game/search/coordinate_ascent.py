@@ -6,16 +6,16 @@ A sweep gives each attribute in turn its best response to the others:
 
 A move changes only if the objective does not fall, so the sweeps lead to a strategy that no single attribute can
 improve. That is a local optimum, and often a poor one. At a sharp cutoff, attributes that tie lock each other in:
-none can give way without losing the tie. `sweep_blurred` and `exchange` are the two ways out.
+none can give way without losing the tie. `exchange` is the way out.
 
 All values here are estimates, because score distributions are condensed to the search precision. Only the evaluator's
 figures are ever reported.
 """
 
-import copy
 import itertools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -44,57 +44,42 @@ class _Offer(NamedTuple):
     change: float
 
 
+class SearchContext:
+    """What the ascents of one search share. `work` counts their best responses, each by its usual time."""
+
+    def __init__(self, objective: Objective, deadline: Deadline) -> None:
+        from lpgame.game.search.responses import responder_for  # slow to import, as it is compiled
+
+        self.objective = objective
+        self.deadline = deadline
+        self.work = 0.0
+        self.responder: Callable[[int], Responder] = cache(partial(responder_for, objective))
+
+    def stances_of(self, strategy: Strategy) -> list["Stance"]:
+        """Return the stances of any strategy, under this objective."""
+        from lpgame.game.search.responses import Stance  # slow to import, as it is compiled
+
+        return [Stance.of(self.objective, index, move) for index, move in enumerate(strategy)]
+
+    def ascent(self, strategy: Strategy, precision: SearchPrecision) -> "CoordinateAscent":
+        """Return an ascent that starts from this strategy."""
+        return CoordinateAscent(self, self.stances_of(strategy), precision)
+
+
 class CoordinateAscent:
     """A strategy under improvement, with an estimate of its value."""
 
-    def __init__(
-        self, objective: Objective, strategy: Strategy, precision: SearchPrecision, deadline: Deadline
-    ) -> None:
-        self._objective = objective
+    def __init__(self, context: SearchContext, stances: Sequence["Stance"], precision: SearchPrecision) -> None:
+        self._context = context
         self._precision = precision
-        self._deadline = deadline
-
-        # All restarts of this ascent share these.
-        self._responders: dict[int, Responder] = {}
-        self._given: dict[tuple[int, int], Stance] = {}  # by attribute and the id of a move, which the stance keeps
-        self._work = [0.0]
-
-        self.stances = self.stances_of(strategy)
+        self.stances = list(stances)
         self._settled: set[int] = set()  # attributes with no better response to the others as they stand
         self._value: float | None = None
         self._figures: Figures | None = None
 
-    def responder(self, index: int) -> "Responder":
-        """Return what finds the best responses of attribute `index`."""
-        if index not in self._responders:
-            from lpgame.game.search.responses import responder_for  # slow to import, as it is compiled
-
-            self._responders[index] = responder_for(self._objective, index)
-        return self._responders[index]
-
-    def stances_of(self, strategy: Strategy) -> list["Stance"]:
-        """Return the stances of any strategy, under this ascent's objective."""
-        from lpgame.game.search.responses import Stance  # slow to import, as it is compiled
-
-        moves = list(enumerate(strategy))
-        for index, move in moves:
-            if (index, id(move)) not in self._given:
-                self._given[index, id(move)] = Stance.of(self._objective, index, move)
-        return [self._given[index, id(move)] for index, move in moves]
-
-    def restarted(self, stances: Sequence["Stance"], precision: SearchPrecision) -> Self:
+    def restarted(self, stances: Sequence["Stance"]) -> Self:
         """Return a new ascent from these stances. That is much quicker than to make one from a strategy."""
-        twin = copy.copy(self)
-        twin.stances = list(stances)
-        twin._precision = precision
-        twin._settled = set()
-        twin._value = twin._figures = None
-        return twin
-
-    @property
-    def work(self) -> float:
-        """The best responses of this ascent and of all restarts that it is one of, each counted by its usual time."""
-        return self._work[0]
+        return type(self)(self._context, stances, self._precision)
 
     @property
     def strategy(self) -> list[Move]:
@@ -112,7 +97,7 @@ class CoordinateAscent:
     def figures(self) -> Figures:
         """The estimates of the defender's figures at the present strategy."""
         if self._figures is None:
-            game = self._objective.game
+            game = self._context.objective.game
             scores = self._sum(ScoreDistribution.point(rows=4), (stance.scores_of_all for stance in self.stances))
             passing = scores.below(np.array(game.log_cutoff))
             miss_rate = game.strategic_share * passing[PLAYERS] + (1 - game.strategic_share) * passing[UNMOVED]
@@ -130,16 +115,6 @@ class CoordinateAscent:
                 break
             reached = self.value
         return self
-
-    def sweep_blurred(self, order: Sequence[int], *, width: float, lenient_share: float) -> None:
-        """Sweep once against a cutoff that is spread evenly over `width`, so that no tie holds an attribute in place.
-
-        `lenient_share` of that width lies on the lenient side of the true cutoff. The true value may fall.
-        """
-        self._settled.clear()
-        self._sweep(order, self._score_without(order).blurred(width, lenient_share))
-        self._settled.clear()
-        self._value = None
 
     def respond_shifted(self, index: int, shift: float) -> None:
         """Let one attribute respond as if the others' score were higher by `shift`. The true value may fall."""
@@ -165,7 +140,7 @@ class CoordinateAscent:
 
         best = self
         for giver, taker in pairs[:_EXCHANGES_TRIED]:
-            trial = self.restarted(self.stances, self._precision)
+            trial = self.restarted(self.stances)
             trial._take(giver.attribute, giver.stance)
             trial._take(taker.attribute, taker.stance)
             trial.ascend([giver.attribute, taker.attribute], sweeps=1)
@@ -179,7 +154,7 @@ class CoordinateAscent:
         stance = self._better_stance(index, shifted)
         if stance is None:
             return None
-        responder = self.responder(index)
+        responder = self._context.responder(index)
         change = responder.value(stance, shifted) - responder.value(self.stances[index], others)
         return _Offer(index, stance, change)
 
@@ -202,7 +177,7 @@ class CoordinateAscent:
 
         Each half of `order` shares the sum of the other half. So d attributes need d log d sums, and not d * d.
         """
-        if self._settled.issuperset(order) or self._deadline.passed():
+        if self._settled.issuperset(order) or self._context.deadline.passed():
             return
         if len(order) == 1:
             yield order[0], outside
@@ -210,13 +185,13 @@ class CoordinateAscent:
         middle = len(order) // 2
         first, second = order[:middle], order[middle:]
         for responding, waiting in ((first, second), (second, first)):
-            if not self._settled.issuperset(responding) and not self._deadline.passed():
+            if not self._settled.issuperset(responding) and not self._context.deadline.passed():
                 yield from self._each_with_others(responding, self._add_scores(outside, waiting))
 
     def _better_stance(self, index: int, others: ScoreDistribution) -> "Stance | None":
-        responder = self.responder(index)
-        self._work[0] += responder.work
-        return responder.better(self.stances[index], others, self._precision, self._deadline)
+        responder = self._context.responder(index)
+        self._context.work += responder.work
+        return responder.better(self.stances[index], others, self._precision, self._context.deadline)
 
     def _take(self, index: int, stance: "Stance") -> None:
         self.stances[index] = stance
@@ -227,11 +202,11 @@ class CoordinateAscent:
         """Return the whole objective, given the score of all attributes but `index`."""
         own = self.stances[index]
         paid_by_others = sum(stance.paid for stance in self.stances) - own.paid
-        return self.responder(index).value(own, others) - paid_by_others
+        return self._context.responder(index).value(own, others) - paid_by_others
 
     def _score_without(self, left_out: Sequence[int]) -> ScoreDistribution:
         rest = sorted(set(range(len(self.stances))) - set(left_out))
-        return self._add_scores(ScoreDistribution.point(self._objective.rows), rest)
+        return self._add_scores(ScoreDistribution.point(self._context.objective.rows), rest)
 
     def _add_scores(self, start: ScoreDistribution, indices: Sequence[int]) -> ScoreDistribution:
         return self._sum(start, (self.stances[index].scores for index in indices))

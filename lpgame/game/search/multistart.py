@@ -2,10 +2,8 @@
 
 1. Sweep once from each planned start, and ascend from the best few to a local optimum.
 2. Let pairs of attributes exchange room under the cutoff, starting from the best.
-3. Ascend from fresh, random starts.
-4. Walk from the best few optima, by iterated local search: perturb, ascend, and go on from there unless that lost much.
+3. Walk from the best few optima, by iterated local search: perturb, ascend, and go on from there unless that lost much.
    Each walk ends with exchanges from its best.
-5. Among the strategies that gain nearly as much as the best, walk towards the greatest error and towards the least.
 
 Every strategy that it visits is allowed, but nothing says that it visits the best one: that is for the bounds to prove.
 Work is counted in best responses, so that a seed always gives the same answer. All values are gains in profits.
@@ -19,9 +17,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent
+from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent, SearchContext
 from lpgame.game.search.objectives import Gain
-from lpgame.game.search.precision import BLURRED, ROUGH, is_near_best
+from lpgame.game.search.precision import ROUGH
 from lpgame.game.search.starts import Starts
 from lpgame.model.quantities import InProfits
 from lpgame.model.strategy import Strategy, fingerprint
@@ -33,21 +31,14 @@ Perturbation: TypeAlias = Callable[[CoordinateAscent, list[int]], CoordinateAsce
 
 _MIMICRY_CHANCE = 0.5  # that an attribute which is reset mimics, and does not rest
 _MAX_RESET = 3  # attributes that a partial reset takes
-_BLUR_NARROWING = 0.45  # the second blurred sweep is this much of the first's width, on the way to the sharp cutoff
-
-# Ranges of log-ratios, from which sizes are drawn evenly on a logarithmic scale.
-_BLUR_WIDTHS = (0.1, 0.8)
-_SHIFTS = (0.03, 0.5)
-_SACRIFICES = (0.1, 1.0)
+_SHIFTS = (0.03, 0.5)  # in log-ratio; sizes are drawn from this range, evenly on a logarithmic scale
 
 # The work at an effort of 1. Each number trades time against the chance of a better optimum.
 _PLANNED_ASCENTS = 3  # how many planned starts go on after their first sweep; below an effort of 1, only the best
-_WORK_PER_ATTRIBUTE = 540  # the random stages end after this many quick best responses for each active attribute ...
+_WORK_PER_ATTRIBUTE = 540  # the walks end after this many quick best responses for each active attribute ...
 _FULLY_PAID_ATTRIBUTES = 7  # ... up to so many. Each response takes longer among more, ...
 _WORK_PER_FURTHER_ATTRIBUTE = 40  # ... so that further ones add only this
-_FRESH_SHARE = 0.15  # of that work goes to fresh starts
-_WALKS = ((3, 0.45), (1, 0.4))  # for each round: from how many of the best optima it walks, and its share of the work
-_SPREAD_SHARE = 0.12  # of that work is added for each end of the range of errors
+_WALKS = ((3, 0.55), (1, 0.45))  # for each round: from how many of the best optima it walks, and its share of the work
 _EXCHANGE_ROUNDS = 4
 _MIN_EXCHANGE_ROUNDS = 2  # at any effort, so that a second size of room can be tried
 
@@ -67,63 +58,29 @@ class Perturbations:
     back. Each returns a new ascent, and leaves the given one as it is.
     """
 
-    def __init__(self, starts: Starts, origin: CoordinateAscent, random: np.random.Generator) -> None:
-        self._starts = starts
+    def __init__(self, starts: Starts, context: SearchContext, random: np.random.Generator) -> None:
         self._random = random
-        self._resting = origin.stances_of(starts.resting)
-        self._mimicry = origin.stances_of(starts.mimicry)
-
-    def afresh(self, ascent: CoordinateAscent, order: list[int]) -> CoordinateAscent:
-        """Reset all attributes, and then blur."""
-        return self.blurred(self._reset(ascent, order), order)
+        self._resting = context.stances_of(starts.resting)
+        self._mimicry = context.stances_of(starts.mimicry)
 
     def partly_reset(self, ascent: CoordinateAscent, order: list[int]) -> CoordinateAscent:
-        """Reset a few attributes."""
-        count = int(self._random.integers(1, _MAX_RESET + 1))
-        return self._reset(ascent, order[-count:])
-
-    def blurred(self, ascent: CoordinateAscent, order: list[int]) -> CoordinateAscent:
-        """Loosen the ties, by two sweeps against a blurred cutoff."""
-        width, lenient_share = self._size_within(_BLUR_WIDTHS), self._random.random()
-        loose = ascent.restarted(ascent.stances, BLURRED)
-        loose.sweep_blurred(order, width=width, lenient_share=lenient_share)
-        loose.sweep_blurred(order, width=_BLUR_NARROWING * width, lenient_share=lenient_share)
-        return loose.restarted(loose.stances, ROUGH)
+        """Let each of a few attributes either mimic or rest."""
+        stances = list(ascent.stances)
+        for index in order[-self._random.integers(1, _MAX_RESET + 1) :]:
+            mimics = self._random.random() < _MIMICRY_CHANCE
+            stances[index] = self._mimicry[index] if mimics else self._resting[index]
+        return ascent.restarted(stances)
 
     def shifted(self, ascent: CoordinateAscent, order: list[int]) -> CoordinateAscent:
         """Let one attribute respond to a stricter or a more lenient cutoff than the true one."""
-        shift = self._size_within(_SHIFTS) * self._random.choice([-1, 1])
-        moved = ascent.restarted(ascent.stances, ROUGH)
+        shift = np.exp(self._random.uniform(*np.log(_SHIFTS))) * self._random.choice([-1, 1])
+        moved = ascent.restarted(ascent.stances)
         moved.respond_shifted(order[-1], shift)
         return moved
 
-    def sacrificed(self, ascent: CoordinateAscent, order: list[int]) -> CoordinateAscent:
-        """Let one attribute make a sacrifice of a new size. It is moved to the end of `order`."""
-        able = [index for index in order if index in self._starts.sacrificers]
-        if not able:
-            return self.partly_reset(ascent, order)
-        index = able[-1]
-        order.remove(index)
-        order.append(index)
-        stances = list(ascent.stances)
-        shown = self._starts.sacrifice(index, depth=self._size_within(_SACRIFICES))
-        stances[index] = ascent.responder(index).showing(shown)
-        return ascent.restarted(stances, ROUGH)
-
-    def _reset(self, ascent: CoordinateAscent, indices: list[int]) -> CoordinateAscent:
-        """Let each of these attributes either mimic or rest."""
-        stances = list(ascent.stances)
-        for index in indices:
-            mimics = self._random.random() < _MIMICRY_CHANCE
-            stances[index] = self._mimicry[index] if mimics else self._resting[index]
-        return ascent.restarted(stances, ROUGH)
-
-    def _size_within(self, limits: tuple[float, float]) -> float:
-        return float(np.exp(self._random.uniform(*np.log(limits))))
-
 
 def _budget(attributes: int, effort: float) -> float:
-    """Return the work for the random stages. An effort below 1 is for solving many games in haste, so it is squared."""
+    """Return the work for the walks. An effort below 1 is for solving many games in haste, so it is squared."""
     fully_paid = min(attributes, _FULLY_PAID_ATTRIBUTES)
     work = _WORK_PER_ATTRIBUTE * fully_paid + _WORK_PER_FURTHER_ATTRIBUTE * (attributes - fully_paid)
     return work * effort * min(effort, 1.0)
@@ -142,10 +99,10 @@ class MultistartSearch:
         self._deadline = deadline
         self._target = target
         self._random = np.random.default_rng(seed)
-        self._origin = CoordinateAscent(Gain(starts.game), starts.mimicking([]), ROUGH, deadline)
+        self._context = SearchContext(Gain(starts.game), deadline)
         self._ascents: list[CoordinateAscent] = []
         self._exchanged: set[CoordinateAscent] = set()  # the ends of exchanges, which need no more of them
-        self._best = self._origin
+        self._best = self._context.ascent(starts.resting, ROUGH)
 
     def local_optima(self, known: list[Strategy], effort: float) -> list[CoordinateAscent]:
         """Return the ends of all ascents, the best first. Those that only tie with an earlier one come last.
@@ -167,14 +124,13 @@ class MultistartSearch:
 
     def _ascend_from_planned(self, known: list[Strategy], effort: float) -> None:
         tried = set()
-        for strategy, order in self._starts.planned(known):
+        for strategy in [*known, *self._starts.planned]:
             if self._is_finished():
                 break
-            ascent = self._origin.restarted(self._origin.stances_of(strategy), ROUGH)
-            key = (_shown_shares(ascent), *order)
-            if key not in tried:
+            ascent = self._context.ascent(strategy, ROUGH)
+            if (key := _shown_shares(ascent)) not in tried:
                 tried.add(key)
-                self._keep(ascent.ascend(order, sweeps=1))
+                self._keep(ascent.ascend(self._starts.active, sweeps=1))
         count = _PLANNED_ASCENTS if effort >= 1 else 1
         for ascent in self._ranked()[:count]:
             if not self._is_finished():
@@ -184,52 +140,28 @@ class MultistartSearch:
     def _search_at_random(self, effort: float) -> None:
         if self._is_finished():
             return
-        perturbations = Perturbations(self._starts, self._origin, self._random)
+        perturbations = Perturbations(self._starts, self._context, self._random)
         work = _budget(len(self._starts.active), effort)
-        limit = _FRESH_SHARE * work
-        while self._origin.work < limit and not self._is_finished():
-            self._ascend_after(perturbations.afresh, self._best)
+        limit = 0.0
         for count, share in _WALKS:
             leaders = self._ranked()[:count]
             for leader in leaders:
                 limit += share * work / len(leaders)
-                if self._origin.work < limit:
+                if self._context.work < limit:
                     self._exchange_room(self._walk(leader, perturbations, limit), effort)
         self._exchange_room(self._best, effort)
-        if effort >= 1:
-            for direction in (1, -1):
-                self._spread(direction, perturbations, limit=self._origin.work + _SPREAD_SHARE * work)
 
     def _walk(self, present: CoordinateAscent, perturbations: Perturbations, limit: float) -> CoordinateAscent:
         """Go from optimum to optimum until the work of the whole search reaches `limit`, and return the best."""
         best = present
-        kinds = itertools.cycle(
-            (
-                perturbations.partly_reset,
-                perturbations.blurred,
-                perturbations.shifted,
-                perturbations.partly_reset,
-                perturbations.sacrificed,
-                perturbations.shifted,
-            )
-        )
-        while self._origin.work < limit and not self._is_finished():
+        kinds = itertools.cycle((perturbations.partly_reset, perturbations.shifted))
+        while self._context.work < limit and not self._is_finished():
             reached = self._ascend_after(next(kinds), present)
             if self._random.random() < math.exp(min(0.0, reached.value - present.value) / _TEMPERATURE):
                 present = reached
             if reached.value > best.value:
                 best = reached
         return best
-
-    def _spread(self, direction: int, perturbations: Perturbations, limit: float) -> None:
-        """Find the rival whose error lies furthest in `direction`, and keep perturbing it to find a further one."""
-        unseen = list(self._ascents)
-        kinds = itertools.cycle((perturbations.sacrificed, perturbations.shifted, perturbations.partly_reset))
-        furthest = self._best
-        while self._origin.work < limit and not self._is_finished():
-            candidate = unseen.pop() if unseen else self._ascend_after(next(kinds), furthest)
-            if is_near_best(candidate.value, self._best.value):
-                furthest = max(furthest, candidate, key=lambda each: direction * each.figures.error)
 
     def _ascend_after(self, perturb: Perturbation, present: CoordinateAscent) -> CoordinateAscent:
         """Perturb a strategy, and ascend in a random order. An ascent that falls far behind is given up."""

@@ -23,8 +23,6 @@ class SearchPrecision:
     is_polish: bool = False  # a family looks only around its present T, and moves that gain nothing are undone
 
 
-# For shaking up a start, which is climbed again afterwards.
-BLURRED = SearchPrecision(atoms=60, nodes=8, tolerance=1e-3)
 # For telling good starts from poor ones. Most of the time is spent here.
 ROUGH = SearchPrecision(atoms=120, nodes=25, tolerance=3e-4)
 # For the one or two strategies that may become the answer.

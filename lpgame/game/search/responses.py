@@ -20,7 +20,7 @@ import numpy as np
 
 from lpgame.game.milp.corners import Corners, improve_by_corners
 from lpgame.game.milp.transport import along_ladder
-from lpgame.game.search.ladder import Ladder, better_shares, cost_of_showing
+from lpgame.game.search.ladder import Ladder, better_shares
 from lpgame.game.search.objectives import Objective
 from lpgame.game.search.precision import EQUAL_VALUE, SearchPrecision
 from lpgame.game.search.scan import scan_peaks
@@ -81,10 +81,6 @@ class Responder(ABC):
         self._objective = objective
         self._index = index
         self._attribute = objective.game.attributes[index]
-
-    def showing(self, shown: Floats) -> Stance:
-        """Return a stance that shows these shares. The attribute must have flows, and allow every move."""
-        return self._stance(along_ladder(self._attribute, shown))
 
     def value(self, stance: Stance, others: ScoreDistribution) -> float:
         """Return the objective, leaving out what the other attributes pay for their moves."""
@@ -182,9 +178,6 @@ class LadderResponder(Responder):
         self._ladder = ladder
         self._max_nodes = max(1, _MAX_LADDER_STEPS // self._attribute.size**2)
         self.work = max(1.0, self._attribute.size / _ORDINARY_SIZE) ** 1.5
-
-    def showing(self, shown: Floats) -> Stance:
-        return self._stance_at(shown, cost_of_showing(self._ladder, self._levels.bad, shown))
 
     def value(self, stance: Stance, others: ScoreDistribution) -> float:
         return total_worth(self._levels, stance.shown, others.values, running_totals(others.weights)) - stance.paid

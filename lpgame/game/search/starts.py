@@ -1,42 +1,28 @@
 """Strategies for the search to start from. They lead to optima far apart, and each kind wins on some games.
 
-They are made of three kinds of move:
+They are made of two kinds of move:
 
 - Resting: nobody moves.
 - Mimicry: the bad class shows the good class's shares, as nearly as it can, so that the attribute tells nothing.
-- Sacrifice: some objects crowd onto one level and are blocked, so that all other levels look better than good.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.game.milp.transport import along_ladder, mimicry
+from lpgame.game.milp.transport import mimicry
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats, InProfits
+from lpgame.model.quantities import InProfits
 from lpgame.model.strategy import Move, Strategy, observed_shares, rebalanced, resting_move
 
-_SACRIFICES = (0.15, 0.4)  # a mild and a bold one: by how much the log-ratio of the other levels is lowered
 _ACTIVE_FREE_ATTRIBUTES = 2  # further free attributes seldom do better than mimicry, and would use up the budget
-_SACRIFICERS = 2  # a sacrifice moves many objects, so it seldom pays in dearer attributes
-_COSTLESS: InProfits = 1e-9  # mimicry that costs this little is free, but for rounding
-_CHEAP: InProfits = 0.05  # mimicry that costs this little is likely to pay
 _COST_DIGITS = 9  # costs are ranked at this many decimals, so that rounding does not decide the order
 
 # With more moves than these, a search takes minutes.
 _MOST_MOVES = 40_000  # as of 200 levels
 _MOST_MOVES_ON_PASS = 2_500  # as of 50 levels: each move then has a variable for several chances of passing
-
-
-class Start(NamedTuple):
-    """A strategy, and the order in which the attributes first respond to it."""
-
-    strategy: Strategy
-    order: list[int]
 
 
 def mimicking_move(attribute: Attribute, strategic_share: float) -> Move:
@@ -75,13 +61,6 @@ class Starts:
         active = [index for index in self.movable if index not in self.idle]
         return sorted(active, key=lambda index: round(self._mimicry_costs[index], _COST_DIGITS))
 
-    @cached_property
-    def sacrificers(self) -> list[int]:
-        """The cheapest few of the active attributes that may show any shares, as a sacrifice needs."""
-        attributes = self.game.attributes
-        with_flows = [index for index in self.active if attributes[index].family is None]
-        return [index for index in with_flows if np.isfinite(attributes[index].move_costs).all()][:_SACRIFICERS]
-
     @property
     def is_smooth(self) -> bool:
         """Whether only continuous families move."""
@@ -98,32 +77,13 @@ class Starts:
         """The strategy in which every attribute mimics."""
         return [mimicking_move(attribute, self.game.strategic_share) for attribute in self.game.attributes]
 
-    def mimicking(self, chosen: list[int]) -> list[Move]:
-        """Return the strategy in which the chosen attributes and the idle ones mimic, and the others rest."""
-        strategy = list(self.resting)
-        for index in (*chosen, *self.idle):
-            strategy[index] = self.mimicry[index]
-        return strategy
-
-    def planned(self, known: list[Strategy]) -> Iterator[Start]:
-        """Yield the starts that every search tries, beginning with the `known` strategies."""
-        cheapest_first, dearest_first = self.active, self.active[::-1]
-        costless = [index for index in cheapest_first if self._mimicry_costs[index] <= _COSTLESS]
-        cheap = [index for index in cheapest_first if self._mimicry_costs[index] <= _CHEAP]
-        for strategy in known:
-            yield Start(strategy, cheapest_first)
-        yield Start(self.mimicry, cheapest_first)
-        yield Start(self.mimicking([]), cheapest_first)
-        yield Start(self.mimicking(cheap), cheapest_first)
-        yield Start(self.mimicry, dearest_first)
-        yield Start(self.mimicking(costless), dearest_first)
-
-        cheapest = cheapest_first[0]
-        if cheapest in self.sacrificers:
-            for depth in _SACRIFICES:
-                strategy = self.mimicking(cheap)
-                strategy[cheapest] = along_ladder(self.game.attributes[cheapest], self.sacrifice(cheapest, depth))
-                yield Start(strategy, dearest_first)
+    @property
+    def planned(self) -> list[Strategy]:
+        """The starts that every search tries: all attributes mimic, or only the idle ones do."""
+        few_mimic = [
+            (self.mimicry if index in self.idle else self.resting)[index] for index in range(len(self.resting))
+        ]
+        return [self.mimicry, few_mimic]
 
     def at_random(self, random: np.random.Generator) -> Strategy:
         """Return a strategy in which each attribute makes a random allowed move."""
@@ -148,14 +108,6 @@ class Starts:
             lost = observed.paid + full_earnings - observed.earnings.sum()
             costs.append(float(lost / self.game.money_scale))
         return costs
-
-    def sacrifice(self, index: int, depth: float) -> Floats:
-        """Return shares that lower the log-ratio of all levels but the rarest good one, which takes the surplus."""
-        attribute, share = self.game.attributes[index], self.game.strategic_share
-        ratio = min(self.game.threshold, 1.0) * np.exp(-depth)
-        shown = np.maximum(ratio * attribute.good - (1 - share) * attribute.bad, 0.0) / share
-        shown[attribute.good.argmin()] += 1 - shown.sum()
-        return np.array(shown if shown.min() >= 0 else attribute.good)
 
 
 @dataclass(frozen=True, eq=False)
