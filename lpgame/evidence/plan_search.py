@@ -231,7 +231,7 @@ class PlanSearch(SetSearch):
     def _choice(self, costs: Mapping[Members, float]) -> Members:
         return super()._choice(costs) if self._winner is None else self._winner
 
-    def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
+    def _score(self, sets: Sequence[Members]) -> list[Score]:
         return self._valuer.scores([self._listed(each) for each in sets])
 
     def _score_held_out(self, sets: Sequence[Members]) -> list[Score]:

@@ -60,8 +60,8 @@ class SetSearch(ABC):
         self._folds: dict[Members, Folds] = {}  # of the allowed sets that were held out
 
     @abstractmethod
-    def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
-        """Score these sets, which differ little from `parent`, by the model or on the training rows."""
+    def _score(self, sets: Sequence[Members]) -> list[Score]:
+        """Score these sets by the model or on the training rows."""
 
     @abstractmethod
     def _score_held_out(self, sets: Sequence[Members]) -> list[Score]:
@@ -91,11 +91,11 @@ class SetSearch(ABC):
         chosen = set(names)
         return tuple(name for name in self._names if name in chosen)
 
-    def _try(self, sets: Iterable[Iterable[str]], parent: Members = ()) -> list[Members]:
+    def _try(self, sets: Iterable[Iterable[str]]) -> list[Members]:
         """Score those of the sets that are new, and return all of them, the best first."""
         listed = [self._in_order(each) for each in sets]
         untried = [each for each in listed if each not in self._scores]
-        self._scores.update(zip(untried, self._score(untried, parent), strict=True))
+        self._scores.update(zip(untried, self._score(untried), strict=True))
         return sorted(listed, key=self._merit)
 
     def _neighbours(self, members: Members, to_add: Sequence[str], to_drop: Sequence[str]) -> list[Members]:
@@ -118,7 +118,7 @@ class SetSearch(ABC):
             batch = [each for each in untried if self._is_allowed(each)][: min(_SETS_AT_ONCE, tries)]
             if not batch:
                 return
-            self._try(batch, parent=best)
+            self._try(batch)
             tries -= len(batch)
 
     def _cost(self, members: Members) -> float:

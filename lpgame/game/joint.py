@@ -10,7 +10,7 @@ The gain is the evaluator's and the bound is proven, so a weak search can widen 
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -31,7 +31,7 @@ from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits
 from lpgame.model.results import CLOSED_GAP, Evaluation, Result
-from lpgame.model.strategy import Move, Strategy, fingerprint
+from lpgame.model.strategy import Strategy, fingerprint
 from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
@@ -45,10 +45,8 @@ _WIDE_GAME = 100  # active attributes; the search's work grows with them up to h
 _SAME_PEAK = 1 / 30  # of a family's range: values of T that are closer would be polished to the same point
 
 
-def joint_equilibrium(
-    game: Game, *, seed: int, effort: float, deadline: Deadline, hint: Mapping[str, Move], solved: SolvedMoves
-) -> Result:
-    """Return the best strategy found for a game in standard order. `hint` holds moves to start from, by attribute."""
+def joint_equilibrium(game: Game, *, seed: int, effort: float, deadline: Deadline, solved: SolvedMoves) -> Result:
+    """Return the best strategy found for a game in standard order."""
     rescaled = in_profits(game)
     starts = SearchableStarts(coarse(rescaled))
     # The bounds must cover every move, even those that the search cannot afford.
@@ -66,9 +64,10 @@ def joint_equilibrium(
     heuristic = heuristic_strategy(rescaled, starts.game, heuristic_deadline, solved)
     bound_in_profits = simple_bound(starts.game) / rescaled.money_scale
     if starts.movable:
-        known = [heuristic, *_hinted_strategies(starts, hint)]
         search = MultistartSearch(starts, deadline, seed=seed, target=bound_in_profits - CLOSED_GAP)
-        scored, proven_in_profits = _searched(game, rescaled, starts, search, known, effort=effort, deadline=deadline)
+        scored, proven_in_profits = _searched(
+            game, rescaled, starts, search, heuristic, effort=effort, deadline=deadline
+        )
         bound_in_profits = min(bound_in_profits, proven_in_profits)
     else:
         scored = _score_distinct(game, [starts.resting, heuristic, starts.mimicry], deadline)
@@ -90,26 +89,23 @@ def _searched(
     rescaled: Game,
     starts: Starts,
     search: MultistartSearch,
-    known: list[Strategy],
+    heuristic: Strategy,
     *,
     effort: float,
     deadline: Deadline,
 ) -> tuple[list[Evaluation], InProfits]:
-    """Search, polish and score. Return what was scored, and any bound that was proven on the way.
-
-    The first of the `known` strategies is the heuristic's.
-    """
-    heuristic, bound_in_profits = known[0], np.inf
+    """Search, polish and score. Return what was scored, and any bound that was proven on the way."""
+    bound_in_profits = np.inf
     if parameter_boxes.applies(game):
         # Branch and bound covers every T, so it needs a first strategy from the search but no restarts.
-        optima = search.local_optima(known, effort=0)
+        optima = search.local_optima(heuristic, effort=0)
         strategy, proven = parameter_boxes.branch_and_bound(
             game, optima[0].strategy, optima[0].value, effort=effort, deadline=deadline
         )
         finalists = [strategy]
         bound_in_profits = proven / game.money_scale
     else:
-        optima = search.local_optima(known, effort * min(1.0, _WIDE_GAME / len(starts.active)))
+        optima = search.local_optima(heuristic, effort * min(1.0, _WIDE_GAME / len(starts.active)))
         finalists = [each.strategy for each in optima[:2] if each.value >= optima[0].value - _CLOSE_SECOND]
 
     if not deadline.passed():
@@ -121,16 +117,6 @@ def _searched(
     scored = _score_distinct(game, contenders, deadline)
     scored += scored_extremes(game, optima, best_of(scored), deadline)
     return scored, bound_in_profits
-
-
-def _hinted_strategies(starts: Starts, hint: Mapping[str, Move]) -> list[Strategy]:
-    """Complete the hint in two ways: the attributes that it does not name all rest, or all mimic."""
-    if not hint:
-        return []
-    return [
-        [hint.get(name, move) for name, move in zip(starts.game.names, default, strict=True)]
-        for default in (starts.resting, starts.mimicry)
-    ]
 
 
 def _best_polished(game: Game, finalists: list[Strategy], movable: list[int], deadline: Deadline) -> CoordinateAscent:

@@ -1,7 +1,6 @@
 """`solve`, which picks the route to the equilibrium that fits the game, and keeps it to the time limit."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, TypeAlias
@@ -20,7 +19,6 @@ from lpgame.model.errors import check_choice, check_number, check_whole_number
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
 from lpgame.model.results import CLOSED_GAP, CrossCheck, Result, Status, Ties
-from lpgame.model.strategy import Move
 from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
@@ -120,8 +118,8 @@ class Solver:
         check_number("effort", self.effort, "(0, inf)")
         check_whole_number("seed", self.seed, 0)
 
-    def solve(self, game: Game, hint: Mapping[str, Move] | None = None) -> Result:
-        """Solve the game. The joint search also starts from `hint`, which holds allowed moves of some attributes."""
+    def solve(self, game: Game) -> Result:
+        """Solve the game."""
         logger.info("Solving a game of %d attributes by the method %r", len(game.attributes), self.method)
         deadline = search_deadline(game, self.time_limit)
         solved = self._solved if self.time_limit is None else {}  # a move that was cut short must not be used again
@@ -130,9 +128,7 @@ class Solver:
             result = self._by_milp(game, deadline)
         elif is_single or self.method == "joint":
             ordered = in_standard_order(game)
-            result = joint_equilibrium(
-                ordered, seed=self.seed, effort=self.effort, deadline=deadline, hint=hint or {}, solved=solved
-            )
+            result = joint_equilibrium(ordered, seed=self.seed, effort=self.effort, deadline=deadline, solved=solved)
             result = replace(in_order_of(game, result), method=self.method)
         else:
             result = self._by_heuristic(game, deadline, solved)

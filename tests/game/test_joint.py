@@ -10,7 +10,6 @@ import lpgame as lg
 from lpgame.game.bounds.least import gain_bound
 from lpgame.game.milp.transport import mimicry
 from lpgame.game.search.starts import Starts
-from lpgame.game.solve import Solver
 from lpgame.runtime.deadline import Deadline
 from support import assert_invariants, enumerated, move_earnings, random_game, reference_games, threshold
 
@@ -152,14 +151,6 @@ def test_a_time_limit_ends_the_search_with_the_best_so_far():
     assert result.status == "time_limit"
     assert result.gain >= lg.evaluate(game).gain - 1e-6
     assert_invariants(result)
-
-
-def test_a_hint_is_a_start_of_the_search():
-    game = JOINT["lending-5000"][0]
-    good = lg.solve(game)
-    hasty = Solver(effort=0.01)
-    hinted = hasty.solve(game, hint=dict(zip(game.names, good.strategy, strict=True)))
-    assert hasty.solve(game).gain < good.gain - 1e-4 * game.profit <= hinted.gain
 
 
 def test_the_ties_of_one_attribute_span_both_ends():

@@ -104,10 +104,10 @@ class MultistartSearch:
         self._exchanged: set[CoordinateAscent] = set()  # the ends of exchanges, which need no more of them
         self._best = self._context.ascent(starts.resting, ROUGH)
 
-    def local_optima(self, known: list[Strategy], effort: float) -> list[CoordinateAscent]:
+    def local_optima(self, known: Strategy, effort: float) -> list[CoordinateAscent]:
         """Return the ends of all ascents, the best first. Those that only tie with an earlier one come last.
 
-        The `known` strategies are added to the planned starts. An `effort` of 0 stops after those.
+        The `known` strategy is added to the planned starts. An `effort` of 0 stops after those.
         """
         self._ascend_from_planned(known, effort)
         self._log_stage("planned starts")
@@ -122,9 +122,9 @@ class MultistartSearch:
             distinct.pop(_shown_shares(ascent), None)
         return [*ranked, *distinct.values()]
 
-    def _ascend_from_planned(self, known: list[Strategy], effort: float) -> None:
+    def _ascend_from_planned(self, known: Strategy, effort: float) -> None:
         tried = set()
-        for strategy in [*known, *self._starts.planned]:
+        for strategy in [known, *self._starts.planned]:
             if self._is_finished():
                 break
             ascent = self._context.ascent(strategy, ROUGH)

@@ -27,7 +27,6 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
 from lpgame.model.results import Figures
-from lpgame.model.strategy import Move
 from lpgame.runtime.workers import Workers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.columns.book import effective_rows
@@ -42,14 +41,13 @@ CRITERIA = ("expected_cost", "error")
 
 @dataclass(frozen=True, eq=False)
 class ScoredTrial:
-    """A variant's true `outcome` and `moves`, with its `scores` by either criterion.
+    """A variant's true `outcome`, with its `scores` by either criterion.
 
     Neither the scores nor `gain`, the adversary's, give credit for noise or bait. Where the scores are pooled over
     held-out folds, `folds` has the trial on each fold.
     """
 
     outcome: Outcome
-    moves: Mapping[str, Move]
     scores: Mistakes
     gain: Money
     folds: tuple["ScoredTrial", ...] = ()
@@ -140,7 +138,7 @@ class VariantEvaluator:
             for each, trial in zip(pending, solved, strict=True):
                 each.record(trial)
         return [
-            ScoredTrial(trial.outcome, trial.moves, scores=each.scores, gain=each.gain)
+            ScoredTrial(trial.outcome, scores=each.scores, gain=each.gain)
             for trial, each in zip(trials, rounds, strict=True)
         ]
 
@@ -155,7 +153,7 @@ class VariantEvaluator:
             return self._tested(variants, trials, *self.split.held_out)
         score_on_fold = partial(
             _score_on_fold,
-            variants=[replace(variant, hint={}) for variant in variants],  # a fold has bins of its own
+            variants=variants,
             noise=self.noise,
             solver=self.solver,
             worse_end=self.worse_end,
@@ -179,8 +177,7 @@ class VariantEvaluator:
 
     def _tested(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial], fold: Fold) -> list[ScoredTrial]:
         """Return the trials with their states measured on the test rows."""
-        hinted = [replace(variant, hint=trial.moves) for variant, trial in zip(variants, trials, strict=True)]
-        measured = replace(self, fold=fold)._solve("The test rows", hinted, self.solver)
+        measured = replace(self, fold=fold)._solve("The test rows", variants, self.solver)
         return [
             replace(trial, outcome=replace(on_test.outcome, is_tested=True))
             for trial, on_test in zip(trials, measured, strict=True)

@@ -134,7 +134,7 @@ class SubsetSearch(SetSearch):
         self._try([chosen] if chosen else [])
         while len(chosen) < (self._size or len(self._names)):
             extensions = [[*chosen, name] for name in self._others(chosen)]
-            larger = self._try(extensions, parent=chosen)[0]
+            larger = self._try(extensions)[0]
             if self._may_stop_at(chosen) and self._merit(larger) > self._merit(chosen):
                 return
             chosen = larger
@@ -168,7 +168,7 @@ class SubsetSearch(SetSearch):
         smallest = self._size or max(1, len(self._keep))
         while len(chosen) > smallest:
             reductions = [set(chosen) - {name} for name in chosen if name not in self._keep]
-            chosen = self._try(reductions, parent=chosen)[0]
+            chosen = self._try(reductions)[0]
 
     def _exhaustive_search(self) -> None:
         others = self._others(self._keep)
@@ -200,23 +200,21 @@ class SubsetSearch(SetSearch):
                 return
             batch = unsure[:_RECHECKED_TOGETHER]
             rechecked.update(batch)
-            variants = [Variant(subset, hint=self._trials[subset].moves) for subset in batch]
+            variants = [Variant(subset) for subset in batch]
             trials = self._evaluator.score("The best subsets", variants, effort=_RECHECK_EFFORT)
             self._scores.update(zip(batch, self._kept(batch, trials), strict=True))
 
-    def _score(self, sets: Sequence[Members], parent: Members) -> list[Score]:
-        """The solves start from the equilibrium of `parent`."""
-        hint = self._trials[parent].moves if parent else {}
+    def _score(self, sets: Sequence[Members]) -> list[Score]:
         sizes = {len(subset) for subset in sets}
         label = f"Subsets of {sizes.pop()}" if len(sizes) == 1 else "Subsets"
-        return self._kept(sets, self._evaluator.score(label, [Variant(subset, hint=hint) for subset in sets]))
+        return self._kept(sets, self._evaluator.score(label, [Variant(subset) for subset in sets]))
 
     def _score_held_out(self, sets: Sequence[Members]) -> list[Score]:
         variants, trials = [Variant(subset) for subset in sets], [self._trials[subset] for subset in sets]
         return self._kept(sets, self._evaluator.held_out(variants, trials))
 
     def _kept(self, sets: Sequence[Members], trials: Sequence[ScoredTrial]) -> list[Score]:
-        """Keep the trials, whose moves and gains are needed later, and return their scores."""
+        """Keep the trials, whose gains are needed later, and return their scores."""
         self._trials.update(zip(sets, trials, strict=True))
         return [trial.score_by(self._by) for trial in trials]
 

@@ -1,7 +1,7 @@
 """A variant of a game, such as a subset of its attributes, and the trial that solves and measures it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, TypeAlias
 
@@ -17,7 +17,6 @@ from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.model.results import Evaluation, Status
-from lpgame.model.strategy import Move
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Check
 
@@ -34,15 +33,12 @@ class Variant:
         The attributes that are kept.
     checks : tuple of Check
         The checks that are bought.
-    hint : mapping of str to Move
-        Moves from which the search may start, such as those of a similar variant's equilibrium.
     held_fixed : frozenset of str
         The attributes on which no move is allowed.
     """
 
     names: tuple[str, ...]
     checks: tuple[Check, ...] = ()
-    hint: Mapping[str, Move] = field(default_factory=dict)
     held_fixed: frozenset[str] = frozenset()
 
     def without(self, names: Collection[str]) -> "Variant":
@@ -53,8 +49,7 @@ class Variant:
 
     def holding_fixed(self, names: frozenset[str]) -> "Variant":
         """Forbid all moves on these attributes."""
-        hint = {name: move for name, move in self.hint.items() if name not in names}
-        return replace(self, hint=hint, held_fixed=self.held_fixed | names)
+        return replace(self, held_fixed=self.held_fixed | names)
 
     def of(self, game: Game, fold: Fold | None, cost_factor: float) -> Game:
         """Return the changed game, with all its costs of faking times `cost_factor`."""
@@ -129,11 +124,10 @@ class Outcome:
 class Trial:
     """A variant's outcome, with what its score needs.
 
-    `moves` is the equilibrium's strategy. `today` has the initial figures of the attributes that cannot be erased.
+    `today` has the initial figures of the attributes that cannot be erased.
     """
 
     outcome: Outcome
-    moves: Mapping[str, Move]
     bait: Bait
     today: Mistakes
 
@@ -154,7 +148,7 @@ def run_trial(
     A score needs no worst case. So `for_score_only` saves that search, and lets the equilibrium stand in for it.
     """
     game = variant.of(game, fold, cost_factor)
-    result = solver.solve(game, variant.hint)
+    result = solver.solve(game)
     initial = evaluate(game)
     equilibria: list[Evaluation] = [result, *result.rivals] if worse_end else [result]
 
@@ -189,7 +183,7 @@ def run_trial(
     if bait.erasable and lasting:
         # Correlated columns can do harm today, so the erasable ones could make today's figure too high a floor.
         today = measure(evaluate(game.subset(lasting)))
-    return Trial(outcome, moves=dict(zip(game.names, result.strategy, strict=True)), bait=bait, today=today)
+    return Trial(outcome, bait=bait, today=today)
 
 
 def _worst_of(strategies: Sequence[Evaluation], choose_by: _Measure, report: _Measure) -> Mistakes:
