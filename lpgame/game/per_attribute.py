@@ -15,10 +15,9 @@ from lpgame.game.milp.formulation import ResponseProblem
 from lpgame.game.milp.staircase import Staircase
 from lpgame.game.resolution import fine
 from lpgame.game.search.objectives import Gain
-from lpgame.game.search.scan import scan_peaks
+from lpgame.game.search.scan import best_parameter
 from lpgame.model.costs import MatrixCost
 from lpgame.model.game import Game
-from lpgame.model.quantities import InProfits
 from lpgame.model.score_distribution import ScoreDistribution
 from lpgame.model.strategy import Move, Strategy, stay
 from lpgame.runtime.deadline import Deadline
@@ -26,10 +25,10 @@ from lpgame.runtime.deadline import Deadline
 # The moves found so far, by all that they depend on. Subsets of one game share many of them.
 SolvedMoves: TypeAlias = dict[Hashable, Move]
 
-_COARSE_TOLERANCE: InProfits = 1e-4  # enough to tell where the peaks are
-_BINNED_TOLERANCE: InProfits = 1e-5  # a closer look would only follow the ripples that the bins make
-_EXACT_TOLERANCE: InProfits = 1e-7  # under the gap at which a result counts as optimal
-_FINE_ROUNDS = 2  # few, because each round at the finest bins is slow
+# How closely T is sought, as a share of its range.
+_COARSE_TOLERANCE = 1e-2  # enough to tell where the peak is
+_BINNED_TOLERANCE = 1e-3  # a closer look would only follow the ripples that the bins make, and be slow
+_EXACT_TOLERANCE = 1e-8  # under the gap at which a result counts as optimal
 
 
 def heuristic_response(game: Game, index: int) -> ResponseProblem:
@@ -59,7 +58,7 @@ def heuristic_strategy(game: Game, coarse_game: Game, deadline: Deadline, solved
             if attribute.family is None:
                 solved[key] = quick_response(response, deadline).flows
             else:
-                solved[key] = _best_parameter(game, coarse_game, index)
+                solved[key] = _best_alone(game, coarse_game, index)
         strategy.append(solved[key])
     return strategy
 
@@ -76,24 +75,20 @@ def _problem_key(game: Game, index: int, staircase: Staircase) -> Hashable:
     return (moves, *(array.tobytes() for array in arrays), game.pay, game.strategic_share, game.money_scale)
 
 
-def _best_parameter(game: Game, coarse_game: Game, index: int) -> float:
-    """Return a family's best T alone: find the peaks at coarse bins, and then look closely at those."""
+def _best_alone(game: Game, coarse_game: Game, index: int) -> float:
+    """Return a family's best T alone: find the peak at coarse bins, and then look closely at it."""
     attribute = game.attributes[index]
     assert attribute.family is not None
     # The other attributes are taken to use up exactly their share of the cutoff.
     others_score = math.log(game.threshold) * (1 - 1 / len(game.attributes))
     others = ScoreDistribution(np.array([others_score]), ScoreDistribution.point().weights)
 
-    stay = attribute.family.stay
-    peaks = scan_peaks(Gain(coarse_game), index, others, tolerance=_COARSE_TOLERANCE, known=[stay], local=False)
     is_binned = attribute.rebin is not None
     tolerance = _BINNED_TOLERANCE if is_binned else _EXACT_TOLERANCE
-    known = [peak.parameter for peak in peaks]
-    best = scan_peaks(Gain(game), index, others, tolerance=tolerance, known=known, local=True)[0].parameter
+    best = attribute.family.stay
+    best = best_parameter(Gain(coarse_game), index, others, tolerance=_COARSE_TOLERANCE, known=best, local=False)
+    best = best_parameter(Gain(game), index, others, tolerance=tolerance, known=best, local=True)
     if len(game.attributes) == 1 or not is_binned:
         return best
-
     # The bins' ripples shift a flat maximum. Alone that costs nothing, but the whole game feels the shift.
-    finest = Gain(fine(game, attribute.name))
-    peaks = scan_peaks(finest, index, others, tolerance=_EXACT_TOLERANCE, known=[best], local=True, rounds=_FINE_ROUNDS)
-    return peaks[0].parameter
+    return best_parameter(Gain(fine(game, attribute.name)), index, others, tolerance=tolerance, known=best, local=True)

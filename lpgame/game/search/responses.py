@@ -23,7 +23,7 @@ from lpgame.game.milp.transport import along_ladder
 from lpgame.game.search.ladder import Ladder, better_shares
 from lpgame.game.search.objectives import Objective
 from lpgame.game.search.precision import EQUAL_VALUE, SearchPrecision
-from lpgame.game.search.scan import scan_peaks
+from lpgame.game.search.scan import best_parameter
 from lpgame.game.search.worth import Levels, corners_of, own_scores, running_totals, total_worth
 from lpgame.model.family import ObservedShares
 from lpgame.model.quantities import Floats, InProfits
@@ -131,13 +131,13 @@ class FamilyResponder(Responder):
     def _search(
         self, stance: Stance, others: ScoreDistribution, precision: SearchPrecision, deadline: Deadline
     ) -> Stance | None:
-        known = [float(stance.make_move())]
-        peak = scan_peaks(
-            self._objective, self._index, others, tolerance=precision.tolerance, known=known, local=precision.is_polish
-        )[0]
-        if peak.value > self.value(stance, others) + precision.tolerance:
-            return self._stance(peak.parameter)
-        return None
+        known, tolerance = float(stance.make_move()), precision.tolerance
+        best = best_parameter(
+            self._objective, self._index, others, tolerance=tolerance, known=known, local=precision.is_polish
+        )
+        return (
+            self._stance(best) if self._value_of_move(best, others) > self.value(stance, others) + tolerance else None
+        )
 
 
 class HighsResponder(Responder):
