@@ -27,22 +27,10 @@ from lpgame.model.quantities import Booleans, Floats, InProfits, Money, frozen
 _log = logging.getLogger(__name__)
 
 # Numbers of Sobol points, as powers of 2, at which they are most even. More are more accurate, and slower.
-_SCREENING_POWER = 8  # to rank all trial values of T
-_CLIMBING_POWER = 13  # to climb from the best of them
+_SEARCHING_POWER = 13
 _REPORTING_POWER = 16  # for the figures that users see
 
-# The trial values of T. More of them miss fewer hills, and take longer.
-_WIDE_TRIALS_POWER = 7  # 2 ** this lie all over the ranges
-_LIKELY_TRIALS_POWER = 6  # 2 ** this lie on the way from staying put to mimicry, where the optimum usually is
-_LIKELY_REACH = 1.5  # of that way, since it can pay to overshoot
-_FINALISTS = 12  # the best trials, which are ranked again on more points
-_OTHER_HILL = 0.2  # of a range: a trial so far from the best may lie on another hill
-
-# Nelder-Mead. Tighter tolerances would mostly chase the error of the integral.
-_SIMPLEX_SIZE = 0.15  # the first steps, relative to T
-_PARAMETER_TOLERANCE = 3e-3
-_GAIN_TOLERANCE: InProfits = 1e-4
-
+_GAIN_TOLERANCE: InProfits = 1e-4  # a tighter one would mostly chase the error of the integral
 _LEAST_SCALE = 1e-9  # stands for T = 0, at which the moved class has no density
 _LEAST_SHARE = 1e-12  # stands for a Sobol coordinate of 0, whose normal quantile is infinite
 
@@ -255,47 +243,24 @@ class GaussianGame(SimulatedGame):
         )
 
     def _best_parameters(self) -> Floats:
-        """Screen the trial values of T, and climb from the best and from the best that may be on another hill."""
+        """The T of greatest gain that differential evolution finds, with matching the good means among its starts."""
         size = len(self.penalties)
-        rough_gain = self._gain_on(_even_normals(size, _SCREENING_POWER))
-        # One attribute is cheap enough to climb at full accuracy.
-        gain = self._gain_on(_even_normals(size, _CLIMBING_POWER if size > 1 else _REPORTING_POWER))
-        finalists = _best_first(self._trial_parameters(), rough_gain)[:_FINALISTS]
-        finalists = _best_first(finalists, gain)
-
-        low, high = self.ranges
-        is_distant = (np.abs(finalists - finalists[0]) > _OTHER_HILL * (high - low)).any(axis=1)
-        starts = [finalists[0], *finalists[is_distant][:1]]
-        peaks = [self._climb(start, gain) for start in starts]
-        return max(peaks, key=lambda peak: float(gain(peak)))
-
-    def _trial_parameters(self) -> Floats:
-        """Rows of T: staying put, matching the good means, points on the way there, and points all over."""
-        size = len(self.penalties)
+        # One attribute is cheap enough to search at full accuracy.
+        gain = self._gain_on(_even_normals(size, _SEARCHING_POWER if size > 1 else _REPORTING_POWER))
         low, high = self.ranges
         good, bad = self._classes
-        staying = np.ones(size)
         mimicking = np.divide(good.mean, bad.mean, out=np.ones(size), where=bad.mean != 0)
-        likely = staying + (mimicking - staying) * _LIKELY_REACH * _even_points(size, _LIKELY_TRIALS_POWER).T
-        wide = low + (high - low) * _even_points(size, _WIDE_TRIALS_POWER).T
-        return np.asarray(np.vstack([staying, mimicking, likely, wide]).clip(low, high))
-
-    def _climb(self, start: Floats, gain: Callable[[Floats], Floats]) -> Floats:
-        """The peak of `gain` that the Nelder-Mead method reaches from `start`, within the ranges."""
-        low, high = self.ranges
-
-        def loss(parameters: Floats) -> InProfits:
-            return -float(gain(parameters.clip(low, high))) / self.profit
-
-        simplex = start * np.vstack([np.ones(len(start)), 1 + _SIMPLEX_SIZE * np.eye(len(start))])
-        # A step that is relative to T = 0 goes nowhere, so step towards the middle of the range instead.
-        simplex[1:] += np.diag(np.where(start == 0, _SIMPLEX_SIZE * np.copysign(high - low, low + high) / 2, 0.0))
-        found = optimize.fmin(
-            loss, start, xtol=_PARAMETER_TOLERANCE, ftol=_GAIN_TOLERANCE, initial_simplex=simplex, disp=False
+        found = optimize.differential_evolution(
+            lambda parameters: -gain(parameters) / self.profit,
+            optimize.Bounds(low, high),
+            x0=mimicking.clip(low, high),
+            tol=0,
+            atol=_GAIN_TOLERANCE,
+            polish=False,  # the gain has no slope to follow
+            seed=0,
         )
-        peak = np.asarray(found.clip(low, high))
-        _log.debug("Climbed from T = %s to %s", start, peak)
-        return peak
+        _log.debug("Differential evolution tried %d values of T", found.nfev)
+        return max(np.ones(size).clip(low, high), found.x, key=lambda parameters: float(gain(parameters)))
 
     def _gain_on(self, standard: Floats) -> Callable[[Floats], Floats]:
         """The gain as a function of T, or of rows of T, on these standard normal points."""
@@ -341,8 +306,3 @@ class GaussianGame(SimulatedGame):
         """Every T is tried on the same objects, which is quicker and steadier than drawing them anew."""
         gain = self._gain_on(random.standard_normal((len(self.penalties), self.samples)))
         return lambda parameters: float(gain(parameters))
-
-
-def _best_first(trials: Floats, gain: Callable[[Floats], Floats]) -> Floats:
-    """The rows of T by falling gain. Equal ones keep their order."""
-    return trials[np.argsort(-gain(trials), kind="stable")]

@@ -80,9 +80,7 @@ class Starts:
     @property
     def planned(self) -> list[Strategy]:
         """The starts that every search tries: all attributes mimic, or only the idle ones do."""
-        few_mimic = [
-            (self.mimicry if index in self.idle else self.resting)[index] for index in range(len(self.resting))
-        ]
+        few_mimic = [self.mimicry[index] if index in self.idle else move for index, move in enumerate(self.resting)]
         return [self.mimicry, few_mimic]
 
     def at_random(self, random: np.random.Generator) -> Strategy:
