@@ -14,17 +14,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Floats, Integers, Money
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.runtime.deadline import Deadline
-from lpgame.scorecards.fit.bound.network import Network
 from lpgame.scorecards.fit.bound.reach import Cells
 from lpgame.scorecards.fit.bound.sharing import shared_out
 from lpgame.scorecards.fit.problem import Problem
 
-_TOLERANCE = 1e-9  # a flow within this share of a rule's cost is the greatest
 _MOST_ROUNDS = 100
+_MOST_UNITS = 2**30  # of money on one edge, as scipy counts the flow in 32 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,27 +67,45 @@ def minimum_cut(
     bad, cells = problem.bad, Cells(problem, deadline, most_steps)
     supplies = np.outer(bad.shares_by_way, bad.costs).ravel()
     demands = np.asarray(np.bincount(cells.of_good, problem.good.costs), dtype=float)
-    network = Network(supplies, demands)
+    unit = max(supplies.max(), demands.max()) / _MOST_UNITS
+    supplies, demands = supplies // unit, demands // unit
     # A row whose own cell is approved gets through, even if it earns nothing there.
     own_cells = np.tile(cells.of_bad, len(bad.shares_by_way))
     at_home = np.flatnonzero((own_cells >= 0) & (supplies > 0))
-    network.join(at_home, own_cells[at_home])
+    senders, receivers = at_home, own_cells[at_home]
 
-    flow, least_cost = 0.0, problem.cost_without_classifier
+    flows, least_cost = np.zeros(0), min(supplies.sum(), demands.sum())
     for _ in range(_MOST_ROUNDS):
-        if flow >= least_cost * (1 - _TOLERANCE) or least_cost < of_use_from:
+        if flows.sum() >= least_cost or least_cost * unit < of_use_from or deadline.passed():
             break
-        if (sides := network.fill(deadline)) is None:
-            break
-        is_stopped, is_declined = sides[0] & (supplies > 0), sides[1]
-        flow = float(network.amounts.sum())
+        flows, is_stopped, is_declined = _greatest_flow(supplies, demands, senders, receivers)
+        is_stopped &= supplies > 0
         if (pairs := cells.ways_through(is_stopped, ~is_declined)) is None:
             break
-        network.join(*pairs)
+        senders, receivers = np.append(senders, pairs[0]), np.append(receivers, pairs[1])
         # Counting those who get through gives the true cost of this round's rule, which no flow can exceed.
         is_stopped[pairs[0]] = False
         least_cost = min(least_cost, supplies[~is_stopped].sum() + demands[is_declined].sum())
 
-    pairs_used, good_rows, amounts = shared_out(network.receivers, network.amounts, cells.of_good, problem.good.costs)
-    ways, bad_rows = np.divmod(network.senders[pairs_used], len(bad.costs))
-    return Cut(float(amounts.sum()), bool(flow >= least_cost * (1 - _TOLERANCE)), ways, bad_rows, good_rows, amounts)
+    used, good_rows, amounts = shared_out(receivers[: len(flows)], flows * unit, cells.of_good, problem.good.costs)
+    ways, bad_rows = np.divmod(senders[used], len(bad.costs))
+    return Cut(float(amounts.sum()), bool(flows.sum() >= least_cost), ways, bad_rows, good_rows, amounts)
+
+
+def _greatest_flow(
+    supplies: Floats, demands: Floats, senders: Integers, receivers: Integers
+) -> tuple[Floats, Booleans, Booleans]:
+    """What flows along each pair. Then the senders and the receivers from which no receiver with room is in reach."""
+    source, sink = len(supplies) + len(demands), len(supplies) + len(demands) + 1
+    all_senders, all_receivers = np.split(np.arange(source), [len(supplies)])
+    tails = np.concatenate([np.full(len(supplies), source), senders, all_receivers])
+    heads = np.concatenate([all_senders, all_receivers[receivers], np.full(len(demands), sink)])
+    limits = np.concatenate([supplies, np.full(len(senders), _MOST_UNITS + 1), demands])
+    edges = tails.astype(np.int32), heads.astype(np.int32)
+    network = sparse.csr_array((limits.astype(np.int32), edges), shape=(sink + 1, sink + 1))
+    flow = csgraph.maximum_flow(network, source, sink).flow
+
+    is_cut_off = np.ones(sink + 1, dtype=bool)
+    is_cut_off[csgraph.breadth_first_order((network - flow > 0).T, sink, return_predecessors=False)] = False
+    by_pair = flow[senders, all_receivers[receivers]] if len(senders) else []
+    return np.asarray(by_pair, dtype=float).ravel(), is_cut_off[all_senders], is_cut_off[all_receivers]
