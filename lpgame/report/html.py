@@ -1,7 +1,8 @@
-"""Lays out a description as one self-contained page. The markup is in the templates beside this file."""
+"""Lays out a description as one self-contained page, or for a notebook. The markup is in the templates."""
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,16 @@ def as_page(description: Iterable[Block]) -> str:
     """The page's HTML. It takes its title from the description's heading."""
     blocks = shown_in("page", description)
     title = next((block.title for block in blocks if isinstance(block, Heading)), "lpgame")
+    return _templates().get_template("report.html.jinja").render(title=title, blocks=blocks)
+
+
+def as_notebook(description: Iterable[Block]) -> str:
+    """The blocks as bare HTML, which takes on the notebook's own style."""
+    return _templates().get_template("notebook.html.jinja").render(blocks=shown_in("notebook", description))
+
+
+@cache
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lpgame.report", ""),
         autoescape=True,
@@ -64,4 +75,4 @@ def as_page(description: Iterable[Block]) -> str:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    return environment.get_template("report.html.jinja").render(title=title, blocks=blocks)
+    return environment

@@ -1,15 +1,15 @@
-"""Lays out a description for a notebook. Importing it registers what audits, attacks, cards and the like show."""
+"""What audits, attacks, cards and the like show in a notebook. Importing it registers each display."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from html import escape
+from collections.abc import Mapping
 
 from lpgame.auditing.audit import Audit
 from lpgame.auditing.plan import Plan
 from lpgame.model.results import Evaluation, Result
 from lpgame.report.audit import describe_audit
-from lpgame.report.blocks import Answers, Block, Bullets, Heading, Paragraph, Table, shown_in
+from lpgame.report.blocks import Paragraph, Table
 from lpgame.report.cards import attack_data, comparison_data, describe_attack, describe_comparison
 from lpgame.report.data import audit_data
+from lpgame.report.html import as_notebook
 from lpgame.report.monitoring import describe_monitoring, monitoring_data
 from lpgame.report.tables import SHOWN_SETS
 from lpgame.report.wording import Words, amount, listing, percent, printable
@@ -20,41 +20,6 @@ from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.content import UNSEEN_LABEL
 from lpgame.scorecards.monitor.monitor import Monitoring
 from lpgame.tables.sections import Nouns
-
-_NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # or MathJax would typeset whatever stands between two dollar signs
-
-
-def as_notebook(description: Iterable[Block]) -> str:
-    """The blocks as bare HTML, which takes on the notebook's own style."""
-    return f'<div class="{_NO_FORMULAS}">{"".join(map(_html, shown_in("notebook", description)))}</div>'
-
-
-def _html(block: Block) -> str:
-    match block:
-        case Heading(title, facts):
-            return f"<h4>{escape(title)}</h4><p>{escape('. '.join(facts))}</p>"
-        case Paragraph(text):
-            return f"<p>{escape(text)}</p>"
-        case Answers(by_question):
-            return "".join(f"<p><b>{escape(asked)}</b> {escape(answer)}</p>" for asked, answer in by_question.items())
-        case Bullets(sentences, title):
-            bullets = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
-            return f"<p>{escape(title)}</p><ul>{bullets}</ul>"
-        case Table():
-            return _table(block)
-    raise TypeError(f"A notebook has no layout for {type(block).__name__}.")
-
-
-def _table(table: Table) -> str:
-    def row(tag: str, cells: Sequence[str]) -> str:
-        sides = ["left" if at < table.text_columns else "right" for at in range(len(cells))]
-        marked_up = [
-            f'<{tag} style="text-align: {side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
-        ]
-        return f"<tr>{''.join(marked_up)}</tr>"
-
-    body = "".join(row("td", cells) for cells in table.rows)
-    return f"<p>{escape(table.title)}</p><table><thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
 
 
 @html_of.register

@@ -18,7 +18,7 @@ def parsed(shown):
     """The text, and the cells of each row of a table."""
     root = ElementTree.fromstring(shown._repr_html_())
     assert "mathjax_ignore" in root.get("class")
-    return "".join(root.itertext()), [[cell.text for cell in row] for row in root.iter("tr")]
+    return "".join(root.itertext()).strip(), [[cell.text for cell in row] for row in root.iter("tr")]
 
 
 @pytest.mark.parametrize(("find", "error"), [(lg.evaluate, "10.0%"), (lg.solve, "50.0%")])
