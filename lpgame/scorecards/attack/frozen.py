@@ -167,7 +167,7 @@ def frozen_attack(
         By default the scenario's scorecard, or else the initial Naive Bayes. A classifier follows scikit-learn's
         interface, and its score is a sum over the attributes of `bin_table`, as a logistic regression's is.
         A card that has its own bins keeps them, and takes only the prices from the scenario.
-        A classifier of the table's raw columns, such as boosted trees, goes in as it is if it has feature names.
+        A classifier of the table's raw columns, such as boosted trees, needs feature names and ``inputs="raw"``.
         Any other model is given as a function. It gets a DataFrame of raw rows, with all the table's columns but
         the label, and returns each row's chance of being bad. Against either, a row shows the nearest values that
         get it through, as far as a search finds them, and keeps its other cells.

@@ -14,8 +14,7 @@ from lpgame.scorecards.attack.models.classifier import bad_class
 from lpgame.scorecards.attack.models.cutoff import break_even_chance
 from lpgame.scorecards.attack.models.encoding import Inputs
 from lpgame.scorecards.attack.models.points import check_ranking, model_rule
-from lpgame.scorecards.attack.models.raw import as_function, names_an_attribute, raw_inputs
-from lpgame.scorecards.attack.models.raw_proof import takes_raw_values
+from lpgame.scorecards.attack.models.raw import as_function, names_an_attribute
 from lpgame.scorecards.attack.models.trace import AS_FUNCTION
 from lpgame.scorecards.attack.rule import ScoringRule
 from lpgame.scorecards.cards.card import Scorecard
@@ -70,28 +69,12 @@ def naive_bayes_rule(training: Applicants) -> CardRule:
 def _fitted_model_rule(
     model: Any, training: Applicants, threshold: float | None, inputs: Inputs | None, bad_label: object | None
 ) -> ScoringRule:
-    """A card where the model has points by level, as the attack on that is exact, and else a function of raw rows."""
-    may_be_raw = _is_classifier(model) and takes_raw_rows(model, training.scenario)
-    if isinstance(inputs, str) and inputs == "raw":
-        if not may_be_raw:
-            raise LpgameError(
-                f'inputs="raw" is for a classifier with an attribute among its feature names. {AS_FUNCTION}'
-            )
-        return _raw_model_rule(model, training, threshold, bad_label)
-    try:
+    """A card with the model's points by level, as the attack on that is exact, or else a function of raw rows."""
+    if not (isinstance(inputs, str) and inputs == "raw"):
         return model_rule(model, training, threshold=threshold, inputs=inputs, bad_label=bad_label)
-    except LpgameError:
-        if inputs is not None or not may_be_raw or not _is_proven_raw(model, training):
-            raise
+    if not (_is_classifier(model) and names_an_attribute(model, training.scenario)):
+        raise LpgameError(f'inputs="raw" is for a classifier with an attribute among its feature names. {AS_FUNCTION}')
     return _raw_model_rule(model, training, threshold, bad_label)
-
-
-def _is_proven_raw(model: Any, training: Applicants) -> bool:
-    try:
-        inputs = raw_inputs(model, training.cells.raw_rows(training.table_rows))
-    except LpgameError:  # some of its inputs are no columns
-        return False
-    return takes_raw_values(model, inputs, training.bins)
 
 
 def _raw_model_rule(model: Any, training: Applicants, threshold: float | None, bad_label: object | None) -> ScoringRule:

@@ -326,19 +326,19 @@ def scaled_and_encoded():
 
 
 @pytest.mark.parametrize(
-    ("model", "names", "inputs"),
+    ("model", "names"),
     [
-        (trees(), ["home", "age", "usage", "income", "score"], None),
-        (RandomForestClassifier(3, max_depth=3, random_state=0), ["income", "score"], None),
-        (scaled_and_encoded(), ["home", "usage", "income"], None),
-        (make_pipeline(OneHotEncoder(), trees()).set_params(onehotencoder__sparse_output=False), ["home"], None),
-        (logistic(), ["score"], "raw"),
+        (trees(), ["home", "age", "usage", "income", "score"]),
+        (RandomForestClassifier(3, max_depth=3, random_state=0), ["income", "score"]),
+        (scaled_and_encoded(), ["home", "usage", "income"]),
+        (make_pipeline(OneHotEncoder(), trees()).set_params(onehotencoder__sparse_output=False), ["home"]),
+        (logistic(), ["score"]),
     ],
 )
-def test_a_model_of_raw_columns_is_attacked_as_its_function(model, names, inputs):
+def test_a_model_of_raw_columns_is_attacked_as_its_function(model, names):
     model.fit(RAW[names], RAW["status"])
     scenario = SCENARIO.changed(miss_cost=2)
-    attack = lg.frozen_attack(RAW[:150], scenario, model, inputs=inputs)
+    attack = lg.frozen_attack(RAW[:150], scenario, model, inputs="raw")
     function = lg.frozen_attack(RAW[:150], scenario, lambda rows: model.predict_proba(rows[names])[:, 0])
     assert attack.costs.tolist() == function.costs.tolist() and attack.expected_cost == function.expected_cost
 
@@ -347,7 +347,7 @@ def test_a_model_of_raw_columns_is_attacked_as_its_function(model, names, inputs
 def test_a_model_of_raw_columns_keeps_its_own_cut_off(model, tmp_path):
     names = ["score", "income"]
     RAW.to_csv(tmp_path / "loans.csv", index=False)
-    attack = lg.frozen_attack(tmp_path / "loans.csv", SCENARIO, model.fit(RAW[names], BAD))
+    attack = lg.frozen_attack(tmp_path / "loans.csv", SCENARIO, model.fit(RAW[names], BAD), inputs="raw")
     assert attack.initial_miss_rate == pytest.approx(1 - model.predict(RAW[names][BAD]).mean())
     assert not model.predict(attack.rows["value"][names]).any()
 
@@ -364,8 +364,10 @@ NUMBERS = RAW[["score", "income"]]
         weights_of_evidence(LEVELS)[["score", "income"]],
         (NUMBERS - NUMBERS.mean()) / NUMBERS.std(),
         NUMBERS.assign(score=codes(LEVELS)["score"]),
+        np.log(NUMBERS),
+        NUMBERS,
     ],
-    ids=["codes", "codes and another column", "weights of evidence", "standardised", "codes and raw"],
+    ids=["codes", "codes and another column", "weights of evidence", "standardised", "codes and raw", "logged", "raw"],
 )
 def test_the_names_of_columns_alone_do_not_prove_raw_values(model, features):
     with pytest.raises(lg.LpgameError, match='inputs="raw"'):
