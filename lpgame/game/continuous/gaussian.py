@@ -250,8 +250,12 @@ class GaussianGame(SimulatedGame):
         low, high = self.ranges
         good, bad = self._classes
         mimicking = np.divide(good.mean, bad.mean, out=np.ones(size), where=bad.mean != 0)
+
+        def loss(parameters: Floats) -> InProfits:
+            return -float(gain(parameters)) / self.profit
+
         found = optimize.differential_evolution(
-            lambda parameters: -gain(parameters) / self.profit,
+            loss,
             optimize.Bounds(low, high),
             x0=mimicking.clip(low, high),
             tol=0,

@@ -9,7 +9,7 @@ import pytest
 import lpgame as lg
 from known_truth import World, claims
 from lpgame.evidence.split import Split
-from lpgame.scorecards.advice.choosing import cross_fitted, simplest
+from lpgame.scorecards.advice.choosing import cross_fitted
 from lpgame.scorecards.advice.own_rule import OwnRule
 from lpgame.scorecards.attack.scores import rule_of
 
@@ -114,7 +114,7 @@ def test_the_best_of_many_worthless_rules_is_not_flattered():
         cards = [lg.Scorecard({"town": {f"t{at}": random.integers(2) for at in range(40)}}, 1) for _ in range(12)]
         rules = [OwnRule(rule_of(card, split.everyone), True, (1.0,)).record(split) for card in cards]
 
-        picked.append(rules[simplest(rules, (), split)].expected_cost)
+        picked.append(min(each.expected_cost for each in rules))
         fitted.append(cross_fitted(rules, (), split).expected_cost)
     assert np.mean(picked) < 0.47 and np.mean(fitted) == pytest.approx(0.5, abs=0.02)
 

@@ -107,5 +107,5 @@ def _greatest_flow(
 
     is_cut_off = np.ones(sink + 1, dtype=bool)
     is_cut_off[csgraph.breadth_first_order((network - flow > 0).T, sink, return_predecessors=False)] = False
-    by_pair = flow[senders, all_receivers[receivers]] if len(senders) else []
+    by_pair = flow[senders, all_receivers[receivers]] if len(senders) else np.zeros(0)
     return np.asarray(by_pair, dtype=float).ravel(), is_cut_off[all_senders], is_cut_off[all_receivers]
