@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sqlglot import exp
 
 _ANSI = "ansi"  # sqlglot's own dialect, which has no name there
-MYSQL_NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
+_MYSQL_NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 FLOAT32_COLUMN = "float32"  # of the counts: a FLOAT in full, of which MariaDB and MySQL send only six digits
 # In each database's own words, as they share no way to ask for a cell's type.
 _CATEGORY = {
@@ -139,7 +139,7 @@ def _whole_float32(column: "exp.Expression") -> "exp.Expression":
     from sqlglot import exp
 
     cell = column.sql("mysql", identify=True)
-    is_number = f"CHARSET({cell}) = 'binary' AND CAST({cell} AS CHAR) REGEXP '{MYSQL_NUMERAL}'"
+    is_number = f"CHARSET({cell}) = 'binary' AND CAST({cell} AS CHAR) REGEXP '{_MYSQL_NUMERAL}'"
     changes = f"CAST(CAST({cell} AS CHAR) AS DOUBLE) <> CAST({cell} AS DOUBLE)"
     # As it stands, since sqlglot would write REGEXP_LIKE, which MariaDB lacks.
     return exp.var(f"MIN(CASE WHEN {is_number} AND {changes} THEN CAST({cell} AS DOUBLE) END)")

@@ -37,7 +37,6 @@ COLUMNS = {
     ),
     "narrow": ({"edges": NARROW[:4]}, NARROW, [0.69]),
     "money": ({"edges": [0.7, 1.1]}, [Decimal("0.70"), Decimal("1.10"), Decimal("0.69")], []),
-    "worded": ({"edges": [1, 5], "special": ["no hit", -1]}, ["1", "5", "no hit", "-1", "NA"], [" No  HIT", " 4.9 "]),
     NAME: ({}, [*TEXTS, None], ["PEÑA\r", "İSTANBUL", "STRASSE", "A \t b\xa0", "new", "Péna", " "]),
     "flag": ({"categorical": True}, [True, False], []),
     "truth": ({}, [True, False], []),
@@ -46,7 +45,6 @@ COLUMNS = {
     "zip": ({"categorical": True}, ["007", "7", "1"], ["7.0", "07"]),
     "day": ({"edges": [NEW_YEAR], "special": ["9999-12-31"]}, DAYS, []),
     "time": ({"edges": [NEW_YEAR]}, ["2020-12-31 23:59:00", "2021-01-01 00:00:00"], []),
-    "local": ({"edges": [datetime.date(2021, 2, 1)], "date_format": "%d/%m/%Y"}, ["02/01/2021", "01/02/2021"], [None]),
 }
 COUNT = 60
 SEEN = pd.DataFrame({name: (seen * COUNT)[:COUNT] for name, (_, seen, _) in COLUMNS.items()})
@@ -79,9 +77,6 @@ def cases():
     """Pairs of a card and rows."""
     for closed in ("left", "right"):
         yield card_of(SEEN.assign(y=LABELS), SCENARIO, closed), ROWS
-    commas = card_for(["0,5", "0,7", "12"], {"edges": [0.7, 2]}, decimal=",")
-    yield commas, pd.DataFrame({"x": ["0,5", "0,7", "12", None]})
-    yield commas, pd.DataFrame({"x": [0.5, 0.7, 1.125, 12]})
     edges = np.sort(np.random.default_rng(0).lognormal(0, 50, 30)).tolist()
     labels = [f"<{edges[0]}", *(f"{low} to <{high}" for low, high in pairwise(edges)), f"{edges[-1]}+"]
     exact = lg.Scorecard({"x": {label: at / 7 for at, label in enumerate(labels)}}, 1)
@@ -135,8 +130,7 @@ def test_on_a_server(dialect, tmp_path):
 
 def unreadable():
     numbers, dates = card_for([1, 3], {"edges": [2]}), card_for(DAYS[:3], {"edges": [NEW_YEAR]})
-    commas = card_for(["0,5", "12"], {"edges": [2]}, decimal=",")
-    return [(numbers, "1,200"), (numbers, "soon"), (commas, "1.200"), (dates, "01/02/2021"), (dates, "2021-13-45")]
+    return [(numbers, "1,200"), (numbers, "soon"), (dates, "2021-13-45")]
 
 
 @pytest.mark.parametrize("dialect", [None, "duckdb"])
@@ -203,6 +197,15 @@ def test_in_other_dialects_the_names_of_checks_stay_text(dialect, tmp_path):
     assert NAME in {each.this for each in tree.selects[2].find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
 
 
+@pytest.mark.parametrize("dialect", [None, "duckdb", "sqlite", "postgres", "mariadb"])
+def test_a_card_of_nine_columns_and_a_check_is_short_and_in_ascii(dialect, tmp_path):
+    ranges = {"<1": 0, "1 to <2.3": 1, "2.3 to <3": 2, "3 to <4.7": 3, "4.7+": 4, "(empty)": 0}
+    purposes = {"business": 0, "car": 2, "debt consolidation": 1, "(other)": 0}
+    points = {f"x{at}": ranges if at < 7 else purposes for at in range(9)}
+    sql = sql_of(lg.Scorecard(points, 12, checks={"payslip": ["x0"]}), dialect, tmp_path)
+    assert sql.isascii() and len(sql.splitlines()) < 150
+
+
 def test_oracle_groups_by_no_clob():
     query = lg.counts_sql(SCENARIO, "t", "oracle")
     assert "CLOB" not in query and "VARCHAR2(4000)" in query
@@ -212,7 +215,8 @@ def test_oracle_groups_by_no_clob():
     ("card", "name", "dialect", "words"),
     [
         (lambda: card_for(["Jan-2020", "Feb-2021"], {}), "card.sql", None, "Column 'x' has dates.*Clean it first"),
-        (lambda: card_for(["0,5", "1,5"], {}), "card.sql", "spark", "Column 'x' has decimal commas"),
+        (lambda: card_for(["0,5", "1,5"], {}), "card.sql", None, "Column 'x' has text.*Clean it first"),
+        (lambda: card_for(["1", "5", "no hit"], {"special": ["no hit"]}), "card.sql", None, "Column 'x'.*a word"),
         (lambda: lg.Scorecard({"x": {"a": math.inf}}, 1), "card.sql", "mariadb", "infinite"),
         (lambda: lg.Scorecard({"x": {"a": 1}}, 1), "card.sql", "postgress", "Did you mean 'postgres'"),
         (lambda: lg.Scorecard({"x": {"a": 1}}, 1), "card.json", "postgres", "does not end in .sql"),

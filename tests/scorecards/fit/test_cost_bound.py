@@ -20,6 +20,8 @@ KINDS = ("flat", "per_level", "per_unit", "matrix", "fixed", "free", None)
 SIZES = ([5], [3, 3], [2, 2, 2], [2, 5], [3, 2, 2])
 MONEY = ("numbers", "by_row", "by_level", "on_pass", "by_level on_pass", "by_row")
 
+ROUNDING = 1e-6  # scipy counts the flow in whole units of 32 bits
+
 
 def tiny(seed, rows=45, sizes=None):
     """A table of a few levels, with weights, and with each kind of cost and of money in turn."""
@@ -83,7 +85,7 @@ def test_the_cut_is_the_cost_of_the_best_of_all_rules(seed):
     table, scenario = tiny(seed)
     problem = problem_of(table, scenario)
     cut = minimum_cut(problem)
-    assert cut.is_exact and cut.cost == pytest.approx(AllRules(table, scenario).least_cost(), rel=1e-8)
+    assert cut.is_exact and cut.cost == pytest.approx(AllRules(table, scenario).least_cost(), rel=ROUNDING)
     sent = np.zeros((len(problem.bad.shares_by_way), len(problem.bad.costs)))
     np.add.at(sent, (cut.ways, cut.bad_rows), cut.amounts)
     assert (sent <= np.outer(problem.bad.shares_by_way, problem.bad.costs) + 1e-12).all()
@@ -100,7 +102,7 @@ def test_where_it_takes_many_rounds_it_is_the_greatest_flow_along_all_pairs(seed
     pairs, ends = np.arange(len(senders)), np.append(senders, len(limits) - good.sum() + receivers)
     totals = sparse.csr_array((np.ones(len(ends)), (ends, np.tile(pairs, 2))), shape=(len(limits), len(pairs)))
     greatest = -linprog(-np.ones(len(pairs)), totals, 1e4 * limits).fun / 1e4
-    assert minimum_cut(problem_of(table, scenario)).cost == pytest.approx(greatest, rel=1e-8)
+    assert minimum_cut(problem_of(table, scenario)).cost == pytest.approx(greatest, rel=ROUNDING)
 
 
 def test_work_that_is_cut_short_leaves_a_lower_bound():
@@ -116,7 +118,7 @@ def test_the_flow_proves_the_bound_in_the_tables_own_rows(seed):
     table, scenario = tiny(seed)
     bound, rules = lg.cost_bound(table, scenario), AllRules(table, scenario)
     flow = bound.flow
-    assert [bound.cost, flow["amount"].sum()] == pytest.approx([rules.least_cost()] * 2, rel=1e-8)
+    assert [bound.cost, flow["amount"].sum()] == pytest.approx([rules.least_cost()] * 2, rel=ROUNDING)
     bad, good = (table.index.get_indexer(flow[name]) for name in ("bad_row", "good_row"))
     assert rules.is_bad[bad].all() and not rules.is_bad[good].any() and (flow["amount"] > 0).all()
     assert (np.bincount(good, flow["amount"], len(table)) <= rules.stakes + 1e-12).all()

@@ -42,7 +42,7 @@ def levels_of_texts(bins: Bins) -> dict[str, int]:
             levels[f"{its_key},0"] = level
     if bins.reading.kind == "numbers":
         for word, digit in TRUTH_VALUES.items():
-            levels.setdefault(word, _level_of_number(bins, float(digit)))
+            levels.setdefault(word, level_of_number(bins, float(digit)))
     return levels
 
 
@@ -75,7 +75,7 @@ def date_layouts(bins: Bins) -> list[list[str]]:
     return [parts for parts in layouts if sorted(each for each in parts if each not in "-/. ") == sorted(DATE_PARTS)]
 
 
-def _level_of_number(bins: Bins, number: float) -> int:
+def level_of_number(bins: Bins, number: float) -> int:
     is_past = bins.edges <= number if bins.closed == "left" else bins.edges < number
     return bins.special_numbers.get(number, bins.first_bin + int(is_past.sum()))
 

@@ -10,7 +10,7 @@ from sqlglot import exp, parse_one
 
 from lpgame.model.errors import LpgameError
 from lpgame.tables.columns.cells import number_text
-from lpgame.tables.sql import MYSQL_NUMERAL, exact_text
+from lpgame.tables.sql import exact_text
 
 Sql = exp.Expression
 
@@ -36,11 +36,6 @@ class Dialect:
     def may_be_sqlite(self) -> bool:
         return self.name in (None, "sqlite")
 
-    @property
-    def reads_text(self) -> bool:
-        """Whether numbers and dates may be given as text. We do not know how other databases print them."""
-        return self.name in (None, "duckdb", "mysql", "postgres", "sqlite")
-
     def written(self, tree: Sql) -> str:
         return tree.sql(self.name)
 
@@ -57,12 +52,13 @@ class Dialect:
     def text(self, column: Sql) -> Sql:
         return exact_text(column, self.name)
 
-    def tidy_text(self, column: Sql) -> Sql:
+    def tidy_text(self, column: Sql, *, is_ascii: bool) -> Sql:
         """In lower case, with one space for each run of spaces. A capital is a safe marker once all are lowered."""
-        dotted, lowered = self.string(_DOTTED_I), self.string(_DOTTED_I.lower())
-        text = filled(
-            "LOWER(REPLACE(:text, :dotted, :lowered))", text=self.text(column), dotted=dotted, lowered=lowered
-        )
+        text = self.text(column)
+        if not is_ascii:
+            dotted, lowered = self.string(_DOTTED_I), self.string(_DOTTED_I.lower())
+            text = filled("REPLACE(:text, :dotted, :lowered)", text=text, dotted=dotted, lowered=lowered)
+        text = filled("LOWER(:text)", text=text)
         for space in "\t\n\r\xa0":
             text = filled("REPLACE(:text, :space, ' ')", text=text, space=self._space(space))
         return filled("TRIM(REPLACE(REPLACE(REPLACE(:text, ' ', ' X'), 'X ', ''), 'X', ''))", text=text)
@@ -93,21 +89,26 @@ class Dialect:
         if self.name == "postgres":
             return filled("CAST(PG_TYPEOF(:cell) AS TEXT) IN ('real', 'double precision', 'numeric')", cell=column)
         if self.name == "mysql":  # short whole numbers too, as a whole float prints like one
-            test = "CHARSET(:cell) = 'binary' AND :matches"
-            pattern = "^-?([0-9]{1,15}|[0-9]*[.e][-+.e0-9]+)$"
-            return filled(test, cell=column, matches=self._matches(self.text(column), pattern))
-        if self.reads_text:  # SQLite answers in lower case, and DuckDB in capitals
+            # This is written out, since sqlglot's REGEXP_LIKE is not in MariaDB.
+            matches = f"{self.written(self.text(column))} REGEXP '^-?([0-9]{{1,15}}|[0-9]*[.e][-+.e0-9]+)$'"
+            return filled("CHARSET(:cell) = 'binary' AND :matches", cell=column, matches=exp.var(matches))
+        if self.name in (None, "duckdb", "sqlite"):  # SQLite answers in lower case, and DuckDB in capitals
             kind = exp.Anonymous(this="TYPEOF", expressions=[column.copy()])
             return filled("SUBSTRING(:kind, 1, 4) IN ('real', 'DOUB', 'FLOA', 'DECI')", kind=kind)
         return None
 
-    def is_no_numeral(self, column: Sql, text: Sql) -> Sql | None:
+    def is_empty_number(self, column: Sql) -> Sql:
+        """NULL, or NaN in the databases that have it."""
+        if self.name in ("mysql", "sqlite"):
+            return column.is_(exp.null())
+        return filled(":cell IS NULL OR :text IN ('NaN', 'nan', '-nan')", cell=column, text=self.text(column))
+
+    def is_text(self, column: Sql) -> Sql | None:
         """A guard for the databases that cast any text to some number, where the others raise an error."""
         if self.name == "mysql":
-            return filled("NOT (:matches)", matches=self._matches(filled("TRIM(:text)", text=text), MYSQL_NUMERAL))
-        if self.may_be_sqlite:  # which finds the two equal only if the text is a numeral
-            kind = exp.Anonymous(this="TYPEOF", expressions=[column.copy()])
-            return filled(":kind IN ('text', 'blob') AND CAST(:text AS DOUBLE) <> TRIM(:text)", kind=kind, text=text)
+            return filled("CHARSET(:cell) <> 'binary'", cell=column)
+        if self.may_be_sqlite:
+            return filled(":kind IN ('text', 'blob')", kind=exp.Anonymous(this="TYPEOF", expressions=[column.copy()]))
         return None
 
     def day(self, cell: Sql) -> Sql:
@@ -140,15 +141,12 @@ class Dialect:
         raise LpgameError(f"The card has an infinite number, which SQL for {self.name} cannot hold. Make it finite.")
 
     def _space(self, space: str) -> Sql:
-        """By its code, as a line break in a file may not stay as it is."""
+        """By its code, which is ASCII and stays as it is, whatever becomes of the file's line ends."""
         if self.name is None:  # JSON is the one way that DuckDB and SQLite share
             return exp.var(rf"""'"\u{ord(space):04x}"' ->> '$'""")
-        if self.name == "mysql" or not space.isascii():  # sqlglot escapes it for MySQL
-            return self.string(space)
+        if self.name == "mysql":
+            return exp.var(f"_utf8mb4 X'{space.encode().hex()}'")
         return exp.Chr(expressions=[exp.Literal.number(ord(space))])
-
-    def _matches(self, text: Sql, pattern: str) -> Sql:
-        return exp.var(f"{self.written(text)} REGEXP '{pattern}'")  # sqlglot's REGEXP_LIKE is not in MariaDB
 
 
 def _as_sqlite_reads(numeral: str) -> float:
