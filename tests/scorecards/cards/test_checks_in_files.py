@@ -1,6 +1,5 @@
 """A card's checks come back from its files."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -34,15 +33,6 @@ def test_version_2_opens(suffix):
         (20, "check", "visit"),
         (-1, "decline", None),
     ]
-
-
-def test_a_card_without_checks_stays_in_version_1(tmp_path):
-    card = lg.Scorecard.read(STORED / "version1.json")
-    for name in ("card.json", "card.csv"):
-        card.write(tmp_path / name)
-        assert "checks" not in (tmp_path / name).read_text(encoding="utf-8")
-    assert json.loads((tmp_path / "card.json").read_text())["version"] == 1
-    assert '""version"": 2' not in (tmp_path / "card.csv").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,6 @@ from lpgame.scorecards.cards.formats.card_json import (
     parsed,
     reason_settings,
     validated,
-    version_of,
 )
 from lpgame.scorecards.cards.formats.spreadsheet import csv_text, unguarded
 from lpgame.scorecards.cards.labels import check_labels
@@ -40,7 +39,7 @@ Row = dict[str, str]
 
 _SEPARATORS = ",;\t|"
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # "1,250" might be a thousand and more
-# For a card that has checks but no bins. A release that would pass over the checks then refuses the file.
+# Stored cards that have checks but no bins have this in their column of bins.
 _ONLY_A_VERSION = json.dumps({"version": 2})
 
 
@@ -52,10 +51,7 @@ def csv_of_card(card: CardContent) -> str:
     unwritten = {"bins": {name: _bins_text(card, name) for name in card.bins}}
     if card.reason_codes or card.baselines or card.reason_algorithm:
         unwritten["reasons"] = {name: _reasons_text(card, name) for name in card.points}
-    if card.checks:
-        first = next(iter(card.points))
-        unwritten["bins"].setdefault(first, _ONLY_A_VERSION)
-        unwritten["checks"] = {first: json.dumps(ChecksEntry.of(card).model_dump()["checks"])}
+    unwritten["checks"] = {next(iter(card.points)): json.dumps(ChecksEntry.of(card).model_dump()["checks"])}
     rows = [[*TABLE_COLUMNS, *shared, *unwritten]]
     for name, label, points in points_frame(card).itertuples(index=False):
         once = [texts.pop(name, "") for texts in unwritten.values()]
@@ -65,7 +61,7 @@ def csv_of_card(card: CardContent) -> str:
 
 def _bins_text(card: CardContent, name: str) -> str:
     """The bins, with what it takes to notice that rows of the table are lost."""
-    counts = {"version": version_of(card), "attributes": len(card.points), "has_other": name in card.unseen_points}
+    counts = {"version": VERSION, "attributes": len(card.points), "has_other": name in card.unseen_points}
     return json.dumps(counts | BinsEntry.of(card.bins[name]).model_dump(exclude_defaults=True))
 
 
@@ -88,14 +84,14 @@ def _read_reasons(rows: list[Row]) -> dict[str, Any]:
 
 def _read_checks(rows: list[Row]) -> dict[str, Any]:
     """The card's settings for checks. Another tool's column of that name holds no JSON, and is passed over."""
-    written = {row["checks"] for row in rows if re.match(r"\s*\[\s*\{", row.get("checks", ""))}
+    written = {row["checks"] for row in rows if re.match(r"\s*\[\s*[{\]]", row.get("checks", ""))}
     if len(written) > 1:
         raise LpgameError(f"Its column checks has {len(written)} different lists. Give all checks in one cell.")
     if written:
         return validated(ChecksEntry, {"checks": parsed(written.pop())}).settings()
     bins = [parsed(row["bins"]) for row in rows if row.get("bins")]
     if any(isinstance(each, dict) and each.get("version") == 2 for each in bins):
-        raise LpgameError("It is damaged: it was written with checks, and its column checks has lost them.")
+        raise LpgameError("It is damaged: its column checks has lost the list that it was written with.")
     return {}
 
 

@@ -149,7 +149,7 @@ class ChecksEntry(_Entry):
         checks = [
             _Check(name=name, columns=list(own), price=card.check_prices[name]) for name, own in card.checks.items()
         ]
-        return ChecksEntry(checks=checks or None)
+        return ChecksEntry(checks=checks)
 
     def settings(self) -> dict[str, Any]:
         """A card's `checks` and `check_prices`."""
@@ -170,11 +170,6 @@ class _Card(_Entry):
     attributes: list[_Attribute]
     reason_algorithm: ReasonAlgorithm | None = None
     checks: list[_Check] | None = None
-
-
-def version_of(card: CardContent) -> Literal[1, 2]:
-    """The first version that holds the card, so that as many releases as possible open it."""
-    return 2 if card.checks else 1
 
 
 def reason_settings(entries: Mapping[str, ReasonsEntry]) -> dict[str, Any]:
@@ -199,14 +194,13 @@ def json_of_card(card: CardContent) -> str:
         attributes.append(_Attribute(name=str(name), points=written, unseen_points=unseen, bins=bins, **reasons))
     entry = _Card(
         format=FORMAT,
-        version=version_of(card),
+        version=VERSION,
         cutoff=card.cutoff,
         tolerance=card.tolerance,
         attributes=attributes,
         reason_algorithm=card.reason_algorithm,
         checks=ChecksEntry.of(card).checks,
     )
-    # Without the keys that it does not use, a card opens in every release that reads version 1.
     return json.dumps(entry.model_dump(exclude_defaults=True), indent=2) + "\n"
 
 

@@ -4,7 +4,8 @@ A card with checks is three named expressions: the points, the decision and the 
 of checks, since not every database lets an expression name a part of itself.
 A repeat has one line for each attribute.
 
-Numbers and dates must be typed. Any other cell makes the score NULL, or is an error. This module loads sqlglot, so import it late.
+Numbers and dates must be typed. Any other cell makes the score NULL, or is an error.
+This module loads sqlglot, so import it late.
 """
 
 import math
