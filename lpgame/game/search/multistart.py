@@ -124,13 +124,13 @@ class MultistartSearch:
 
     def _ascend_from_planned(self, known: Strategy, effort: float) -> None:
         tried = set()
-        for strategy in [known, *self._starts.planned]:
+        for strategy, order in [(known, self._starts.active), *self._starts.planned]:
             if self._is_finished():
                 break
             ascent = self._context.ascent(strategy, ROUGH)
-            if (key := _shown_shares(ascent)) not in tried:
+            if (key := (_shown_shares(ascent), *order)) not in tried:
                 tried.add(key)
-                self._keep(ascent.ascend(self._starts.active, sweeps=1))
+                self._keep(ascent.ascend(order, sweeps=1))
         count = _PLANNED_ASCENTS if effort >= 1 else 1
         for ascent in self._ranked()[:count]:
             if not self._is_finished():

@@ -18,6 +18,8 @@ from lpgame.model.quantities import InProfits
 from lpgame.model.strategy import Move, Strategy, observed_shares, rebalanced, resting_move
 
 _ACTIVE_FREE_ATTRIBUTES = 2  # further free attributes seldom do better than mimicry, and would use up the budget
+_COSTLESS: InProfits = 1e-9  # mimicry that costs this little is free, but for rounding
+_CHEAP: InProfits = 0.05  # mimicry that costs this little is likely to pay
 _COST_DIGITS = 9  # costs are ranked at this many decimals, so that rounding does not decide the order
 
 # With more moves than these, a search takes minutes.
@@ -77,11 +79,23 @@ class Starts:
         """The strategy in which every attribute mimics."""
         return [mimicking_move(attribute, self.game.strategic_share) for attribute in self.game.attributes]
 
+    def mimicking(self, dearest: InProfits) -> Strategy:
+        """Return the strategy in which an attribute mimics if that costs at most so much, and else rests."""
+        moves = zip(self.mimicry, self.resting, self._mimicry_costs, strict=True)
+        return [mimicking if cost <= dearest else resting for mimicking, resting, cost in moves]
+
     @property
-    def planned(self) -> list[Strategy]:
-        """The starts that every search tries: all attributes mimic, or only the idle ones do."""
-        few_mimic = [self.mimicry[index] if index in self.idle else move for index, move in enumerate(self.resting)]
-        return [self.mimicry, few_mimic]
+    def planned(self) -> list[tuple[Strategy, list[int]]]:
+        """The starts that every search tries, each with the order in which the attributes first respond to it."""
+        cheapest_first, dearest_first = self.active, self.active[::-1]
+        idle_mimic = [self.mimicry[index] if index in self.idle else move for index, move in enumerate(self.resting)]
+        return [
+            (self.mimicry, cheapest_first),
+            (idle_mimic, cheapest_first),
+            (self.mimicking(_CHEAP), cheapest_first),
+            (self.mimicry, dearest_first),
+            (self.mimicking(_COSTLESS), dearest_first),
+        ]
 
     def at_random(self, random: np.random.Generator) -> Strategy:
         """Return a strategy in which each attribute makes a random allowed move."""
