@@ -32,3 +32,11 @@ def load_compiler() -> None:
 @cache
 def _explain_the_wait() -> None:
     logger.warning("lpgame compiles its inner loops in every run until NUMBA_CACHE_DIR names a writable folder.")
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a kernel into its caller.
+
+    A call, or an error that it could raise, would make numba count the references to its arrays, which is slow.
+    """
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))

@@ -17,8 +17,8 @@ from lpgame.game.bounds.priced.grid import KNOTS, Grid, splits
 from lpgame.game.bounds.priced.prices import Prices
 from lpgame.game.bounds.priced.relaxation import Relaxation
 from lpgame.game.bounds.priced.supply import Box, Charges, Stage, sort_sources, supply_curve
-from lpgame.model.quantities import Floats, InProfits
-from lpgame.runtime.compiled import compiled
+from lpgame.model.quantities import Floats, InProfits, Integers
+from lpgame.runtime.compiled import compiled, inlined
 from lpgame.runtime.deadline import Deadline
 
 _LEAST_RATIO = 1e-12  # stands for 0 in a division
@@ -54,6 +54,26 @@ class Estimate(NamedTuple):
     knot_use: Floats  # by state, level and knot: the weight of that knot in the level's choice
 
 
+class _Paths(NamedTuple):
+    """By each of the grid's choices in one state: its ratio, its place among the knots, its worth and its use."""
+
+    ratios: Floats
+    knots: Integers
+    past_knots: Floats
+    worth: Floats
+    worth_per_share: Floats
+    use: Floats
+
+
+class _Options(NamedTuple):
+    """The shares that one level may show, in ascending order. `above` is the first choice that is not below each."""
+
+    shares: Floats
+    values: Floats
+    above: Integers
+    chances: Floats
+
+
 def estimate_stage(
     stage: Stage, box: Box, charges: Charges, grid: Grid, next_worth: Floats, *, states: range, softness: float
 ) -> Estimate:
@@ -82,15 +102,14 @@ def _fill(
     end_state: int,
     softness: float,
 ) -> None:
-    """Let each level choose its share in each state. This is the innermost loop, so it is kept in one function."""
+    """Let each level choose its share in each state."""
     choices, size = grid.choices, len(stage.bad)
     width = choices.ratio.shape[1]
     all_sources = stage.sources.copy()
     unit_prices, penalty, corners = np.empty(size), np.empty(len(KNOTS)), np.empty((size + 1, 3))
     path_worth, worth_per_share, path_use = np.empty(width), np.empty(width), np.empty(width)
-    # The options of one level: a share, its value, and the first of the grid's choices that is not below it.
-    shares, values = np.empty(width + size + 1), np.empty(width + size + 1)
-    above = np.empty(width + size + 1, np.int64)
+    most = width + size + 1
+    options = _Options(np.empty(most), np.empty(most), np.empty(most, np.int64), np.empty(most))
 
     for state in range(first_state, end_state):
         good, shown = grid.good[state], grid.shown[state]
@@ -102,6 +121,7 @@ def _fill(
             path_worth[choice] += choices.upper_weight[state, choice] * next_worth[lower + 1]
             worth_per_share[choice] = path_worth[choice] / max(ratios[choice], _LEAST_RATIO)
             path_use[choice] = 0.0
+        paths = _Paths(ratios, knots, past_knots, path_worth, worth_per_share, path_use)
         for source in range(size):
             estimate.worth[state] += charges.supply[state, source] * stage.bad[source]
             estimate.unsold[state, source] = stage.bad[source]
@@ -117,66 +137,96 @@ def _fill(
             for knot in range(len(KNOTS)):
                 penalty[knot] = good * charges.good_penalty[level, knot] + shown * charges.shown_penalty[level, knot]
 
-            # List the options in ascending order: each corner of the bill, after the choices just below it.
-            options, choice, best = 0, 1, -np.inf
-            for corner in range(corner_count):
-                corner_share, bill, price = corners[corner, 0], corners[corner, 1], corners[corner, 2]
-                ratio = max((corner_share + shift) / scale, _LEAST_RATIO)
-                while ratios[choice] < ratio:
-                    if corner > 0:
-                        share = scale * ratios[choice] - shift
-                        knot = knots[choice]
-                        value = share * worth_per_share[choice] - bill + (corner_share - share) * price
-                        value -= penalty[knot] + past_knots[choice] * (penalty[knot + 1] - penalty[knot])
-                        shares[options], values[options], above[options] = share, value, choice
-                        best = max(best, value)
-                        options += 1
-                    choice += 1
-                knot = knots[choice - 1]
-                past_choice = (ratio - ratios[choice - 1]) / (ratios[choice] - ratios[choice - 1])
-                past_knot = (ratio - KNOTS[knot]) / (KNOTS[knot + 1] - KNOTS[knot])
-                worth = path_worth[choice - 1] + past_choice * (path_worth[choice] - path_worth[choice - 1])
-                value = corner_share / ratio * worth - bill
-                value -= penalty[knot] + past_knot * (penalty[knot + 1] - penalty[knot])
-                shares[options], values[options], above[options] = corner_share, value, choice
-                best = max(best, value)
-                options += 1
+            count, best = _list_options(options, paths, corners, corner_count, penalty, scale, shift)
             estimate.worth[state] += best
-
-            # Keep the options that are near the best, and replace their values by weights.
-            kept, total = 0, 0.0
-            for option in range(options):
-                if values[option] > best - softness:
-                    values[kept] = (1 + (values[option] - best) / softness) ** 4
-                    shares[kept], above[kept] = shares[option], above[option]
-                    total += values[kept]
-                    kept += 1
-
-            # Record where they lead, and what they buy.
-            for option in range(kept):
-                chance, share, choice = values[option] / total, shares[option], above[option]
+            for option in range(_keep_near_best(options, count, best, softness)):
+                chance, share = options.chances[option], options.shares[option]
                 ratio = max((share + shift) / scale, _LEAST_RATIO)
-                knot = knots[choice - 1]
-                past_choice = (ratio - ratios[choice - 1]) / (ratios[choice] - ratios[choice - 1])
-                past_knot = (ratio - KNOTS[knot]) / (KNOTS[knot + 1] - KNOTS[knot])
-                mass = chance * share / ratio
-                path_use[choice - 1] += mass * (1 - past_choice)
-                path_use[choice] += mass * past_choice
-                estimate.knot_use[state, level, knot] += chance * (1 - past_knot)
-                estimate.knot_use[state, level, knot + 1] += chance * past_knot
-                for position in range(source_count):
-                    source = sources[position]
-                    bought = min(share, stage.bad[source])
-                    estimate.unsold[state, source] -= chance * bought
-                    estimate.cost[state] += chance * bought * stage.costs[level, source]
-                    share -= bought
-                    if share <= 0:
-                        break
+                _follow(paths, estimate.knot_use, state, level, options.above[option], ratio, chance, share)
+                _buy(estimate, stage, state, level, sources, chance, share)
 
         for choice in range(width):
             lower = choices.lower_state[state, choice]
             estimate.onward[state, lower] += path_use[choice] * choices.lower_weight[state, choice]
             estimate.onward[state, lower + 1] += path_use[choice] * choices.upper_weight[state, choice]
+
+
+@inlined
+def _list_options(
+    options: _Options, paths: _Paths, corners: Floats, corner_count: int, penalty: Floats, scale: float, shift: float
+) -> tuple[int, float]:
+    """List each corner of a level's bill, after the choices just below it. Return their number and the best value."""
+    count, choice, best = 0, 1, -np.inf
+    for corner in range(corner_count):
+        corner_share, bill, price = corners[corner, 0], corners[corner, 1], corners[corner, 2]
+        ratio = max((corner_share + shift) / scale, _LEAST_RATIO)
+        while paths.ratios[choice] < ratio:
+            if corner > 0:
+                share, knot = scale * paths.ratios[choice] - shift, paths.knots[choice]
+                value = share * paths.worth_per_share[choice] - bill + (corner_share - share) * price
+                value -= penalty[knot] + paths.past_knots[choice] * (penalty[knot + 1] - penalty[knot])
+                options.shares[count], options.values[count], options.above[count] = share, value, choice
+                best = max(best, value)
+                count += 1
+            choice += 1
+        knot = paths.knots[choice - 1]
+        past_choice = _how_far(ratio, paths.ratios[choice - 1], paths.ratios[choice])
+        worth = paths.worth[choice - 1] + past_choice * (paths.worth[choice] - paths.worth[choice - 1])
+        value = corner_share / ratio * worth - bill
+        value -= penalty[knot] + _how_far(ratio, KNOTS[knot], KNOTS[knot + 1]) * (penalty[knot + 1] - penalty[knot])
+        options.shares[count], options.values[count], options.above[count] = corner_share, value, choice
+        best = max(best, value)
+        count += 1
+    return count, best
+
+
+@inlined
+def _keep_near_best(options: _Options, count: int, best: float, softness: float) -> int:
+    """Move the options that are near the best to the front, give them chances, and return their number."""
+    kept, total = 0, 0.0
+    for option in range(count):
+        if options.values[option] > best - softness:
+            options.chances[kept] = (1 + (options.values[option] - best) / softness) ** 4
+            options.shares[kept], options.above[kept] = options.shares[option], options.above[option]
+            total += options.chances[kept]
+            kept += 1
+    for option in range(kept):
+        options.chances[option] /= total
+    return kept
+
+
+@inlined
+def _follow(
+    paths: _Paths, knot_use: Floats, state: int, level: int, above: int, ratio: float, chance: float, share: float
+) -> None:
+    """Record where an option leads: to the two choices, and the two knots, that its ratio lies between."""
+    past_choice, mass = _how_far(ratio, paths.ratios[above - 1], paths.ratios[above]), chance * share / ratio
+    paths.use[above - 1] += mass * (1 - past_choice)
+    paths.use[above] += mass * past_choice
+    knot = paths.knots[above - 1]
+    past_knot = _how_far(ratio, KNOTS[knot], KNOTS[knot + 1])
+    knot_use[state, level, knot] += chance * (1 - past_knot)
+    knot_use[state, level, knot + 1] += chance * past_knot
+
+
+@inlined
+def _buy(
+    estimate: Estimate, stage: Stage, state: int, level: int, sources: Integers, chance: float, share: float
+) -> None:
+    """Record the objects that an option buys for its level, from the cheapest sources first."""
+    for position in range(stage.source_counts[level]):
+        source = sources[position]
+        bought = min(share, stage.bad[source])
+        estimate.unsold[state, source] -= chance * bought
+        estimate.cost[state] += chance * bought * stage.costs[level, source]
+        share -= bought
+        if share <= 0:
+            break
+
+
+@inlined
+def _how_far(ratio: float, low: float, high: float) -> float:
+    return (ratio - low) / (high - low)
 
 
 class Schedule(NamedTuple):

@@ -16,7 +16,7 @@ from lpgame.tables.bins import Bins, Place
 from lpgame.tables.columns.reading import Reading
 
 FORMAT = "lpgame scorecard"
-VERSION = 2
+VERSION: Literal[2] = 2
 
 Amount: TypeAlias = FiniteFloat | Literal["inf", "-inf"]  # JSON has no infinite numbers
 
