@@ -57,15 +57,15 @@ def stress_test(
     for factor in factors:
         logger.info("Testing the advice at %g times the costs", factor)
         scaled = replace(evaluator, split=None, cost_factor=factor)
-        outcome = scaled.outcome(f"All costs × {factor:g}", Variant(names))
+        trial = scaled.unscored(f"All costs × {factor:g}", Variant(names))
         bought = _checks_bought(scaled, checks, plan)
         runs.append(
             {
                 "factor": factor,
-                "expected_cost": outcome.equilibrium.expected_cost,
-                "error": outcome.equilibrium.error,
-                "gain": outcome.gain,
-                "basis": outcome.basis,
+                "expected_cost": trial.equilibrium.expected_cost,
+                "error": trial.equilibrium.error,
+                "gain": trial.gain,
+                "basis": trial.basis,
                 "selected": _attributes_selected(scaled),
                 "checks": bought,
             }

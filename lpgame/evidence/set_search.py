@@ -26,28 +26,19 @@ _SETS_AT_ONCE = 4  # few, so that a search soon moves on from a better set, but 
 _FOLDS_TO_SIMPLIFY = 3  # the standard error of two folds is itself mostly chance
 
 
-class Folds(NamedTuple):
-    """A set's score and its result on each held-out fold. `pool` scores the rows of any such results together."""
-
-    scores: tuple[float, ...]
-    results: Sequence[Any]
-    pool: Callable[[Sequence[Any]], "Score"]
-
-
 class Score(NamedTuple):
-    """A set's score before any price, and its `columns` in a table. It has no `folds` until it is held out.
+    """A set's score before any price, and its `columns` in a table.
 
-    `price` is what its checks cost for each applicant, where that depends on whom they are run on.
+    `price` is what its checks cost for each applicant, where that depends on whom they are run on. A set that was held
+    out has its score `by_fold`, and its `results` on the folds. `pool` scores the rows of any such results together.
     """
 
     value: float
     columns: Mapping[str, Any]
-    folds: Folds | None = None
     price: Money | None = None
-
-    @property
-    def by_fold(self) -> tuple[float, ...]:
-        return self.folds.scores if self.folds else ()
+    by_fold: tuple[float, ...] = ()
+    results: Sequence[Any] = ()
+    pool: Callable[[Sequence[Any]], "Score"] = lambda results: Score(math.nan, {})
 
 
 class SetSearch(ABC):
@@ -57,7 +48,7 @@ class SetSearch(ABC):
         self._names = names
         self._unit = unit
         self._scores: dict[Members, Score] = {}
-        self._folds: dict[Members, Folds] = {}  # of the allowed sets that were held out
+        self._held_out: dict[Members, Score] = {}  # of the allowed sets that were held out
 
     @abstractmethod
     def _score(self, sets: Sequence[Members]) -> list[Score]:
@@ -134,9 +125,9 @@ class SetSearch(ABC):
             return not self._is_allowed(members), not self._scores[members].by_fold, *self._merit(members)
 
         ranked = sorted(self._scores, key=order)
-        if not self._folds:
+        if not self._held_out:
             return ranked
-        winner = self._choice({members: self._cost(members) for members in self._folds})
+        winner = self._choice({members: self._cost(members) for members in self._held_out})
         return [winner, *(members for members in ranked if members != winner)]
 
     def _finalists(self, most: int) -> list[Members]:
@@ -146,8 +137,8 @@ class SetSearch(ABC):
         """Score the sets on the folds, and give the winner figures that its winning does not flatter."""
         scores = dict(zip(sets, self._score_held_out(sets), strict=True))
         self._scores.update(scores)
-        self._folds = {each: score.folds for each, score in scores.items() if score.folds and self._is_allowed(each)}
-        if self._folds:
+        self._held_out = {each: score for each, score in scores.items() if score.by_fold and self._is_allowed(each)}
+        if self._held_out:
             winner = self._ranked()[0]
             self._scores[winner] = self._scores[winner]._replace(columns=self._unflattered_columns(winner))
 
@@ -155,20 +146,22 @@ class SetSearch(ABC):
         """The simplest of the finalists whose costs are within one standard error of the best one's."""
         by_merit = sorted(costs, key=lambda members: self._merit_at(members, costs[members]))
         best = by_merit[0]
-        if len(self._folds[best].scores) < _FOLDS_TO_SIMPLIFY:
+        if len(self._held_out[best].by_fold) < _FOLDS_TO_SIMPLIFY:
             return best
 
         def is_close(members: Members) -> bool:
-            standard_error = standard_error_of_folds(self._folds[members].scores, self._folds[best].scores)
+            standard_error = standard_error_of_folds(self._held_out[members].by_fold, self._held_out[best].by_fold)
             return costs[members] - costs[best] <= standard_error + self._rounding
 
         return min(filter(is_close, by_merit), key=self._complexity)
 
     def _unflattered_columns(self, winner: Members) -> dict[str, Any]:
         """The figures of all held-out rows, where each fold has the finalist that the other folds choose."""
-        folds = self._folds[winner]
+        folds = self._held_out[winner]
         choices = [self._choice(self._costs_without(fold)) for fold in range(len(folds.results))]
-        columns = dict(folds.pool([self._folds[choice].results[fold] for fold, choice in enumerate(choices)]).columns)
+        columns = dict(
+            folds.pool([self._held_out[choice].results[fold] for fold, choice in enumerate(choices)]).columns
+        )
         # The row shows the winner's price. A dearer choice must not lend it a saving for free.
         columns["expected_cost"] += fmean(self._charge(choice) - self._charge(winner) for choice in choices)
         return columns
@@ -177,7 +170,7 @@ class SetSearch(ABC):
         """Each finalist's cost on the rows of all other folds."""
         return {
             members: folds.pool([*folds.results[:fold], *folds.results[fold + 1 :]]).value + self._charge(members)
-            for members, folds in self._folds.items()
+            for members, folds in self._held_out.items()
         }
 
     @property
@@ -186,7 +179,7 @@ class SetSearch(ABC):
 
     def _margin(self, members: Members, other: Members) -> float:
         """By how much the costs of two finalists may differ by the noise of the folds."""
-        return paired_lead(self._folds[members].scores, self._folds[other].scores).margin
+        return paired_lead(self._held_out[members].by_fold, self._held_out[other].by_fold).margin
 
     def _table(self, sets: Iterable[Members]) -> pd.DataFrame:
         winner = self._ranked()[0]
@@ -202,7 +195,7 @@ class SetSearch(ABC):
         Without folds, they tie only if their costs differ by mere rounding, and there is no margin.
         """
         difference = abs(self._cost(members) - self._cost(winner))
-        if members in self._folds:
+        if members in self._held_out:
             margin = self._margin(members, winner)
             return difference <= margin + self._rounding, margin
-        return not self._folds and self._is_allowed(members) and difference <= self._rounding, math.nan
+        return not self._held_out and self._is_allowed(members) and difference <= self._rounding, math.nan

@@ -5,7 +5,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.evidence.plan_search import PlanSearch, SearchLimits
-from lpgame.evidence.set_search import Folds, Score
+from lpgame.evidence.set_search import Score
 
 LIMITS = SearchLimits(enumerated=64, alone=60, greedy=32, finalists=4, frontier=6)
 

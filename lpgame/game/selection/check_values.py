@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from lpgame.evidence.plan_search import SearchLimits
 from lpgame.evidence.set_search import Score
-from lpgame.game.selection.scoring import ScoredTrial, VariantEvaluator
-from lpgame.game.selection.variants import Variant
+from lpgame.game.selection.scoring import VariantEvaluator
+from lpgame.game.selection.variants import Trial, Variant
 from lpgame.tables.checks import Check, Checks
 
 _SOLVE_LIMITS = SearchLimits(
@@ -45,7 +45,7 @@ class EquilibriumValuer:
         trials = self._evaluator.held_out(self._variants(sets), self._trials(sets))
         return [trial.score_by("expected_cost") for trial in trials]
 
-    def _trials(self, sets: Sequence[Checks]) -> list[ScoredTrial]:
+    def _trials(self, sets: Sequence[Checks]) -> list[Trial]:
         """The evaluator remembers its solves, so a set that was tried before takes no time."""
         return self._evaluator.score("Sets of checks", self._variants(sets))
 

@@ -62,6 +62,11 @@ class Mistakes:
         """The mistakes on all these folds' rows together."""
         return cls(_pooled([fold.bad for fold in folds]), _pooled([fold.good for fold in folds]))
 
+    @staticmethod
+    def greatest(among: Sequence["Mistakes"]) -> "Mistakes":
+        """The greatest cost, with the greatest error."""
+        return max(among, key=lambda each: each.expected_cost).with_error_of(max(among, key=lambda each: each.error))
+
     @property
     def expected_cost(self) -> Money:
         return self.bad.cost + self.good.cost

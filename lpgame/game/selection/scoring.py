@@ -18,10 +18,9 @@ from typing import Any
 import numpy as np
 
 from lpgame.evidence.figures import DecidedRows
-from lpgame.evidence.set_search import Folds, Score
 from lpgame.evidence.split import Fold, Split
 from lpgame.game.selection.mistakes import Mistakes
-from lpgame.game.selection.variants import Outcome, Trial, Variant, run_trial
+from lpgame.game.selection.variants import Trial, Variant, run_trial
 from lpgame.game.solve import Solver
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
@@ -37,43 +36,6 @@ from lpgame.tables.scenario import Scenario
 logger = logging.getLogger(__name__)
 
 CRITERIA = ("expected_cost", "error")
-
-
-@dataclass(frozen=True, eq=False)
-class ScoredTrial:
-    """A variant's true `outcome`, with its `scores` by either criterion.
-
-    Neither the scores nor `gain`, the adversary's, give credit for noise or bait. Where the scores are pooled over
-    held-out folds, `folds` has the trial on each fold.
-    """
-
-    outcome: Outcome
-    scores: Mistakes
-    gain: Money
-    folds: tuple["ScoredTrial", ...] = ()
-
-    def score_by(self, criterion: str) -> Score:
-        """The trial as a search over sets takes it."""
-        score = Score(getattr(self.scores, criterion), self.outcome.columns())
-        if not self.folds:
-            return score
-        by_fold = tuple(getattr(fold.scores, criterion) for fold in self.folds)
-        folds = Folds(by_fold, self.folds, pool=lambda trials: self.pooled_over(trials).score_by(criterion))
-        return score._replace(folds=folds)
-
-    def pooled_over(self, folds: Sequence["ScoredTrial"]) -> "ScoredTrial":
-        """This trial with the states and the scores of all the held-out rows of these trials together."""
-        equilibria = tuple(fold.outcome.equilibrium for fold in folds)
-        outcome = replace(
-            self.outcome,
-            initial=Mistakes.pooled([fold.outcome.initial for fold in folds]),
-            equilibrium=Mistakes.pooled(equilibria),
-            worst_case=Mistakes.pooled([fold.outcome.worst_case for fold in folds]),
-            by_fold=equilibria,
-        )
-        return replace(
-            self, outcome=outcome, scores=Mistakes.pooled([fold.scores for fold in folds]), folds=tuple(folds)
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +83,11 @@ class VariantEvaluator:
         game = source.training.game
         return cls(game, find_noise(game, _effective_rows(source.training)), source.whole, source, solver, workers)
 
-    def outcome(self, label: str, variant: Variant) -> Outcome:
-        """Return a variant's outcome, without the work of a score. `label` names the work in the progress."""
-        return self._solve(label, [variant], self.solver)[0].outcome
+    def unscored(self, label: str, variant: Variant) -> Trial:
+        """Return a variant's trial, without the work of a score. `label` names the work in the progress."""
+        return self._solve(label, [variant], self.solver)[0]
 
-    def score(self, label: str, variants: Sequence[Variant], effort: float | None = None) -> list[ScoredTrial]:
+    def score(self, label: str, variants: Sequence[Variant], effort: float | None = None) -> list[Trial]:
         """Score variants, by default with the solver's own effort."""
         solver = self.solver if effort is None else replace(self.solver, effort=effort)
         trials = self._solve(label, variants, solver)
@@ -138,11 +100,11 @@ class VariantEvaluator:
             for each, trial in zip(pending, solved, strict=True):
                 each.record(trial)
         return [
-            ScoredTrial(trial.outcome, scores=each.scores, gain=each.gain)
+            replace(trial, scores=Mistakes.greatest(each.figures), plain_gain=each.gain)
             for trial, each in zip(trials, rounds, strict=True)
         ]
 
-    def held_out(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial]) -> list[ScoredTrial]:
+    def held_out(self, variants: Sequence[Variant], trials: Sequence[Trial]) -> list[Trial]:
         """Return the variants' trials with their scores and states pooled over the folds, if there are folds.
 
         A test table gives the states alone. The scores stay those of the training rows, as they choose the winner.
@@ -175,11 +137,11 @@ class VariantEvaluator:
 
         return alike(self.game.approves_without_classifier).with_error_of(alike(self.game.bad_share <= 0.5))
 
-    def _tested(self, variants: Sequence[Variant], trials: Sequence[ScoredTrial], fold: Fold) -> list[ScoredTrial]:
+    def _tested(self, variants: Sequence[Variant], trials: Sequence[Trial], fold: Fold) -> list[Trial]:
         """Return the trials with their states measured on the test rows."""
         measured = replace(self, fold=fold)._solve("The test rows", variants, self.solver)
         return [
-            replace(trial, outcome=replace(on_test.outcome, is_tested=True))
+            replace(on_test, scores=trial.scores, plain_gain=trial.plain_gain, is_tested=True)
             for trial, on_test in zip(trials, measured, strict=True)
         ]
 
@@ -239,7 +201,7 @@ class _BaitRounds:
     """One variant's way through the rounds. Until it `is_done`, `variant` is the next one to solve."""
 
     def __init__(self, game: Game, variant: Variant, without_classifier: Mistakes) -> None:
-        self._figures: list[Mistakes] = []  # those that the score is the maximum of
+        self.figures: list[Mistakes] = []  # those that the score is the maximum of
         self._without_classifier = without_classifier
         self.gain: Money = 0.0
         self.is_done = False
@@ -247,16 +209,10 @@ class _BaitRounds:
         self._erasing_cost: Money = 0.0  # what the adversary pays to erase the attributes that were dropped
         self._go_on_with(variant)
 
-    @property
-    def scores(self) -> Mistakes:
-        """The greatest cost and the greatest error of the rounds so far."""
-        costliest = max(self._figures, key=lambda each: each.expected_cost)
-        return costliest.with_error_of(max(self._figures, key=lambda each: each.error))
-
     def record(self, trial: Trial) -> None:
         """Take in the trial of `variant`, and set up the next round if it has bait."""
-        self._figures += [trial.outcome.equilibrium, trial.today]
-        self.gain = trial.outcome.gain - self._erasing_cost
+        self.figures.append(trial.scores)
+        self.gain = trial.gain - self._erasing_cost
         if not trial.bait.is_used:
             self.is_done = True
         elif trial.bait.erasable:
@@ -268,7 +224,7 @@ class _BaitRounds:
     def _go_on_with(self, variant: Variant) -> None:
         self.variant = variant
         if not variant.names:
-            self._figures.append(self._without_classifier)
+            self.figures.append(self._without_classifier)
             self.gain = self._game.money_scale - self._erasing_cost
             self.is_done = True
 
@@ -281,7 +237,7 @@ def _score_on_fold(
     solver: Solver,
     worse_end: bool,
     cost_factor: float,
-) -> list[ScoredTrial]:
+) -> list[Trial]:
     """Solve the variants on a fold's training rows, and score them on its held-out rows."""
     evaluator = VariantEvaluator(
         fold.training.game,

@@ -16,8 +16,8 @@ import pandas as pd
 from lpgame.evidence.paired import SCORE_DIGITS
 from lpgame.evidence.set_search import Members, Score, SetSearch
 from lpgame.game.selection.dear import dear_subsets
-from lpgame.game.selection.scoring import ScoredTrial, VariantEvaluator, score_without_classifier
-from lpgame.game.selection.variants import Variant
+from lpgame.game.selection.scoring import VariantEvaluator, score_without_classifier
+from lpgame.game.selection.variants import Trial, Variant
 from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.results import Status
@@ -71,7 +71,7 @@ class SubsetSearch(SetSearch):
         if size is not None and not len(self._keep) <= check_whole_number("size", size, 1) <= len(game.names):
             raise LpgameError(f"size is {size}. Give one from {max(1, len(self._keep))} to {len(game.names)}.")
         self._information = {each.name: total_variation(each.good, each.bad) for each in game.attributes}
-        self._trials: dict[Members, ScoredTrial] = {}
+        self._trials: dict[Members, Trial] = {}
 
     def run(self, search: str) -> pd.DataFrame:
         """Search, confirm the best subsets, and return the table that `select` describes."""
@@ -194,7 +194,7 @@ class SubsetSearch(SetSearch):
         rechecked: set[Members] = set()
         while len(rechecked) < _RECHECKS:
             leaders = self._ranked()[: len(rechecked) + _RECHECKED_TOGETHER]
-            unproven = [each for each in leaders if self._trials[each].outcome.status != Status.OPTIMAL]
+            unproven = [each for each in leaders if self._trials[each].status != Status.OPTIMAL]
             unsure = [each for each in unproven if each not in rechecked]
             if leaders[0] not in unsure:
                 return
@@ -213,7 +213,7 @@ class SubsetSearch(SetSearch):
         variants, trials = [Variant(subset) for subset in sets], [self._trials[subset] for subset in sets]
         return self._kept(sets, self._evaluator.held_out(variants, trials))
 
-    def _kept(self, sets: Sequence[Members], trials: Sequence[ScoredTrial]) -> list[Score]:
+    def _kept(self, sets: Sequence[Members], trials: Sequence[Trial]) -> list[Score]:
         """Keep the trials, whose gains are needed later, and return their scores."""
         self._trials.update(zip(sets, trials, strict=True))
         return [trial.score_by(self._by) for trial in trials]
@@ -232,7 +232,7 @@ class SubsetSearch(SetSearch):
         relative_score = cost / self._unit
         if self._size is None:
             relative_score += _WORTHWHILE * len(members)
-        gain_in_profits = self._trials[members].gain / self._evaluator.game.money_scale
+        gain_in_profits = self._trials[members].plain_gain / self._evaluator.game.money_scale
         return _Merit(
             noise_count=len(p_values),
             noise_p_values=math.fsum(p_values),

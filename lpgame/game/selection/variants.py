@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any, TypeAlias
 
 from lpgame.evidence.paired import standard_deviation
+from lpgame.evidence.set_search import Score
 from lpgame.evidence.split import HELD_OUT, MODEL, TEST, TRAINING, Fold
 from lpgame.game.on_rows import play
 from lpgame.game.selection.bait import Bait, find_bait
@@ -62,8 +63,8 @@ class Variant:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """All that is reported about a variant.
+class Trial:
+    """All that is known of a variant once it is solved and measured.
 
     Attributes
     ----------
@@ -71,10 +72,15 @@ class Outcome:
         The classifier's figures in the three states, by the model or on rows.
     gain, gain_bound, status
         What the solver says of the equilibrium.
+    bait : Bait
+        The bait that the equilibrium uses.
+    scores, plain_gain
+        The figures and the adversary's gain without any credit for noise or bait. `run_trial` does not remove that
+        credit yet. It gives the greater of the equilibrium's figures and today's, and `scoring.py` goes on from there.
     by_model : Mistakes or None
         The model's figures for the equilibrium, if the others come from rows.
-    by_fold : tuple of Mistakes
-        The equilibrium's figures in each held-out fold, if the others are pooled over those.
+    folds : tuple of Trial
+        The trial on each held-out fold, if the figures are pooled over those.
     is_tested : bool
         Whether the figures come from a test table.
     """
@@ -85,9 +91,33 @@ class Outcome:
     gain: Money
     gain_bound: Money
     status: Status
+    bait: Bait
+    scores: Mistakes
+    plain_gain: Money
     by_model: Mistakes | None = None
-    by_fold: tuple[Mistakes, ...] = ()
+    folds: tuple["Trial", ...] = ()
     is_tested: bool = False
+
+    def pooled_over(self, folds: Sequence["Trial"]) -> "Trial":
+        """This trial with the states and the scores of all the held-out rows of these trials together."""
+        return replace(
+            self,
+            initial=Mistakes.pooled([fold.initial for fold in folds]),
+            equilibrium=Mistakes.pooled([fold.equilibrium for fold in folds]),
+            worst_case=Mistakes.pooled([fold.worst_case for fold in folds]),
+            scores=Mistakes.pooled([fold.scores for fold in folds]),
+            folds=tuple(folds),
+        )
+
+    def score_by(self, criterion: str) -> Score:
+        """The trial as a search over sets takes it."""
+        return Score(
+            getattr(self.scores, criterion),
+            self.columns(),
+            by_fold=tuple(getattr(fold.scores, criterion) for fold in self.folds),
+            results=self.folds,
+            pool=lambda trials: self.pooled_over(trials).score_by(criterion),
+        )
 
     @property
     def basis(self) -> str:
@@ -96,10 +126,10 @@ class Outcome:
             return MODEL
         if self.is_tested:
             return TEST
-        return HELD_OUT if self.by_fold else TRAINING
+        return HELD_OUT if self.folds else TRAINING
 
     def columns(self) -> dict[str, Any]:
-        """Flatten the outcome into the columns that the DataFrames of selections and plans share."""
+        """Flatten the trial into the columns that the DataFrames of selections and plans share."""
         columns: dict[str, Any] = {
             "expected_cost": self.equilibrium.expected_cost,
             "error": self.equilibrium.error,
@@ -114,22 +144,10 @@ class Outcome:
         if self.by_model is not None:
             columns["model_expected_cost"] = self.by_model.expected_cost
             columns["model_error"] = self.by_model.error
-            columns["expected_cost_sd"] = standard_deviation([fold.expected_cost for fold in self.by_fold])
-            columns["error_sd"] = standard_deviation([fold.error for fold in self.by_fold])
+            columns["expected_cost_sd"] = standard_deviation([fold.equilibrium.expected_cost for fold in self.folds])
+            columns["error_sd"] = standard_deviation([fold.equilibrium.error for fold in self.folds])
         columns["basis"] = self.basis
         return columns
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A variant's outcome, with what its score needs.
-
-    `today` has the initial figures of the attributes that cannot be erased.
-    """
-
-    outcome: Outcome
-    bait: Bait
-    today: Mistakes
 
 
 def run_trial(
@@ -167,23 +185,23 @@ def run_trial(
             ([worst_case(game, result, time_limit=solver.time_limit)], equilibria, [initial]),
             key=lambda strategies: max(on_training(each).expected_cost for each in strategies),
         )
-    outcome = Outcome(
+    bait = find_bait(result)
+    lasting = [name for name in game.names if name not in bait.erasable]
+    # Correlated columns can do harm today, so the erasable ones could make today's figure too high a floor.
+    today = evaluate(game.subset(lasting)) if bait.erasable and lasting else initial
+    equilibrium = _worst_of(equilibria, choose_by=on_training, report=measure)
+    return Trial(
         initial=measure(initial),
-        equilibrium=_worst_of(equilibria, choose_by=on_training, report=measure),
+        equilibrium=equilibrium,
         worst_case=_worst_of(costliest, choose_by=on_training, report=measure),
         gain=result.gain,
         gain_bound=result.gain_bound,
         status=result.status,
+        bait=bait,
+        scores=Mistakes.greatest([equilibrium, measure(today)]),
+        plain_gain=result.gain,
         by_model=_worst_of(equilibria, choose_by=_by_model, report=_by_model) if fold else None,
     )
-
-    bait = find_bait(result)
-    today = outcome.initial
-    lasting = [name for name in game.names if name not in bait.erasable]
-    if bait.erasable and lasting:
-        # Correlated columns can do harm today, so the erasable ones could make today's figure too high a floor.
-        today = measure(evaluate(game.subset(lasting)))
-    return Trial(outcome, bait=bait, today=today)
 
 
 def _worst_of(strategies: Sequence[Evaluation], choose_by: _Measure, report: _Measure) -> Mistakes:

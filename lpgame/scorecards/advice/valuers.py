@@ -11,7 +11,7 @@ from typing import Any
 
 from lpgame.evidence.paired import standard_deviation
 from lpgame.evidence.plan_search import SearchLimits
-from lpgame.evidence.set_search import Folds, Score
+from lpgame.evidence.set_search import Score
 from lpgame.evidence.split import Split
 from lpgame.scorecards.advice.comparison import HARDENED, Record
 from lpgame.scorecards.advice.own_rule import OwnRule
@@ -100,4 +100,4 @@ def _score(choosing: Record, measuring: Record) -> Score:
         return _score(record, record)
 
     by_fold = tuple(fold.attacked_cost for fold in choosing.by_fold)
-    return Score(choosing.expected_cost, columns, Folds(by_fold, choosing.by_fold, pool), choosing.price)
+    return Score(choosing.expected_cost, columns, choosing.price, by_fold, choosing.by_fold, pool)
