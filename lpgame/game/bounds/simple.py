@@ -22,6 +22,7 @@ import math
 
 import numpy as np
 
+from lpgame.game.milp.transport import add_arrivals, add_flows, add_rungs
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, InProfits, Integers, Money
@@ -83,37 +84,20 @@ def inverse_ratio_mean(attribute: Attribute, share: float) -> float:
 def _add_arcs(model: LinearModel, game: Game, index: int, caps: Floats) -> None:
     """Add the attribute's passing objects, with one variable for each move."""
     attribute = game.attributes[index]
-    levels = np.arange(attribute.size)
     earned, paid = prices(game, index)
     net_in_profits = (earned - paid) / game.money_scale
     # An object that loses a whole profit on one move adds nothing to the gain, even if it passes.
-    source, target = np.nonzero(np.isfinite(attribute.move_costs) & (net_in_profits > -1))
-    flow = model.add_variables("flow", source, gain=net_in_profits[source, target])
-    supply = model.add_rows("supply", levels, sense="<=", limit=attribute.bad)
-    model.add_terms(supply[source], flow)
-    capacity = model.add_rows("capacity", levels, sense="<=", limit=caps)
-    model.add_terms(capacity[target], flow)
-    _require_sum_is_passed(model, flow)
+    flow = add_flows(model, attribute, np.isfinite(attribute.move_costs) & (net_in_profits > -1), net_in_profits, "<=")
+    add_arrivals(model, attribute, "capacity", "<=", caps)
+    _require_sum_is_passed(model, flow.positions)
 
 
 def _add_ladder(model: LinearModel, game: Game, index: int, caps: Floats) -> None:
     """Add the passing objects of an attribute whose moves cost the sum of their steps, with a variable a step."""
     attribute = game.attributes[index]
-    assert attribute.rungs is not None
     levels = np.arange(attribute.size)
     passing = model.add_variables("passing", levels, gain=game.parts[index] / game.money_scale, upper=caps)
-    balance = model.add_rows("balance", levels, sense="<=", limit=attribute.bad)
-    model.add_terms(balance, passing)
-
-    def add_steps(costs: Floats, sources: Integers, targets: Integers) -> None:
-        affordable = costs < game.money_scale
-        moves = model.add_variables("moves", sources[affordable], gain=-costs[affordable] / game.money_scale)
-        model.add_terms(balance[sources[affordable]], moves)
-        model.add_terms(balance[targets[affordable]], moves, -1.0)
-
-    costs_up, costs_down = attribute.rungs
-    add_steps(costs_up, sources=levels[:-1], targets=levels[1:])
-    add_steps(costs_down, sources=levels[1:], targets=levels[:-1])
+    add_rungs(model, attribute, passing, dearest=game.money_scale, unit=game.money_scale, sense="<=")
     _require_sum_is_passed(model, passing)
 
 

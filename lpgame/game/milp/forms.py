@@ -24,6 +24,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpgame.game.milp.formulation import LEAST_COEFFICIENT, Form, Formulation, ResponseProblem
+from lpgame.game.milp.transport import add_arrivals, add_flows, add_rungs
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.strategy import prices
@@ -54,7 +55,7 @@ def build(response: ResponseProblem, form: Form, money_unit: Money, extensible: 
     shown = model.add_variables("shown", np.arange(response.attribute.size))
     standings = _add_standings(model, response)
     if form == "ladder":
-        _add_rungs(model, response, shown)
+        add_rungs(model, response.attribute, shown, dearest=_ruinous_price(response))
         _split_levels(model, response, standings, extensible=extensible)
     else:
         _add_arcs(model, response, shown, extensible=extensible)
@@ -110,21 +111,15 @@ def _add_arcs(model: LinearModel, response: ResponseProblem, shown: Integers, ex
     usable = np.isfinite(attribute.move_costs) & (paid <= _ruinous_price(response))
     if not extensible:
         usable &= attribute.bad[:, None] > 0
-    source, target = np.nonzero(usable)
-    arcs = len(source) * len(response.staircase)
+    arcs = int(usable.sum()) * len(response.staircase)
     if arcs > MAX_ARCS:
         raise LpgameError(
             f"Attribute {attribute.name!r} has {arcs:,} possible moves, past the limit of "
             f"{MAX_ARCS:,}. Use fewer levels, or a per_level or per_unit cost with pay='always' and no flat or power."
         )
 
-    levels = np.arange(attribute.size)
-    flow = model.add_variables("flow", source, target, gain=-paid[source, target])
-    supply = model.add_rows("supply", levels, sense="=", limit=attribute.bad)
-    model.add_terms(supply[source], flow)
-    arrival = model.add_rows("arrival", levels, sense="=")
-    model.add_terms(arrival[target], flow)
-    model.add_terms(arrival, shown, -1.0)
+    add_flows(model, attribute, usable, -paid)
+    model.add_terms(add_arrivals(model, attribute, "arrival", "="), shown, -1.0)
 
 
 def _split_arcs(model: LinearModel, response: ResponseProblem, standings: _Standings) -> None:
@@ -151,25 +146,6 @@ def _split_arcs(model: LinearModel, response: ResponseProblem, standings: _Stand
     blocking = model.add_rows("blocking", source, target, sense="<=", limit=most_blocked)
     model.add_terms(blocking, blocked)
     model.add_terms(blocking[arc], standings.passes[standing], most_blocked[arc])
-
-
-def _add_rungs(model: LinearModel, response: ResponseProblem, shown: Integers) -> None:
-    """Add flows between neighbouring levels, which is all that a cost by distance needs."""
-    attribute = response.attribute
-    assert attribute.rungs is not None
-    up_costs, down_costs = attribute.rungs
-    balance = model.add_rows("balance", np.arange(attribute.size), sense="=", limit=attribute.bad)
-    model.add_terms(balance, shown)
-
-    def add_moves(name: str, costs: Floats, source: Integers, target: Integers) -> None:
-        usable = costs <= _ruinous_price(response)
-        moves = model.add_variables(name, source[usable], gain=-costs[usable])
-        model.add_terms(balance[source[usable]], moves)
-        model.add_terms(balance[target[usable]], moves, -1.0)
-
-    lower = np.arange(attribute.size - 1)
-    add_moves("up", up_costs, source=lower, target=lower + 1)
-    add_moves("down", down_costs, source=lower + 1, target=lower)
 
 
 def _split_levels(model: LinearModel, response: ResponseProblem, standings: _Standings, extensible: bool) -> None:

@@ -8,16 +8,54 @@ Other costs take a linear program.
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lpgame.model.attribute import Attribute
-from lpgame.model.quantities import Floats, Money
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.model.strategy import rebalanced
 from lpgame.solvers.highs import Highs
-from lpgame.solvers.linear_model import LinearModel
+from lpgame.solvers.linear_model import Block, LinearModel, Sense
 
 _SHARE_ROUNDING = 1e-15  # a smaller difference of cumulative shares is rounding, and no flow
 _PRICE_OF_MOVING = 1e-9  # added to each move, so that the least movement wins among equally cheap flows
 _MOST_MOVES = 40_000  # a linear program with more takes seconds
+
+
+def add_flows(model: LinearModel, attribute: Attribute, usable: Booleans, gains: Floats, sense: Sense = "=") -> Block:
+    """Add a `flow` for each usable move, and the `supply` rows that draw those from the bad shares."""
+    source, target = np.nonzero(usable)
+    flow = model.add_variables("flow", source, target, gain=gains[source, target])
+    supply = model.add_rows("supply", np.arange(attribute.size), sense=sense, limit=attribute.bad)
+    model.add_terms(supply[source], flow)
+    return model.variables["flow"]
+
+
+def add_arrivals(model: LinearModel, attribute: Attribute, name: str, sense: Sense, limit: ArrayLike = 0.0) -> Integers:
+    """Add a row for each level that holds the flows into it, and return the rows."""
+    flow = model.variables["flow"]
+    rows = model.add_rows(name, np.arange(attribute.size), sense=sense, limit=limit)
+    model.add_terms(rows[flow.keys[1]], flow.positions)
+    return rows
+
+
+def add_rungs(
+    model: LinearModel, attribute: Attribute, shown: Integers, *, dearest: Money, unit: Money = 1.0, sense: Sense = "="
+) -> None:
+    """Add flows `up` and `down` between neighbours, which is all that a cost by distance needs.
+
+    The `balance` rows carry the bad shares to the variables `shown`. Costs are in this `unit`, and steps that cost
+    more than the `dearest` are left out.
+    """
+    assert attribute.rungs is not None
+    balance = model.add_rows("balance", np.arange(attribute.size), sense=sense, limit=attribute.bad)
+    model.add_terms(balance, shown)
+    lower = np.arange(attribute.size - 1)
+    up_costs, down_costs = attribute.rungs
+    for name, costs, source, target in (("up", up_costs, lower, lower + 1), ("down", down_costs, lower + 1, lower)):
+        usable = costs <= dearest
+        moves = model.add_variables(name, source[usable], gain=-costs[usable] / unit)
+        model.add_terms(balance[source[usable]], moves)
+        model.add_terms(balance[target[usable]], moves, -1.0)
 
 
 def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
@@ -60,15 +98,8 @@ def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
 
     dearest_move = attribute.move_costs[allowed].max() or 1.0
     model = _transport_model(attribute, cost_weight=1 / dearest_move)
-    flow = model.variables["flow"]
-    _, target = flow.keys
-    levels = np.arange(attribute.size)
-    # A move now costs about 1 at most, so no chain of moves costs as much as this reward for a match.
-    reward = 2.0 * attribute.size
-    matched = model.add_variables("matched", levels, gain=reward, upper=wanted)
-    arrival = model.add_rows("arrival", levels, sense=">=")
-    model.add_terms(arrival[target], flow.positions)
-    model.add_terms(arrival, matched, -1.0)
+    add_arrivals(model, attribute, "at_least", ">=", low)
+    add_arrivals(model, attribute, "at_most", "<=", high)
     solution = Highs(model).solve_relaxation()
     assert solution is not None, "staying put is feasible"
     return _flow_matrix(attribute, model, solution.values)
@@ -92,13 +123,9 @@ def cheapest_flows_within(attribute: Attribute, low: Floats, high: Floats) -> tu
 
 def _transport_model(attribute: Attribute, cost_weight: float) -> LinearModel:
     """A model that sends every bad object somewhere, at the least weighted cost. The caller adds the demand."""
-    source, target = np.nonzero(np.isfinite(attribute.move_costs))
-    prices = attribute.move_costs[source, target] * cost_weight
-    prices[source != target] += _PRICE_OF_MOVING
+    prices = attribute.move_costs * cost_weight + _PRICE_OF_MOVING * (1 - np.eye(attribute.size))
     model = LinearModel()
-    flow = model.add_variables("flow", source, target, gain=-prices)
-    supply = model.add_rows("supply", np.arange(attribute.size), sense="=", limit=attribute.bad)
-    model.add_terms(supply[source], flow)
+    add_flows(model, attribute, np.isfinite(attribute.move_costs), -prices)
     return model
 
 
