@@ -123,6 +123,22 @@ class Highs:
     def set_objective(self, objective: Floats) -> None:
         _check_change(self._highs.changeColsCost(self._size, np.arange(self._size, dtype=np.int32), objective))
 
+    def add_columns(self, gains: Floats, rows: Integers, coefficients: Floats) -> None:
+        """Add variables of 0 or more. Each has a line of `rows` in which it stands, with these `coefficients`."""
+        count, terms = rows.shape
+        starts, bounds = terms * np.arange(count, dtype=np.int32), (np.zeros(count), np.full(count, np.inf))
+        entries = rows.ravel().astype(np.int32), coefficients.ravel()
+        _check_change(self._highs.addCols(count, gains, *bounds, rows.size, starts, *entries))
+        self._size += count
+
+    def set_options(self, options: Mapping[str, Any]) -> None:
+        set_options(self._highs, options)
+
+    @property
+    def pivots(self) -> int:
+        """Those of the last linear program."""
+        return int(self._highs.getInfo().simplex_iteration_count)
+
     def limit_rounds(self, rounds: int) -> None:
         """Stop a MILP that is still at its first node after so many rounds of cuts.
 

@@ -14,12 +14,12 @@ so the bound holds even if the rounds are cut short. Amounts are in profits.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import highspy
 import numpy as np
 
 from lpgame.model.quantities import Booleans, Floats, InProfits, Integers
 from lpgame.runtime.deadline import Deadline
-from lpgame.solvers.highs import DEFAULTS, set_options
+from lpgame.solvers.highs import Highs
+from lpgame.solvers.linear_model import LinearModel
 
 # The work on one program. Pricing a round takes a look at every move.
 _MAX_ROUNDS = 150
@@ -59,9 +59,14 @@ def best_shipment(
         return None
     size = len(supply)
     levels = np.arange(size)
-    program = _Program(supply, caps)
+    model = LinearModel()
+    supply_rows = model.add_rows("supply", levels, sense="=", limit=supply)
+    cap_rows = model.add_rows("capacity", levels, sense="<=", limit=caps)
     for outlet in outlets:
-        program.add(levels, levels, outlet.values, outlet.room)
+        leaving = model.add_variables("outlet", levels, gain=outlet.values)
+        model.add_terms(supply_rows, leaving)
+        model.add_terms(cap_rows, leaving, outlet.room)
+    highs, pivots_left = Highs(model), _PIVOT_WORK // size
     jitter = np.random.default_rng(0).random(values.shape, dtype=np.float32) * _JITTER
     is_present = np.zeros(values.shape, dtype=bool)
     source, target = np.nonzero(first_moves & np.isfinite(values))
@@ -69,17 +74,22 @@ def best_shipment(
     solution, bound = None, np.inf
 
     for _ in range(min(_MAX_ROUNDS, _MAX_LOOKS // values.size)):
-        program.add(source, target, values[source, target], np.ones(len(source)))
+        rows = np.column_stack([supply_rows[source], cap_rows[target]])
+        highs.add_columns(values[source, target], rows, np.ones(rows.shape))
         is_present[source, target] = True
         moves = np.append(moves, source * size + target)
-        if not program.solve(deadline):
+        highs.set_options({"simplex_iteration_limit": max(0, pivots_left)})
+        if deadline.passed() or (solved := highs.solve_relaxation(deadline)) is None:
             break
-        solution, supply_prices, prices = program.solution()
+        pivots_left -= highs.pivots
+        highs.set_options({"simplex_strategy": _PRIMAL_SIMPLEX})
+        solution, duals = np.maximum(solved.values, 0.0), highs.duals()
+        supply_prices, prices = duals[supply_rows], np.maximum(duals[cap_rows], 0.0)
 
         surplus = values - prices
         best_ways = np.max([surplus.max(axis=1), *(each.values - each.room * prices for each in outlets)], axis=0)
         bound = min(bound, float(prices @ caps + supply @ best_ways))
-        if bound - program.objective <= _CLOSED:
+        if bound - solved.objective <= _CLOSED:
             break
         surplus -= supply_prices[:, None]
         surplus[is_present] = -np.inf
@@ -100,48 +110,3 @@ def _best_of_each_level(surplus: Floats) -> tuple[Integers, Integers]:
     levels = np.arange(size)
     cells = np.union1d(levels * size + surplus.argmax(axis=1), surplus.argmax(axis=0) * size + levels)
     return np.divmod(cells[surplus.flat[cells] > 0], size)
-
-
-class _Program:
-    """The linear program in HiGHS: a row for each supply, then a row for each cap. It minimises the negated value."""
-
-    def __init__(self, supply: Floats, caps: Floats) -> None:
-        self._size = len(supply)
-        self._pivots_left = _PIVOT_WORK // self._size
-        self._highs = highspy.Highs()
-        set_options(self._highs, DEFAULTS)
-        lower = np.append(supply, np.full(self._size, -np.inf))
-        no_terms = np.empty(0, dtype=np.int32)
-        self._highs.addRows(len(lower), lower, np.append(supply, caps), 0, no_terms, no_terms, np.empty(0))
-
-    def add(self, source: Integers, target: Integers, values: Floats, room: Floats) -> None:
-        """Add columns that each draw on the supply of a source, and take room under the cap of a target."""
-        count = len(source)
-        starts = 2 * np.arange(count, dtype=np.int32)
-        rows = np.column_stack([source, self._size + target]).ravel().astype(np.int32)
-        terms = np.column_stack([np.ones(count), room]).ravel()
-        self._highs.addCols(count, -values, np.zeros(count), np.full(count, np.inf), len(terms), starts, rows, terms)
-
-    def solve(self, deadline: Deadline) -> bool:
-        """Solve from the last basis, and say whether the optimum was reached within the limits."""
-        if deadline.passed():
-            return False
-        seconds = deadline.remaining + self._highs.getRunTime()  # the clock of a linear program includes earlier runs
-        set_options(self._highs, {"time_limit": seconds, "simplex_iteration_limit": max(0, self._pivots_left)})
-        self._highs.run()
-        self._pivots_left -= self._highs.getInfo().simplex_iteration_count
-        status = self._highs.getModelStatus()
-        if status == highspy.HighsModelStatus.kTimeLimit:
-            deadline.was_hit = True
-        set_options(self._highs, {"simplex_strategy": _PRIMAL_SIMPLEX})
-        return bool(status == highspy.HighsModelStatus.kOptimal)
-
-    @property
-    def objective(self) -> InProfits:
-        return -float(self._highs.getObjectiveValue())
-
-    def solution(self) -> tuple[Floats, Floats, Floats]:
-        """The value of each column, the prices of the supplies, and the prices of the caps."""
-        solution = self._highs.getSolution()
-        supply_prices, cap_prices = np.split(-np.array(solution.row_dual), 2)
-        return np.maximum(solution.col_value, 0.0), supply_prices, np.maximum(cap_prices, 0.0)
