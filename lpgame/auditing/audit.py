@@ -319,7 +319,7 @@ def audit(
         stress = stress_test(quick_evaluator(split, solver, workers), checks, found_plan, factors)
     basis = TRAINING if own is None and split.own_rule_basis == ALL_ROWS else split.own_rule_basis
     return Audit(
-        **paper._asdict(),
+        **paper,
         rows=split.training.counts,
         scenario=scenario,
         frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),

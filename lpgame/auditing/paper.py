@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
-from lpgame.auditing.holdout import STATES, Holdout, held_out
+from lpgame.auditing.holdout import STATES, held_out
 from lpgame.auditing.plan import Plan, best_plan
-from lpgame.auditing.worth import AttributeAudit, audit_attributes
+from lpgame.auditing.worth import audit_attributes
 from lpgame.evidence.split import Split
 from lpgame.game.bounds.least import compile_priced_bound
-from lpgame.game.on_rows import RowFigures, on_rows
+from lpgame.game.on_rows import on_rows
 from lpgame.game.selection.scoring import VariantEvaluator
 from lpgame.game.solve import Solver
 from lpgame.game.worst_case import worst_case
 from lpgame.model.evaluator import evaluate
-from lpgame.model.results import Evaluation, Result
 from lpgame.runtime.workers import Workers
 from lpgame.tables.checks import as_checks
 
@@ -22,36 +21,22 @@ _QUICK_EFFORT = 0.3  # the folds, the plan and the stress test need many solves,
 _PLAN_FINALISTS = 2  # the coordinated plan is shown only as a curve, whose sets go to the folds in any case
 
 
-class PapersGame(NamedTuple):
-    """The fields of an `Audit` that come from the paper's game."""
-
-    initial: Evaluation
-    equilibrium: Result
-    worst_case: Evaluation
-    holdout: Holdout | None
-    training: dict[str, RowFigures]
-    attributes: tuple[AttributeAudit, ...]
-
-
-def papers_game(split: Split, solver: Solver, workers: Workers, *, approval_rate: float, check: bool) -> PapersGame:
-    """Find the three states, measure them on rows, and solve each attribute alone."""
+def papers_game(split: Split, solver: Solver, workers: Workers, *, approval_rate: float, check: bool) -> dict[str, Any]:
+    """Find the three states, measure them on rows, and solve each attribute alone. These are fields of an `Audit`."""
     rows, game = split.training, split.training.game
     # This comes first, so that the workers of the folds find the search's kernels loaded. In a first run it compiles
     # for longer than anything else, so a worker takes on the kernels of its last step.
     with workers.beside(lambda _: compile_priced_bound()):
         full_solver = replace(solver, ties=True, check=check)
         (equilibrium,) = replace(workers, n_jobs=1).map("The equilibrium", full_solver.solve, [game])
-    states = evaluate(game), equilibrium, worst_case(game, equilibrium, time_limit=solver.time_limit)
+    worst = worst_case(game, equilibrium, time_limit=solver.time_limit)
+    states = dict(zip(STATES, (evaluate(game), equilibrium, worst), strict=True))
     quick_solver = replace(solver, effort=_QUICK_EFFORT)
-    return PapersGame(
-        *states,
-        holdout=held_out(split, solver=quick_solver, approval_rate=approval_rate, workers=workers),
-        training={
-            name: on_rows(state, rows, rows, solver.seed, approval_rate)
-            for name, state in zip(STATES, states, strict=True)
-        },
-        attributes=audit_attributes(equilibrium, solver, workers),
-    )
+    return states | {
+        "holdout": held_out(split, solver=quick_solver, approval_rate=approval_rate, workers=workers),
+        "training": {name: on_rows(state, rows, rows, solver.seed, approval_rate) for name, state in states.items()},
+        "attributes": audit_attributes(equilibrium, solver, workers),
+    }
 
 
 def quick_evaluator(split: Split, solver: Solver, workers: Workers) -> VariantEvaluator:

@@ -63,7 +63,12 @@ class Ways:
         is_quick = not is_thorough and not any(extent.ladder.counts_units for extent in extents)
         self._is_waiting[:] = is_quick
         self._take_over(search, everyone)
-        is_open = is_thorough | ((self.bounds < budgets) & ~(is_quick & (self.costs < budgets)))
+        is_unsettled = self.bounds < budgets  # no proof yet that the row cannot afford a way
+        is_through = self.costs < budgets
+        if is_thorough:
+            is_open = np.ones(len(budgets), dtype=bool)
+        else:
+            is_open = is_unsettled & ~is_through if is_quick else is_unsettled
         if not all(extent.is_fixed for extent in extents):
             self._search_again(is_open, [extent.fine_cuts(_FINE_CUTS) for extent in extents], budgets, is_thorough)
         self._stop_waiting(self.costs >= budgets)

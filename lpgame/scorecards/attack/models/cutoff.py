@@ -1,7 +1,7 @@
 """Where a fitted model's verdict turns, on the scale of its risk."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,6 @@ NO_LOG_ODDS = (
     "The model's score is no log-odds, so a threshold on the chance of being bad has no place on it. "
     "Leave out threshold, to use the model's own cut-off."
 )
-
-
-class _Cutoff(NamedTuple):
-    risk: float
-    tie_passes: bool
 
 
 def log_odds(chance: float) -> float:
@@ -65,14 +60,14 @@ def own_limit(classifier: Classifier, is_log_odds: bool, risks: list[Floats], ro
     return limit
 
 
-def _own_cutoff(classifier: Classifier, is_log_odds: bool) -> _Cutoff:
+def _own_cutoff(classifier: Classifier, is_log_odds: bool) -> tuple[float, bool]:
     """The risk at which the model's verdict turns, and whether a row at just that risk passes."""
     from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV  # slow to import
 
     kinds = (FixedThresholdClassifier, TunedThresholdClassifierCV)
     model = next((layer for layer in layers(classifier.model) if isinstance(layer, kinds)), None)
     if model is None:
-        return _Cutoff(0.0, tie_passes=classifier.bad == 1)  # a tie goes to the first class
+        return 0.0, classifier.bad == 1  # a tie goes to the first class
 
     if isinstance(model, FixedThresholdClassifier):
         threshold, positive = model.threshold, model.pos_label
@@ -90,4 +85,4 @@ def _own_cutoff(classifier: Classifier, is_log_odds: bool) -> _Cutoff:
             )
         threshold = log_odds(threshold)
     # A tie goes to the positive class.
-    return _Cutoff(float(threshold if positive_is_bad else -threshold), tie_passes=not positive_is_bad)
+    return float(threshold if positive_is_bad else -threshold), not positive_is_bad

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -36,15 +36,10 @@ _OPTIONS = {
 }
 
 
-class Solved(NamedTuple):
-    """The best card found, and the money below which no card can go."""
-
-    card: Candidate
-    bound: Money
-
-
-def solved(start: Candidate, most_points: int, deadline: Deadline, options: Mapping[str, Any]) -> Solved:
-    """Improve on a card until it is proven best, or the time is up."""
+def solved(
+    start: Candidate, most_points: int, deadline: Deadline, options: Mapping[str, Any]
+) -> tuple[Candidate, Money]:
+    """Improve on a card until it is proven best, or the time is up. Return it, and what no card costs less than."""
     problem = start.problem
     scale = problem.cost_without_classifier
     good, bad = Players.of(problem, problem.good), Players.of(problem, problem.bad)
@@ -81,7 +76,7 @@ def solved(start: Candidate, most_points: int, deadline: Deadline, options: Mapp
             break
         more = formulation.bad_showings + Showings(responses.groups[is_unforeseen], responses.cells[is_unforeseen])
         formulation = replace(formulation, bad_showings=more)
-    return Solved(best, min(bound, best.cost * scale))
+    return best, min(bound, best.cost * scale)
 
 
 def _within(card: Candidate, most_points: int) -> Candidate:
