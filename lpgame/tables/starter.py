@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+import jinja2
 import tomlkit
 from pydantic import ValidationError
 
@@ -15,7 +16,6 @@ from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.columns.reading import DecimalClues, read_column, table_mark
 from lpgame.tables.files.header import Wanted, position_of
 from lpgame.tables.files.sources import Source, read_table
-from lpgame.tables.labels import RowCounts
 from lpgame.tables.mistakes import explain
 from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, Scenario
 from lpgame.tables.sections import AttributeSpec, FileSettings
@@ -85,17 +85,29 @@ def starter_scenario(
         rows = applicants_in(raw, draft.changed(good=good))
 
     entries, mark = _attribute_entries(rows, settings.decimal)
-    document = tomlkit.document()
-    document.update({"version": FORMAT_VERSION, **settings.model_dump(exclude_defaults=True)})
-    if mark is not None:
-        document["decimal"] = mark
-    document.update({"label": label, "bad": list(bad), "good": list(good)})
-    _offer_other_labels(document, rows.counts)
-    _offer_title_and_currency(document)
-    _add_stakes(document, bad_share=float(rows.is_bad.mean()))
-    document["attributes"] = _attribute_table(entries)
-    _offer_a_check(document, entries)
-    return _printable(tomlkit.dumps(document))
+    usable = {name: entry for name, entry in entries.items() if not isinstance(entry, str)}
+    if not usable:
+        reasons = [f"{_key(name)} is left out: {reason}" for name, reason in entries.items()]
+        raise LpgameError(
+            "No column of the table can serve as an attribute:\n" + "\n".join(reasons[:_MOST_REASONS_SHOWN])
+        )
+    top_keys = {"version": FORMAT_VERSION, **settings.model_dump(exclude_defaults=True)}
+    top_keys |= {"decimal": mark} if mark else {}
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("lpgame.tables", ""), trim_blocks=True, keep_trailing_newline=True
+    )
+    templates.filters.update(key=_key, toml=_toml, remarks=_remarks_on)
+    text = templates.get_template("starter.toml.jinja").render(
+        top_keys=top_keys | {"label": label, "bad": list(bad), "good": list(good)},
+        other_labels=sorted(rows.counts.left_out_by_label.items(), key=lambda pair: -pair[1]),
+        most_labels=_MOST_LABELS_SHOWN,
+        profit=proposals.PROFIT,
+        bad_share=float(f"{rows.is_bad.mean():.6g}"),
+        bins=DEFAULT_BINS,
+        entries=entries,
+        checked=next((name for name, entry in usable.items() if not entry.get("fixed")), next(iter(usable))),
+    )
+    return _printable(text)
 
 
 def _attribute_entries(rows: Applicants, setting: Mark | None) -> tuple[dict[str, dict[str, Any] | str], Mark | None]:
@@ -119,74 +131,6 @@ def _attribute_entries(rows: Applicants, setting: Mark | None) -> tuple[dict[str
     return entries, shown_by_table() if shown_by_table.cache_info().currsize else None
 
 
-def _offer_other_labels(document: tomlkit.TOMLDocument, counts: RowCounts) -> None:
-    others = sorted(counts.left_out_by_label.items(), key=lambda pair: -pair[1])
-    if not others:
-        return
-    document.add(_comment("Rows with these labels are left out and counted. Add any outcome to bad or good:"))
-    for name, count in others[:_MOST_LABELS_SHOWN]:
-        document.add(_comment(f"  {tomlkit.string(name).as_string()} ({count:,})"))
-    if len(others) > _MOST_LABELS_SHOWN:
-        document.add(_comment(f"  and {len(others) - _MOST_LABELS_SHOWN:,} more"))
-
-
-def _offer_title_and_currency(document: tomlkit.TOMLDocument) -> None:
-    document.add(tomlkit.nl())
-    document.add(_comment("For the reports, if you like:"))
-    document.add(_comment('title = "Personal loans"'))
-    document.add(_comment('currency = "$"'))
-
-
-def _add_stakes(document: tomlkit.TOMLDocument, bad_share: float) -> None:
-    stakes = {
-        "profit": (proposals.PROFIT, "what a bad applicant gains if approved, in the money of the costs below"),
-        "bad_share": (float(f"{bad_share:.6g}"), "the share of bad among all who apply; this is the table's"),
-        "miss_cost": (1, "what approving a bad applicant costs you"),
-        "false_alarm_cost": (1, "what declining a good one costs you"),
-    }
-    document.add(tomlkit.nl())
-    for name, (value, meaning) in stakes.items():
-        document[name] = tomlkit.item(value).comment(f"SET THIS: {meaning}")
-    document["bins"] = DEFAULT_BINS
-
-
-def _attribute_table(entries: Mapping[str, dict[str, Any] | str]) -> Any:
-    table = tomlkit.table()
-    table.add(_comment("SET THESE: each cost is a placeholder. { flat = c } prices any change, { per_unit = c } each"))
-    table.add(_comment("unit of a lie, { fixed = true } marks what cannot be faked, and {} what is free to fake."))
-    reasons = []
-    for name, entry in entries.items():
-        if isinstance(entry, str):
-            reasons.append(f"{tomlkit.key(name).as_string()} is left out: {entry}")
-            table.add(_comment(reasons[-1]))
-            continue
-        keys = tomlkit.inline_table()
-        keys.update(entry)
-        if remarks := _remarks_on(entry):
-            keys.comment("; ".join(remarks))
-        table[name] = keys
-    if len(reasons) == len(entries):
-        raise LpgameError(
-            "No column of the table can serve as an attribute:\n" + "\n".join(reasons[:_MOST_REASONS_SHOWN])
-        )
-    return table
-
-
-def _offer_a_check(document: tomlkit.TOMLDocument, entries: Mapping[str, dict[str, Any] | str]) -> None:
-    usable = {name: entry for name, entry in entries.items() if not isinstance(entry, str)}
-    column = next((name for name, entry in usable.items() if not entry.get("fixed")), next(iter(usable)))
-    document.add(tomlkit.nl())
-    for line in (
-        "If you could verify what applicants state, describe each check like this:",
-        "[[checks]]",
-        'name = "documents"',
-        "price = 0.01 # in the money of miss_cost, paid for each applicant on whom the check is run",
-        "catch = 0.9 # what share of the lies does it find? Give your own estimate: the advice depends on it",
-        f"attributes = {{ {tomlkit.key(column).as_string()} = {{ fixed = true }} }}",
-    ):
-        document.add(_comment(line))
-
-
 def _remarks_on(entry: Mapping[str, Any]) -> list[str]:
     remarks = []
     if price := entry.get("per_unit"):
@@ -198,8 +142,17 @@ def _remarks_on(entry: Mapping[str, Any]) -> list[str]:
     return remarks
 
 
-def _comment(text: str) -> Any:
-    return tomlkit.comment(text.replace("\n", " "))
+def _key(name: str) -> str:
+    return tomlkit.key(name).as_string()
+
+
+def _toml(value: Any) -> str:
+    """A value as TOML, on one line."""
+    if not isinstance(value, dict):
+        return str(tomlkit.item(value).as_string())
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table.as_string()
 
 
 def _printable(text: str) -> str:
