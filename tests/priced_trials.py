@@ -6,9 +6,9 @@ import numpy as np
 
 import lpgame as lg
 from lpgame.game.bounds.priced.certificate import certified_bound
-from lpgame.game.bounds.priced.fit import Schedule, fit
+from lpgame.game.bounds.priced.fit import Passes, fit
 from lpgame.game.bounds.priced.grid import grid_for
-from lpgame.game.bounds.priced.prices import Prices
+from lpgame.game.bounds.priced.prices import DualPrices
 from lpgame.game.bounds.priced.relaxation import relax
 from lpgame.game.bounds.priced.supply import Box
 from lpgame.game.search.coordinate_ascent import SearchContext
@@ -18,7 +18,7 @@ from lpgame.game.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
 from support import enumerated, random_game
 
-SHORT_FIT = Schedule(passes=24, steps=(0.08, 0.002), softness=(0.008, 0.001))
+SHORT_FIT = Passes(passes=24, steps=(0.08, 0.002), softness=(0.008, 0.001))
 
 
 class Known(NamedTuple):
@@ -64,7 +64,7 @@ def briefly_fitted_bound(known, seed, schedule=SHORT_FIT):
     box = box_around(known, relaxation, random) if random.random() < 0.5 else relaxation.whole_box()
     count = 2 if random.random() < 0.2 else 1
     orders = [tuple(random.permutation(len(relaxation.stages))) for _ in range(count)]
-    prices = Prices.first(relaxation, grid_for(relaxation), orders)
+    prices = DualPrices.first(relaxation, grid_for(relaxation), orders)
     if relaxation.stages:
         prices = fit(relaxation, box, prices, schedule, Deadline(), enough=-np.inf).prices
     return certified_bound(relaxation, box, prices, Deadline(), parts=int(random.choice([1, 2, 4])))

@@ -22,7 +22,7 @@ _FLOW_ROUNDING = 1e-12  # a flow, or a miss of a row's sum, this small is left b
 _FINGERPRINT_DIGITS = 13  # strategies that agree to so many decimals differ by rounding alone
 
 
-class Prices(NamedTuple):
+class MoveWorth(NamedTuple):
     """What one attribute's moves are worth, by true and shown level. Forbidden moves have 0 in both."""
 
     earned: Floats  # by an object that passes
@@ -63,16 +63,16 @@ def _move_fingerprint(move: Floats) -> bytes:
     return b"".join(each[rounded != 0].tobytes() for each in (cells, rounded))
 
 
-def prices(game: Game, index: int) -> Prices:
+def prices(game: Game, index: int) -> MoveWorth:
     """What each move of the attribute at `index` earns and costs, under the game's way to pay."""
     return _prices_of(game, game.attributes[index].move_costs, game.parts[index])
 
 
-def _prices_of(game: Game, costs: Floats, part: Floats) -> Prices:
+def _prices_of(game: Game, costs: Floats, part: Floats) -> MoveWorth:
     if game.pay == "on_pass":
-        return Prices(earned=np.maximum(part - costs, 0.0), paid=np.zeros_like(costs))
+        return MoveWorth(earned=np.maximum(part - costs, 0.0), paid=np.zeros_like(costs))
     allowed = np.isfinite(costs)
-    return Prices(earned=np.where(allowed, part, 0.0), paid=np.where(allowed, costs, 0.0))
+    return MoveWorth(earned=np.where(allowed, part, 0.0), paid=np.where(allowed, costs, 0.0))
 
 
 def observed_shares(game: Game, index: int, move: Move) -> ObservedShares:

@@ -19,7 +19,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from lpgame.model.errors import LpgameError
 
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 CAN_FORK = sys.platform == "linux"
 LOST_WORKER = "A worker was killed or crashed, most often for lack of memory. Run again with fewer jobs."
@@ -41,7 +41,7 @@ def set_up_worker(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def share_out(jobs: Sequence[Callable[[], Outcome]], workers: int, report: Callable[[int], None]) -> list[Outcome]:
+def share_out(jobs: Sequence[Callable[[], Returned]], workers: int, report: Callable[[int], None]) -> list[Returned]:
     """Do the jobs, and `report` now and then how many have been taken on.
 
     This process is one of the workers, so whatever the jobs load is there for the copies that are made later.
@@ -56,10 +56,10 @@ def share_out(jobs: Sequence[Callable[[], Outcome]], workers: int, report: Calla
                 return
             yield position
 
-    def work() -> dict[int, Outcome]:
+    def work() -> dict[int, Returned]:
         return {position: jobs[position]() for position in positions()}
 
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, Returned] = {}
     with ExitStack() as stack:
         copies = [stack.enter_context(closing(Copy(work))) for _ in range(min(workers, len(jobs)) - 1)]
         for position in positions():
@@ -73,10 +73,10 @@ def share_out(jobs: Sequence[Callable[[], Outcome]], workers: int, report: Calla
     return [outcomes[position] if position in outcomes else jobs[position]() for position in range(len(jobs))]
 
 
-class Copy(Generic[Outcome]):
+class Copy(Generic[Returned]):
     """A process that starts on a job at once."""
 
-    def __init__(self, job: Callable[[], Outcome]) -> None:
+    def __init__(self, job: Callable[[], Returned]) -> None:
         _prepare_to_fork()
         self._job = job
         self._pipe, sending = multiprocessing.Pipe(duplex=False)
@@ -92,10 +92,10 @@ class Copy(Generic[Outcome]):
         if self._process.exitcode:
             raise LpgameError(LOST_WORKER)
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Returned:
         """Wait for the job's outcome. If it failed there, it is done again here."""
         try:
-            return cast(Outcome, self._pipe.recv())
+            return cast(Returned, self._pipe.recv())
         except (EOFError, OSError):
             self._process.join()
         self.check_not_lost()

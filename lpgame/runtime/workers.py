@@ -25,7 +25,7 @@ from lpgame.runtime import forks
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # what is being done, how many are done, and of how many
 Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 _log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Workers:
         if self.progress is not None and not callable(self.progress):
             raise LpgameError(f"progress is {self.progress!r}. Give ProgressBar(), or a function of your own.")
 
-    def map(self, label: str, function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+    def map(self, label: str, function: Callable[[Task], Returned], tasks: Sequence[Task]) -> list[Returned]:
         """Apply `function` to each task, and return the outcomes in order. `label` names the work in reports.
 
         A batch of tasks goes to a worker with one copy of `function`, and so shares whatever that caches.
@@ -76,7 +76,7 @@ class Workers:
         with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small, so more threads only spin
             if self._can_fork:
                 return _in_forks(function, tasks, workers, report)
-            outcomes: list[Outcome] = []
+            outcomes: list[Returned] = []
             if _in_command.get():
                 while len(outcomes) < len(tasks) and time.process_time() < _SECONDS_BEFORE_JOBLIB:
                     outcomes.append(function(tasks[len(outcomes)]))
@@ -92,7 +92,7 @@ class Workers:
             return outcomes
 
     @contextmanager
-    def beside(self, work: Callable[["Workers"], Outcome]) -> Iterator[Callable[[], Outcome]]:
+    def beside(self, work: Callable[["Workers"], Returned]) -> Iterator[Callable[[], Returned]]:
         """Give a function, to be called once, that returns the outcome of `work`.
 
         A command starts the work at once, in a worker that reports no progress. Otherwise that call does it.
@@ -119,10 +119,10 @@ def _thread_pools() -> Any:
 
 
 def _in_forks(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], workers: int, report: Callable[[int], None]
-) -> list[Outcome]:
+    function: Callable[[Task], Returned], tasks: Sequence[Task], workers: int, report: Callable[[int], None]
+) -> list[Returned]:
     """Share the tasks with copies of this process. Of many, the first is timed to see how many copies pay."""
-    first: list[Outcome] = []
+    first: list[Returned] = []
     if len(tasks) > _FEW_TASKS:
         start = time.perf_counter()
         first.append(function(tasks[0]))
@@ -134,8 +134,8 @@ def _in_forks(
 
 
 def _batches(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], size: int
-) -> list[Callable[[], list[Outcome]]]:
+    function: Callable[[Task], Returned], tasks: Sequence[Task], size: int
+) -> list[Callable[[], list[Returned]]]:
     return [partial(_run_batch, function, tasks[start : start + size]) for start in range(0, len(tasks), size)]
 
 
@@ -179,5 +179,5 @@ def _start_deaf_workers(n_jobs: int | None) -> None:
         list(starting)
 
 
-def _run_batch(function: Callable[[Task], Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+def _run_batch(function: Callable[[Task], Returned], tasks: Sequence[Task]) -> list[Returned]:
     return [function(task) for task in tasks]

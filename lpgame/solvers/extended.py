@@ -18,7 +18,7 @@ from lpgame.solvers.linear_model import LinearModel, Sense
 _ADDED = -1  # the origin of a row that the user added
 
 
-class Column(NamedTuple):
+class Variable(NamedTuple):
     """A variable, by the name that its library gives it. `value` is None before a solve."""
 
     name: str
@@ -45,7 +45,7 @@ class Contents:
     `load` gives the model's variables a value for each column.
     """
 
-    columns: list[Column]
+    columns: list[Variable]
     rows: list[Row]
     objective: list[tuple[int, float]]
     constant: float
@@ -104,7 +104,7 @@ def extended(contents: Contents, own: MemberNames, row_labels: list[str]) -> Ext
     columns, objective = list(contents.columns), list(contents.objective)
     if contents.constant:  # some formats and readers drop a constant from the objective
         objective.append((len(columns), contents.constant))
-        columns.append(Column("constant", 1.0, 1.0, is_whole=False, value=1.0))
+        columns.append(Variable("constant", 1.0, 1.0, is_whole=False, value=1.0))
     model = LinearModel(is_cost=contents.minimises)
     _add_columns(model, columns)
     for position, coefficient in objective:
@@ -127,7 +127,7 @@ def extended(contents: Contents, own: MemberNames, row_labels: list[str]) -> Ext
     return Extended(model, _names(columns, sources, own), labels, origins, held, contents.load)
 
 
-def _add_columns(model: LinearModel, columns: Sequence[Column]) -> None:
+def _add_columns(model: LinearModel, columns: Sequence[Variable]) -> None:
     lower, upper = np.array([column.lower for column in columns]), np.array([column.upper for column in columns])
     model.add_variables("columns", np.arange(len(columns)))
     whole = model.whole = np.array([column.is_whole for column in columns], dtype=bool)
@@ -145,7 +145,7 @@ def _sides(row: Row) -> list[tuple[Sense, float]]:
     return [(sense, limit) for sense, limit in sides if math.isfinite(limit)]
 
 
-def _names(columns: Sequence[Column], sources: Sequence[Row], own: MemberNames) -> MemberNames:
+def _names(columns: Sequence[Variable], sources: Sequence[Row], own: MemberNames) -> MemberNames:
     """The program's own names where it has them, and safe ones for the rest."""
     added = [column.name for column in columns[len(own.variables) :]]
     # Variables and rows are named together, as some solution files list both alike.

@@ -25,7 +25,7 @@ from lpgame.solvers.files.names import MemberNames
 from lpgame.solvers.files.writers import FORMATS
 from lpgame.solvers.highs import showing_log
 from lpgame.solvers.linear_model import Block, LinearModel, subscript
-from lpgame.solvers.outcome import Outcome, Request
+from lpgame.solvers.outcome import Reply, Request
 from lpgame.solvers.shadow_prices import row_prices
 from lpgame.solvers.verdict import Meaning, confirmed
 
@@ -365,7 +365,7 @@ class LinearProgram(Generic[Solved]):
     def _meaning(self) -> Meaning:
         return Meaning(self._read(None), self._decisions, self._true_values, self._greatest_objective)
 
-    def _solution_in(self, solved: Any, model: Any) -> tuple[Extended, Outcome, str]:
+    def _solution_in(self, solved: Any, model: Any) -> tuple[Extended, Reply, str]:
         """The model and the solution in a solved model or a file, with the advice in case the two do not fit."""
         if isinstance(solved, str | os.PathLike):
             changed = self._read(model)
@@ -379,9 +379,9 @@ class LinearProgram(Generic[Solved]):
         if np.isnan(own[is_free]).all() and is_free.any():
             raise SolverError("The model holds no solution. Solve it first, and check that it is feasible.")
         # Solvers give no value to a variable that stands in no row. The model keeps the values that it has.
-        return replace(changed, load=None), Outcome(np.append(np.nan_to_num(own), added)), _ADVICE
+        return replace(changed, load=None), Reply(np.append(np.nan_to_num(own), added)), _ADVICE
 
-    def _answer(self, changed: Extended, outcome: Outcome, advice: str) -> Answer:
+    def _answer(self, changed: Extended, outcome: Reply, advice: str) -> Answer:
         """Check the outcome against the model, and load it into the user's variables."""
         assert outcome.values is not None
         linear = changed.model

@@ -27,7 +27,7 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Reply:
     """The value of each variable, or None if there is no solution.
 
     `slack` is how far the objective may rise above that of `values`, or None if nothing was proven.

@@ -9,11 +9,11 @@ import numpy as np
 import pulp
 
 from lpgame.model.errors import LpgameError, SolverError, suggestion
-from lpgame.solvers.extended import Column, Contents, Row, interval
+from lpgame.solvers.extended import Contents, Row, Variable, interval
 from lpgame.solvers.files.names import MemberNames
 from lpgame.solvers.highs import check_options, own_threads
 from lpgame.solvers.linear_model import LinearModel
-from lpgame.solvers.outcome import Outcome, Request, failure
+from lpgame.solvers.outcome import Reply, Request, failure
 from lpgame.solvers.tolerances import Tolerances, for_pulp
 
 # PuLP's classes for the solvers' usual names, the preferred one first.
@@ -79,7 +79,7 @@ def contents(problem: Any, names: MemberNames) -> Contents:
         name = constraint.name or f"row_{number}"
         rows.append(Row(name, positions.get(name), terms(constraint), lower, upper))
     columns = [
-        Column(each.name, *interval(each.lowBound, each.upBound), each.cat != pulp.LpContinuous, each.varValue)
+        Variable(each.name, *interval(each.lowBound, each.upBound), each.cat != pulp.LpContinuous, each.varValue)
         for each in variables
     ]
     objective = pulp.lpSum([]) if problem.objective is None else problem.objective
@@ -102,7 +102,7 @@ def find(solver: str) -> str | None:
     return None
 
 
-def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
+def solve(linear: LinearModel, names: MemberNames, request: Request) -> Reply:
     """Run the solver, which the request names as `find` does."""
     problem = to_pulp(linear, names)
     _check_options(request)
@@ -117,9 +117,9 @@ def solve(linear: LinearModel, names: MemberNames, request: Request) -> Outcome:
 
     status = _solution_status(problem, answer, request.solver)
     if status not in (_OPTIMAL, _FEASIBLE):
-        return Outcome(infeasible=status == _INFEASIBLE)
+        return Reply(infeasible=status == _INFEASIBLE)
     slack = tolerances.slack if status == _OPTIMAL else None
-    return Outcome(np.array([variable.varValue or 0.0 for variable in variables_of(problem, names)]), slack)
+    return Reply(np.array([variable.varValue or 0.0 for variable in variables_of(problem, names)]), slack)
 
 
 def variables_of(problem: Any, names: MemberNames) -> list[Any]:

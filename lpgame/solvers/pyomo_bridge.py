@@ -14,7 +14,7 @@ from lpgame.model.errors import LpgameError, SolverError
 from lpgame.model.quantities import Floats
 from lpgame.solvers.highs import check_options, own_threads
 from lpgame.solvers.linear_model import Block, LinearModel, Sense
-from lpgame.solvers.outcome import Outcome, Request, failure
+from lpgame.solvers.outcome import Reply, Request, failure
 from lpgame.solvers.tolerances import Tolerances, for_pyomo
 
 # Pyomo's names for the makers' Python packages. They are tried before the plain names, which ask for a program.
@@ -64,7 +64,7 @@ def find(solver: str) -> str | None:
     return solver if _is_available(solver) else None
 
 
-def solve(linear: LinearModel, request: Request) -> Outcome:
+def solve(linear: LinearModel, request: Request) -> Reply:
     """Run the solver, which the request names as `find` does."""
     model = to_pyomo(linear)
     if "highs" in request.solver:
@@ -74,7 +74,7 @@ def solve(linear: LinearModel, request: Request) -> Outcome:
 
     condition = str(results.solver.termination_condition)
     if condition in _INFEASIBLE:
-        return Outcome(infeasible=True)
+        return Reply(infeasible=True)
     at_unknown_limit = condition == "error" and request.solver in _LIMITS_CALLED_ERRORS
     if condition in _FAILED and not at_unknown_limit:
         raise SolverError(
@@ -82,11 +82,11 @@ def solve(linear: LinearModel, request: Request) -> Outcome:
         )
     has_values = len(results.solution) > 0 and len(results.solution(0).variable) > 0
     if not has_values or condition == _ONLY_FRACTIONAL:
-        return Outcome(timed_out=condition in _STOPPED and request.time_limit is not None)
+        return Reply(timed_out=condition in _STOPPED and request.time_limit is not None)
     results.solver.status = pyo.SolverStatus.ok  # or Pyomo warns of a solution that a limit cut short, or refuses it
     model.solutions.load_from(results)
     slack = tolerances.slack if condition == "optimal" else None
-    return Outcome(np.array([variable.value or 0.0 for variable in variables_of(model, linear)]), slack)
+    return Reply(np.array([variable.value or 0.0 for variable in variables_of(model, linear)]), slack)
 
 
 def _is_available(solver: str) -> bool:

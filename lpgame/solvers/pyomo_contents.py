@@ -12,7 +12,7 @@ from pyomo.gdp import Disjunct, Disjunction, GDP_Error
 from pyomo.repn import generate_standard_repn
 
 from lpgame.model.errors import LpgameError
-from lpgame.solvers.extended import Column, Contents, Row, interval
+from lpgame.solvers.extended import Contents, Row, Variable, interval
 from lpgame.solvers.linear_model import LinearModel, subscript
 from lpgame.solvers.pyomo_bridge import variables_of
 
@@ -136,14 +136,14 @@ def _unfixed(variables: list[Any]) -> Iterator[None]:
             variable.fix()
 
 
-def _column(variable: Any, original: Any) -> Column:
+def _column(variable: Any, original: Any) -> Variable:
     """The column of a variable. In a copy it stands for `original`, which may be a BooleanVar."""
     if not (variable.is_integer() or variable.is_continuous()):
         raise LpgameError(f"{variable.name} is neither continuous nor an integer. Give it such a domain.")
     if variable.fixed and variable.value is None:
         raise LpgameError(f"{variable.name} is fixed, but has no value. Give it one, as in fix(0).")
     bounds = (variable.value, variable.value) if variable.fixed else variable.bounds
-    return Column(original.name, *interval(*bounds), variable.is_integer(), original.value)
+    return Variable(original.name, *interval(*bounds), variable.is_integer(), original.value)
 
 
 def _load(variables: list[Any], values: list[float]) -> None:

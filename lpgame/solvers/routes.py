@@ -18,7 +18,7 @@ from lpgame.solvers.files.names import MemberNames
 from lpgame.solvers.files.solutions import read_solutions
 from lpgame.solvers.highs import Highs, showing_log
 from lpgame.solvers.linear_model import LinearModel
-from lpgame.solvers.outcome import Outcome, Request
+from lpgame.solvers.outcome import Reply, Request
 from lpgame.solvers.tolerances import for_pyomo
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _COMMON_SOLVERS = ("highs", "cbc", "glpk", "gurobi", "cplex", "scip")  # suggest
 _PACKAGES = {"gurobi": "gurobipy", "cplex": "cplex", "scip": "pyscipopt"}  # the makers' own
 
 
-def solve_outside(changed: Extended, model: object, request: Request, deadline: Deadline) -> Outcome:
+def solve_outside(changed: Extended, model: object, request: Request, deadline: Deadline) -> Reply:
     """Run the solver on `changed`, which was read from `model`. A `model` of None stands for the program as it is.
 
     The outcome lacks values only if time ran out on that program. The caller has a fallback for it, such as staying
@@ -66,7 +66,7 @@ def variables_of(linear: LinearModel, names: MemberNames, model: object) -> list
     return pyomo_bridge.variables_of(model, linear)
 
 
-def filed_solution(program: LinearModel, changed: Extended, path: Path, model: object) -> Outcome:
+def filed_solution(program: LinearModel, changed: Extended, path: Path, model: object) -> Reply:
     """The solution in a file, or the best of several. `changed` was read from `model`, whose file was solved."""
     theirs, symbols = changed.labels.variables, []
     if model is None:
@@ -79,11 +79,11 @@ def filed_solution(program: LinearModel, changed: Extended, path: Path, model: o
         theirs, symbols = list(map(cpxlp_label_from_name, theirs)), pyomo_contents.symbols(model, theirs)
     listing = read_solutions(path)
     if listing.is_numbered:
-        return Outcome(by_number(path, listing, [changed.model, program]), timed_out="time" in listing.status.lower())
+        return Reply(by_number(path, listing, [changed.model, program]), timed_out="time" in listing.status.lower())
     namings = [changed.names.variables, theirs]
     solutions = [by_name(path, listed, changed.model, namings, symbols) for listed in listing.solutions]
     best = max(solutions, key=lambda values: float(changed.model.objective @ values))
-    return Outcome(best, timed_out="time" in listing.status.lower())
+    return Reply(best, timed_out="time" in listing.status.lower())
 
 
 def read_model(linear: LinearModel, names: MemberNames, row_labels: list[str], model: object) -> Extended:
@@ -99,16 +99,16 @@ def read_model(linear: LinearModel, names: MemberNames, row_labels: list[str], m
     return extended(pyomo_contents.contents(model, linear), names, row_labels)
 
 
-def _run_highs(linear: LinearModel, request: Request, deadline: Deadline) -> Outcome:
+def _run_highs(linear: LinearModel, request: Request, deadline: Deadline) -> Reply:
     tolerances = for_pyomo("highs", request.greatest_objective)
     with showing_log(request.tee):
         solution, bound = Highs(linear, tolerances.options).solve(deadline)
     if solution is None or tolerances.slack is None:
-        return Outcome(infeasible=bound == -np.inf)
-    return Outcome(solution.values, slack=bound - solution.objective + tolerances.slack)
+        return Reply(infeasible=bound == -np.inf)
+    return Reply(solution.values, slack=bound - solution.objective + tolerances.slack)
 
 
-def _run(linear: LinearModel, names: MemberNames, model: object, request: Request) -> Outcome:
+def _run(linear: LinearModel, names: MemberNames, model: object, request: Request) -> Reply:
     """Hand the request to the first library that suits its prefix and its model, and has the solver."""
     from lpgame.solvers import pulp_bridge, pyomo_bridge
 

@@ -30,7 +30,7 @@ _BAD_QUANTILES = (0.5, 0.25, 0.75, 0.25, 0.75)
 _GOOD_QUANTILES = (0.5, 0.25, 0.75, 0.75, 0.25)
 
 
-class Grid(NamedTuple):
+class BinGrid(NamedTuple):
     """The bins before any move. The outer two reach to infinity, so there is one edge fewer than there are bins."""
 
     edges: Floats
@@ -52,10 +52,10 @@ class Transformed(Family, ReadOnly):
     stay: float
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> BinGrid:
         """The bins, cut at quantiles of the bad class."""
         shares = np.concatenate([[0.0], _shares_at_edges(self.bins), [1.0]])
-        return Grid(
+        return BinGrid(
             edges=frozen(self.bad.quantile(shares[1:-1])),
             medians=frozen(self.bad.quantile((shares[1:] + shares[:-1]) / 2)),
             bad_shares=frozen(np.diff(shares)),

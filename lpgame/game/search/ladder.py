@@ -27,7 +27,7 @@ _SHARE_ROUNDING = 1e-14  # sums of shares this close differ by rounding alone
 _SLOPE, _LENGTH, _LEVEL = range(3)  # the columns of a list of segments
 
 
-class Ladder(NamedTuple):
+class RungCosts(NamedTuple):
     """The price of crossing each rung `up` and `down`, which is infinite if forbidden, and a `flat` one for a move."""
 
     up: Floats
@@ -38,7 +38,7 @@ class Ladder(NamedTuple):
 @compiled
 def better_shares(
     levels: Levels,
-    ladder: Ladder,
+    ladder: RungCosts,
     present: Floats,
     paid: float,
     scores: Floats,
@@ -106,7 +106,7 @@ def charge_for_entering(flat: float, bad: Floats, starts: Integers, shown: Float
 
 @compiled
 def relaxation(
-    ladder: Ladder, bad: Floats, shown: Floats, worth: Floats, first: Integers, last: Integers, negligible: float
+    ladder: RungCosts, bad: Floats, shown: Floats, worth: Floats, first: Integers, last: Integers, negligible: float
 ) -> tuple[float, Floats, int, int]:
     """Solve the relaxation in which level j mixes its corners from `first[j]` to `last[j]`.
 
@@ -170,7 +170,7 @@ def _hulls(shown: Floats, worth: Floats, first: Integers, last: Integers) -> tup
 
 @compiled
 def _best_shares(
-    ladder: Ladder, bad: Floats, shown: Floats, worth: Floats, hull: Integers, hull_starts: Integers
+    ladder: RungCosts, bad: Floats, shown: Floats, worth: Floats, hull: Integers, hull_starts: Integers
 ) -> Floats:
     """Return the shares that maximise the hulls less the rungs' costs. They are empty if no shares are allowed."""
     up, down, _ = ladder
@@ -238,7 +238,7 @@ def _best_shares(
 
 
 @compiled
-def cost_of_showing(ladder: Ladder, bad: Floats, shares: Floats) -> float:
+def cost_of_showing(ladder: RungCosts, bad: Floats, shares: Floats) -> float:
     """Return the cost of the cheapest flows to these shares, which must be allowed."""
     entering = 0.0
     for level in range(len(bad)):
@@ -247,7 +247,7 @@ def cost_of_showing(ladder: Ladder, bad: Floats, shares: Floats) -> float:
 
 
 @compiled
-def _rung_costs(ladder: Ladder, bad: Floats, shares: Floats) -> float:
+def _rung_costs(ladder: RungCosts, bad: Floats, shares: Floats) -> float:
     """Return what the crossings of rungs cost. The shares must be allowed, so a forbidden flow is only rounding."""
     up, down, _ = ladder
     cost = rising = 0.0

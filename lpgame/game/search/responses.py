@@ -20,7 +20,7 @@ import numpy as np
 
 from lpgame.game.milp.corners import Corners, improve_by_corners
 from lpgame.game.milp.transport import along_ladder
-from lpgame.game.search.ladder import Ladder, better_shares
+from lpgame.game.search.ladder import RungCosts, better_shares
 from lpgame.game.search.objectives import Objective
 from lpgame.game.search.precision import EQUAL_VALUE, SearchPrecision
 from lpgame.game.search.scan import best_parameter
@@ -172,7 +172,7 @@ class HighsResponder(Responder):
 class LadderResponder(Responder):
     """Works on the shown shares alone, in compiled code."""
 
-    def __init__(self, objective: Objective, index: int, ladder: Ladder) -> None:
+    def __init__(self, objective: Objective, index: int, ladder: RungCosts) -> None:
         super().__init__(objective, index)
         self._levels = levels_of(objective, index)
         self._ladder = ladder
@@ -208,7 +208,7 @@ def levels_of(objective: Objective, index: int) -> Levels:
     return Levels(good, bad, parts, slopes, intercepts, float(game.strategic_share), game.log_cutoff)
 
 
-def ladder_of(objective: Objective, index: int) -> Ladder | None:
+def ladder_of(objective: Objective, index: int) -> RungCosts | None:
     """Return the attribute's costs as a ladder or a flat price, or None if the compiled response cannot take them."""
     attribute = objective.game.attributes[index]
     if _is_paid_on_passing(objective, index):
@@ -225,12 +225,12 @@ def ladder_of(objective: Objective, index: int) -> Ladder | None:
         return None
     prices = np.concatenate([up, down, [flat]])
     if prices[np.isfinite(prices)].max() <= _DEAREST_RUNG:
-        return Ladder(up, down, flat)
+        return RungCosts(up, down, flat)
     if attribute.size <= _LONGEST_DEAR_LADDER:
         return None
     # At most a millionth of the objects could afford such a rung. The search forbids it, and the bounds still cover it.
     up, down = (np.where(rungs + flat > _DEAREST_RUNG, np.inf, rungs) for rungs in (up, down))
-    return Ladder(up, down, flat=0.0)
+    return RungCosts(up, down, flat=0.0)
 
 
 def _is_paid_on_passing(objective: Objective, index: int) -> bool:

@@ -37,7 +37,7 @@ class ApplicantScorer:
 
     def __init__(self, card: CardContent, settings: FileSettings) -> None:
         self._card = card
-        self._attributes = [_Attribute(card, name, settings) for name in card.points]
+        self._attributes = [_Remembered(card, name, settings) for name in card.points]
         self._reason_names = reason_names(card)
         self._has_plain_reasons = has_plain_reasons(card)
         self._verdicts = verdicts(card)
@@ -98,7 +98,7 @@ class ApplicantScorer:
         return total
 
 
-class _Attribute:
+class _Remembered:
     """One attribute's `points` and `losses` by level, with those of new values last, and its `unknown` levels."""
 
     def __init__(self, card: CardContent, name: str, settings: FileSettings) -> None:

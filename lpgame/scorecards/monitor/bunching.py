@@ -48,7 +48,7 @@ class Linearised(NamedTuple):
     of_reference: Floats  # that of the expected moments, as the reference is a sample too
 
 
-class Estimate(NamedTuple):
+class GamingShare(NamedTuple):
     """The share of all applicants who are strategic."""
 
     share: float
@@ -112,7 +112,7 @@ class Reference:
         """At no drift and no gaming."""
         return self._linearised(np.zeros(self.moments.drifts + len(self.shown)))
 
-    def estimate(self, seen: Floats, rows: float, near: Linearised) -> Estimate:
+    def estimate(self, seen: Floats, rows: float, near: Linearised) -> GamingShare:
         """Fit drift and gaming to the mean moments of so many new rows, by Gauss and Newton's method from `near`."""
         drifts, parameters = self.moments.drifts, near.parameters.copy()
         for _ in range(_MOST_STEPS):
@@ -141,7 +141,7 @@ class Reference:
         share, error = parameters[drifts:].sum(), math.sqrt(dispersion * abs(covariance[drifts:, drifts:].sum()))
         if error > _UNKNOWN:
             share, error = math.nan, math.inf
-        return Estimate(float(share), error, ungamed[drifts : drifts + BANDS], joint_drift, near)
+        return GamingShare(float(share), error, ungamed[drifts : drifts + BANDS], joint_drift, near)
 
     def _length(self, step: Floats, near: Linearised) -> float:
         drifts = self.moments.drifts

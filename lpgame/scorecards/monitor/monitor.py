@@ -22,7 +22,7 @@ from lpgame.scorecards.cards.scoring import levels_in
 from lpgame.scorecards.monitor.baseline import Baseline
 from lpgame.scorecards.monitor.calendar import rows_by_period
 from lpgame.scorecards.monitor.periods import Finding, Period
-from lpgame.scorecards.monitor.watcher import Tally, Watcher
+from lpgame.scorecards.monitor.watcher import PeriodSums, Watcher
 from lpgame.tables.applicants import Selection, read_applicants
 from lpgame.tables.bins import Levels
 from lpgame.tables.files.header import Wanted
@@ -163,7 +163,7 @@ def monitor(
     tests = len(rows_of_period) + 1 if len(rows_of_period) > 1 else 1
     watcher = Watcher(baseline, critical=-float(ndtri((1 - CONFIDENCE) / 2 / tests)))
     tallies = {name: watcher.tally(baseline.numbered(levels, rows)) for name, rows in rows_of_period.items()}
-    of_all = Tally(*(np.sum(parts, axis=0) for parts in zip(*tallies.values(), strict=True)))
+    of_all = PeriodSums(*(np.sum(parts, axis=0) for parts in zip(*tallies.values(), strict=True)))
     estimate = watcher.estimate(of_all)
     overall = watcher.period(ALL, of_all, estimate)
     periods = tuple(

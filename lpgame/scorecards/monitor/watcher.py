@@ -12,7 +12,7 @@ from lpgame.evidence.out_of_time import LARGE_SHIFT, SOME_SHIFT, stability_index
 from lpgame.model.quantities import Floats, Integers
 from lpgame.scorecards.cards.doubts import unknown_levels
 from lpgame.scorecards.monitor.baseline import Baseline
-from lpgame.scorecards.monitor.bunching import Estimate
+from lpgame.scorecards.monitor.bunching import GamingShare
 from lpgame.scorecards.monitor.moments import BANDS
 from lpgame.scorecards.monitor.periods import Period
 
@@ -24,7 +24,7 @@ _WIDEST_MARGIN = 0.25  # of `strategic_share`. With a wider one, gaming by a qua
 _UNKNOWN_SHARE = 0.05  # of a column's values. If the card knows fewer than the rest, the column has changed
 
 
-class Tally(NamedTuple):
+class PeriodSums(NamedTuple):
     """All that a period's figures need of its rows. The tallies of periods add up to that of all rows."""
 
     by_level: Floats
@@ -48,7 +48,7 @@ class Watcher:
         self._is_foreseen = self._by_level + np.bincount(baseline.shown.ravel("K"), minlength=size) > 0
         self._strategic_rate = baseline.reference.strategic_rate
 
-    def tally(self, levels: Integers) -> Tally:
+    def tally(self, levels: Integers) -> PeriodSums:
         moments, scores = self._baseline.reference.moments, self._baseline.scores.of(levels)
         totals = all_totals = moments.totals(levels, scores)
         by_level, usable_rows = all_totals[: len(self._by_level)], len(levels)
@@ -56,16 +56,16 @@ class Watcher:
             is_usable = self._is_foreseen[levels].all(axis=1)
             totals, usable_rows = moments.totals(levels[is_usable], scores[is_usable]), int(is_usable.sum())
         by_band = all_totals[moments.drifts : moments.drifts + BANDS]
-        return Tally(by_level, self._decile_counts(scores), by_band, np.array(float(usable_rows)), totals)
+        return PeriodSums(by_level, self._decile_counts(scores), by_band, np.array(float(usable_rows)), totals)
 
-    def estimate(self, tally: Tally, near: Estimate | None = None) -> Estimate:
+    def estimate(self, tally: PeriodSums, near: GamingShare | None = None) -> GamingShare:
         """The fit is quicker if it starts `near` that of other rows."""
         reference, rows = self._baseline.reference, float(tally.usable_rows)
         if rows < _LEAST_ROWS:
             return self._of_the_reference._replace(share=math.nan, standard_error=math.inf)
         return reference.estimate(tally.moments / rows, rows, reference.unchanged if near is None else near.linearised)
 
-    def period(self, name: str, tally: Tally, estimate: Estimate) -> Period:
+    def period(self, name: str, tally: PeriodSums, estimate: GamingShare) -> Period:
         baseline, rows = self._baseline, round(tally.by_band.sum())
         stability, unknown, shifted = {}, {}, []
         for column, own in zip(baseline.card.bins, map(slice, baseline.starts, baseline.starts[1:]), strict=False):
@@ -100,7 +100,7 @@ class Watcher:
             bands=pd.DataFrame(bands | {"expected": estimate.without_gaming, "seen": tally.by_band / rows}),
         )
 
-    def _rows_needed(self, rows: float, estimate: Estimate) -> int | None:
+    def _rows_needed(self, rows: float, estimate: GamingShare) -> int | None:
         """The variance is in proportion to 1 / rows + 1 / the reference's rows + the joint drift."""
         reference_rows = float(self._baseline.weights.sum())
         if math.isinf(estimate.standard_error):
@@ -116,7 +116,7 @@ class Watcher:
         return round(float(f"{max(needed, _LEAST_ROWS):.2g}"))
 
     @cached_property
-    def _of_the_reference(self) -> Estimate:
+    def _of_the_reference(self) -> GamingShare:
         """What new rows could tell that are just like the reference's, and as many."""
         reference = self._baseline.reference
         return reference.estimate(reference.mean_moments, float(reference.counts.sum()), reference.unchanged)

@@ -111,29 +111,29 @@ def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings
     return table
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Some rows of a file: the `wanted` columns, and `all_columns` as an Arrow batch, to be written out again."""
 
     wanted: RawTable
     all_columns: Any
 
 
-def read_in_blocks(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[Block]:
+def read_in_blocks(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[RowBlock]:
     """Every row of a file, in at least one block. Only an Excel sheet is held in memory as a whole."""
     with _naming_damage(path):
         if is_parquet(path):
             for batch in parquet_batches(path):
                 refuse_bytes(path, batch.schema, wanted)
-                yield Block(RawTable(_from_arrow(pa.table(batch), wanted)), batch)
+                yield RowBlock(RawTable(_from_arrow(pa.table(batch), wanted)), batch)
         elif path.suffix.lower() in _EXCEL:
             sheet = read_table(path, replace(wanted, whole=True), settings)
             texts = [as_texts(cells.tolist()) for _, cells in sheet.frame.items()]
-            yield Block(read_table(sheet, wanted, settings), pa.record_batch(texts, names=list(sheet.frame.columns)))
+            yield RowBlock(read_table(sheet, wanted, settings), pa.record_batch(texts, names=list(sheet.frame.columns)))
         else:
             yield from _blocks_of_text(path, wanted, settings)
 
 
-def _blocks_of_text(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[Block]:
+def _blocks_of_text(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[RowBlock]:
     _refuse_what_is_no_text(path)
     layout = layout_of(path, wanted, settings)
     positions = wanted.positions(layout.header)
@@ -141,7 +141,7 @@ def _blocks_of_text(path: Path, wanted: Wanted, settings: FileSettings) -> Itera
     no_rows = pa.record_batch([pa.array([], pa.string())] * len(layout.header), names=layout.header)
     for batch in chain([next(batches, no_rows)], batches):
         columns = {name: pa.chunked_array([batch.column(at)]) for name, at in positions.items()}
-        yield Block(_of_text(columns, layout), batch.rename_columns(layout.header))
+        yield RowBlock(_of_text(columns, layout), batch.rename_columns(layout.header))
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 import math
 
 from lpgame.game.bounds.priced.branching import Branch, Work, branch_and_bound
-from lpgame.game.bounds.priced.fit import Fit, Schedule
-from lpgame.game.bounds.priced.prices import Order, Prices
+from lpgame.game.bounds.priced.fit import Fit, Passes
+from lpgame.game.bounds.priced.prices import DualPrices, Order
 from lpgame.game.bounds.priced.relaxation import Relaxation, relax
 from lpgame.game.bounds.priced.supply import Box
 from lpgame.game.search.starts import Starts
@@ -21,10 +21,10 @@ _FULL_SIZE = 100  # a game of a greater `_size` gets fewer passes, in proportion
 _FEWEST_PASSES = 70  # but no fewer than these, which a useful fit needs
 _SOURCES_AS_SLOW = 25  # buying from so many sources takes about as long as the rest of a level's choice
 
-_TRIAL = Schedule(passes=33, steps=(0.03, 0.004), softness=(0.008, 0.002))
-_FINISH = Schedule(passes=90, steps=(0.018, 0.0006), softness=(0.004, 0.0006))
+_TRIAL = Passes(passes=33, steps=(0.03, 0.004), softness=(0.008, 0.002))
+_FINISH = Passes(passes=90, steps=(0.018, 0.0006), softness=(0.004, 0.0006))
 _FEWEST_FINISHING_PASSES = 50  # without room for these, only the first order is tried
-_TIED = Schedule(passes=200, steps=(0.03, 0.0007), softness=(0.008, 0.0006))
+_TIED = Passes(passes=200, steps=(0.03, 0.0007), softness=(0.008, 0.0006))
 _TIED_SHARE = 0.85  # of the gap: tied orders make branching slower, so they must leave no more than this
 _WIDE_GAP: InProfits = 0.1  # a wider gap counts as this there
 _NARROW_GAP: InProfits = 0.06  # branching on one order does better on a narrower gap
@@ -43,13 +43,13 @@ def priced_bound(starts: Starts, effort: float, deadline: Deadline, *, reached: 
     work = Work(relaxation, reached, effort * passes_for_size, deadline, greatest_step)
     box, orders = relaxation.whole_box(), _orders(len(relaxation.stages))
     if not relaxation.stages:
-        return work.bound(box, Prices.first(relaxation, work.grid(), orders))
+        return work.bound(box, DualPrices.first(relaxation, work.grid(), orders))
 
     fit = _fit_of_best_order(work, box, orders)
     root = Branch(box, fit, work.bound(box, fit.prices))
     gap = min(root.bound - reached, _WIDE_GAP)
     if len(orders) > 1 and gap > _NARROW_GAP and work.can_fit(_TIED.passes, len(orders)):
-        fit = work.fitted(box, Prices.first(relaxation, work.grid(), orders), _TIED)
+        fit = work.fitted(box, DualPrices.first(relaxation, work.grid(), orders), _TIED)
         bound = work.bound(box, fit.prices)
         if bound < root.bound - (1 - _TIED_SHARE) * gap:
             root = Branch(box, fit, bound)
@@ -74,6 +74,6 @@ def _fit_of_best_order(work: Work, box: Box, orders: list[Order]) -> Fit:
     """Try each order briefly, and finish the fit of the most promising."""
     if not work.can_fit(len(orders) * _TRIAL.passes + _FEWEST_FINISHING_PASSES, orders=1):
         orders = orders[:1]
-    trials = [work.fitted(box, Prices.first(work.relaxation, work.grid(), [order]), _TRIAL) for order in orders]
+    trials = [work.fitted(box, DualPrices.first(work.relaxation, work.grid(), [order]), _TRIAL) for order in orders]
     best = min(trials, key=lambda trial: trial.estimate)
     return work.fitted(box, best.prices, _FINISH._replace(passes=min(_FINISH.passes, int(work.passes_left))))

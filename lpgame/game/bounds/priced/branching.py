@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lpgame.game.bounds.priced.certificate import certified_bound
-from lpgame.game.bounds.priced.fit import Fit, Schedule, fit
-from lpgame.game.bounds.priced.grid import KNOTS, Grid, grid_for
-from lpgame.game.bounds.priced.prices import Prices
+from lpgame.game.bounds.priced.fit import Fit, Passes, fit
+from lpgame.game.bounds.priced.grid import KNOTS, StateGrid, grid_for
+from lpgame.game.bounds.priced.prices import DualPrices
 from lpgame.game.bounds.priced.relaxation import Relaxation
 from lpgame.game.bounds.priced.supply import Box
 from lpgame.model.quantities import InProfits
@@ -28,8 +28,8 @@ _SUM_ROUNDING = 1e-9  # a box is empty only if its shares miss a sum of 1 by mor
 _NARROWEST_PART = 1e-6  # a cut leaves at least this range of shares on each side
 
 # Each of these trades time against tightness. The bound is valid at any value.
-_REFITTING = Schedule(passes=30, steps=(0.007, 0.0008), softness=(0.003, 0.0006))
-_REFINING = Schedule(passes=17, steps=(0.005, 0.0005), softness=(0.002, 0.0006))
+_REFITTING = Passes(passes=30, steps=(0.007, 0.0008), softness=(0.003, 0.0006))
+_REFINING = Passes(passes=17, steps=(0.005, 0.0005), softness=(0.002, 0.0006))
 _SMALL_GAP: InProfits = 0.002  # not worth more work, as certificates are seldom that exact
 _LOOSE_CERTIFICATE: InProfits = 0.004  # so far above its estimate, a box is fitted again on a finer grid
 _LOOSE_SHARE = 0.3  # but it is split instead, while that is less than this share of the gap
@@ -61,9 +61,9 @@ class Work:
     passes_left: float
     deadline: Deadline
     greatest_step: float  # longer steps of a schedule are cut to this
-    _grids: dict[int, Grid] = field(default_factory=dict)
+    _grids: dict[int, StateGrid] = field(default_factory=dict)
 
-    def grid(self, parts: int = 1) -> Grid:
+    def grid(self, parts: int = 1) -> StateGrid:
         """Return the usual grid, with each cell cut into `parts`."""
         if parts not in self._grids:
             self._grids[parts] = grid_for(self.relaxation, parts)
@@ -74,14 +74,14 @@ class Work:
         fineness = _FINENESS[parts]
         return self.passes_left >= orders * (passes * fineness.one_pass + fineness.certificate)
 
-    def fitted(self, box: Box, prices: Prices, schedule: Schedule) -> Fit:
+    def fitted(self, box: Box, prices: DualPrices, schedule: Passes) -> Fit:
         """Fit prices for the strategies in a box."""
         self.passes_left -= len(prices.orders) * schedule.passes * _FINENESS[prices.grid.parts].one_pass
         first_step, last_step = schedule.steps
         schedule = schedule._replace(steps=(min(first_step, self.greatest_step), last_step))
         return fit(self.relaxation, box, prices, schedule, self.deadline, enough=self.reached - _OVERSHOOT)
 
-    def bound(self, box: Box, prices: Prices) -> InProfits:
+    def bound(self, box: Box, prices: DualPrices) -> InProfits:
         """Return the bound that prices prove for the strategies in a box."""
         fineness = _FINENESS[prices.grid.parts]
         self.passes_left -= len(prices.orders) * fineness.certificate

@@ -31,7 +31,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lpgame.game.bounds.priced.grid import KNOTS, interpolated, splits, subdivided
-from lpgame.game.bounds.priced.prices import Prices
+from lpgame.game.bounds.priced.prices import DualPrices
 from lpgame.game.bounds.priced.relaxation import Relaxation
 from lpgame.game.bounds.priced.supply import Box, Charges, Stage, sort_sources, supply_curve
 from lpgame.model.quantities import Floats, InProfits, Integers
@@ -236,7 +236,9 @@ def _add_lifts(
             end_lifts[cell] += over_chord
 
 
-def certified_bound(relaxation: Relaxation, box: Box, prices: Prices, deadline: Deadline, *, parts: int) -> InProfits:
+def certified_bound(
+    relaxation: Relaxation, box: Box, prices: DualPrices, deadline: Deadline, *, parts: int
+) -> InProfits:
     """Return a gain that no strategy in the box exceeds, or infinity if the time runs out.
 
     Each cell of the prices' grid is cut into `parts`. More parts make the bound tighter, and take longer.
@@ -248,7 +250,7 @@ def certified_bound(relaxation: Relaxation, box: Box, prices: Prices, deadline: 
 
 
 def _bound_of_order(
-    relaxation: Relaxation, box: Box, prices: Prices, order: int, log_ratios: Floats, deadline: Deadline
+    relaxation: Relaxation, box: Box, prices: DualPrices, order: int, log_ratios: Floats, deadline: Deadline
 ) -> InProfits:
     """Go back through the stages of the order with the index `order`, with nodes at these log-ratios."""
     indices, nodes = prices.orders[order], np.exp(-log_ratios)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.game.bounds.priced.grid import KNOTS, Grid, splits
-from lpgame.game.bounds.priced.prices import Prices
+from lpgame.game.bounds.priced.grid import KNOTS, StateGrid, splits
+from lpgame.game.bounds.priced.prices import DualPrices
 from lpgame.game.bounds.priced.relaxation import Relaxation
 from lpgame.game.bounds.priced.supply import Box, Charges, Stage, sort_sources, supply_curve
 from lpgame.model.quantities import Floats, InProfits, Integers
@@ -44,7 +44,7 @@ _LEAST_ORDER_WEIGHT = 0.02  # lets an order come back
 _USE_MEMORY = 0.9  # the use of the knots is averaged over about the last ten passes
 
 
-class Estimate(NamedTuple):
+class StateWorth(NamedTuple):
     """What each state is worth, and what it does."""
 
     worth: Floats
@@ -75,11 +75,11 @@ class _Options(NamedTuple):
 
 
 def estimate_stage(
-    stage: Stage, box: Box, charges: Charges, grid: Grid, next_worth: Floats, *, states: range, softness: float
-) -> Estimate:
-    """Estimate H at `states`, given it for the next stage. Shares within `softness` of the best get some weight."""
+    stage: Stage, box: Box, charges: Charges, grid: StateGrid, next_worth: Floats, *, states: range, softness: float
+) -> StateWorth:
+    """StateWorth H at `states`, given it for the next stage. Shares within `softness` of the best get some weight."""
     count, size = len(grid.good), len(stage.bad)
-    estimate = Estimate(
+    estimate = StateWorth(
         worth=np.zeros(count),
         unsold=np.zeros((count, size)),
         cost=np.zeros(count),
@@ -92,11 +92,11 @@ def estimate_stage(
 
 @compiled
 def _fill(
-    estimate: Estimate,
+    estimate: StateWorth,
     stage: Stage,
     box: Box,
     charges: Charges,
-    grid: Grid,
+    grid: StateGrid,
     next_worth: Floats,
     first_state: int,
     end_state: int,
@@ -211,7 +211,7 @@ def _follow(
 
 @inlined
 def _buy(
-    estimate: Estimate, stage: Stage, state: int, level: int, sources: Integers, chance: float, share: float
+    estimate: StateWorth, stage: Stage, state: int, level: int, sources: Integers, chance: float, share: float
 ) -> None:
     """Record the objects that an option buys for its level, from the cheapest sources first."""
     for position in range(stage.source_counts[level]):
@@ -229,7 +229,7 @@ def _how_far(ratio: float, low: float, high: float) -> float:
     return (ratio - low) / (high - low)
 
 
-class Schedule(NamedTuple):
+class Passes(NamedTuple):
     """The passes of a fit. The step and the softness shrink geometrically from their first value to their last."""
 
     passes: int
@@ -240,7 +240,7 @@ class Schedule(NamedTuple):
 class Fit(NamedTuple):
     """The best prices that were met, with their estimate of the bound."""
 
-    prices: Prices
+    prices: DualPrices
     estimate: InProfits
     knot_use: Floats  # by level and knot: in proportion to how often the relaxed adversary shows that ratio
 
@@ -284,7 +284,7 @@ class _Descent:
         self._tie_penalty = _Adam(_SMALL_PENALTY_GRADIENT)
         self._tie_cost = _Adam(_SMALL_TIE_COST_GRADIENT)
 
-    def moved(self, prices: Prices, passes: list[_Pass], step: float) -> Prices:
+    def moved(self, prices: DualPrices, passes: list[_Pass], step: float) -> DualPrices:
         supply = self._supply.step(np.array([each.unsold for each in passes]))
         penalty = self._penalty.step(np.array([each.shown_use - each.good_use for each in passes]))
         good_weight = self._good_weight.step(np.array([each.good_cost - each.shown_cost for each in passes]))
@@ -296,7 +296,7 @@ class _Descent:
         )
         return prices if len(passes) == 1 else self._with_moved_ties(prices, passes, step)
 
-    def _with_moved_ties(self, prices: Prices, passes: list[_Pass], step: float) -> Prices:
+    def _with_moved_ties(self, prices: DualPrices, passes: list[_Pass], step: float) -> DualPrices:
         """Charge each order for what it does more than the others, and give weight to those that gain least."""
         weights = prices.order_weights
         use = np.array([(each.good_use + each.shown_use) / 2 for each in passes])
@@ -319,7 +319,7 @@ class _Descent:
 
 
 def fit(
-    relaxation: Relaxation, box: Box, prices: Prices, schedule: Schedule, deadline: Deadline, *, enough: InProfits
+    relaxation: Relaxation, box: Box, prices: DualPrices, schedule: Passes, deadline: Deadline, *, enough: InProfits
 ) -> Fit:
     """Improve the prices for the strategies in a box. Stop early at an estimate below `enough`."""
     grid = prices.grid
@@ -345,9 +345,9 @@ def fit(
 
 
 def _one_pass(
-    relaxation: Relaxation, box: Box, prices: Prices, order: int, last_worth: Floats, softness: InProfits
+    relaxation: Relaxation, box: Box, prices: DualPrices, order: int, last_worth: Floats, softness: InProfits
 ) -> _Pass:
-    """Estimate the bound of the order with the index `order`, and follow the relaxed adversary through it."""
+    """StateWorth the bound of the order with the index `order`, and follow the relaxed adversary through it."""
     grid, indices = prices.grid, prices.orders[order]
     worth, taken_out = last_worth, 0.0
     estimates = {}
@@ -381,7 +381,7 @@ def _one_pass(
     return _Pass(taken_out + at_root, unsold, use[0], use[1], cost[0], cost[1])
 
 
-def _start(grid: Grid, worth: Floats, has_free: bool, softness: InProfits) -> tuple[InProfits, Floats]:
+def _start(grid: StateGrid, worth: Floats, has_free: bool, softness: InProfits) -> tuple[InProfits, Floats]:
     """Return what the path (1, 1) is worth, and the mass with which each state enters the first stage."""
     if not has_free:
         mass = np.zeros(len(worth))

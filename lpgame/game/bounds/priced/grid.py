@@ -35,7 +35,7 @@ _CLOSEST_STATES = 1e-5  # closer ones would make the lines between them too stee
 _SAME_RATIO = 1e-7  # relative: choices this close differ by rounding alone
 
 
-class Choices(NamedTuple):
+class RatioChoices(NamedTuple):
     """By state, the ratios at which a level's worth has a corner, in ascending order and padded with the last knot.
 
     At each, the path (a, b * ratio) is a weighted sum of two neighbouring states, and the ratio lies between two knots.
@@ -49,18 +49,18 @@ class Choices(NamedTuple):
     past_knot: Floats  # the share of the way to the next knot
 
 
-class Grid(NamedTuple):
+class StateGrid(NamedTuple):
     """The states, and the choices at each."""
 
     log_ratios: Floats  # of all states but the first and the last
     good: Floats
     shown: Floats
     root: int  # the state with equal masses, from which the first stage starts
-    choices: Choices
+    choices: RatioChoices
     parts: int  # into which it cuts each cell of the usual grid
 
 
-def grid_for(relaxation: Relaxation, parts: int = 1) -> Grid:
+def grid_for(relaxation: Relaxation, parts: int = 1) -> StateGrid:
     """Return a grid that is densest where H changes most, with each of its cells cut into `parts`."""
     score, cutoff = relaxation.fixed_score, relaxation.log_cutoff
     offsets = _SHARP_OFFSETS if len(score) == 1 else _BLURRED_OFFSETS
@@ -76,7 +76,7 @@ def grid_for(relaxation: Relaxation, parts: int = 1) -> Grid:
     good = np.concatenate([[1.0], 1 / (1 + np.exp(log_ratios)), [0.0]])
     shown = np.concatenate([[0.0], 1 / (1 + np.exp(-log_ratios)), [1.0]])
     root = 1 + int(np.abs(log_ratios).argmin())
-    return Grid(log_ratios, good, shown, root, _choices(log_ratios, good, shown), parts)
+    return StateGrid(log_ratios, good, shown, root, _choices(log_ratios, good, shown), parts)
 
 
 def subdivided(points: Floats, parts: int) -> Floats:
@@ -85,14 +85,14 @@ def subdivided(points: Floats, parts: int) -> Floats:
     return np.asarray(np.interp(positions, np.arange(len(points)), points))
 
 
-def interpolated(by_state: Floats, grid: Grid, shown: Floats) -> Floats:
+def interpolated(by_state: Floats, grid: StateGrid, shown: Floats) -> Floats:
     """Given a row for each state of the grid, return a row for each of the states with these shown masses."""
     lower = (grid.shown.searchsorted(shown, side="right") - 1).clip(max=len(grid.shown) - 2)
     past = ((shown - grid.shown[lower]) / np.diff(grid.shown)[lower])[:, None]
     return np.asarray((1 - past) * by_state[lower] + past * by_state[lower + 1])
 
 
-def _choices(log_ratios: Floats, good: Floats, shown: Floats) -> Choices:
+def _choices(log_ratios: Floats, good: Floats, shown: Floats) -> RatioChoices:
     """Return the ratios that are knots, or that lead from one state to another."""
     to_states = np.full((len(good), len(log_ratios)), _ENDLESS_RATIO)
     to_states[1:-1] = np.exp(log_ratios - log_ratios[:, None])
@@ -107,7 +107,7 @@ def _choices(log_ratios: Floats, good: Floats, shown: Floats) -> Choices:
     upper = lower + 1
     determinant = good[lower] * shown[upper] - good[upper] * shown[lower]
     knot = (KNOTS.searchsorted(ratio, side="right") - 1).clip(max=len(KNOTS) - 2)
-    return Choices(
+    return RatioChoices(
         ratio=ratio,
         lower_state=lower,
         lower_weight=(next_good * shown[upper] - next_shown * good[upper]) / determinant,

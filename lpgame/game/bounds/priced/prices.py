@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lpgame.game.bounds.priced.grid import KNOTS, Grid, interpolated
+from lpgame.game.bounds.priced.grid import KNOTS, StateGrid, interpolated
 from lpgame.game.bounds.priced.relaxation import Relaxation
 from lpgame.game.bounds.priced.supply import Charges
 from lpgame.model.quantities import Floats
@@ -17,10 +17,10 @@ _FIRST_GOOD_WEIGHT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Prices:
+class DualPrices:
     """All prices. The first axis of each array is the order."""
 
-    grid: Grid
+    grid: StateGrid
     orders: list[Order]
     order_weights: Floats  # positive, with a sum of 1
     supply: Floats  # by state and level
@@ -30,7 +30,7 @@ class Prices:
     tie_cost: Floats  # by stage: a further share of its costs, likewise with a mean of 0
 
     @classmethod
-    def first(cls, relaxation: Relaxation, grid: Grid, orders: list[Order]) -> "Prices":
+    def first(cls, relaxation: Relaxation, grid: StateGrid, orders: list[Order]) -> "DualPrices":
         """Return prices to start a fit from."""
         count, stages, size = len(orders), len(relaxation.stages), relaxation.size
         by_state = _FIRST_SUPPLY_PRICE * np.minimum(grid.good, grid.shown)
@@ -57,14 +57,14 @@ class Prices:
             shown_weight=float(cost_share * (1 - good_weight)),
         )
 
-    def centred(self) -> "Prices":
+    def centred(self) -> "DualPrices":
         """Return the prices with ties whose mean is 0, as the proof needs, and with no negative share of a cost."""
         tie_cost = self.tie_cost - self.order_weights @ self.tie_cost
         tie_cost /= np.maximum(1.0, -tie_cost.min(axis=0))
         tie_penalty = self.tie_penalty - np.tensordot(self.order_weights, self.tie_penalty, axes=1)
         return replace(self, tie_penalty=tie_penalty, tie_cost=tie_cost)
 
-    def on(self, grid: Grid) -> "Prices":
+    def on(self, grid: StateGrid) -> "DualPrices":
         """Return the same prices at the states of another grid."""
         supply = np.array([interpolated(each, self.grid, grid.shown) for each in self.supply])
         return replace(self, grid=grid, supply=supply)

@@ -11,7 +11,7 @@ from lpgame.scorecards.attack.functions.column import RawColumn
 from lpgame.scorecards.attack.functions.grid import Grid
 from lpgame.scorecards.attack.functions.menus import Extent
 from lpgame.scorecards.attack.functions.model import ChanceOfBad, RawModel, Shown
-from lpgame.scorecards.attack.functions.ways import Ways
+from lpgame.scorecards.attack.functions.ways import WaysThrough
 from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.attack.rule import Lies, Responses, ScoringRule
 from lpgame.tables.applicants import Applicants
@@ -38,7 +38,7 @@ class FunctionRule(ScoringRule):
         self._columns = [RawColumn.of(bins, training, frame) for bins in self.bins.values()]
         # The function may be slow, and an audit asks some questions twice.
         self._chances: dict[Applicants, Floats] = {}
-        self._searches: dict[tuple[Applicants, Checks, float], tuple[Ways, Ways, Floats]] = {}
+        self._searches: dict[tuple[Applicants, Checks, float], tuple[WaysThrough, WaysThrough, Floats]] = {}
 
     def risks(self, applicants: Applicants) -> Floats:
         return _log_odds(self._own_chances(applicants))
@@ -111,7 +111,7 @@ class FunctionRule(ScoringRule):
         frame = applicants.cells.raw_rows(applicants.table_rows)
         return RawModel(self._function, self._threshold, frame, self._columns)
 
-    def _search(self, moves: Moves) -> tuple[Ways, Ways, Floats]:
+    def _search(self, moves: Moves) -> tuple[WaysThrough, WaysThrough, Floats]:
         """The ways of least loss, those of least cost, and the budgets."""
         question = (moves.applicants, moves.checks, moves.cost_factor)
         if question in self._searches:
@@ -119,10 +119,10 @@ class FunctionRule(ScoringRule):
         model, passes = self._model(moves.applicants), self.decide(moves.applicants)
         budgets = moves.budgets(self.menu, passes)
         extents = self._extents(model, moves, budgets)
-        best = cheapest = Ways(model, moves, extents, passes, "prices")
+        best = cheapest = WaysThrough(model, moves, extents, passes, "prices")
         cheapest.find(budgets)
         if not all(map(np.array_equal, moves.losses(self.menu).costs, moves.prices(self.menu).costs)):
-            best = Ways(model, moves, extents, passes, "losses")
+            best = WaysThrough(model, moves, extents, passes, "losses")
             _share_findings(cheapest, best)
             best.find(budgets)
         self._searches[question] = best, cheapest, budgets
@@ -165,6 +165,6 @@ def _gains(model: RawModel, shown: Shown, chances: Floats) -> Floats:
     return gains
 
 
-def _share_findings(finder: Ways, other: Ways) -> None:
+def _share_findings(finder: WaysThrough, other: WaysThrough) -> None:
     rows = np.flatnonzero(np.isfinite(finder.costs))
     other.keep(rows, finder.shown.take(rows))

@@ -26,7 +26,7 @@ _LATER_EFFORT = 0.1  # of the first search's enumeration
 _ROUNDING = 1e-12  # of a cost, which two grids may add up differently
 
 
-class Ways:
+class WaysThrough:
     """The cheapest way that each row has found, by one measure.
 
     Attributes

@@ -28,7 +28,7 @@ from lpgame.scorecards.cards.formats.cell_rules import (
     levels_of_texts,
     points_of_levels,
 )
-from lpgame.scorecards.cards.formats.sql_dialect import Dialect, Sql, filled
+from lpgame.scorecards.cards.formats.sql_dialect import Database, Sql, filled
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
 from lpgame.tables.columns.cells import TRUTH_VALUES, number_text, numbers_among
 from lpgame.tables.columns.reading import Reading
@@ -39,7 +39,7 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 def sql_of_card(card: CardContent, dialect: str | None = None) -> str:
-    database = Dialect(None if dialect is None else checked_dialect(dialect))
+    database = Database(None if dialect is None else checked_dialect(dialect))
     card = with_bins(card)
     if len({name.lower() for name in card.points}) < len(card.points):
         raise LpgameError("SQL cannot tell apart columns whose names differ only in letter case. Rename one.")
@@ -57,7 +57,7 @@ def sql_of_card(card: CardContent, dialect: str | None = None) -> str:
     return f"/* {comment} */\n{_answers(card, score, least, database)}\n"
 
 
-def _answers(card: CardContent, score: "_Score", least: float, database: Dialect) -> str:
+def _answers(card: CardContent, score: "_Score", least: float, database: Database) -> str:
     """The points, the decision and the checks, as a list for SELECT."""
 
     def text(words: str | None) -> str:
@@ -104,7 +104,7 @@ def _has_iso_dates(reading: Reading) -> bool:
 class _Score:
     """The sum of a card's points. Its terms are written once, as that is slow."""
 
-    def __init__(self, card: CardContent, database: Dialect, between_levels: str = "\n  ") -> None:
+    def __init__(self, card: CardContent, database: Database, between_levels: str = "\n  ") -> None:
         self._card, self._database, self._between_levels = card, database, between_levels
         points = {name: points_of_levels(card, name) for name in card.points}
         self._terms, self._losses = self._written(points), {}
@@ -143,7 +143,7 @@ class _Term:
     name: str
     bins: Bins
     points: Mapping[int, float]
-    database: Dialect
+    database: Database
     between_levels: str  # a new line, so that a reviewer can lay the SQL beside the card, or a space in a repeat
 
     def sql(self) -> str:

@@ -27,7 +27,7 @@ def filled(template: str, **parts: Sql) -> Sql:
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Database:
     """`name` is sqlglot's, or None for the SQL that DuckDB and SQLite both run."""
 
     name: str | None

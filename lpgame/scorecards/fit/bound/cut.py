@@ -20,7 +20,7 @@ from scipy.sparse import csgraph
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.runtime.deadline import Deadline
-from lpgame.scorecards.fit.bound.reach import Cells
+from lpgame.scorecards.fit.bound.reach import GoodCells
 from lpgame.scorecards.fit.bound.sharing import shared_out
 from lpgame.scorecards.fit.problem import Problem
 
@@ -64,7 +64,7 @@ def minimum_cut(
     if problem.checks or problem.good.strategic_share:
         raise LpgameError("The bound holds only for rules without checks, and while good rows stay put.")
     deadline = deadline or Deadline()
-    bad, cells = problem.bad, Cells(problem, deadline, most_steps)
+    bad, cells = problem.bad, GoodCells(problem, deadline, most_steps)
     supplies = np.outer(bad.shares_by_way, bad.costs).ravel()
     demands = np.asarray(np.bincount(cells.of_good, problem.good.costs), dtype=float)
     unit = max(supplies.max(), demands.max()) / _MOST_UNITS

@@ -19,7 +19,7 @@ _PAIRS_PER_SEARCH = 8  # for each attacker
 _ROWS_AT_ONCE = 500  # between two looks at the limits
 
 
-class Cells:
+class GoodCells:
     """The cells that hold good rows, and the search among them.
 
     Attributes
