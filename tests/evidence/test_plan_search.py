@@ -12,7 +12,7 @@ LIMITS = SearchLimits(enumerated=64, alone=60, greedy=32, finalists=4, frontier=
 
 def on_folds(scores):
     mean = float(np.mean(scores))
-    return Score(mean, {"expected_cost": mean}, Folds(tuple(scores), scores, pool=on_folds))
+    return Score(mean, {"expected_cost": mean}, by_fold=tuple(scores), results=scores, pool=on_folds)
 
 
 class Formula:

@@ -98,8 +98,10 @@ def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
 
     dearest_move = attribute.move_costs[allowed].max() or 1.0
     model = _transport_model(attribute, cost_weight=1 / dearest_move)
-    add_arrivals(model, attribute, "at_least", ">=", low)
-    add_arrivals(model, attribute, "at_most", "<=", high)
+    # A move now costs about 1 at most, so no chain of moves costs as much as this reward for a match.
+    reward = 2.0 * attribute.size
+    matched = model.add_variables("matched", np.arange(attribute.size), gain=reward, upper=wanted)
+    model.add_terms(add_arrivals(model, attribute, "arrival", ">="), matched, -1.0)
     solution = Highs(model).solve_relaxation()
     assert solution is not None, "staying put is feasible"
     return _flow_matrix(attribute, model, solution.values)
@@ -108,13 +110,8 @@ def mimicry(attribute: Attribute, strategic_share: float) -> Floats:
 def cheapest_flows_within(attribute: Attribute, low: Floats, high: Floats) -> tuple[Floats, Money] | None:
     """The cheapest flows whose shown shares lie between `low` and `high`, and their cost; None if none do."""
     model = _transport_model(attribute, cost_weight=1.0)
-    flow = model.variables["flow"]
-    _, target = flow.keys
-    levels = np.arange(attribute.size)
-    at_least = model.add_rows("at_least", levels, sense=">=", limit=low)
-    model.add_terms(at_least[target], flow.positions)
-    at_most = model.add_rows("at_most", levels, sense="<=", limit=high)
-    model.add_terms(at_most[target], flow.positions)
+    add_arrivals(model, attribute, "at_least", ">=", low)
+    add_arrivals(model, attribute, "at_most", "<=", high)
     solution = Highs(model).solve_relaxation()
     if solution is None:
         return None

@@ -77,7 +77,7 @@ class _Options(NamedTuple):
 def estimate_stage(
     stage: Stage, box: Box, charges: Charges, grid: StateGrid, next_worth: Floats, *, states: range, softness: float
 ) -> StateWorth:
-    """StateWorth H at `states`, given it for the next stage. Shares within `softness` of the best get some weight."""
+    """Estimate H at `states`, given it for the next stage. Shares within `softness` of the best get some weight."""
     count, size = len(grid.good), len(stage.bad)
     estimate = StateWorth(
         worth=np.zeros(count),
@@ -347,7 +347,7 @@ def fit(
 def _one_pass(
     relaxation: Relaxation, box: Box, prices: DualPrices, order: int, last_worth: Floats, softness: InProfits
 ) -> _Pass:
-    """StateWorth the bound of the order with the index `order`, and follow the relaxed adversary through it."""
+    """Estimate the bound of the order with the index `order`, and follow the relaxed adversary through it."""
     grid, indices = prices.grid, prices.orders[order]
     worth, taken_out = last_worth, 0.0
     estimates = {}
