@@ -1,7 +1,6 @@
 """Puts pydantic's findings about a scenario into words that name the key and the cure."""
 
 import reprlib
-from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -40,12 +39,9 @@ def _in_words(finding: ErrorDetails, path: list[str], root: type[BaseModel]) -> 
     given = reprlib.repr(finding["input"])
     match finding["type"]:
         case "extra_forbidden":
-            return f"Unknown key {where!r}. {suggestion(path[-1], _section_at(root, path[:-1]).model_fields)}"
+            return f"Unknown key {where!r}. {suggestion(path[-1], _keys_within(root))}"
         case "missing":
             return f"The key {where!r} is missing. Add it."
-        case "too_long":
-            limit = finding["ctx"]["max_length"]
-            return f"{where} has {len(finding['input']):,} entries, past the limit of {limit:,}. Give fewer."
         case "value_error":
             return f"{where}: {finding['ctx']['error']}."
         case "model_type" if path[:1] == ["attributes"] and path[-1] in root.model_fields:
@@ -55,19 +51,7 @@ def _in_words(finding: ErrorDetails, path: list[str], root: type[BaseModel]) -> 
     return f"{where} is {given}. {finding['msg'].replace('Input should be', 'It must be')}."
 
 
-def _section_at(section: type[BaseModel], path: list[str]) -> type[BaseModel]:
-    """The section that these keys lead to."""
-    parts = iter(path)
-    for part in parts:
-        if part in section.model_fields:
-            section = _section_within(section.model_fields[part].annotation) or section
-        if part == "attributes":
-            next(parts, None)  # a column's name, which may also be that of a key
-    return section
-
-
-def _section_within(annotation: object) -> type[BaseModel] | None:
-    """The section in an annotation such as `list[Special] | None`."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_section_within, get_args(annotation))), None)
+def _keys_within(root: type[BaseModel]) -> list[str]:
+    """The keys of a section, and of all sections within it."""
+    inner = root.model_json_schema().get("$defs", {}).values()
+    return list(dict.fromkeys([*root.model_fields, *(key for each in inner for key in each.get("properties", ()))]))
