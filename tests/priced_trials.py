@@ -7,13 +7,10 @@ import numpy as np
 import lpgame as lg
 from lpgame.game.bounds.priced.certificate import certified_bound
 from lpgame.game.bounds.priced.fit import Passes, fit
-from lpgame.game.bounds.priced.grid import grid_for
-from lpgame.game.bounds.priced.prices import DualPrices
-from lpgame.game.bounds.priced.relaxation import relax
-from lpgame.game.bounds.priced.supply import Box
+from lpgame.game.bounds.priced.grid import DualPrices, grid_for
+from lpgame.game.bounds.priced.relaxation import Box, relax
 from lpgame.game.search.coordinate_ascent import SearchContext
-from lpgame.game.search.objectives import Gain
-from lpgame.game.search.precision import ROUGH
+from lpgame.game.search.objectives import ROUGH, Gain
 from lpgame.game.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
 from support import enumerated, random_game

@@ -10,13 +10,19 @@ from typing import Any
 
 from lpgame.auditing.advice import Advice, advise
 from lpgame.auditing.dependence import DependentPair, dependent_pairs
-from lpgame.auditing.holdout import STATES, Holdout
 from lpgame.auditing.individuals import RULES, Individuals, against_individuals
-from lpgame.auditing.paper import PlanToCome, coordinated_plan, papers_game, quick_evaluator
+from lpgame.auditing.paper import (
+    STATES,
+    AttributeAudit,
+    Holdout,
+    PlanToCome,
+    coordinated_plan,
+    papers_game,
+    quick_evaluator,
+)
 from lpgame.auditing.plan import Plan
 from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.stress import Stress, checked_factors, stress_test
-from lpgame.auditing.worth import AttributeAudit
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.split import ALL_ROWS, TRAINING
 from lpgame.game.on_rows import APPROVAL_RATE, RowFigures, Spread

@@ -1,4 +1,4 @@
-"""Where to spend a budget for verification. `plan_search.py` searches, and `valuers.py` scores the sets."""
+"""Where to spend a budget for verification. `evidence/plan_search.py` searches, and each wing values the sets."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +9,7 @@ import pandas as pd
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.plan_search import PlanSearch, SearchResult
 from lpgame.evidence.split import Split
-from lpgame.game.selection.check_values import EquilibriumValuer
-from lpgame.game.selection.scoring import VariantEvaluator, game_or_split
+from lpgame.game.selection.scoring import EquilibriumValuer, VariantEvaluator, game_or_split
 from lpgame.game.solve import Method, Solver
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.game import Game

@@ -24,8 +24,7 @@ from lpgame.game.resolution import coarse
 from lpgame.game.rivals import rivals_of, scored_extremes
 from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent, SearchContext
 from lpgame.game.search.multistart import MultistartSearch
-from lpgame.game.search.objectives import Gain
-from lpgame.game.search.precision import FINE, ROUGH
+from lpgame.game.search.objectives import FINE, ROUGH, Gain
 from lpgame.game.search.starts import SearchableStarts, Starts
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from lpgame.game.search.coordinate_ascent import CoordinateAscent
-from lpgame.game.search.precision import is_near_best
+from lpgame.game.search.objectives import is_near_best
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game
 from lpgame.model.quantities import InProfits

@@ -13,8 +13,7 @@ import numpy as np
 from lpgame.game.canonical import in_order_of, in_standard_order
 from lpgame.game.resolution import coarse
 from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent, SearchContext
-from lpgame.game.search.objectives import DefenderCost
-from lpgame.game.search.precision import FINE, ROUGH
+from lpgame.game.search.objectives import FINE, ROUGH, DefenderCost
 from lpgame.game.search.starts import SearchableStarts, Starts
 from lpgame.game.solve import search_deadline, solve
 from lpgame.model.errors import LpgameError

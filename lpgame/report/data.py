@@ -13,8 +13,8 @@ import pandas as pd
 
 from lpgame.auditing.advice import Advice
 from lpgame.auditing.audit import Audit
-from lpgame.auditing.holdout import STATES
 from lpgame.auditing.individuals import RULES
+from lpgame.auditing.paper import STATES
 from lpgame.evidence.paired import Lead, standard_deviation
 from lpgame.model.results import FIGURE_NAMES, Evaluation, Figures
 from lpgame.model.strategy import observed_shares

@@ -1,6 +1,12 @@
 """What every program offers its users: Pyomo, PuLP, files and outside solvers. It knows nothing of games or cards.
 
 Pyomo and PuLP are slow to import, so their bridges are imported only where they are used.
+
+The shadow prices of a MILP's rows: the duals of the linear program that is left when its integers are held.
+
+    shadow price of a row  =  change in the objective / change in the row's limit
+
+With the integers held, the optimum is piecewise linear in a limit. At a kink, the price lies between the two slopes.
 """
 
 import logging
@@ -23,13 +29,13 @@ from lpgame.solvers import routes
 from lpgame.solvers.extended import Extended
 from lpgame.solvers.files.names import MemberNames
 from lpgame.solvers.files.writers import FORMATS
-from lpgame.solvers.highs import showing_log
+from lpgame.solvers.highs import Highs, showing_log
 from lpgame.solvers.linear_model import Block, LinearModel, subscript
-from lpgame.solvers.outcome import Reply, Request
-from lpgame.solvers.shadow_prices import row_prices
+from lpgame.solvers.request import Reply, Request
 from lpgame.solvers.verdict import Meaning, confirmed
 
 logger = logging.getLogger(__name__)
+
 
 Solved = TypeVar("Solved", covariant=True)  # what a program's solutions mean: a result of the game, or a card
 
@@ -399,3 +405,18 @@ class LinearProgram(Generic[Solved]):
             bound=bound * self.money_unit,
             timed_out=outcome.timed_out,
         )
+
+
+def row_prices(model: LinearModel, values: Floats) -> Floats:
+    """Each row's price in the objective that users see. If the values are NaN, the model is solved first."""
+    if np.isnan(values).any():
+        best, _ = Highs(model).solve()
+        if best is None:
+            raise SolverError("The model is infeasible, so it has no shadow prices. Relax your constraints.")
+        values = best.values
+    held = values.round()
+    lower, upper = (np.where(model.whole, held, side) for side in (model.lower, model.upper))
+    highs = Highs(replace(model, lower=lower, upper=upper))
+    if highs.solve_relaxation() is None:
+        raise SolverError("With its integers held, the model is only just infeasible, so it has no shadow prices.")
+    return 0.0 - highs.duals() if model.is_cost else highs.duals() + 0.0  # neither leaves a -0.0

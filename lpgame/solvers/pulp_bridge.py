@@ -13,8 +13,7 @@ from lpgame.solvers.extended import Contents, Row, Variable, interval
 from lpgame.solvers.files.names import MemberNames
 from lpgame.solvers.highs import check_options, own_threads
 from lpgame.solvers.linear_model import LinearModel
-from lpgame.solvers.outcome import Reply, Request, failure
-from lpgame.solvers.tolerances import Tolerances, for_pulp
+from lpgame.solvers.request import Reply, Request, Tolerances, failure, for_pulp
 
 # PuLP's classes for the solvers' usual names, the preferred one first.
 _SOLVER_CLASSES = {

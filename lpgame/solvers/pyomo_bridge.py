@@ -14,8 +14,7 @@ from lpgame.model.errors import LpgameError, SolverError
 from lpgame.model.quantities import Floats
 from lpgame.solvers.highs import check_options, own_threads
 from lpgame.solvers.linear_model import Block, LinearModel, Sense
-from lpgame.solvers.outcome import Reply, Request, failure
-from lpgame.solvers.tolerances import Tolerances, for_pyomo
+from lpgame.solvers.request import Reply, Request, Tolerances, failure, for_pyomo
 
 # Pyomo's names for the makers' Python packages. They are tried before the plain names, which ask for a program.
 _PYTHON_INTERFACES = {"gurobi": "gurobi_direct", "cplex": "cplex_direct", "scip": "scip_direct"}

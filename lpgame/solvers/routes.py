@@ -13,13 +13,11 @@ import numpy as np
 from lpgame.model.errors import LpgameError, SolverError, check_choice, suggestion
 from lpgame.runtime.deadline import Deadline
 from lpgame.solvers.extended import Extended, extended
-from lpgame.solvers.files.matching import by_name, by_number, symbolic_names
 from lpgame.solvers.files.names import MemberNames
-from lpgame.solvers.files.solutions import read_solutions
+from lpgame.solvers.files.solutions import by_name, by_number, read_solutions, symbolic_names
 from lpgame.solvers.highs import Highs, showing_log
 from lpgame.solvers.linear_model import LinearModel
-from lpgame.solvers.outcome import Reply, Request
-from lpgame.solvers.tolerances import for_pyomo
+from lpgame.solvers.request import Reply, Request, for_pyomo
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import pytest
 
 import lpgame as lg
 from decision_games import copied_columns
-from lpgame.auditing.holdout import held_out
+from lpgame.auditing.paper import held_out
 from lpgame.evidence.split import Split
 from lpgame.game.selection.scoring import VariantEvaluator
 from lpgame.game.selection.variants import Variant

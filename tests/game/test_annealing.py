@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import lpgame as lg
+from lpgame.game.annealing.anneal import FlowChanges
 from lpgame.game.annealing.cooling import walk
-from lpgame.game.annealing.flow_changes import FlowChanges
 from lpgame.model.score_distribution import ScoreDistribution
 from paper_games import bernoulli_game
 from support import assert_invariants, enumerated, random_flows, random_game, reference_games

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import lpgame as lg
-from lpgame.game.search.objectives import Gain
-from lpgame.game.search.precision import SearchPrecision
+from lpgame.game.search.objectives import Gain, SearchPrecision
 from lpgame.game.search.responses import HighsResponder, LadderResponder, Stance, responder_for
 from lpgame.game.search.sums import quick_sum
 from lpgame.model.score_distribution import EARNINGS, GOOD, PLAYERS, UNMOVED, ScoreDistribution, sum_of_scores

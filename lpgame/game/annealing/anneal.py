@@ -1,28 +1,37 @@
 """Simulated annealing on a game.
 
 It uses neither a best response nor any answer of the search, which makes it a check on the search.
+
+Random changes to one attribute's flows.
+
+The best strategies show many levels at one likelihood ratio, often one that just passes, and crowd the surplus onto a
+level that is blocked. Changing one flow at a time seldom gets there, so two of the changes set the shown shares, and
+then find flows that give them.
 """
 
 import logging
+from dataclasses import dataclass
 
 import numpy as np
 
 from lpgame.game.annealing.cooling import Schedule, nearby_parameter, walk
-from lpgame.game.annealing.flow_changes import FlowChanges
 from lpgame.game.bounds.simple import simple_bound
+from lpgame.game.milp.transport import along_ladder
 from lpgame.game.resolution import coarse
-from lpgame.game.search.objectives import Gain
+from lpgame.game.search.objectives import GREATEST_LOG_RATIO, Gain
 from lpgame.game.search.starts import mimicking_move
+from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.evaluator import best_of, evaluate_strategy
 from lpgame.model.game import Game, checked_game
-from lpgame.model.quantities import InProfits
+from lpgame.model.quantities import Floats, InProfits
 from lpgame.model.results import Evaluation, Result
-from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
+from lpgame.model.score_distribution import PLAYERS, ScoreDistribution, sum_of_scores
 from lpgame.model.strategy import Move, Strategy, observed_shares, resting_move, with_exact_rows
 from lpgame.runtime.deadline import Deadline
 
 logger = logging.getLogger(__name__)
+
 
 # The default proposals at each temperature. More attributes need more, up to a limit that keeps the time in hand.
 _BASE_STEPS = 50
@@ -31,6 +40,11 @@ _MAX_COUNTED_ATTRIBUTES = 20
 
 _ATOMS = 300  # values kept of the other attributes' score; more make the gains more exact, and slower
 _PROPOSALS_PER_VISIT = 25  # a longer visit to one attribute saves sums of the others, but the walk mixes more slowly
+
+_WHOLE_WAY_CHANCE = 0.5  # of a blend; mimicry often pays only when it is exact
+_TIE_CHANCE = 0.4  # of a cap that just passes, which a blind step would never hit
+_LOG_RATIO_STEP = 0.5  # the deviation of any other cap, at full reach
+_SAME_LOG_RATIO = 1e-9  # log-ratios this close differ by rounding alone
 
 
 def anneal(
@@ -190,3 +204,87 @@ class Neighbourhood:
             changes = FlowChanges(self._game, index, np.asarray(self._mimicry[index]), self._random)
             return changes.nearby(np.asarray(move), reach, self._others)
         return nearby_parameter(float(move), family.low, family.high, reach, self._random)
+
+
+@dataclass(frozen=True, eq=False)
+class FlowChanges:
+    """The changes to the attribute at `index`. A `reach` from 0 to 1 sets the size of a step."""
+
+    game: Game
+    index: int
+    mimicry: Floats
+    random: np.random.Generator
+
+    @property
+    def attribute(self) -> Attribute:
+        return self.game.attributes[self.index]
+
+    def nearby(self, flows: Floats, reach: float, others: ScoreDistribution) -> Floats:
+        """Return the flows after one change of a random kind. `others` is the score of the other attributes."""
+        match self.random.integers(4):
+            case 0:
+                return self.rerouted(flows, reach)
+            case 1:
+                return self.blended(flows, reach)
+            case 2:
+                return self.pooled(flows)
+            case _:
+                return self.capped(flows, reach, others)
+
+    def rerouted(self, flows: Floats, reach: float) -> Floats:
+        """Send some or all of one flow to another level."""
+        used = np.argwhere(flows > 0)
+        source, old_target = used[self.random.integers(len(used))]
+        allowed = np.flatnonzero(np.isfinite(self.attribute.move_costs[source]))
+        new_target = allowed[self.random.integers(len(allowed))]
+        amount = flows[source, old_target] * min(1.0, self.random.exponential(reach))
+        flows = flows.copy()
+        flows[source, old_target] -= amount
+        flows[source, new_target] += amount
+        return flows
+
+    def blended(self, flows: Floats, reach: float) -> Floats:
+        """Go some or all of the way to mimicry, or to staying put."""
+        goal = self.mimicry if self.random.integers(2) else np.diag(self.attribute.bad)
+        weight = 1.0 if self.random.random() < _WHOLE_WAY_CHANCE else reach * self.random.random()
+        return (1 - weight) * flows + weight * goal
+
+    def pooled(self, flows: Floats) -> Floats:
+        """Share out the objects on a run of levels so that all those levels have one ratio."""
+        first, last = sorted(self._two_levels())
+        run = slice(first, last + 1)
+        observed = observed_shares(self.game, self.index, flows)
+        if not observed.good[run].any():
+            return flows
+        shown = observed.shown.copy()
+        shown[run] = self._shown_at(observed.seen[run].sum() / observed.good[run].sum())[run]
+        return self._flows_showing(shown)
+
+    def capped(self, flows: Floats, reach: float, others: ScoreDistribution) -> Floats:
+        """Give one new ratio to a level and to all that look worse. One level, the sink, takes up the difference."""
+        level, sink = self._two_levels()
+        observed = observed_shares(self.game, self.index, flows)
+        if self.random.random() < _TIE_CHANCE:
+            # The cap just passes together with the other attributes' score of a random player.
+            score = others.values[others.cumulative[PLAYERS, 1:-1].searchsorted(self.random.random())]
+            log_cap = np.log(self.game.threshold) - score
+        else:
+            log_cap = observed.log_ratio[level] + self.random.normal() * reach * _LOG_RATIO_STEP
+        is_capped = observed.log_ratio >= observed.log_ratio[level] - _SAME_LOG_RATIO
+        shown = np.where(is_capped, self._shown_at(np.exp(min(log_cap, GREATEST_LOG_RATIO))), observed.shown)
+        shown[sink] = 0.0
+        shown[sink] = max(1 - shown.sum(), 0.0)
+        return self._flows_showing(shown)
+
+    def _two_levels(self) -> tuple[int, int]:
+        one, other = self.random.choice(self.attribute.size, 2, replace=False)
+        return one, other
+
+    def _shown_at(self, ratio: float) -> Floats:
+        """Return the players' share that gives each level this ratio, or 0 where the unmoved objects exceed it."""
+        share = self.game.strategic_share
+        return np.maximum(ratio * self.attribute.good - (1 - share) * self.attribute.bad, 0.0) / share
+
+    def _flows_showing(self, shown: Floats) -> Floats:
+        """Match the levels in their order. Where that is dear or forbidden, `rerouted` can mend it later."""
+        return along_ladder(self.attribute, shown / shown.sum())

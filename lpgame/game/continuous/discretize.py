@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lpgame.game.continuous.distributions import Distribution, as_distribution
-from lpgame.game.continuous.moving_bins import Transformed
+from lpgame.game.continuous.moving_bins import Distribution, Transformed, as_distribution
 from lpgame.game.continuous.transforms import Transform
 from lpgame.model.attribute import Attribute
 from lpgame.model.costs import per_unit

@@ -20,8 +20,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from lpgame.game.search.objectives import Objective
-from lpgame.game.search.precision import SearchPrecision
+from lpgame.game.search.objectives import Objective, SearchPrecision
 from lpgame.model.results import Figures
 from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED, ScoreDistribution
 from lpgame.model.strategy import Move, Strategy

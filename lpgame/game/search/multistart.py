@@ -18,8 +18,7 @@ from typing import TypeAlias
 import numpy as np
 
 from lpgame.game.search.coordinate_ascent import ROUGH_SWEEPS, CoordinateAscent, SearchContext
-from lpgame.game.search.objectives import Gain
-from lpgame.game.search.precision import ROUGH
+from lpgame.game.search.objectives import ROUGH, Gain
 from lpgame.game.search.starts import Starts
 from lpgame.model.quantities import InProfits
 from lpgame.model.strategy import Strategy, fingerprint

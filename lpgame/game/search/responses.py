@@ -21,8 +21,7 @@ import numpy as np
 from lpgame.game.milp.corners import Corners, improve_by_corners
 from lpgame.game.milp.transport import along_ladder
 from lpgame.game.search.ladder import RungCosts, better_shares
-from lpgame.game.search.objectives import Objective
-from lpgame.game.search.precision import EQUAL_VALUE, SearchPrecision
+from lpgame.game.search.objectives import EQUAL_VALUE, Objective, SearchPrecision
 from lpgame.game.search.scan import best_parameter
 from lpgame.game.search.worth import Levels, corners_of, own_scores, running_totals, total_worth
 from lpgame.model.family import ObservedShares

@@ -6,8 +6,7 @@ The grid includes the values of T that lie exactly on the highest steps, which a
 
 import numpy as np
 
-from lpgame.game.search.objectives import Objective
-from lpgame.game.search.precision import EQUAL_VALUE
+from lpgame.game.search.objectives import EQUAL_VALUE, Objective
 from lpgame.model.quantities import Floats
 from lpgame.model.score_distribution import ScoreDistribution
 

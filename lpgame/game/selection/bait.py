@@ -6,8 +6,16 @@ attribute: a useless one serves as well.
 What an attribute tells is the total variation distance between its good shares and the bad shares that are shown. It
 is erasable if mimicry brings that distance to 0 for about what the adversary spends on it anyway. It is inflated if
 the distance is greater at the equilibrium than it is today.
+
+Subsets of attributes that are dear to fake, from which a selection can start.
+
+Attributes that are dear may protect only together: the adversary can afford to fake any two of them, but not four.
+Until that point all subsets score alike, and a search that adds one attribute at a time has nothing to go by.
+
+An attribute's price is what mimicry of the good objects costs, for each unit of total variation that it removes.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -75,3 +83,26 @@ def spending(game: Game, index: int, shown: ObservedShares) -> Money:
     part = game.parts[index]
     profit = part[0] if game.attributes[index].family else shown.shown @ part
     return max(0.0, float(shown.paid + profit - shown.earnings.sum()))
+
+
+def dear_subsets(game: Game, names: list[str], size: int) -> list[list[str]]:
+    """For each price, from the highest, return the `size` attributes that tell most among those at least as dear."""
+    tells = {name: total_variation(game.attribute(name).good, game.attribute(name).bad) for name in names}
+    prices = {name: _price(game, name, tells[name]) for name in names}
+    telling_first = sorted(names, key=lambda name: -tells[name])
+    subsets: list[list[str]] = []
+    for least_price in sorted(set(prices.values()), reverse=True):
+        subset = [name for name in telling_first if prices[name] >= least_price][:size]
+        if len(subset) == size and subset not in subsets:
+            subsets.append(subset)
+    return subsets
+
+
+def _price(game: Game, name: str, tells: float) -> float:
+    """The price is infinite where mimicry hides nothing."""
+    index = game.names.index(name)
+    if not game.attributes[index].can_move:
+        return math.inf
+    mimicked = mimicked_shares(game, index)
+    hidden = tells - information(mimicked)
+    return spending(game, index, mimicked) / hidden if hidden > 0 else math.inf

@@ -1,6 +1,6 @@
 """Wrapper selection: searches over subsets of the attributes, each of which is solved and scored as a game.
 
-Forward selection adds the best attribute in each step. It then tries subsets of dear attributes (see dear.py), and
+Forward selection adds the best attribute in each step. It then tries subsets of dear attributes (see bait.py), and
 adds, drops or swaps one attribute of the best subset while that helps. Backward elimination drops the worst in each
 step. Only the exhaustive search is sure to meet the best subset. Ranking scores each attribute alone (paper, 9).
 """
@@ -15,7 +15,7 @@ import pandas as pd
 
 from lpgame.evidence.paired import SCORE_DIGITS
 from lpgame.evidence.set_search import Members, Score, SetSearch
-from lpgame.game.selection.dear import dear_subsets
+from lpgame.game.selection.bait import dear_subsets
 from lpgame.game.selection.scoring import VariantEvaluator, score_without_classifier
 from lpgame.game.selection.variants import Trial, Variant
 from lpgame.model.errors import LpgameError, check_number, check_whole_number

@@ -18,15 +18,15 @@ lies. The advice is the smallest proven change that is within the noise of the b
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lpgame.evidence.paired import margin_by_row
 from lpgame.evidence.plan_search import BUDGET_SLACK, PlanSearch
+from lpgame.evidence.split import Split
 from lpgame.model.quantities import Money
-from lpgame.scorecards.advice.choosing import cross_fitted, simplest
-from lpgame.scorecards.advice.comparison import Record, lead_of
+from lpgame.scorecards.advice.comparison import Record, beats, lead_of, rank_of
 from lpgame.scorecards.advice.contenders import NEW_CARDS, OWN_RULES, Change, Contender, Judge, RuleName
 from lpgame.scorecards.advice.own_rule import OwnRule
 from lpgame.scorecards.advice.trials import SKETCH, Trials
@@ -187,3 +187,23 @@ def _is_promising(with_checks: Record, without: Record) -> bool:
     """Whether checks save, on the rows that flatter them, at least the margin that would prove a saving."""
     ours, differences = with_checks.pooled, without.pooled.row_costs - with_checks.pooled.row_costs
     return ours.mean(differences) > margin_by_row(ours, differences, np.zeros(len(differences)), is_share_set=True)
+
+
+def simplest(records: Sequence[Record], rivals: Sequence[Record], split: Split) -> int:
+    """The place of the first rule that ties with the best and is proven to beat the rivals, or else of the best."""
+    best = min(records, key=lambda record: rank_of(record, split))
+    tied = (record for record in records if lead_of(best, record, split).is_tie)
+    return records.index(next((record for record in tied if beats(record, rivals, split)), best))
+
+
+def cross_fitted(records: Sequence[Record], rivals: Sequence[Record], split: Split) -> Record:
+    """The record of `simplest`. Each fold's rows meet the rule that the other folds would choose."""
+    winner = records[simplest(records, rivals, split)]
+    if len(records) == 1 or not split.is_refitted:
+        return winner
+    by_fold = []
+    for fold in range(len(split.measuring)):
+        others = split.fold_of_row != fold
+        choice = simplest([each.take(others) for each in records], [each.take(others) for each in rivals], split)
+        by_fold.append(records[choice].pooled.take(~others))
+    return replace(winner, by_fold=tuple(by_fold), cards=())

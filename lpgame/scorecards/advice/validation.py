@@ -11,8 +11,15 @@ from scipy.special import expit
 
 from lpgame.evidence.split import Split
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
-from lpgame.scorecards.advice.bad_rates import Groups, Sample, band_edges
-from lpgame.scorecards.advice.odds import StatedOdds, are_borne_out, scores_of, weighted_spread
+from lpgame.scorecards.advice.odds import (
+    Groups,
+    Sample,
+    StatedOdds,
+    are_borne_out,
+    band_edges,
+    scores_of,
+    weighted_spread,
+)
 from lpgame.scorecards.attack.moves import Menu, Moves
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.content import columns_with_points, least_approved

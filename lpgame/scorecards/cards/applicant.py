@@ -16,9 +16,8 @@ import pandas as pd
 from lpgame.scorecards.cards.checking import DECLINED, check_sets, lowest_level
 from lpgame.scorecards.cards.content import CardContent, least_approved, points_by_label
 from lpgame.scorecards.cards.decisions import MAIN_REASONS, verdicts
-from lpgame.scorecards.cards.doubts import Doubts, unknown_levels
 from lpgame.scorecards.cards.reasons import has_plain_reasons, main_reasons, points_lost, reason_names
-from lpgame.scorecards.cards.scoring import read_cells
+from lpgame.scorecards.cards.scoring import Doubts, read_cells, unknown_levels
 from lpgame.tables.bins import UNSEEN
 from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.numerals import plain_number

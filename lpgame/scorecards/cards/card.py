@@ -26,11 +26,10 @@ from lpgame.scorecards.cards.content import (
     with_special_codes,
 )
 from lpgame.scorecards.cards.decisions import MAIN_REASONS, decision_table
-from lpgame.scorecards.cards.doubts import Doubts
 from lpgame.scorecards.cards.formats.files import WRITERS, read_card, write_card
 from lpgame.scorecards.cards.peers.special import SpecialCodes, codes_by_attribute
 from lpgame.scorecards.cards.reasons import main_reasons
-from lpgame.scorecards.cards.scoring import levels_in, total_points
+from lpgame.scorecards.cards.scoring import Doubts, levels_in, total_points
 from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.columns.cells import key
 from lpgame.tables.files.sources import Source

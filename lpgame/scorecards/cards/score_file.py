@@ -17,11 +17,10 @@ from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.checking import DECLINED, sets_to_run
 from lpgame.scorecards.cards.content import CardContent, with_bins
 from lpgame.scorecards.cards.decisions import MAIN_REASONS, names_beside, verdicts
-from lpgame.scorecards.cards.doubts import Doubts
 from lpgame.scorecards.cards.formats.spreadsheet import csv_lines, csv_text
 from lpgame.scorecards.cards.labels import listed
 from lpgame.scorecards.cards.reasons import main_reasons
-from lpgame.scorecards.cards.scoring import levels_in, total_points, wanted_by
+from lpgame.scorecards.cards.scoring import Doubts, levels_in, total_points, wanted_by
 from lpgame.tables.bins import Levels
 from lpgame.tables.files.sources import read_in_blocks
 from lpgame.tables.mistakes import explain

@@ -17,8 +17,7 @@ from lpgame.scorecards.attack.card_rule import CardRule
 from lpgame.scorecards.attack.frozen import FrozenAttack, summary_of
 from lpgame.scorecards.attack.scores import rule_of
 from lpgame.scorecards.cards.card import Scorecard
-from lpgame.scorecards.cards.doubts import Doubts
-from lpgame.scorecards.cards.scoring import levels_in
+from lpgame.scorecards.cards.scoring import Doubts, levels_in
 from lpgame.scorecards.monitor.baseline import Baseline
 from lpgame.scorecards.monitor.calendar import rows_by_period
 from lpgame.scorecards.monitor.periods import Finding, Period

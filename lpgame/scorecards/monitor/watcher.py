@@ -10,7 +10,7 @@ from scipy.special import chdtri
 
 from lpgame.evidence.out_of_time import LARGE_SHIFT, SOME_SHIFT, stability_index
 from lpgame.model.quantities import Floats, Integers
-from lpgame.scorecards.cards.doubts import unknown_levels
+from lpgame.scorecards.cards.scoring import unknown_levels
 from lpgame.scorecards.monitor.baseline import Baseline
 from lpgame.scorecards.monitor.bunching import GamingShare
 from lpgame.scorecards.monitor.moments import BANDS

@@ -10,7 +10,7 @@ import lpgame as lg
 from lpgame.game.milp import best_response as responses
 from lpgame.game.milp.best_response import best_response, quick_bound
 from lpgame.game.milp.formulation import ResponseProblem
-from lpgame.game.milp.large import columns, ladder, near
+from lpgame.game.milp.large import ladder, near, rounding
 from lpgame.game.milp.large.rounding import rounded_attempts
 from lpgame.game.milp.staircase import Staircase
 from lpgame.runtime.deadline import Deadline
@@ -77,7 +77,7 @@ def test_other_methods_take_over_when_the_pieces_run_out(monkeypatch):
 def test_rounding_brackets_the_optimum_however_few_the_rounds(seed, monkeypatch):
     game = random_game(seed, [2 + seed % 9])
     if seed % 3 == 0:
-        monkeypatch.setattr(columns, "_MAX_ROUNDS", 1)
+        monkeypatch.setattr(rounding, "_MAX_ROUNDS", 1)
     optimum = best_response(alone(game), Deadline(), "flow").gain
     attempts = list(rounded_attempts(alone(game), Deadline()))
     assert attempts[-1][1] < math.inf

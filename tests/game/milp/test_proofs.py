@@ -7,7 +7,8 @@ import pyomo.environ as pyo
 import pytest
 
 import lpgame as lg
-from lpgame.solvers import highs, tolerances
+from lpgame.solvers import highs
+from lpgame.solvers import request as requests
 from support import program
 
 HIGHS_ROUTES = ["highs", "pyomo:highs", "pulp:highs"]
@@ -104,8 +105,8 @@ def test_ranges_that_highs_did_not_span_are_not_said_to_cover_all_ties(failure, 
 
 
 def test_a_solver_of_unknown_tolerances_proves_nothing():
-    assert tolerances.for_pyomo("xpress_direct", 1.0).slack is None
-    assert tolerances.for_pulp("MOSEK", 1.0).slack is None
+    assert requests.for_pyomo("xpress_direct", 1.0).slack is None
+    assert requests.for_pulp("MOSEK", 1.0).slack is None
 
 
 def minimised(model):

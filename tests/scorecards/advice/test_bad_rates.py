@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lpgame.scorecards.advice.bad_rates import Sample, band_edges
+from lpgame.scorecards.advice.odds import Sample, band_edges
 
 
 def sample(is_bad, weights=None, applicants=None):

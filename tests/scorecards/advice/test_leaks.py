@@ -9,7 +9,7 @@ import pytest
 import lpgame as lg
 from known_truth import World, claims
 from lpgame.evidence.split import Split
-from lpgame.scorecards.advice.choosing import cross_fitted
+from lpgame.scorecards.advice.contest import cross_fitted
 from lpgame.scorecards.advice.own_rule import OwnRule
 from lpgame.scorecards.attack.scores import rule_of
 

@@ -24,7 +24,7 @@ passing object earn 1, which is the most that it can, and count only the costs t
 5. The attributes that are no stage of this recursion come first, and move for free. They split (1, 1) into paths, so
    the gain is at most the concave envelope of H_first at (1, 1). Without them, it is at most H_first(1, 1).
 6. The maximum over y is bounded by Lagrangian relaxation. Each path puts a price on the objects of each true level,
-   and is paid for all of them. Each level then picks its y[j] alone, and buys that many objects (see `supply`).
+   and is paid for all of them. Each level then picks its y[j] alone, and buys that many objects (see `relaxation`).
 7. Several orders can be tied. Each is charged (a + b) / 2 times further functions of the y[j], and a further share of
    the costs. If the weighted mean of those over the orders is 0, the weighted mean of the bounds is a bound.
 

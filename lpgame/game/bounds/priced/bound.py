@@ -4,9 +4,8 @@ import math
 
 from lpgame.game.bounds.priced.branching import Branch, Work, branch_and_bound
 from lpgame.game.bounds.priced.fit import Fit, Passes
-from lpgame.game.bounds.priced.prices import DualPrices, Order
-from lpgame.game.bounds.priced.relaxation import Relaxation, relax
-from lpgame.game.bounds.priced.supply import Box
+from lpgame.game.bounds.priced.grid import DualPrices, Order
+from lpgame.game.bounds.priced.relaxation import Box, Relaxation, relax
 from lpgame.game.search.starts import Starts
 from lpgame.model.quantities import InProfits
 from lpgame.runtime.deadline import Deadline

@@ -12,10 +12,8 @@ import numpy as np
 
 from lpgame.game.bounds.priced.certificate import certified_bound
 from lpgame.game.bounds.priced.fit import Fit, Passes, fit
-from lpgame.game.bounds.priced.grid import KNOTS, StateGrid, grid_for
-from lpgame.game.bounds.priced.prices import DualPrices
-from lpgame.game.bounds.priced.relaxation import Relaxation
-from lpgame.game.bounds.priced.supply import Box
+from lpgame.game.bounds.priced.grid import KNOTS, DualPrices, StateGrid, grid_for
+from lpgame.game.bounds.priced.relaxation import Box, Relaxation
 from lpgame.model.quantities import InProfits
 from lpgame.runtime.deadline import Deadline
 

@@ -13,10 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.game.bounds.priced.grid import KNOTS, StateGrid, splits
-from lpgame.game.bounds.priced.prices import DualPrices
-from lpgame.game.bounds.priced.relaxation import Relaxation
-from lpgame.game.bounds.priced.supply import Box, Charges, Stage, sort_sources, supply_curve
+from lpgame.game.bounds.priced.grid import KNOTS, DualPrices, StateGrid, splits
+from lpgame.game.bounds.priced.relaxation import Box, Charges, Relaxation, Stage, sort_sources, supply_curve
 from lpgame.model.quantities import Floats, InProfits, Integers
 from lpgame.runtime.compiled import compiled, inlined
 from lpgame.runtime.deadline import Deadline

@@ -14,9 +14,8 @@ from lpgame.scorecards.attack.functions.grid import Grid, Measure
 from lpgame.scorecards.attack.functions.heuristics import balance, cheapen, single_changes
 from lpgame.scorecards.attack.functions.menus import Extent
 from lpgame.scorecards.attack.functions.model import RawModel, Shown
-from lpgame.scorecards.attack.functions.nearest import pull_back
+from lpgame.scorecards.attack.functions.nearest import pull_back, spread_by_slopes
 from lpgame.scorecards.attack.functions.search import Search
-from lpgame.scorecards.attack.functions.slopes import spread_by_slopes
 from lpgame.scorecards.attack.moves import Moves
 
 _FINE_CUTS = 32  # at the quantiles of a column; about as many again lie beyond the data and within reach of it

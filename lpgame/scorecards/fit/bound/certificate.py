@@ -10,8 +10,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Money
 from lpgame.runtime.deadline import Deadline
 from lpgame.scorecards.attack.moves import Moves
-from lpgame.scorecards.fit.bound.cut import Cut, minimum_cut
-from lpgame.scorecards.fit.bound.sharing import shared_out
+from lpgame.scorecards.fit.bound.cut import Cut, minimum_cut, shared_out
 from lpgame.scorecards.fit.problem import Problem
 from lpgame.scorecards.fit.settings import COST_FACTORS, FitSettings
 from lpgame.tables.applicants import Applicants, checked_scenario, read_applicants

@@ -1,4 +1,6 @@
-"""The settings under which an outside solver's "optimal" is a proof, and how far short it may still be.
+"""What an outside solver is asked, and what it reports: a solution, or a failure in words that say what to do.
+
+The settings under which an outside solver's "optimal" is a proof, and how far short it may still be.
 
 Each gap that can be set is set to 0. The solver may then still stop below the optimum by
 
@@ -8,10 +10,17 @@ because one unit of objects flows in all, and each variable on its way may hide 
 The greatest objective is the most that the objective can reach. A solver that is not listed here proves nothing.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lpgame.model.errors import SolverError
+from lpgame.model.quantities import Floats
 from lpgame.solvers import highs
+from lpgame.solvers.linear_model import LinearModel
+
+# How the free editions of Gurobi and of CPLEX refuse a large model. Pyomo and PuLP may hand on only the message.
+_SIZE_REFUSALS = ("too large for size-limited license", "Problem size limits exceeded")
 
 # Covers relative tolerances that cannot be set, and the eight digits to which cbc prints a solution.
 _RELATIVE_SLACK = 2e-7
@@ -21,6 +30,47 @@ _VARIABLES_ON_A_PATH = 4  # an object's share runs through a few variables, each
 _DUAL_IN_PROFITS = 1e-8  # what we ask for: far below the gap at which a result is called optimal
 _LEAST_DUAL = 1e-9  # the least that solvers take
 _DEFAULT_DUAL = 1e-7  # their default, which we never loosen
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """How to solve a model: by which solver, and with which settings. With `tee`, the solver shows its log.
+
+    `greatest_objective` is the greatest size that the objective can reach, which sets the tolerances.
+    """
+
+    solver: str
+    time_limit: float | None
+    options: Mapping[str, Any]
+    greatest_objective: float
+    tee: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reply:
+    """The value of each variable, or None if there is no solution.
+
+    `slack` is how far the objective may rise above that of `values`, or None if nothing was proven.
+    """
+
+    values: Floats | None = None
+    slack: float | None = None
+    timed_out: bool = False
+    infeasible: bool = False
+
+
+def failure(request: Request, linear: LinearModel, reason: str) -> SolverError:
+    """The error for a solver that failed, and gave this reason."""
+    if any(words in reason for words in _SIZE_REFUSALS):
+        return SolverError(
+            f"The model is too large for the free edition of {request.solver}: it has "
+            f"{len(linear.objective):,} variables and {len(linear.limits):,} rows. "
+            "Use solver='highs' or 'scip', a full licence, or a smaller program: fewer levels, or an attribute's "
+            "form='ladder'."
+        )
+    if request.options:  # SCIP does not say which option it refuses
+        return SolverError(f"{request.solver} failed with the options {list(request.options)}: {reason}")
+    return SolverError(f"{request.solver} failed: {reason}")
 
 
 @dataclass(frozen=True)
