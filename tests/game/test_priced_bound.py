@@ -10,7 +10,7 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
-from lpgame.game.bounds.priced import certificate, supply
+from lpgame.game.bounds.priced import certificate, relaxation
 from lpgame.game.bounds.priced.bound import priced_bound
 from lpgame.game.bounds.priced.grid import KNOTS
 from lpgame.game.bounds.priced.relaxation import relax
@@ -54,7 +54,7 @@ def test_a_stages_lines_are_above_every_choice_between_the_nodes(seed, share):
     nodes = np.geomspace(8, 1 / 8, 9)
     following = certificate.Cover.of(nodes, *random.uniform(0, 1, (2, 8)), cutoff=8, refund=0.0)
     penalties = random.normal(0, 0.01, (2, 3, len(KNOTS)))
-    charges = supply.Charges(random.normal(0.3, 0.2, (11, 3)), *penalties, good_weight=0.3, shown_weight=0.7)
+    charges = relaxation.Charges(random.normal(0.3, 0.2, (11, 3)), *penalties, good_weight=0.3, shown_weight=0.7)
     covered = certificate.cover_stage(stage, box, charges, nodes, following)
 
     def worth(good, prices):
@@ -89,8 +89,8 @@ def test_a_bill_is_that_of_the_cheapest_purchase():
     random = np.random.default_rng(0)
     bad, prices = random.dirichlet(np.ones(6)), random.normal(size=6)
     sources, corners = np.arange(6), np.empty((7, 3))
-    supply.sort_sources(sources, prices, 0, 6)
-    count = supply.supply_curve(bad, sources, 6, prices, 0.2, 0.9, corners)
+    relaxation.sort_sources(sources, prices, 0, 6)
+    count = relaxation.supply_curve(bad, sources, 6, prices, 0.2, 0.9, corners)
     for share in np.linspace(0.2, 0.9, 8):
         cheapest = linprog(prices, A_eq=[np.ones(6)], b_eq=[share], bounds=[(0, most) for most in bad])
         assert np.interp(share, corners[:count, 0], corners[:count, 1]) == pytest.approx(cheapest.fun)

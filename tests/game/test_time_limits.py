@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom
 
 import lpgame as lg
-from lpgame.auditing import holdout
+from lpgame.auditing import paper
 from lpgame.game import joint
 from lpgame.game.search import responses
 from lpgame.game.search.coordinate_ascent import CoordinateAscent
@@ -76,7 +76,7 @@ def test_the_limit_of_an_audit_reaches_the_worst_cases_of_its_folds(monkeypatch)
         limits.append(time_limit)
         return equilibrium
 
-    monkeypatch.setattr(holdout, "worst_case", worst_case)
+    monkeypatch.setattr(paper, "worst_case", worst_case)
     lg.audit(*loans(200), folds=2, time_limit=0)
     assert limits == [0, 0]
 
