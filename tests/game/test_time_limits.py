@@ -78,7 +78,7 @@ def test_the_limit_of_an_audit_reaches_the_worst_cases_of_its_folds(monkeypatch)
 
     monkeypatch.setattr(paper, "worst_case", worst_case)
     lg.audit(*loans(200), folds=2, time_limit=0)
-    assert limits == [0, 0]
+    assert limits == [0, 0, 0]  # the whole table, and each fold
 
 
 @pytest.mark.parametrize("others", [[], [lg.Attribute("home", [20, 80], [70, 30], cost=lg.flat(0.05))]])
