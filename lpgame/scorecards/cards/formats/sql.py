@@ -83,7 +83,9 @@ def _answers(card: CardContent, score: "_Score", least: float, database: Databas
 def _check_typed(bins: Bins) -> None:
     """Refuse a column of numbers or dates whose training rows were text that no database takes for such."""
     reading = bins.reading
-    is_worded = len(numbers_among(reading.special)) < len(reading.special)
+    # A points table also knows its bands' own labels, such as "18-25", but the column need not hold those.
+    codes = [code for code in reading.special if code not in bins.by_key or bins.by_key[code] in bins.asides]
+    is_worded = len(numbers_among(codes)) < len(codes)
     if reading.kind == "numbers" and (reading.needs_cleaning or reading.decimal == "," or is_worded):
         written = "text such as $1,200, 45% or 0,5, or a word as a special code"
     elif reading.kind == "dates" and not _has_iso_dates(reading):
