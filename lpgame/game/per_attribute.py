@@ -27,7 +27,7 @@ SolvedMoves: TypeAlias = dict[Hashable, Move]
 
 # How closely T is sought, as a share of its range.
 _COARSE_TOLERANCE = 1e-2  # enough to tell where the peak is
-_BINNED_TOLERANCE = 1e-3  # a closer look would only follow the ripples that the bins make, and be slow
+_BINNED_TOLERANCE = 1e-4  # a closer look would only follow the ripples that the bins make, and be slow
 _EXACT_TOLERANCE = 1e-8  # under the gap at which a result counts as optimal
 
 
@@ -88,7 +88,7 @@ def _best_alone(game: Game, coarse_game: Game, index: int) -> float:
     best = attribute.family.stay
     best = best_parameter(Gain(coarse_game), index, others, tolerance=_COARSE_TOLERANCE, known=best, local=False)
     best = best_parameter(Gain(game), index, others, tolerance=tolerance, known=best, local=True)
-    if len(game.attributes) == 1 or not is_binned:
+    if not is_binned:
         return best
-    # The bins' ripples shift a flat maximum. Alone that costs nothing, but the whole game feels the shift.
+    # The bins' ripples shift a flat maximum, and with it the classifier's error and the whole game's gain.
     return best_parameter(Gain(fine(game, attribute.name)), index, others, tolerance=tolerance, known=best, local=True)
