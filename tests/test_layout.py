@@ -169,4 +169,4 @@ def test_scoring_loads_no_solver_and_no_compiler(scoring, said, tmp_path):
 
 def test_a_notebook_shows_a_card_when_nothing_else_was_loaded(tmp_path):
     code = "import lpgame as lg; print(lg.Scorecard({'fico': {'<660': 0, '660+': 20}}, cutoff=20)._repr_html_())"
-    assert "Approves at 20 points or more" in output_of(code, tmp_path)[0]
+    assert "Approves at 20 points or more" in "".join(output_of(code, tmp_path))

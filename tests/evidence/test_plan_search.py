@@ -20,6 +20,7 @@ class Formula:
 
     limits = LIMITS
     is_paid_by_use = False
+    holds_out = True
     game = lg.Game([lg.Attribute("x", good=[9, 1], bad=[1, 9])], profit=1)
 
     def __init__(self, score):

@@ -45,7 +45,7 @@ def states_of_variant(split):
     evaluator = VariantEvaluator.of(split, Solver(effort=0.2), Workers())
     variants = [Variant(split.training.game.names)]
     (trial,) = evaluator.held_out(variants, evaluator.score("All", variants))
-    return trial.outcome.initial, trial.outcome.worst_case
+    return trial.initial, trial.worst_case
 
 
 @pytest.mark.parametrize("states", [states_of_audit, states_of_variant])

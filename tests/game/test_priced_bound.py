@@ -13,7 +13,7 @@ import lpgame as lg
 from lpgame.game.bounds.priced import certificate, relaxation
 from lpgame.game.bounds.priced.bound import priced_bound
 from lpgame.game.bounds.priced.grid import KNOTS
-from lpgame.game.bounds.priced.relaxation import relax
+from lpgame.game.bounds.priced.relaxation import Charges, relax
 from lpgame.game.bounds.simple import simple_bound
 from lpgame.game.search.starts import Starts
 from lpgame.runtime.deadline import Deadline
@@ -54,7 +54,7 @@ def test_a_stages_lines_are_above_every_choice_between_the_nodes(seed, share):
     nodes = np.geomspace(8, 1 / 8, 9)
     following = certificate.Cover.of(nodes, *random.uniform(0, 1, (2, 8)), cutoff=8, refund=0.0)
     penalties = random.normal(0, 0.01, (2, 3, len(KNOTS)))
-    charges = relaxation.Charges(random.normal(0.3, 0.2, (11, 3)), *penalties, good_weight=0.3, shown_weight=0.7)
+    charges = Charges(random.normal(0.3, 0.2, (11, 3)), *penalties, good_weight=0.3, shown_weight=0.7)
     covered = certificate.cover_stage(stage, box, charges, nodes, following)
 
     def worth(good, prices):

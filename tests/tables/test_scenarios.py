@@ -81,7 +81,7 @@ def test_values_of_numpy_and_pandas():
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"attributes": {f"c{number}": {} for number in range(1001)}}, "1,001 entries, past the limit of 1,000"),
+        ({"attributes": {f"c{number}": {} for number in range(1001)}}, "attributes is .* at most 1000 items"),
         ({"encoding": "ansi-1252"}, "no encoding 'ansi-1252'.*cp1252"),
         ({"encoding": "base64"}, "no encoding"),
         ({"attributes": {"x": {"edges": [1, "2024-01-01"]}}}, "all its edges must be dates"),

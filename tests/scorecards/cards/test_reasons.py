@@ -82,7 +82,7 @@ def test_wrong_codes_and_baselines_are_refused(keywords, words):
 def test_a_card_without_codes_has_no_new_keys(tmp_path):
     lg.Scorecard(POINTS, 0).write(tmp_path / "card.json")
     written = json.loads((tmp_path / "card.json").read_text())
-    assert list(written) == ["format", "version", "cutoff", "tolerance", "attributes"]
+    assert list(written) == ["format", "version", "cutoff", "tolerance", "attributes", "checks"]
     assert list(written["attributes"][0]) == ["name", "points", "unseen_points", "bins"]
 
 

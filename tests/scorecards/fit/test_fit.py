@@ -206,7 +206,7 @@ def test_mistakes_are_named(arguments, words):
         lg.fit_scorecard(**{"table": TABLE, "scenario": SCENARIO} | arguments)
 
 
-def test_numba_is_loaded_only_when_used_and_its_first_run_says_so(tmp_path):
+def test_numba_is_loaded_only_when_used_and_compiles_in_silence(tmp_path):
     script = """
 import sys, lpgame
 assert "numba" not in sys.modules
@@ -217,4 +217,4 @@ row_scores(np.zeros((1, 1), dtype=int), np.ones(1))
     run = [sys.executable, "-c", script]
     settings = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "capture_output": True, "check": True}
     first, second = (subprocess.run(run, text=True, **settings).stderr for _ in range(2))
-    assert first.count("compiling") == 1 and second == ""
+    assert first == second == ""
