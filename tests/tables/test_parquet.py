@@ -9,7 +9,9 @@ import pytest
 
 import lpgame as lg
 from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.parquet import parquet_batches, read_parquet
+from lpgame.tables.files.parquet import parquet_batches
+from lpgame.tables.files.sources import read_in_blocks
+from lpgame.tables.sections import FileSettings
 
 
 def write(path, **columns):
@@ -17,8 +19,9 @@ def write(path, **columns):
     pq.write_table(pa.table(columns), path)
 
 
-def streamed(path, columns=None):
-    return pa.Table.from_batches(parquet_batches(path, columns)).to_pydict()
+def streamed(path, label="x"):
+    blocks = read_in_blocks(path, Wanted(label), FileSettings())
+    return pa.Table.from_batches(block.all_columns for block in blocks).to_pydict()
 
 
 def test_partition_keys_are_as_they_were_written(tmp_path):
@@ -27,12 +30,12 @@ def test_partition_keys_are_as_they_were_written(tmp_path):
     write(folder / "branch=01" / "year=10" / "a.parquet", x=[2])
     write(folder / "branch=1" / "year=__HIVE_DEFAULT_PARTITION__" / "a.parquet", x=[3, 4])
     assert streamed(folder) == {"x": [1, 2, 3, 4], "branch": ["01", "01", "1", "1"], "year": [9, 10, None, None]}
-    assert streamed(folder, ["YEAR"]) == {"year": [9, 10, None, None]}
+    assert [batch.to_pydict() for batch in parquet_batches(folder, Wanted("YEAR", []))][-1] == {"year": [None, None]}
 
 
 def test_a_key_is_decoded_and_a_stored_column_keeps_its_type(tmp_path):
     write(tmp_path / "town=New%20York" / "rate=1.5" / "a.parquet", rate=[1.5])
-    assert streamed(tmp_path) == {"rate": [1.5], "town": ["New York"]}
+    assert streamed(tmp_path, "rate") == {"rate": [1.5], "town": ["New York"]}
 
 
 def test_parts_are_counted_and_share_one_type(tmp_path):
@@ -52,15 +55,15 @@ def test_int96_holds_far_dates(tmp_path, store_schema):
 def test_bytes_are_text_if_all_of_them_are_utf_8(tmp_path):
     write(tmp_path / "1.parquet", name=["Peña".encode()], digest=[b"a"])
     write(tmp_path / "2.parquet", name=[b"Li"], digest=[b"\xff"])
-    assert streamed(tmp_path) == {"name": ["Peña", "Li"], "digest": [b"a", b"\xff"]}
+    assert streamed(tmp_path, "name") == {"name": ["Peña", "Li"], "digest": [b"a", b"\xff"]}
     assert lg.Scorecard({"name": {"Peña": 3, "Li": 1}}, 1).score(tmp_path).tolist() == [3, 1]
     with pytest.raises(lg.LpgameError, match=r"'digest'.* not UTF-8"):
-        read_parquet(tmp_path, Wanted("name", ["digest"]))
+        streamed(tmp_path, "digest")
 
 
 def test_a_large_row_group_comes_in_batches_and_an_empty_file_in_one(tmp_path):
     write(tmp_path / "large.parquet", x=range(200_000))
-    sizes = [len(batch) for batch in parquet_batches(tmp_path / "large.parquet")]
+    sizes = [len(batch) for batch in parquet_batches(tmp_path / "large.parquet", Wanted("x"))]
     assert sum(sizes) == 200_000 and max(sizes) < 100_000
     pd.DataFrame({"x": [1], "home": pd.Categorical(["own"])})[:0].to_parquet(tmp_path / "empty.parquet")
     assert streamed(tmp_path / "empty.parquet") == {"x": [], "home": []}

@@ -4,11 +4,11 @@ import csv
 import io
 import lzma
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -44,17 +44,6 @@ class Layout:
     decimal_shown: Mark | None = None
 
 
-def read_delimited(path: Path, wanted: Wanted, settings: FileSettings) -> tuple[Any, Layout]:
-    """The wanted columns as an Arrow table of text, and the layout of the file."""
-    layout = layout_of(path, wanted, settings)
-    positions = wanted.positions(layout.header)
-    blocks: dict[str, list[Any]] = {name: [] for name in positions}
-    for block in delimited_blocks(path, layout, settings.encoding, positions.values(), whole=wanted.whole):
-        for name, at in positions.items():
-            blocks[name].append(block.column(at).cast(_smallest_type([block.column(at)])))
-    return pa.table({name: _joined(blocks.pop(name)) for name in positions}), layout
-
-
 def layout_of(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
     """Find the header and the separator in the top lines of a file."""
     with _naming_mistakes(path, settings.encoding), _opened(path) as stream:
@@ -71,13 +60,14 @@ def layout_of(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
 
 
 def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection[int], *, whole: bool) -> Iterator[Any]:
-    """A file's rows as Arrow batches of text. The columns at the positions to be `read` list each text once.
+    """A file's rows in one or more Arrow batches of text. The columns to be `read` list each text once.
 
-    For a `whole` table, rows of empty cells are kept. Otherwise the other columns stay bytes: they are looked at only
+    A `whole` table keeps its other columns, and its rows of empty cells. Otherwise those columns are looked at only
     since a stray quote in one can swallow rows.
     """
     other_type = pa.string() if whole else pa.binary()
     types = {str(at): _REPEATED_TEXT if at in read else other_type for at in range(len(layout.header))}
+    kept = [at for at in range(len(layout.header)) if whole or at in read]
     has_empty_cells_as_lines = whole and len(layout.header) == 1
 
     def on_ragged_row(row: Any) -> str:
@@ -97,10 +87,18 @@ def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection
             ),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
-        for block in reader:
+        for block in chain([next(reader, pa.RecordBatch.from_pylist([], reader.schema))], reader):
             refuse_swallowed_rows(path, block, layout.header, layout.separator)
-            mended = pa.record_batch([without_spaced_quotes(column) for column in block.columns], names=list(types))
-            yield mended if whole else _without_empty_rows(mended)
+            mended = pa.record_batch([without_spaced_quotes(column) for column in block.columns], names=layout.header)
+            yield (mended if whole else _without_empty_rows(mended)).select(kept)
+
+
+def joined(batches: Iterator[Any]) -> Any:
+    """One table of all the batches, whose columns list each text once."""
+    blocks = []
+    for batch in batches:
+        blocks.append([column.cast(_smallest_type([column])) for column in batch.columns])
+    return pa.table([_joined_column(column) for column in zip(*blocks, strict=True)], names=batch.schema.names)
 
 
 @contextmanager
@@ -172,13 +170,13 @@ def _layout_without_header(path: Path, lines: list[str], separators: str, skip_l
     return Layout(numbered_header(widths[splitting[0]]), splitting[0], skip_lines)
 
 
-def _smallest_type(blocks: list[Any]) -> Any:
+def _smallest_type(blocks: Sequence[Any]) -> Any:
     """Most columns have few different cells, and then a row needs one or two bytes to point to its own."""
-    most = max((len(block.dictionary) for block in blocks), default=0)
+    most = max(len(block.dictionary) for block in blocks)
     return pa.dictionary(pa.from_numpy_dtype(np.min_scalar_type(most)), pa.string())
 
 
-def _joined(blocks: list[Any]) -> Any:
+def _joined_column(blocks: Sequence[Any]) -> Any:
     kind = _smallest_type(blocks)
     return pa.chunked_array([block.cast(kind) for block in blocks], kind)
 

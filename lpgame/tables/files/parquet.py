@@ -1,7 +1,7 @@
 """Parquet: one file, or a folder of parts as Spark and Dask write them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,38 +26,26 @@ class _Part:
     keys: dict[str, str | None]
 
 
-def read_parquet(path: Path, wanted: Wanted) -> Any:
-    """The wanted columns as an Arrow table, under the names that the file has for them."""
+def parquet_batches(path: Path, wanted: Wanted) -> Iterator[pa.RecordBatch]:
+    """The wanted columns of a file or a folder, under the file's names for them, in bounded memory.
+
+    All batches have one schema, and there is at least one, which is empty if the table is.
+    """
     parts = _parts(path)
-    schema = _schema(parts)
-    names = [schema.names[at] for at in wanted.positions(schema.names).values()]
-    table = pa.Table.from_batches(_batches(parts, schema, names))
-    refuse_bytes(path, table.schema, wanted)
-    return table
-
-
-def refuse_bytes(path: Path, schema: Any, wanted: Wanted) -> None:
-    """Raise an error if a column that is to be read, and not just passed on, holds no text."""
-    for name in (wanted.label, *(wanted.others or ())):
+    whole = _schema(parts)
+    fields = [whole.field(at) for at in dict.fromkeys(wanted.positions(whole.names).values())]
+    for part in parts:
+        if lacking := [each.name for each in fields if each.name not in (*part.stored.names, *part.keys)]:
+            raise LpgameError(f"The part {part.path} lacks the column {lacking[0]!r}, which the other parts have.")
+    # Impala and older Hive store text as plain bytes.
+    fields = [field.with_type(pa.string()) if _is_text_in_bytes(parts, field) else field for field in fields]
+    schema = pa.schema(fields, whole.metadata)
+    for name in (wanted.label, *(wanted.others or ())):  # a column that is just passed on may hold any bytes
         if schema.field(position_of(name, schema.names)).type in _BYTES:
             raise LpgameError(f"Column {name!r} of {path} holds bytes that are not UTF-8. Save it as text.")
-
-
-def parquet_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-    """The rows of a file or a folder, in their order and in bounded memory.
-
-    `columns` are found as `position_of` finds them, and keep the file's names. All batches have one schema, and
-    there is at least one, which is empty if the table is. A missing or damaged file raises `LpgameError`.
-    """
-    if not path.exists():
-        raise LpgameError(f"Cannot read the table {path}: there is no such file.")
-    try:
-        parts = _parts(path)
-        schema = _schema(parts)
-        names = schema.names if columns is None else [schema.names[position_of(each, schema.names)] for each in columns]
-        yield from _batches(parts, schema, names)
-    except (OSError, pa.ArrowException) as error:
-        raise LpgameError(f"Cannot read the table {path}: {error}") from None
+    batches = (batch for part in parts for batch in _batches_of(part, schema))
+    yield next(batches, pa.RecordBatch.from_pylist([], schema))
+    yield from batches
 
 
 def _parts(path: Path) -> list[_Part]:
@@ -99,23 +87,6 @@ def _schema(parts: list[_Part]) -> Any:
         are_numbers = all(value is None or _PLAIN_WHOLE_NUMBER.fullmatch(value) for value in values)
         schema = schema.append(pa.field(name, pa.int64() if are_numbers else pa.string()))
     return schema
-
-
-def _batches(parts: list[_Part], whole: Any, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    fields = [whole.field(name) for name in dict.fromkeys(names)]
-    for part in parts:
-        if lacking := [name for name in names if name not in part.stored.names and name not in part.keys]:
-            raise LpgameError(f"The part {part.path} lacks the column {lacking[0]!r}, which the other parts have.")
-    # Impala and older Hive store text as plain bytes.
-    fields = [field.with_type(pa.string()) if _is_text_in_bytes(parts, field) else field for field in fields]
-    schema = pa.schema(fields, whole.metadata)
-    is_empty = True
-    for part in parts:
-        for batch in _batches_of(part, schema):
-            is_empty = False
-            yield batch
-    if is_empty:
-        yield pa.RecordBatch.from_pylist([], schema)
 
 
 def _batches_of(part: _Part, schema: Any) -> Iterator[pa.RecordBatch]:

@@ -4,10 +4,9 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -20,10 +19,10 @@ from lpgame.model.quantities import Booleans
 from lpgame.tables.columns.cells import Cells, as_texts, is_filled
 from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.columns.reading import DecimalClues
-from lpgame.tables.files.delimited import ARROW_CODECS, Layout, delimited_blocks, layout_of, only_member, read_delimited
+from lpgame.tables.files.delimited import ARROW_CODECS, Layout, delimited_blocks, joined, layout_of, only_member
 from lpgame.tables.files.excel import read_excel
 from lpgame.tables.files.header import Wanted
-from lpgame.tables.files.parquet import parquet_batches, read_parquet, refuse_bytes
+from lpgame.tables.files.parquet import parquet_batches
 from lpgame.tables.sections import FileSettings
 
 _EXCEL = (".xlsx", ".xlsm")
@@ -73,75 +72,76 @@ class RawTable:
         return replace(self, frame=self.frame[rows].reset_index(drop=True), index=self.row_labels[rows], whole=whole)
 
 
-def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, every_column: bool) -> RawTable:
-    """As `read_table`, with the rows' labels and, for `every_column`, the `whole` table. The source is read once."""
-    if isinstance(source, pd.DataFrame):
-        return RawTable(_from_pandas(source, wanted), index=source.index, whole=source if every_column else None)
-    if not every_column:
-        return read_table(source, wanted, settings)
-    if isinstance(source, ArrowFrame):
-        arrow = pa.table(source)
-    elif isinstance(source, str | os.PathLike) and is_parquet(Path(source)):
-        with _naming_damage(Path(source)):
-            arrow = read_parquet(Path(source), replace(wanted, whole=True))
-    else:
-        text = read_table(source, replace(wanted, whole=True), settings)
-        is_a_row = _has_a_cell(text.frame)
-        whole = text.frame if is_a_row.all() else text.frame[is_a_row]
-        return replace(text, frame=_from_pandas(whole, wanted), whole=whole, is_typed=False)
-    return RawTable(_from_arrow(arrow, wanted), whole=arrow.to_pandas())
+class RowBlock(NamedTuple):
+    """Some rows: the `wanted` columns, and `all_columns` that were read, as the source holds them."""
+
+    wanted: RawTable
+    all_columns: Any
 
 
 def read_table(source: Source | RawTable, wanted: Wanted, settings: FileSettings) -> RawTable:
     """The wanted columns of any source, or of a table that was read before. `settings` matter only to a file."""
     if isinstance(source, RawTable):
         return replace(source, frame=_from_pandas(source.frame, wanted))
+    (block,) = _blocks(source, wanted, settings, every_column=wanted.whole, as_one=True)
+    block.wanted.frame.columns = pd.Index([wanted.own_name(name) for name in block.wanted.frame.columns])
+    return block.wanted
+
+
+def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, every_column: bool) -> RawTable:
+    """As `read_table`, with the rows' labels and, for `every_column`, the `whole` table. The source is read once."""
+    ((table, columns),) = _blocks(source, wanted, settings, every_column=every_column, as_one=True)
     if isinstance(source, pd.DataFrame):
-        return RawTable(_from_pandas(source, wanted))
-    if isinstance(source, ArrowFrame):
-        return RawTable(_from_arrow(pa.table(source), wanted))
-    if not isinstance(source, str | os.PathLike):
-        raise LpgameError(
-            f"Expected a DataFrame of pandas or Polars, an Arrow table or a file's path, not {type(source).__name__}."
-        )
-    path = Path(source)
-    with _naming_damage(path):
-        table = _from_file(path, wanted, settings)
-    table.frame.columns = pd.Index([wanted.own_name(name) for name in table.frame.columns])
-    return table
-
-
-class RowBlock(NamedTuple):
-    """Some rows of a file: the `wanted` columns, and `all_columns` as an Arrow batch, to be written out again."""
-
-    wanted: RawTable
-    all_columns: Any
+        return replace(table, index=source.index, whole=source if every_column else None)
+    if not every_column:
+        return table
+    if table.is_typed:
+        return replace(table, whole=columns.to_pandas())
+    whole = columns if isinstance(columns, pd.DataFrame) else _text_frame(columns)
+    is_a_row = _has_a_cell(whole)
+    whole = (whole if is_a_row.all() else whole[is_a_row]).reset_index(drop=True)
+    return replace(table, frame=_from_pandas(whole, wanted), whole=whole)
 
 
 def read_in_blocks(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[RowBlock]:
-    """Every row of a file, in at least one block. Only an Excel sheet is held in memory as a whole."""
-    with _naming_damage(path):
-        if is_parquet(path):
-            for batch in parquet_batches(path):
-                refuse_bytes(path, batch.schema, wanted)
-                yield RowBlock(RawTable(_from_arrow(pa.table(batch), wanted)), batch)
-        elif path.suffix.lower() in _EXCEL:
-            sheet = read_table(path, replace(wanted, whole=True), settings)
-            texts = [as_texts(cells.tolist()) for _, cells in sheet.frame.items()]
-            yield RowBlock(read_table(sheet, wanted, settings), pa.record_batch(texts, names=list(sheet.frame.columns)))
+    """Every row of a file, in at least one block, with all columns as Arrow arrays to be written out again."""
+    for table, columns in _blocks(path, wanted, settings, every_column=True, as_one=False):
+        if isinstance(columns, pd.DataFrame):  # a sheet's column may mix types, which Arrow's cannot
+            texts = [as_texts(cells.tolist()) for _, cells in columns.items()]
+            yield RowBlock(table, pa.record_batch(texts, names=list(columns.columns)))
         else:
-            yield from _blocks_of_text(path, wanted, settings)
+            yield RowBlock(table, columns)
 
 
-def _blocks_of_text(path: Path, wanted: Wanted, settings: FileSettings) -> Iterator[RowBlock]:
-    _refuse_what_is_no_text(path)
-    layout = layout_of(path, wanted, settings)
-    positions = wanted.positions(layout.header)
-    batches = delimited_blocks(path, layout, settings.encoding, positions.values(), whole=True)
-    no_rows = pa.record_batch([pa.array([], pa.string())] * len(layout.header), names=layout.header)
-    for batch in chain([next(batches, no_rows)], batches):
-        columns = {name: pa.chunked_array([batch.column(at)]) for name, at in positions.items()}
-        yield RowBlock(_of_text(columns, layout), batch.rename_columns(layout.header))
+def _blocks(
+    source: Source, wanted: Wanted, settings: FileSettings, *, every_column: bool, as_one: bool
+) -> Iterator[RowBlock]:
+    """The one route through any source. Unless asked for `as_one`, text and Parquet come in blocks of bounded size."""
+    if isinstance(source, pd.DataFrame):
+        yield RowBlock(RawTable(_from_pandas(source, wanted)), source)
+    elif isinstance(source, ArrowFrame):
+        yield _of_arrow(pa.table(source), wanted)
+    elif isinstance(source, str | os.PathLike):
+        path, kept = Path(source), replace(wanted, whole=every_column)
+        with _naming_damage(path):
+            if _is_parquet(path):
+                batches = parquet_batches(path, kept)
+                yield from (
+                    _of_arrow(each, wanted) for each in ([pa.Table.from_batches(batches)] if as_one else batches)
+                )
+            elif path.suffix.lower() in _EXCEL:
+                sheet = read_excel(path, kept, settings)
+                yield RowBlock(RawTable(_from_pandas(sheet, wanted), is_typed=False), sheet)
+            else:
+                _refuse_what_is_no_text(path)
+                layout = layout_of(path, wanted, settings)
+                read = (kept if as_one else wanted).positions(layout.header).values()
+                batches = delimited_blocks(path, layout, settings.encoding, read, whole=every_column)
+                yield from (_of_text(each, wanted, layout) for each in ([joined(batches)] if as_one else batches))
+    else:
+        raise LpgameError(
+            f"Expected a DataFrame of pandas or Polars, an Arrow table or a file's path, not {type(source).__name__}."
+        )
 
 
 @contextmanager
@@ -163,24 +163,21 @@ def _has_a_cell(frame: pd.DataFrame) -> Booleans:
     return has_a_cell
 
 
-def is_parquet(path: Path) -> bool:
+def _is_parquet(path: Path) -> bool:
     """Whether the path is that of a Parquet file, or of a folder of them."""
     return path.is_dir() or path.suffix.lower() in _PARQUET
 
 
-def _from_file(path: Path, wanted: Wanted, settings: FileSettings) -> RawTable:
-    if is_parquet(path):
-        return RawTable(_from_arrow(read_parquet(path, wanted), wanted))
-    if path.suffix.lower() in _EXCEL:
-        return RawTable(_from_pandas(read_excel(path, wanted, settings), wanted))
-    _refuse_what_is_no_text(path)
-    table, layout = read_delimited(path, wanted, settings)
-    return _of_text({name: table[name] for name in table.column_names}, layout)
+def _of_text(columns: Any, wanted: Wanted, layout: Layout) -> RowBlock:
+    positions = wanted.positions(columns.schema.names)
+    frame = pd.DataFrame({name: _without_copy(columns.column(at)) for name, at in positions.items()}, copy=False)
+    table = RawTable(frame, layout.separator == ",", is_typed=False, decimal_shown=layout.decimal_shown)
+    return RowBlock(table, columns)
 
 
-def _of_text(columns: Mapping[str, Any], layout: Layout) -> RawTable:
-    frame = pd.DataFrame({name: _without_copy(column) for name, column in columns.items()}, copy=False)
-    return RawTable(frame, is_comma_separated=layout.separator == ",", decimal_shown=layout.decimal_shown)
+def _text_frame(table: Any) -> pd.DataFrame:
+    frame = pd.DataFrame(dict(enumerate(map(_without_copy, table.columns))), copy=False)
+    return frame.set_axis(table.column_names, axis=1)
 
 
 def _refuse_what_is_no_text(path: Path) -> None:
@@ -202,7 +199,7 @@ def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
     return frame.iloc[:, list(positions.values())].set_axis(list(positions), axis=1).reset_index(drop=True)
 
 
-def _from_arrow(table: Any, wanted: Wanted) -> pd.DataFrame:
+def _of_arrow(table: Any, wanted: Wanted) -> RowBlock:
     # Parquet stores a pandas category of numbers as plain numbers, and says so only here.
     described = (table.schema.pandas_metadata or {}).get("columns", [])
     categorical = {column["name"] for column in described if column["pandas_type"] == "categorical"}
@@ -215,7 +212,7 @@ def _from_arrow(table: Any, wanted: Wanted) -> pd.DataFrame:
             columns[name] = column.to_pandas().astype("category")
         else:
             columns[name] = _without_copy(column.cast(_usable(column.type)))
-    return pd.DataFrame(columns, copy=False)
+    return RowBlock(RawTable(pd.DataFrame(columns, copy=False)), table)
 
 
 def _usable(kind: Any) -> Any:
