@@ -1,5 +1,6 @@
 """A table as people really save it gives the clean table's game, or an error that names the cure."""
 
+import csv
 import gzip
 import lzma
 import zipfile
@@ -287,3 +288,20 @@ def test_text_of_several_lines_is_one_cell(tmp_path):
         tmp_path / "t.csv"
     )
     assert_same_game(lg.build_game(tmp_path / "t.csv", SCENARIO), CLEAN)
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("note", ["x" * 140_000, "Dear Sir, no\n" * 20_000], ids=["word", "letter"])
+def test_a_long_cell_at_the_top_is_read(note, header, tmp_path):
+    limit = csv.field_size_limit()
+    TABLE.assign(note=[note, *[""] * 199]).to_csv(tmp_path / "t.csv", index=False, header=header)
+    label, home = ("status", "home") if header else ("column_5", "column_4")
+    scenario = SCENARIO.changed(label=label, attributes={home: {}}, header=header)
+    assert len(lg.bin_table(tmp_path / "t.csv", scenario)) == 200
+    assert csv.field_size_limit() == limit
+
+
+def test_a_row_beyond_the_limit_is_named(tmp_path):
+    TABLE.assign(note=["x" * 9_000_000, *[""] * 199]).to_csv(tmp_path / "t.csv")
+    with pytest.raises(lg.LpgameError, match="longer than 4 MB"):
+        lg.build_game(tmp_path / "t.csv", SCENARIO)

@@ -28,6 +28,7 @@ ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # most columns repeat their cells, so this saves memory
 _BLOCK_BYTES = 4 * 2**20  # read at a time; no row may be longer
+_LONGEST_CELL = 2**31 - 1  # the most that Python's csv module takes on every system
 _LINES_FOR_DECIMAL_MARK = 500
 
 
@@ -36,27 +37,38 @@ class Layout:
     """The names of a file's columns, the separator between them, and how many lines stand above the first row.
 
     `decimal_shown` is the decimal mark that the numbers at the top of the file prove, if they all prove the same.
+    A file `ends_in_header` if not even a line end follows that.
     """
 
     header: list[str]
     separator: str
     lines_above: int
     decimal_shown: Mark | None = None
+    ends_in_header: bool = False
 
 
 def layout_of(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
     """Find the header and the separator in the top lines of a file."""
-    with _naming_mistakes(path, settings.encoding), _opened(path) as stream:
+    with _naming_mistakes(path, settings.encoding), _opened(path) as stream, _cells_of_any_length():
         text = io.TextIOWrapper(stream, settings.encoding)
         top = islice(text, settings.skip_lines, settings.skip_lines + HEADER_WITHIN)
         lines = [line.removeprefix("\ufeff") for line in top]
         layout = _layout(path, lines, wanted, settings)
         with suppress(UnicodeError):  # a column that nobody wants may be in another encoding
             lines += islice(text, _LINES_FOR_DECIMAL_MARK)
-    rows = csv.reader(lines[layout.lines_above - settings.skip_lines :], delimiter=layout.separator)
-    with suppress(csv.Error):  # the reading of the rows names the cause
-        return replace(layout, decimal_shown=mark_among({cell for row in rows for cell in row}))
-    return layout
+        below = lines[layout.lines_above - settings.skip_lines :]
+        cells = {cell for row in csv.reader(below, delimiter=layout.separator) for cell in row}
+    return replace(layout, decimal_shown=mark_among(cells), ends_in_header=not (below or lines[-1].endswith("\n")))
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """Python's limit holds for the whole process, so the user's own is put back."""
+    limit = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)
 
 
 def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection[int], *, whole: bool) -> Iterator[Any]:
@@ -75,7 +87,8 @@ def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection
 
     with _naming_mistakes(path, encoding), _opened(path) as stream:
         reader = pyarrow.csv.open_csv(
-            stream,
+            # Arrow skips only lines that end.
+            io.BytesIO(("\n" * layout.lines_above).encode(encoding)) if layout.ends_in_header else stream,
             pyarrow.csv.ReadOptions(
                 skip_rows=layout.lines_above, column_names=list(types), encoding=encoding, block_size=_BLOCK_BYTES
             ),
@@ -114,7 +127,8 @@ def _naming_mistakes(path: Path, encoding: str) -> Iterator[None]:
         cause = str(error).splitlines()[0]
         raise LpgameError(
             f'Cannot read the table {path}. Its rows differ in length, or a quote (") is never closed, or a space '
-            f"stands before the quote of a cell that holds the separator: {cause}"
+            f"stands before the quote of a cell that holds the separator, or a row is longer than "
+            f"{_BLOCK_BYTES / 2**20:g} MB: {cause}"
         ) from None
 
 

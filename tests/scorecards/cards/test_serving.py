@@ -183,9 +183,10 @@ def test_parquet_keeps_its_types_and_becomes_plain_text(tmp_path):
     assert (written["id"], written["day"], written["points"]) == (2**62 + 1, datetime.date(2024, 1, 2), 10)
 
 
-def test_a_file_without_rows_gives_a_header(scored, tmp_path):
-    counts, rows = scored("id,income\n")
-    assert (counts["rows"], rows) == (0, [])
+@pytest.mark.parametrize("text", ["id,income\n", "id,income", 'New loans\r\n\r\n"id";"income"'])
+def test_a_file_without_rows_gives_a_header(scored, tmp_path, text):
+    counts, rows = scored(text)
+    assert (counts["rows"], rows, len(INCOME.score(tmp_path / "new.csv"))) == (0, [], 0)
     assert (tmp_path / "out.csv").read_text().startswith("id,income,points,decision,reason_1")
 
 
