@@ -305,3 +305,14 @@ def test_a_row_beyond_the_limit_is_named(tmp_path):
     TABLE.assign(note=["x" * 9_000_000, *[""] * 199]).to_csv(tmp_path / "t.csv")
     with pytest.raises(lg.LpgameError, match="longer than 4 MB"):
         lg.build_game(tmp_path / "t.csv", SCENARIO)
+
+
+@pytest.mark.parametrize("name", ["t.zip", "t.xlsx"])
+@pytest.mark.parametrize(("offset", "value", "words"), [(8, 1, "password"), (10, 9, "compression method")])
+def test_an_archive_that_python_cannot_unpack_is_named(name, offset, value, words, tmp_path):
+    zipped(tmp_path / name, {"[Content_Types].xml": CSV})
+    content = bytearray((tmp_path / name).read_bytes())
+    content[content.rfind(b"PK\x01\x02") + offset] = value  # in the archive's list of its files
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(lg.LpgameError, match=words):
+        lg.build_game(tmp_path / name, SCENARIO)

@@ -28,7 +28,8 @@ from lpgame.tables.sections import FileSettings
 _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _REFUSED = {".arff": "ARFF", ".xls": "old Excel (.xls)", ".xlsb": "binary Excel (.xlsb)", ".ods": "OpenDocument (.ods)"}
-_DAMAGED = (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+# For a password, or a way of packing that it lacks, zipfile raises a RuntimeError.
+_DAMAGED = (OSError, EOFError, RuntimeError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 
 
 @runtime_checkable
