@@ -24,7 +24,7 @@ from lpgame.tables.files.quotes import refuse_swallowed_rows, without_spaced_quo
 from lpgame.tables.sections import FileSettings
 
 SEPARATORS = ",;\t|"
-ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+ARROW_CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())  # most columns repeat their cells, so this saves memory
 _BLOCK_BYTES = 4 * 2**20  # read at a time; no row may be longer

@@ -27,6 +27,7 @@ from lpgame.tables.sections import FileSettings
 
 _EXCEL = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
+_PARQUET_MARK = b"PAR1"  # the first and the last bytes of a Parquet file
 _REFUSED = {".arff": "ARFF", ".xls": "old Excel (.xls)", ".xlsb": "binary Excel (.xlsb)", ".ods": "OpenDocument (.ods)"}
 # For a password, or a way of packing that it lacks, zipfile raises a RuntimeError.
 _DAMAGED = (OSError, EOFError, RuntimeError, pa.ArrowException, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
@@ -165,8 +166,12 @@ def _has_a_cell(frame: pd.DataFrame) -> Booleans:
 
 
 def _is_parquet(path: Path) -> bool:
-    """Whether the path is that of a Parquet file, or of a folder of them."""
-    return path.is_dir() or path.suffix.lower() in _PARQUET
+    """Whether the path is that of a folder of parts, or of a Parquet file under any name."""
+    if path.is_dir() or path.suffix.lower() in _PARQUET:
+        return True
+    with pa.OSFile(str(path)) as file:
+        size = len(_PARQUET_MARK)
+        return bool(file.read(size) == _PARQUET_MARK and file.read_at(size, file.size() - size) == _PARQUET_MARK)
 
 
 def _of_text(columns: Any, wanted: Wanted, layout: Layout) -> RowBlock:
