@@ -10,7 +10,7 @@ import pytest
 import lpgame as lg
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.parquet import parquet_batches
-from lpgame.tables.files.sources import read_in_blocks
+from lpgame.tables.files.sources import read_in_blocks, read_with_origin
 from lpgame.tables.sections import FileSettings
 
 
@@ -75,3 +75,20 @@ def test_a_stream_names_what_it_cannot_read(tmp_path):
     (tmp_path / "t.parquet").write_text("x,y")
     with pytest.raises(lg.LpgameError, match="Cannot read the table"):
         streamed(tmp_path / "t.parquet")
+
+
+@pytest.mark.parametrize("ids", [range(1001, 71_001), range(50, 0, -5), range(3), [7, 3, 4]])
+def test_an_id_that_pandas_saved_as_its_index_is_a_column(tmp_path, ids):
+    table = pd.DataFrame({"x": 1}, index=pd.Index(ids, name="loan"))
+    table[:2].to_parquet(tmp_path / "1.parquet")
+    table[2:].to_parquet(tmp_path / "2.parquet")
+    assert streamed(tmp_path)["loan"] == list(ids)
+    read = read_with_origin(tmp_path, Wanted("loan", []), FileSettings(), every_column=True)
+    assert read.frame["loan"].tolist() == list(ids)
+    assert list(read.whole.columns) == ["x"]  # a function gets the columns that pandas would give it
+
+
+def test_an_index_without_a_name_or_of_other_rows_is_no_column(tmp_path):
+    pd.DataFrame({"x": [1]}).to_parquet(tmp_path / "1.parquet")
+    pq.write_table(pa.table(pd.DataFrame({"x": [1, 2]}).rename_axis("loan"))[1:], tmp_path / "2.parquet")
+    assert streamed(tmp_path) == {"x": [1, 2]}

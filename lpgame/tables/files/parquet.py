@@ -1,5 +1,6 @@
 """Parquet: one file, or a folder of parts as Spark and Dask write them."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,11 +20,15 @@ _BYTES = (pa.binary(), pa.large_binary())
 
 @dataclass(frozen=True)
 class _Part:
-    """One file: the columns that it stores, and the partition keys that its folders' names give it."""
+    """One file: the columns that it stores, and the partition keys that its folders' names give it.
+
+    Of a named index of evenly spaced numbers, pandas stores only the `ranges`, in the file's metadata.
+    """
 
     path: str
     stored: Any
     keys: dict[str, str | None]
+    ranges: dict[str, range]
 
 
 def parquet_batches(path: Path, wanted: Wanted) -> Iterator[pa.RecordBatch]:
@@ -63,8 +68,23 @@ def _parts(path: Path) -> list[_Part]:
     for fragment in sorted(found.get_fragments(), key=lambda fragment: _counting_order(fragment.path)):
         keys = dataset.get_partition_keys(fragment.partition_expression)
         with _opened(fragment.path) as file:
-            parts.append(_Part(fragment.path, file.schema_arrow, {name: keys[name] for name in names if name in keys}))
+            stored, ranges = _with_index(file.schema_arrow, file.metadata.num_rows)
+        parts.append(_Part(fragment.path, stored, {name: keys[name] for name in names if name in keys}, ranges))
     return parts
+
+
+def _with_index(schema: Any, rows: int) -> tuple[Any, dict[str, range]]:
+    """The schema as it would be if pandas had stored a named range as it does any other index, and that range."""
+    described = schema.pandas_metadata or {}
+    match described.get("index_columns"):
+        case [{"kind": "range", "name": str(name), "start": start, "stop": stop, "step": step}]:
+            # A program that drops rows may leave the metadata as it was.
+            if len(ids := range(start, stop, step)) == rows and name not in schema.names:
+                column = {"name": name, "pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+                described |= {"index_columns": [name], "columns": [*described["columns"], column]}
+                schema = schema.append(pa.field(name, pa.int64())).with_metadata({"pandas": json.dumps(described)})
+                return schema, {name: ids}
+    return schema, {}
 
 
 def _counting_order(name: str) -> tuple[list[str | int], str]:
@@ -90,17 +110,20 @@ def _schema(parts: list[_Part]) -> Any:
 
 
 def _batches_of(part: _Part, schema: Any) -> Iterator[pa.RecordBatch]:
-    stored = {name for name in schema.names if name in part.stored.names}
+    def column(name: str, batch: Any, rows_before: int) -> Any:
+        if name in part.ranges:
+            return pa.array(part.ranges[name][rows_before : rows_before + batch.num_rows])
+        if name in stored:
+            return batch.column(name)
+        return pa.repeat(pa.scalar(part.keys[name], pa.string()), batch.num_rows)
+
     with _opened(part.path) as file:
+        stored = [name for name in schema.names if name in part.stored.names and name not in part.ranges]
+        rows = 0
         # With no column at all, a batch would not know its number of rows.
-        for batch in file.iter_batches(columns=list(stored) or part.stored.names[:1]):
-            columns = [
-                batch.column(field.name).cast(field.type)
-                if field.name in stored
-                else pa.repeat(pa.scalar(part.keys[field.name], pa.string()).cast(field.type), batch.num_rows)
-                for field in schema
-            ]
-            yield pa.RecordBatch.from_arrays(columns, schema=schema)
+        for batch in file.iter_batches(columns=stored or part.stored.names[:1]):
+            yield pa.record_batch([column(each.name, batch, rows).cast(each.type) for each in schema], schema=schema)
+            rows += batch.num_rows
 
 
 def _is_text_in_bytes(parts: list[_Part], field: Any) -> bool:
