@@ -77,6 +77,17 @@ def as_texts(cells: Iterable[Any]) -> Texts:
     return pa.array([text(cell) for cell in cells], pa.string())
 
 
+def python_values(column: Any) -> list[Any]:
+    """An Arrow array's values. One that Python cannot hold, such as a database's time "infinity", is Arrow's text."""
+    try:
+        return list(column.to_pylist())
+    except (OverflowError, ValueError):
+        if len(column) == 1:
+            return [column.to_string(skip_new_lines=True)[1:-1]]
+        half = len(column) // 2
+        return python_values(column[:half]) + python_values(column[half:])
+
+
 def matching(texts: Texts, pattern: str) -> Booleans:
     """Which texts match the regular expression from end to end."""
     return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False))

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans
-from lpgame.tables.columns.cells import Cells, as_texts, is_filled
+from lpgame.tables.columns.cells import Cells, as_texts, is_filled, python_values
 from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.columns.reading import DecimalClues
 from lpgame.tables.files.delimited import ARROW_CODECS, Layout, delimited_blocks, joined, layout_of, only_member
@@ -98,7 +99,10 @@ def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, 
     if not every_column:
         return table
     if table.is_typed:
-        return replace(table, whole=columns.to_pandas())
+        usable = pa.table(
+            list(map(_within_python, columns.columns)), columns.column_names, metadata=columns.schema.metadata
+        )
+        return replace(table, whole=usable.to_pandas())
     whole = columns if isinstance(columns, pd.DataFrame) else _text_frame(columns)
     is_a_row = _has_a_cell(whole)
     whole = (whole if is_a_row.all() else whole[is_a_row]).reset_index(drop=True)
@@ -217,13 +221,23 @@ def _of_arrow(table: Any, wanted: Wanted) -> RowBlock:
         elif table.column_names[at] in categorical:
             columns[name] = column.to_pandas().astype("category")
         else:
-            columns[name] = _without_copy(column.cast(_usable(column.type)))
+            columns[name] = _without_copy(_within_python(column.cast(_usable(column.type))))
     return RowBlock(RawTable(pd.DataFrame(columns, copy=False)), table)
 
 
 def _usable(kind: Any) -> Any:
     """Polars holds text as views, which pandas cannot work with."""
     return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def _within_python(column: Any) -> Any:
+    """A column with a date beyond the years 1 to 9999 becomes text, in which that date is an odd cell."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        ends = pa.array(pc.min_max(column).values(), column.type)
+        if any(isinstance(end, str) for end in python_values(ends)):
+            distinct = column.unique()
+            return as_texts(python_values(distinct)).take(pc.index_in(column, distinct))
+    return column
 
 
 def _as_categorical(column: Any) -> "pd.Series[Any]":

@@ -13,6 +13,7 @@ import pytest
 from pyarrow import parquet
 
 import lpgame as lg
+from lpgame.tables.applicants import read_applicants
 from lpgame.tables.files import delimited
 
 INCOME = lg.Scorecard({"income": {"<2000": 0, "2000+": 10}}, cutoff=10)
@@ -209,3 +210,25 @@ def test_rows_near_a_rounded_edge_are_counted_even_after_saving(scored, tmp_path
     lg.Scorecard(table, cutoff=5, special=[-9]).write(tmp_path / "card.json")
     counts, _ = scored("dti\n0.344\n0.346\n0.354\n0.356\n", lg.Scorecard.read(tmp_path / "card.json"))
     assert counts["near_rounded_edges"] == {"dti": 2}
+
+
+@pytest.mark.parametrize(
+    "far",
+    [
+        pa.array([0, 0, 2**63 - 1], pa.timestamp("us")),
+        pa.array([0, None, 1 - 2**63], pa.timestamp("us", "UTC")),
+        pa.array([0, 0, 2**31 - 1], pa.date32()),
+        pa.array([0, 0, 3_000_000], pa.date32()),
+    ],
+)
+def test_a_time_that_python_cannot_hold_is_passed_on_or_an_odd_cell(tmp_path, far):
+    nested = pa.StructArray.from_arrays([far], ["end"])
+    table = pa.table({"income": [1, 2000, 2000], "day": far, "term": nested, "y": [1, 0, 0]})
+    parquet.write_table(table, tmp_path / "t.parquet")
+    assert lg.score_file(tmp_path / "t.parquet", INCOME, tmp_path / "out.csv")["approved"] == 2
+    days = pd.read_csv(tmp_path / "out.csv")["day"]
+    assert days[0].startswith("1970-01-01") and days.notna()[2]
+    scenario = lg.Scenario(label="y", bad=1, profit=1, attributes={"income": {}})
+    assert len(read_applicants(table.drop_columns("term"), scenario, every_column=True).is_bad) == 3
+    with pytest.raises(lg.LpgameError, match="'day' holds dates, but data row 3"):
+        lg.build_game(table, scenario.changed(attributes={"day": {}}))

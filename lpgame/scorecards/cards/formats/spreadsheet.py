@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lpgame.tables.columns.cells import Texts, as_texts
+from lpgame.tables.columns.cells import Texts, as_texts, python_values
 from lpgame.tables.files.quotes import text_bytes
 
 # Apostrophes that are there already count too, so that the added one can always be told from them.
@@ -60,9 +60,9 @@ def _texts(column: Any) -> Texts:
     if pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string(), pa.string_view()):
         return column.cast(pa.string())
     if pa.types.is_nested(kind) or pa.types.is_null(kind) or isinstance(kind, pa.BaseExtensionType):
-        return as_texts(column.to_pylist())
+        return as_texts(python_values(column))
     distinct = column.dictionary_encode()
-    return as_texts(distinct.dictionary.to_pylist()).take(distinct.indices)
+    return as_texts(python_values(distinct.dictionary)).take(distinct.indices)
 
 
 def _needs_guard(texts: Texts) -> Any:
