@@ -18,7 +18,8 @@ AS_CATEGORIES = Reading("categories")
 MAX_NOTE_ROWS = 20  # a label that stands alone on more rows than this is an outcome, not a footnote
 
 _NO_WEIGHT = "(weight 0)"
-_NO_OUTCOME = {*NO_VALUE, "none", "nil", "missing", "unknown", "n.a.", "(null)", "(blank)", EMPTY_LABEL}
+_SHEET_ERRORS = ("#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!")
+_NO_OUTCOME = {*NO_VALUE, *_SHEET_ERRORS, "none", "nil", "missing", "unknown", "n.a.", "(null)", "(blank)", EMPTY_LABEL}
 _LOOKS_MISSPELT = 0.75  # difflib's similarity, above which an unlisted label may be what a listed one meant
 
 

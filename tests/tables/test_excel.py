@@ -90,3 +90,12 @@ def test_a_damaged_sheet_is_refused(path, damage):
     rewrite(path, damage)
     with pytest.raises(lg.LpgameError, match="Save it again"):
         lg.score_file(path, CARD, path.with_suffix(".csv"), sheet="Sheet")
+
+
+@pytest.mark.parametrize("error", ["#REF!", "#DIV/0!", "#VALUE!", "#NAME?"])
+def test_a_broken_formula_is_an_odd_cell_where_it_is_read(path, error):
+    save(path, [HEADER, ["own", "#N/A", error]])
+    assert CARD.score(path).tolist() == [10]
+    save(path, [HEADER, ["own", 1], ["own", error]])
+    with pytest.raises(lg.LpgameError, match=f"data row 2 has '{error[:-1]}"):
+        CARD.score(path)

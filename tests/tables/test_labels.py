@@ -11,7 +11,7 @@ def counts(labels, **keys):
     return read_applicants(table, scenario).counts
 
 
-@pytest.mark.parametrize("unknown", ["NA", "n/a", "NULL", "NaN", "None", "?", "\\N", "#N/A", "Unknown"])
+@pytest.mark.parametrize("unknown", ["NA", "n/a", "NULL", "NaN", "None", "?", "\\N", "#N/A", "#REF!", "Unknown"])
 def test_no_outcome_is_left_out_and_counted(unknown):
     found = counts(["ok", "lost", unknown, unknown, None])
     assert (found.good, found.bad, found.left_out_by_label) == (1, 1, {unknown: 2, "(empty)": 1})

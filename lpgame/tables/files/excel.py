@@ -162,7 +162,7 @@ def _area(name: str) -> _Area:
 
 
 def _as_shown(cell: Any) -> Any:
-    if cell.value in (None, "") or cell.data_type == "e":  # "e" is an error such as #N/A
+    if cell.value in (None, "") or (cell.data_type, cell.value) == ("e", "#N/A"):  # other errors stay, as odd cells
         return None
     if cell.data_type != "n":
         return cell.value
