@@ -4,8 +4,12 @@ import zipfile
 
 import openpyxl
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 import lpgame as lg
+from lpgame.tables.files.header import Wanted
+from lpgame.tables.files.sources import read_table
+from lpgame.tables.sections import FileSettings
 
 CARD = lg.Scorecard({"home": {"own": 10, "rent": 0}, "debt": {"<5": 2, "5+": 1, "(empty)": 0}}, cutoff=10)
 HEADER = ["home", "debt", "note"]
@@ -32,11 +36,11 @@ def save(path, rows, merged=(), hidden_rows=None):
     book.save(path)
 
 
-def rewrite(path, change):
-    """`change` gets the first sheet's XML, and returns other XML or None to remove it."""
+def rewrite(path, change, member=SHEET):
+    """`change` gets the member's XML, and returns other XML or None to remove it."""
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name).decode() for name in archive.namelist()}
-    members[SHEET] = change(members[SHEET].replace("<v></v>", "<v/>").replace("<v />", "<v/>"))
+    members[member] = change(members.get(member, "").replace("<v></v>", "<v/>").replace("<v />", "<v/>"))
     with zipfile.ZipFile(path, "w") as archive:
         for name, text in members.items():
             if text is not None:
@@ -99,3 +103,19 @@ def test_a_broken_formula_is_an_odd_cell_where_it_is_read(path, error):
     save(path, [HEADER, ["own", 1], ["own", error]])
     with pytest.raises(lg.LpgameError, match=f"data row 2 has '{error[:-1]}"):
         CARD.score(path)
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize(
+    ("stored", "meant"),
+    [("a_x000D__x000a_b", "a\r\nb"), ("a_x005F_x0020_b", "a_x0020_b"), ("_xD83D__xDE00_", "😀"), ("tax_x2", "tax_x2")],
+)
+def test_escaped_characters_are_read_as_excel_shows_them(path, stored, meant, is_shared):
+    save(path, [["note"], [0 if is_shared else stored]])
+    if is_shared:  # as Excel saves text
+        rewrite(path, lambda xml: xml.replace('r="A2" t="n"', 'r="A2" t="s"'))
+        kind = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+        rewrite(path, lambda xml: xml.replace("</Types>", kind), "[Content_Types].xml")
+        texts = f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>{stored}</t></si></sst>'
+        rewrite(path, lambda xml: texts, "xl/sharedStrings.xml")
+    assert read_table(path, Wanted("note"), FileSettings()).frame["note"].tolist() == [meant]

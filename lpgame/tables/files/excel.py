@@ -20,6 +20,7 @@ from lpgame.tables.sections import FileSettings
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, these are shown as they are and change no number
 _FORMULA_OR_MERGE = re.compile(rb"<(\w+:)?(f|mergeCell)[\s>/]")
 _WORKBOOK = "xl/workbook.xml"
+_TEXTS = "xl/sharedStrings.xml"
 
 
 class _Area(NamedTuple):
@@ -97,6 +98,8 @@ def _load(path: Path, sheet_name: str | None) -> _Sheet:
                 raise LpgameError(f"{path} is damaged: it lacks its sheet {lost[0]!r}. Save it again.")
             sheet = _chosen_sheet(book, path, sheet_name)
             sheet.reset_dimensions()  # some programs store a wrong size, which would cut the table short
+            if any("_x" in text for text in sheet._shared_strings):
+                sheet._shared_strings = _texts_as_stored(path) or sheet._shared_strings
             columns = zip_longest(*([_as_shown(cell) for cell in row] for row in sheet.iter_rows()))
             cells = pd.DataFrame(dict(enumerate(columns)), dtype=object)
             with sheet._get_source() as source:  # read-only, openpyxl shows neither merges nor what a formula lacks
@@ -119,6 +122,15 @@ def _about_workbook(path: Path) -> tuple[list[str], bool]:
         each.attrib["name"] for each in workbook.iterfind("{*}sheets/{*}sheet") if each.get("state") != "veryHidden"
     ]
     return names, any(each.get("fullCalcOnLoad") in ("1", "true") for each in workbook.iterfind("{*}calcPr"))
+
+
+def _texts_as_stored(path: Path) -> list[str]:
+    """The texts that the sheets share. openpyxl drops the mark that tells the letters "_x000D_" from an escape."""
+    from openpyxl.cell.text import Text  # slow to import
+
+    with zipfile.ZipFile(path) as archive:
+        items = ElementTree.fromstring(archive.read(_TEXTS)).findall("{*}si") if _TEXTS in archive.namelist() else []
+    return [Text.from_tree(item).content for item in items]
 
 
 def _chosen_sheet(book: Any, path: Path, name: str | None) -> Any:
@@ -164,6 +176,8 @@ def _area(name: str) -> _Area:
 def _as_shown(cell: Any) -> Any:
     if cell.value in (None, "") or (cell.data_type, cell.value) == ("e", "#N/A"):  # other errors stay, as odd cells
         return None
+    if cell.data_type == "s" and "_x" in cell.value:
+        return _unescaped(cell.value)
     if cell.data_type != "n":
         return cell.value
     number_format = _LITERALS.sub("", cell.number_format)
@@ -172,3 +186,10 @@ def _as_shown(cell: Any) -> Any:
     if re.fullmatch("00+", number_format) and isinstance(cell.value, int):  # a code with leading zeros
         return str(cell.value).zfill(len(number_format))
     return cell.value
+
+
+def _unescaped(text: str) -> str:
+    """A workbook stores a carriage return as _x000D_, and may store an emoji as two such halves."""
+    from openpyxl.utils.escape import unescape  # slow to import
+
+    return str(unescape(text)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
