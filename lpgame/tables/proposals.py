@@ -29,6 +29,9 @@ _SAME_AS_LABEL = 0.02  # the overlap of the two classes below which a column giv
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|unnamed: 0))$|[a-z]I[dD]$")
 _NUMBER_NAME = re.compile(r"(?i:(^|[\W_])(number|no|nr)\.?)$|[a-z](Number|No|Nr)$")  # which a count may have too
 _DISTINCT_IN_AN_ID = 0.95  # of its rows; amounts that are drawn from twice as many values as rows have 0.79
+_FEWER_REPEATS = 6  # times; amounts hardly ever fall so far short of their repeats by chance
+_LONG, _VERY_LONG = 7, 10  # digits
+_EVEN = 0.1  # of their range, by which no number is off its place among evenly spread ones
 
 # What lenders may not decide by, with the words that give it away in a column's name.
 _PROTECTED = {
@@ -125,15 +128,29 @@ def _without_high_codes(values: Floats) -> tuple[Floats, list[float]]:
 
 
 def _numbers_are_an_id(name: str, numbers: Floats) -> bool:
-    """Whole numbers that hardly repeat and leave few gaps, or whose column is named as an id is."""
+    """Whole numbers that were handed out and not measured. Where the numbers leave that open, the name decides."""
     filled = numbers[~np.isnan(numbers)]
     values, rows = np.unique(filled), len(filled)
     if not rows or not (np.isfinite(values) & (values == np.round(values))).all():
         return False
     hardly_repeats = rows > _FEW_ROWS and len(values) >= _DISTINCT_IN_AN_ID * rows
-    if hardly_repeats and (np.ptp(values) < 2 * rows or _NUMBER_NAME.search(name)):
+    if hardly_repeats and (_are_serial(values, rows) or _are_long_codes(values) or _NUMBER_NAME.search(name)):
         return True
     return bool(len(values) > len(numbers) / 2 and _ID_NAME.search(name))
+
+
+def _are_serial(values: Floats, rows: int) -> bool:
+    """Whether they leave few gaps, or lie so close that amounts would repeat many times as often."""
+    # Amounts repeat in about one row of three times their median gap.
+    repeats_of_amounts = rows / (3 * np.median(np.diff(values)))
+    return bool(np.ptp(values) < 2 * rows or repeats_of_amounts > _FEWER_REPEATS * (rows - len(values) + 1))
+
+
+def _are_long_codes(values: Floats) -> bool:
+    """Whether they are all too long for amounts, or long and as evenly spread as random digits. Amounts bunch."""
+    least, most = (len(f"{value:.0f}") for value in np.abs(values[[0, -1]]))
+    is_even = np.abs(values - np.linspace(values[0], values[-1], len(values))).max() < _EVEN * np.ptp(values)
+    return bool(least == most >= _VERY_LONG or (is_even and (least == most >= _LONG or most >= _VERY_LONG)))
 
 
 def _kind_of_many_categories(column: Column, distinct: int) -> str | None:

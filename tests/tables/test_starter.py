@@ -123,3 +123,26 @@ def test_the_example_of_a_check_asks_for_its_catch_and_can_be_switched_on():
     before, example = text.split("# [[checks]]")
     (check,) = lg.Scenario(**tomllib.loads(before + "[[checks]]" + example.replace("\n# ", "\n"))).checks
     assert (check.catch, list(check.attributes)) == (0.9, [name])
+
+
+def drawn(**columns):
+    """What is proposed for some columns, beside one that is always kept."""
+    rows = len(next(iter(columns.values())))
+    table = pd.DataFrame(columns).assign(kept=np.resize([*"abc"], rows), y=np.resize([0, 1], rows))
+    return tomllib.loads(starter_scenario(table.sample(frac=1, random_state=0), "y", "1"))["attributes"]
+
+
+@pytest.mark.parametrize("rows", [300, 3000])
+def test_an_id_is_known_by_its_numbers_and_amounts_stay(rows):
+    random = np.random.default_rng(0)
+    ids = {
+        "with a check digit": np.arange(5000, 5000 + rows) * 10 + random.integers(10, size=rows),
+        "of a sample": random.choice(8 * rows, rows, replace=False),
+        "by year": random.choice([2022, 2024], rows) * 10**5 + np.arange(rows),
+        "of ten digits": random.choice([1, 2, 9], rows) * 10**9 + random.integers(10**8, size=rows),
+        "random": random.integers(10**7, 10**8, rows),
+        "hashed": random.integers(-(2**31), 2**31, rows),
+    }
+    amounts = {f"income {mean}": random.lognormal(mean, 0.5, rows).round() for mean in range(7, 23)}
+    amounts |= {"price": random.normal(5e6, 8e5, rows).round(), "limit": random.integers(10**5, 10**6, rows)}
+    assert list(drawn(**ids, **amounts)) == [*amounts, "kept"]
