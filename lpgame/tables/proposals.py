@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lpgame.model.quantities import Booleans, Floats
+from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.columns.cells import Cells, matching, number_text
 from lpgame.tables.columns.reading import Column
@@ -48,6 +48,12 @@ _HIGH_CODE = re.compile(r"9+[6-9]|99+\.9+")
 _FAR_ABOVE = 2  # times the greatest ordinary value
 _LEAST_ORDINARY = 3  # values; -1 and 1 alone are a flag, not a code and a count
 
+# Any other number is a code if it is common, and lies far beyond the ordinary values.
+_MOST_FAR_CODES = 3  # at each end
+_FAR_FROM_ALL = 10  # times the distance from the middle of the values to the last ordinary one
+_SEVERAL = 5  # rows at least, and times as many as the usual value has
+_COMMON_SHARE = 0.01  # of the rows, which is enough where all values have many
+
 
 def has_leading_zeros(cells: Cells) -> bool:
     """Whether a column holds codes such as 007, which would else be read as amounts."""
@@ -79,9 +85,11 @@ def settings_for(column: Column) -> dict[str, Any]:
     """The keys of a column that is kept."""
     if not column.is_numeric:
         return {"flat": PRICE_OF_A_CHANGE}
-    values = np.unique(column.numbers[np.isfinite(column.numbers)])
-    values, high_codes = _without_high_codes(values)
-    codes = [int(code) if code.is_integer() else code for code in (*_low_codes(values), *high_codes)]
+    values, counts = np.unique(column.numbers[np.isfinite(column.numbers)], return_counts=True)
+    low, high = _far_codes_at_top(-values[::-1], counts[::-1]), _far_codes_at_top(values, counts)
+    ordinary, nines = _without_high_codes(values[low : len(values) - high])
+    found = (*values[:low].tolist(), *_low_codes(ordinary), *nines, *values[len(values) - high :].tolist())
+    codes = [int(code) if code.is_integer() else code for code in found]
     amounts = column.numbers[np.isfinite(column.numbers) & ~np.isin(column.numbers, codes)]
     return _cost_of_amounts(amounts) | ({"special": codes} if codes else {})
 
@@ -103,6 +111,17 @@ def _spread(amounts: Floats) -> float:
     """The distance between the quartiles. If they are equal, as among many zeros, the others' median distance."""
     low, high = np.quantile(amounts, [0.25, 0.75], method="inverted_cdf").tolist()
     return float(high - low or np.median(np.abs(amounts[amounts != low] - low)))
+
+
+def _far_codes_at_top(values: Floats, counts: Integers) -> int:
+    """How many of the greatest values lie far from all others and are common, which an outlier is not."""
+    middle = (len(values) - 1) // 2
+    for at in range(max(len(values) - _MOST_FAR_CODES, middle + _LEAST_ORDINARY), len(values)):
+        is_far = values[at] - values[at - 1] > _FAR_FROM_ALL * (values[at - 1] - values[middle])
+        common = min(_COMMON_SHARE * counts.sum(), _SEVERAL * np.median(counts))
+        if is_far and counts[at:].min() >= max(common, _SEVERAL):
+            return len(values) - at
+    return 0
 
 
 def _low_codes(values: Floats) -> list[float]:

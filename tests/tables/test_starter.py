@@ -146,3 +146,20 @@ def test_an_id_is_known_by_its_numbers_and_amounts_stay(rows):
     amounts = {f"income {mean}": random.lognormal(mean, 0.5, rows).round() for mean in range(7, 23)}
     amounts |= {"price": random.normal(5e6, 8e5, rows).round(), "limit": random.integers(10**5, 10**6, rows)}
     assert list(drawn(**ids, **amounts)) == [*amounts, "kept"]
+
+
+@pytest.mark.parametrize(
+    ("added", "special"),
+    [
+        ([365_243] * 200, [365_243]),
+        ([-88_888] * 20 + [777_777] * 20 + [888_888] * 9, [-88_888, 777_777, 888_888]),
+        ([365_243], None),
+        ([365_243] * 2 + [900_000], None),
+        ([12_000] * 200, None),
+        ([0] * 200, None),
+    ],
+    ids=["code", "codes", "outlier", "outliers", "cap", "zeros"],
+)
+def test_a_common_value_far_from_all_others_is_a_code(added, special):
+    days = np.random.default_rng(0).integers(1000, 9000, 1000)
+    assert drawn(days=[*days, *added])["days"].get("special") == special
