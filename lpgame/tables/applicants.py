@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from lpgame.model.stakes import Stakes
 from lpgame.tables.binning import Binning
 from lpgame.tables.bins import Bins, Levels
 from lpgame.tables.columns.book import Book, book_of, class_means, normalised_weights, or_ones, read_amounts
+from lpgame.tables.columns.cells import key
 from lpgame.tables.columns.reading import Column, Reading
 from lpgame.tables.counting import fit_column
 from lpgame.tables.files.header import Wanted, folded
@@ -226,6 +228,7 @@ def read_applicants(source: Source, scenario: Scenario, *, every_column: bool = 
 
 def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None = None) -> Applicants:
     """The good and bad rows of a table. A test table is read just as its `training` rows were."""
+    raw = _with_listed_na(raw, scenario)
     counts, is_good, is_bad = sort_rows(raw.frame, scenario)
     cells = LabelledCells(scenario, raw, is_good | is_bad)
     weights = None
@@ -249,6 +252,16 @@ def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None
     book = book_of(scenario, is_bad, weights, money, means)
     readings = {} if training is None else {name: bins.reading for name, bins in training.bins.items()}
     return Applicants(scenario, counts, cells, positions, is_bad, book, stakes, means, readings)
+
+
+def _with_listed_na(raw: RawTable, scenario: Scenario) -> RawTable:
+    """R's NA is a value where the scenario lists it as one, and says nothing of empty cells."""
+    listed = {scenario.label: [*scenario.bad, *(scenario.good or ())]}
+    for name, spec in scenario.attributes.items():
+        if spec.missing is None:
+            listed[name] = [*chain(*spec.order or ()), *(each.value for each in spec.special)]
+    columns = {name: raw.with_na_as_text(raw.frame[name]) for name in listed if "na" in map(key, listed[name])}
+    return replace(raw, frame=raw.frame.assign(**columns)) if columns else raw
 
 
 def sample_by_class(is_bad: Booleans, random: np.random.Generator) -> Integers:

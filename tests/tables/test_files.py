@@ -48,6 +48,7 @@ TEXTS = {
     "dollars": formatted("income", "${:,.0f}").to_csv(index=False),
     "thousands commas": formatted("income", "{:,.0f}").to_csv(index=False),
     "NA for empty numbers": TABLE.to_csv(index=False, na_rep="NA"),
+    "all in quotes": TABLE.to_csv(index=False, quoting=csv.QUOTE_ALL) + '"","","","",""\n',
     "index column": TABLE.to_csv(),
     "shuffled": TABLE.sample(frac=1, random_state=0).to_csv(index=False),
 }
@@ -321,3 +322,47 @@ def test_an_archive_that_python_cannot_unpack_is_named(name, offset, value, word
     (tmp_path / name).write_bytes(content)
     with pytest.raises(lg.LpgameError, match=words):
         lg.build_game(tmp_path / name, SCENARIO)
+
+
+def as_r_writes(table, path, separator=",", decimal="."):
+    def cell(value):
+        return "NA" if pd.isna(value) else f'"{value}"' if isinstance(value, str) else str(value).replace(".", decimal)
+
+    path.write_text("".join(separator.join(map(cell, row)) + "\n" for row in [table.columns, *table.to_numpy()]))
+    return path
+
+
+@pytest.mark.parametrize(("first_empty", "marks"), [(0, ",."), (0, ";,"), (700, ",.")])
+def test_a_table_that_r_wrote_gives_the_clean_tables_game_fit_and_scores(first_empty, marks, tmp_path):
+    table = loans(800)[0]
+    table.loc[first_empty::7, "home"] = None  # beside the category "NA"
+    path = as_r_writes(table, tmp_path / "r.csv", *marks)
+    assert_same_game(lg.build_game(path, SCENARIO), lg.build_game(table, SCENARIO))
+    card, clean = (lg.fit_scorecard(each, SCENARIO, keep=SCENARIO.attributes) for each in (path, table))
+    assert card.points == clean.points and {"na", ""} <= set(card.bins["home"].by_key)
+    assert card.score(path).tolist() == clean.score(table).tolist()
+    lg.score_file(path, card, tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["home"].fillna("").tolist() == table["home"].fillna("").tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ('"home"\n"own"\nNA\n"NA"\n', [1, 3, 2]),
+        ('"home","day","x"\nNA,2024-01-31,1e-04\nNA,NA,NA\n"",NA,TRUE\n', [3, 3, 3]),
+        ('"home"\nown\nNA\n', [1, 2]),
+        ('home,note\nNA,"a, b"\n', [2]),
+    ],
+)
+def test_na_is_empty_only_where_all_text_has_quotes(text, scores, tmp_path):
+    (tmp_path / "t.csv").write_text(text)
+    card = lg.Scorecard({"home": {"own": 1, "NA": 2, "(empty)": 3}}, cutoff=0)
+    assert card.score(tmp_path / "t.csv").tolist() == scores
+
+
+@pytest.mark.parametrize("home", [{"special": ["NA"]}, {"order": ["NA", "None", "Own", "Rent"]}])
+def test_a_scenario_that_lists_na_keeps_it_a_value(home, tmp_path):
+    table = TABLE.replace({"Charged Off": "NA"})
+    scenario = SCENARIO.changed(bad=["NA"], attributes={"home": home})
+    path = as_r_writes(table.replace({"NA": None}), tmp_path / "r.csv")
+    assert_same_game(lg.build_game(path, scenario), lg.build_game(table, scenario))

@@ -46,7 +46,8 @@ class Numerals:
     def plain(self) -> Floats | None:
         """The numbers, if every text is as plain as -12.5. That spares a large table all the work below."""
         try:
-            return np.asarray(self.cells.raw_texts.cast(pa.float64()).to_numpy(zero_copy_only=False))
+            texts = pc.if_else(pc.equal(self.cells.raw_texts, ""), None, self.cells.raw_texts)
+            return np.asarray(texts.cast(pa.float64()).to_numpy(zero_copy_only=False))
         except pa.ArrowInvalid:
             return None
 

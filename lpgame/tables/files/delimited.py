@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ import pyarrow.csv
 from lpgame.model.errors import LpgameError
 from lpgame.tables.columns.numerals import Mark, mark_among
 from lpgame.tables.files.header import HEADER_WITHIN, Wanted, numbered_header
-from lpgame.tables.files.quotes import refuse_swallowed_rows, without_spaced_quotes
+from lpgame.tables.files.quotes import quotes_all_text, refuse_swallowed_rows, without_spaced_quotes
 from lpgame.tables.sections import FileSettings
 
 SEPARATORS = ",;\t|"
@@ -37,7 +36,7 @@ class Layout:
     """The names of a file's columns, the separator between them, and how many lines stand above the first row.
 
     `decimal_shown` is the decimal mark that the numbers at the top of the file prove, if they all prove the same.
-    A file `ends_in_header` if not even a line end follows that.
+    A file `ends_in_header` if not even a line end follows that. `quotes_all_text` is judged by its top too.
     """
 
     header: list[str]
@@ -45,6 +44,7 @@ class Layout:
     lines_above: int
     decimal_shown: Mark | None = None
     ends_in_header: bool = False
+    quotes_all_text: bool = False
 
 
 def layout_of(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
@@ -58,7 +58,13 @@ def layout_of(path: Path, wanted: Wanted, settings: FileSettings) -> Layout:
             lines += islice(text, _LINES_FOR_DECIMAL_MARK)
         below = lines[layout.lines_above - settings.skip_lines :]
         cells = {cell for row in csv.reader(below, delimiter=layout.separator) for cell in row}
-    return replace(layout, decimal_shown=mark_among(cells), ends_in_header=not (below or lines[-1].endswith("\n")))
+    from_header = "".join(lines[layout.lines_above - settings.skip_lines - settings.header :])
+    return replace(
+        layout,
+        decimal_shown=mark_among(cells),
+        ends_in_header=not (below or lines[-1].endswith("\n")),
+        quotes_all_text=quotes_all_text(from_header, layout.separator),
+    )
 
 
 @contextmanager
@@ -75,7 +81,8 @@ def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection
     """A file's rows in one or more Arrow batches of text. The columns to be `read` list each text once.
 
     A `whole` table keeps its other columns, and its rows of empty cells. Otherwise those columns are looked at only
-    since a stray quote in one can swallow rows.
+    since a stray quote in one can swallow rows. An empty cell is null, unless the file `quotes_all_text`: then null is
+    its NA without quotes, and an empty cell is "".
     """
     other_type = pa.string() if whole else pa.binary()
     types = {str(at): _REPEATED_TEXT if at in read else other_type for at in range(len(layout.header))}
@@ -98,12 +105,17 @@ def delimited_blocks(path: Path, layout: Layout, encoding: str, read: Collection
                 ignore_empty_lines=not has_empty_cells_as_lines,
                 invalid_row_handler=on_ragged_row,
             ),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                null_values=["NA" if layout.quotes_all_text else ""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=not layout.quotes_all_text,
+            ),
         )
         for block in chain([next(reader, pa.RecordBatch.from_pylist([], reader.schema))], reader):
             refuse_swallowed_rows(path, block, layout.header, layout.separator)
             mended = pa.record_batch([without_spaced_quotes(column) for column in block.columns], names=layout.header)
-            yield (mended if whole else _without_empty_rows(mended)).select(kept)
+            yield (mended if whole else _without_empty_rows(mended, layout)).select(kept)
 
 
 def joined(batches: Iterator[Any]) -> Any:
@@ -195,9 +207,13 @@ def _joined_column(blocks: Sequence[Any]) -> Any:
     return pa.chunked_array([block.cast(kind) for block in blocks], kind)
 
 
-def _without_empty_rows(block: Any) -> Any:
+def _without_empty_rows(block: Any, layout: Layout) -> Any:
     """A row of separators alone is no row."""
-    if not all(column.null_count for column in block.columns):
-        return block
-    is_empty = reduce(pc.and_, map(pc.is_null, block.columns))
+    is_empty = pa.scalar(True)
+    for column in block.columns:
+        is_empty = pc.and_(
+            is_empty, pc.equal(column, "").fill_null(False) if layout.quotes_all_text else column.is_null()
+        )
+        if not is_empty.true_count:
+            return block
     return block.filter(pc.invert(is_empty))

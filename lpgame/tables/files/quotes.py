@@ -17,6 +17,8 @@ from lpgame.tables.files.header import folded
 
 _SPACE_THEN_QUOTED = r'(?s)^[ \t]+"(.*)"[ \t]*$'
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_QUOTED = re.compile(r'"[^"]*"?')
+_NO_TEXT = re.compile(r"NA|TRUE|FALSE|NaN|Inf|(?<=\d)e|[\d\s.,:+-]")  # the makings of numbers, dates and truth values
 _SURE_LINES = 3  # so many lines of one width are rows, whatever they hold
 
 
@@ -25,6 +27,11 @@ def text_bytes(column: Any) -> bytes:
     cells = column.dictionary if pa.types.is_dictionary(column.type) else column
     content = cells.buffers()[2]
     return b"" if content is None else bytes(content.to_pybytes())
+
+
+def quotes_all_text(lines: str, separator: str) -> bool:
+    """Whether these lines have quotes around every text, as R writes them. An NA without quotes is then no text."""
+    return '"' in lines and not _NO_TEXT.sub("", _QUOTED.sub("", lines)).strip(separator)
 
 
 def without_spaced_quotes(column: Any) -> Any:

@@ -50,7 +50,7 @@ class RawTable:
 
     `index` is that of the user's DataFrame. `whole` has all of the source's columns, if they were asked for: as a
     user of pandas would have them if it `is_typed`, and else as text. `decimal_shown` is the mark that a text file's
-    top rows prove, in any column.
+    top rows prove, in any column. In a file that `has_na_for_empty`, as R writes it, a null cell was spelt NA.
     """
 
     frame: pd.DataFrame
@@ -59,10 +59,15 @@ class RawTable:
     whole: pd.DataFrame | None = None
     is_typed: bool = True
     decimal_shown: Mark | None = None
+    has_na_for_empty: bool = False
 
     def clues(self, setting: Mark | None) -> DecimalClues:
         """What is known of the decimal mark of a table that is read as an earlier one was."""
         return DecimalClues(setting, lambda: self.decimal_shown, self.is_comma_separated)
+
+    def with_na_as_text(self, cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        """One of the columns, for a reader that takes R's NA as a value of its own."""
+        return cells.astype(pd.ArrowDtype(pa.string())).fillna("NA") if self.has_na_for_empty else cells
 
     @property
     def row_labels(self) -> "pd.Index[Any]":
@@ -104,7 +109,7 @@ def read_with_origin(source: Source, wanted: Wanted, settings: FileSettings, *, 
         )
         return replace(table, whole=usable.to_pandas())
     whole = columns if isinstance(columns, pd.DataFrame) else _text_frame(columns)
-    is_a_row = _has_a_cell(whole)
+    is_a_row = _has_a_cell(whole, table.has_na_for_empty)
     whole = (whole if is_a_row.all() else whole[is_a_row]).reset_index(drop=True)
     return replace(table, frame=_from_pandas(whole, wanted), whole=whole)
 
@@ -115,6 +120,9 @@ def read_in_blocks(path: Path, wanted: Wanted, settings: FileSettings) -> Iterat
         if isinstance(columns, pd.DataFrame):  # a sheet's column may mix types, which Arrow's cannot
             texts = [as_texts(cells.tolist()) for _, cells in columns.items()]
             yield RowBlock(table, pa.record_batch(texts, names=list(columns.columns)))
+        elif table.has_na_for_empty:
+            texts = [pc.if_else(pc.equal(cells, ""), None, cells.cast(pa.string())) for cells in columns.columns]
+            yield RowBlock(table, pa.record_batch(texts, names=columns.schema.names))
         else:
             yield RowBlock(table, columns)
 
@@ -160,12 +168,12 @@ def _naming_damage(path: Path) -> Iterator[None]:
         raise LpgameError(f"Cannot read the table {path}: {error}") from None
 
 
-def _has_a_cell(frame: pd.DataFrame) -> Booleans:
+def _has_a_cell(frame: pd.DataFrame, has_na_for_empty: bool) -> Booleans:
     """A line of a file whose cells are all empty is no row."""
     has_a_cell = np.zeros(len(frame), dtype=bool)
     for name, cells in frame.items():
         if not has_a_cell.all():
-            has_a_cell |= is_filled(Cells(str(name), cells))
+            has_a_cell |= is_filled(Cells(str(name), cells)) | (has_na_for_empty & cells.isna().to_numpy())
     return has_a_cell
 
 
@@ -181,7 +189,13 @@ def _is_parquet(path: Path) -> bool:
 def _of_text(columns: Any, wanted: Wanted, layout: Layout) -> RowBlock:
     positions = wanted.positions(columns.schema.names)
     frame = pd.DataFrame({name: _without_copy(columns.column(at)) for name, at in positions.items()}, copy=False)
-    table = RawTable(frame, layout.separator == ",", is_typed=False, decimal_shown=layout.decimal_shown)
+    table = RawTable(
+        frame,
+        layout.separator == ",",
+        is_typed=False,
+        decimal_shown=layout.decimal_shown,
+        has_na_for_empty=layout.quotes_all_text,
+    )
     return RowBlock(table, columns)
 
 
