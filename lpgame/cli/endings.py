@@ -13,6 +13,7 @@ from lpgame.report.wording import printable
 from lpgame.runtime.workers import as_command
 
 _SIGNALLED = 128  # shells report an end by a signal as this plus the signal's number
+_ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]  # Windows has no SIGHUP
 
 
 @contextmanager
@@ -45,20 +46,22 @@ def clean_ending() -> Iterator[None]:
 
 @contextmanager
 def _ending_on_signals() -> Iterator[None]:
-    """Unwind on Ctrl-C or SIGTERM, which ends the workers and removes half-written files.
+    """Unwind on Ctrl-C, SIGTERM or SIGHUP, which ends the workers and removes half-written files.
 
     A library that is stopped during its import may raise any error in place of the `KeyboardInterrupt`.
     """
     received = 0
 
-    def interrupt(number: int, _: object) -> NoReturn:
+    def interrupt(number: int, _: object) -> None:
         nonlocal received
+        if received and number != signal.SIGINT:  # a closed terminal signals twice, which must not stop the cleaning up
+            return
         received = number
         raise KeyboardInterrupt
 
-    signal.signal(signal.SIGTERM, interrupt)
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, interrupt)
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) is not signal.SIG_IGN:  # as nohup sets SIGHUP, and a background job Ctrl-C
+            signal.signal(ending, interrupt)
     try:
         yield
     except (KeyboardInterrupt, Exception):

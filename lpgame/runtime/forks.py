@@ -25,7 +25,6 @@ CAN_FORK = sys.platform == "linux"
 LOST_WORKER = "A worker was killed or crashed, most often for lack of memory. Run again with fewer jobs."
 
 _WATCH_SECONDS = 0.25  # how long a worker may outlive the process that started it
-_ENDINGS = {signal.SIGINT, signal.SIGTERM}
 
 
 def set_up_worker(parent: int) -> None:
@@ -81,7 +80,7 @@ class Copy(Generic[Returned]):
         self._job = job
         self._pipe, sending = multiprocessing.Pipe(duplex=False)
         self._process = multiprocessing.get_context("fork").Process(target=_serve, args=(job, sending, os.getpid()))
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)  # until the copy has its own handlers
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # until the copy has its handlers
         try:
             self._process.start()
         finally:
@@ -118,7 +117,8 @@ def _prepare_to_fork() -> None:
 def _serve(job: Callable[[], Any], pipe: Connection, parent: int) -> None:
     set_up_worker(parent)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # like Ctrl-C, it reaches the parent too
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, signal.valid_signals())
     sys.stderr = sys.__stderr__  # the progress bar stands in for it, and is the parent's to draw
     with suppress(Exception):
         pipe.send(job())

@@ -38,12 +38,31 @@ from lpgame.cli.endings import clean_ending
 with clean_ending():
     Workers(2).map("Summing", np.sum, [np.ones(500_000)] * 4)
 """
+SIGNALLED_WHILE_WRITING = """
+import signal, sys
+from pathlib import Path
+from lpgame.cli.endings import clean_ending
+from lpgame.runtime.output import written_whole
+ending = signal.Signals[sys.argv[1]]
+signal.signal(ending, signal.Handlers[sys.argv[2]])
+with clean_ending(), written_whole(Path("scores.csv")) as draft:
+    draft.write_text("applicants")
+    try:
+        signal.raise_signal(ending)
+    finally:
+        signal.raise_signal(ending)
+        print("cleaned up")
+"""
 
 
 def busy(arguments):
     """A process that is well into its work, and its descendants."""
     process = psutil.Popen(
-        [sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [sys.executable, *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # the tests may run under nohup
     )
     family = [process]
     while process.poll() is None and sum(each.cpu_times().user for each in family) < 4 + 1.5 * (len(family) - 1):
@@ -77,6 +96,24 @@ def test_sigterm_leaves_no_worker():
     process, descendants = busy(LONG_COMMAND)
     process.terminate()
     assert ending(process, descendants) == (143, [])
+
+
+def test_a_closed_terminal_leaves_no_worker():
+    process, descendants = busy(LONG_COMMAND)
+    os.killpg(process.pid, signal.SIGHUP)
+    assert ending(process, descendants) == (129, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "handler", "code", "left"),
+    [("SIGTERM", "SIG_DFL", 143, []), ("SIGHUP", "SIG_DFL", 129, []), ("SIGHUP", "SIG_IGN", 0, ["scores.csv"])],
+    ids=["killed", "closed terminal", "nohup"],
+)
+def test_a_signal_that_comes_twice_leaves_no_draft(name, handler, code, left, tmp_path):
+    command = [sys.executable, "-c", SIGNALLED_WHILE_WRITING, name, handler]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (code, "cleaned up\n", "")
+    assert [path.name for path in tmp_path.iterdir()] == left
 
 
 def test_workers_end_when_a_python_program_is_killed():
