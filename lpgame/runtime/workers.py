@@ -4,6 +4,7 @@ A call from Python goes through joblib. A command owns its process, so it forks 
 """
 
 import logging
+import numbers
 import os
 import pickle
 import signal
@@ -59,8 +60,10 @@ class Workers:
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
-        if self.n_jobs is not None and (not isinstance(self.n_jobs, int) or self.n_jobs == 0):
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, numbers.Integral) or self.n_jobs == 0):
             raise LpgameError(f"n_jobs is {self.n_jobs!r}. Give a number of workers, or -1 for one on each core.")
+        if self.n_jobs is not None:
+            object.__setattr__(self, "n_jobs", int(self.n_jobs))  # sums with a narrow numpy integer would overflow
         if self.progress is not None and not callable(self.progress):
             raise LpgameError(f"progress is {self.progress!r}. Give ProgressBar(), or a function of your own.")
 
@@ -77,14 +80,12 @@ class Workers:
             if self._can_fork:
                 return _in_forks(function, tasks, workers, report)
             outcomes: list[Returned] = []
-            if _in_command.get():
-                while len(outcomes) < len(tasks) and time.process_time() < _SECONDS_BEFORE_JOBLIB:
-                    outcomes.append(function(tasks[len(outcomes)]))
-                    report(len(outcomes))
-                if len(outcomes) < len(tasks) and workers > 1:
+            while len(outcomes) < len(tasks) and _works_alone(workers):
+                outcomes.append(function(tasks[len(outcomes)]))
+                report(len(outcomes))
+            if batches := _batches(function, tasks[len(outcomes) :], _batch_size(len(tasks), workers)):
+                if _in_command.get():
                     _start_deaf_workers(self.n_jobs)
-            batches = _batches(function, tasks[len(outcomes) :], _batch_size(len(tasks), workers))
-            if batches:
                 with worker_pool(self.n_jobs) as pool:
                     for batch in pool(joblib.delayed(each)() for each in batches):
                         outcomes += batch
@@ -118,6 +119,11 @@ def _thread_pools() -> Any:
     return ThreadpoolController()  # it searches the loaded libraries, which takes longer than many a task
 
 
+def _works_alone(workers: int) -> bool:
+    """Whether the next task is done here, without joblib."""
+    return workers == 1 or (_in_command.get() and time.process_time() < _SECONDS_BEFORE_JOBLIB)
+
+
 def _in_forks(
     function: Callable[[Task], Returned], tasks: Sequence[Task], workers: int, report: Callable[[int], None]
 ) -> list[Returned]:
@@ -141,8 +147,6 @@ def _batches(
 
 def _batch_size(tasks: int, workers: int) -> int:
     """How many tasks to send to a worker at a time."""
-    if workers == 1:  # nothing is sent, so there is nothing to save
-        return 1
     even_size = tasks // (_BATCHES_PER_WORKER * workers)
     return max(1, min(_LARGEST_BATCH, even_size))
 
@@ -151,6 +155,11 @@ def _batch_size(tasks: int, workers: int) -> int:
 def worker_pool(n_jobs: int | None) -> Iterator[Any]:
     """A `joblib.Parallel` whose workers end with this process, and whose own failures are our errors."""
     backend, _ = get_active_backend()
+    if not backend.supports_return_generator:
+        raise LpgameError(
+            f"joblib's {type(backend).__name__} cannot hand back results as they come. "
+            "Give parallel_config the backend 'loky', which is its default, or use n_jobs=1."
+        )
     setup: dict[str, Any] = {}
     if isinstance(backend, LokyBackend) and "initializer" not in backend.backend_kwargs:  # else the caller's to set up
         setup = {"initializer": forks.set_up_worker, "initargs": (os.getpid(),)}

@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from unittest.mock import Mock
 
 import joblib
+import numpy as np
 import pytest
 
 import lpgame as lg
@@ -38,6 +39,23 @@ def test_the_work_is_logged(caplog):
 def test_bad_settings_are_named(settings):
     with pytest.raises(lg.LpgameError, match=f"{next(iter(settings))} is"):
         Workers(**settings)
+
+
+@pytest.mark.parametrize("n_jobs", [np.int64(1), np.int32(-1), np.int8(2), np.uint8(2)], ids=repr)
+def test_n_jobs_may_be_any_whole_number(n_jobs):
+    with joblib.parallel_config("threading"):
+        assert Workers(n_jobs).map("Negating", operator.neg, range(300)) == list(range(0, -300, -1))
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "sequential", "threading", "loky"])
+def test_one_worker_suits_any_backend(backend):
+    with joblib.parallel_config(backend):
+        assert Workers(1).map("Negating", operator.neg, [1, 2]) == [-1, -2]
+
+
+def test_a_backend_that_holds_back_its_results_is_explained():
+    with joblib.parallel_config("multiprocessing", n_jobs=2), pytest.raises(lg.LpgameError, match="backend 'loky'"):
+        Workers().map("Negating", operator.neg, [1, 2])
 
 
 def test_work_that_cannot_be_sent_is_explained():
