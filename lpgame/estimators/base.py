@@ -1,7 +1,6 @@
 """What the estimators share: X and y become a table, and the parameters become its scenario."""
 
-import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,16 +9,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from lpgame.model.errors import LpgameError, check_choice
+from lpgame.model.errors import LpgameError, check_choice, suggestion
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.scenario import Scenario
 
 DEFAULT_BINS: int = Scenario.model_fields["bins"].default
+DROPPED = "lpgame_dropped"  # the key in a DataFrame's attrs under which our selector lists the columns that it dropped
 
 # No column has these names.
 _LABEL = "\0is_bad"
 _WEIGHT = "\0weight"
-_MISSPELT = 0.8  # difflib's likeness from which two names count as one misspelt: less would refuse distinct columns
 
 
 class Training(NamedTuple):
@@ -46,9 +45,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         # A DataFrame is not made into one array, as each of its columns has a type of its own.
         is_frame = isinstance(X, pd.DataFrame) and not X.empty
         checked = validate_data(self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False)
-        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
         frame = X if is_frame else pd.DataFrame(checked).infer_objects()
-        return frame.set_axis(list(names), axis=1).reset_index(drop=True)
+        return frame.set_axis(self._columns(), axis=1).reset_index(drop=True)
+
+    def _columns(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)]))
 
     def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
         """Check the arguments of `fit`, and record the names of the columns."""
@@ -61,7 +62,6 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             count = "1 class" if len(classes) == 1 else f"{len(classes)} classes"
             raise LpgameError(f"Only binary classification is supported. y has {count}; give good and bad rows.")
         bad = self._bad_class(classes)
-        costs = self.costs if isinstance(self.costs, Mapping) else dict.fromkeys(frame.columns, self.costs)
         scenario = Scenario(
             label=_LABEL,
             bad=[True],
@@ -72,9 +72,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             false_alarm_cost=self.false_alarm_cost,
             strategic_share=self.strategic_share,
             decimal=self.decimal,
-            attributes={name: costs.get(name) or {} for name in frame.columns},
+            attributes={name: self._cost_of(name) or {} for name in frame.columns},
         )
-        self._check_names(costs, list(frame.columns))
+        if isinstance(self.costs, Mapping):
+            self._check_names("costs", [name for name in self.costs if name not in frame.attrs.get(DROPPED, ())])
         table = frame.assign(**{_LABEL: y == bad})
         if sample_weight is not None:
             table[_WEIGHT] = _checked_weights(sample_weight, y == bad)
@@ -94,21 +95,28 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             )
         return listed[1]
 
-    def _check_names(self, costs: Mapping[str, Any], columns: list[str]) -> None:
-        """Refuse a misspelt name in `costs`, which would leave a column free.
+    def _cost_of(self, column: str) -> Any:
+        if isinstance(self.costs, Mapping):
+            return self.costs.get(column)
+        return self.costs(column) if callable(self.costs) else self.costs
 
-        Other unknown names are allowed, since a selector before this estimator may have dropped their columns.
-        """
-        unpriced = [name for name in columns if name not in costs]
-        unknown = [name for name in costs if name not in columns]
-        for name in unknown:
+    def _check_names(self, parameter: str, names: Iterable[str]) -> None:
+        """Refuse a name that matches no column, and say how a step of a Pipeline may have caused that."""
+        columns = self._columns()
+        for name in names:
+            if name in columns:
+                continue
             if not hasattr(self, "feature_names_in_"):
                 raise LpgameError(
-                    f"costs names {name!r}, but X has no column names. Give a DataFrame, "
+                    f"{parameter} names {name!r}, but X has no column names. Give a DataFrame, "
                     "with set_output(transform='pandas') in a Pipeline, or use the names x0, x1, ..."
                 )
-            if alike := difflib.get_close_matches(str(name), unpriced, n=1, cutoff=_MISSPELT):
-                raise LpgameError(f"costs names {name!r}, which X lacks. If {alike[0]!r} is not meant, give it free().")
+            message = f"{parameter} names {name!r}, which X lacks. {suggestion(name, columns)}"
+            if any("__" in column for column in columns):
+                message += " A ColumnTransformer keeps the names if you give it verbose_feature_names_out=False."
+            elif parameter == "costs":
+                message += " If an earlier step may drop columns, give a function of the name, as in costs=costs.get."
+            raise LpgameError(message)
 
 
 def _checked_weights(sample_weight: Any, is_bad: Booleans) -> Floats:

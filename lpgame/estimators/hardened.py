@@ -1,7 +1,7 @@
 """The hardened scorecard, as a scikit-learn classifier."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -26,9 +26,10 @@ class HardenedScorecard(CardClassifier):
 
     Parameters
     ----------
-    costs : Cost or mapping, optional
+    costs : Cost, mapping or callable, optional
         What faking costs: one cost for all columns, or a mapping from columns to a `Cost` or to a scenario's
         entry, such as ``{"per_level": 500, "monotone": "up"}``. Other columns are free, and by default all are.
+        A name that matches no column is refused. A function is given each column's name, and returns its cost or None.
     profit : float, default 1.0
         What a bad row earns by passing, in the money of `costs`.
     size : int, optional
@@ -151,11 +152,15 @@ class HardenedScorecard(CardClassifier):
             If no card beats having none. Every row then gets the same class.
         """
         training = self._training(X, y, sample_weight)
+        keep = [self.keep] if isinstance(self.keep, str) else list(self.keep)
+        self._check_names("keep", keep)
+        if isinstance(self.max_points, Mapping):
+            self._check_names("max_points", self.max_points)
         self.card_ = fit_scorecard(
             training.table,
             training.scenario,
             size=self.size,
-            keep=self.keep,
+            keep=keep,
             approval_rate=self.approval_rate,
             max_points=self.max_points,
             cost_factors=self.cost_factors,

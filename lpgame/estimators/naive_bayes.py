@@ -22,9 +22,10 @@ class EquilibriumNB(CardClassifier):
 
     Parameters
     ----------
-    costs : Cost or mapping, optional
+    costs : Cost, mapping or callable, optional
         What faking costs: one cost for all columns, or a mapping from columns to a `Cost` or to a scenario's
         entry, such as ``{"per_level": 500, "edges": [660, 700]}``. Other columns are free, and by default all are.
+        A name that matches no column is refused. A function is given each column's name, and returns its cost or None.
     profit : float, default 1.0
         What a bad row earns by passing, in the money of `costs`.
     bins : int, default 10

@@ -3,11 +3,12 @@
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
-from lpgame.estimators.base import DEFAULT_BINS, TableEstimator
+from lpgame.estimators.base import DEFAULT_BINS, DROPPED, TableEstimator
 from lpgame.game.selection.selection import SUBSET_EFFORT, SearchName, select
 from lpgame.game.solve import Method
 from lpgame.model.quantities import Booleans
@@ -21,9 +22,10 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     ----------
     size : int, optional
         How many columns to keep. By default the search chooses, as in `select`.
-    costs : Cost or mapping, optional
+    costs : Cost, mapping or callable, optional
         What faking costs: one cost for all columns, or a mapping from columns to a `Cost` or to a scenario's
         entry, such as ``{"per_level": 500, "edges": [660, 700]}``. Other columns are free, and by default all are.
+        A name that matches no column is refused. A function is given each column's name, and returns its cost or None.
     profit : float, default 1.0
         What a bad row earns by passing, in the money of `costs`.
     search : str, default "forward"
@@ -155,6 +157,26 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         )
         self.support_ = np.isin(list(training.scenario.attributes), self.subsets_["attributes"].iloc[0])
         return self
+
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen columns.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_columns)
+            Raw rows with the columns of the fit.
+
+        Returns
+        -------
+        DataFrame or ndarray of shape (n_rows, n_kept)
+            As `set_output` says. A DataFrame lists the other columns in its `attrs`, so that the next estimator
+            can take the same `costs`.
+        """
+        kept = super().transform(X)
+        if isinstance(kept, pd.DataFrame):
+            dropped = [name for name in self._columns() if name not in kept.columns]
+            kept.attrs[DROPPED] = [*kept.attrs.get(DROPPED, ()), *dropped]
+        return kept
 
     def _get_support_mask(self) -> Booleans:
         check_is_fitted(self)

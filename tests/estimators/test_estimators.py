@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import make_pipeline
@@ -12,6 +15,7 @@ from support import loans
 TABLE, SCENARIO = loans()
 X, Y = TABLE.drop(columns="status"), TABLE["status"]
 SETTINGS = {"profit": 1000, "bad_label": "Charged Off", "bins": 4}
+ESTIMATORS = [lg.EquilibriumNB, lg.EquilibriumSelector, lg.HardenedScorecard]
 
 
 @parametrize_with_checks([lg.EquilibriumNB(lg.fixed(), bins=3), lg.EquilibriumSelector(1, lg.fixed(), bins=3, folds=0)])
@@ -57,10 +61,54 @@ def test_in_a_pipeline_and_a_grid_search():
     assert search.best_score_ > 0.75
 
 
-@pytest.mark.parametrize(("features", "words"), [(X, "'scor', which X lacks"), (X.to_numpy(), "no column names")])
-def test_a_cost_for_no_column_is_refused(features, words):
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize(
+    ("features", "names", "words"),
+    [
+        (X, ["scor"], "'scor', which X lacks. Did you mean 'score'"),
+        (X, ["fico"], "'fico', which X lacks.*costs.get"),
+        (X, [*X.columns, "fico"], "'fico', which X lacks"),
+        (X.to_numpy(), ["score"], "no column names"),
+    ],
+    ids=["misspelt", "unlike any", "beside all others", "an array"],
+)
+def test_a_cost_for_no_column_is_refused(estimator, features, names, words):
     with pytest.raises(lg.LpgameError, match=words):
-        lg.EquilibriumNB({"scor": lg.fixed()}, **SETTINGS).fit(features, Y)
+        estimator(costs=dict.fromkeys(names, lg.fixed()), **SETTINGS).fit(features, Y)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "parameter", "value"),
+    [
+        *((each, "costs", {"score": lg.fixed()}) for each in ESTIMATORS),
+        (lg.HardenedScorecard, "keep", "score"),
+        (lg.HardenedScorecard, "max_points", {"score": 30}),
+    ],
+)
+def test_names_that_a_column_transformer_changed_are_explained(estimator, parameter, value):
+    transformer = make_column_transformer(("passthrough", ["score", "usage"]))
+    last = estimator(**{"costs": lg.fixed(), parameter: value}, **SETTINGS)
+    pipeline = make_pipeline(transformer, last).set_output(transform="pandas")
+    with pytest.raises(lg.LpgameError, match=f"{parameter} names 'score'.*verbose_feature_names_out=False"):
+        pipeline.fit(X, Y)
+    transformer.set_params(verbose_feature_names_out=False)
+    assert list(pipeline.fit(X, Y)[-1].feature_names_in_) == ["score", "usage"]
+
+
+def test_costs_may_name_the_columns_that_our_selectors_dropped_and_no_others():
+    costs = dict.fromkeys(["score", "usage", "income"], lg.fixed())
+    selectors = [lg.EquilibriumSelector(size, costs, folds=0, **SETTINGS) for size in (2, 1)]
+    pipeline = make_pipeline(*selectors, lg.EquilibriumNB(costs, **SETTINGS)).set_output(transform="pandas")
+    assert list(pipeline.fit(X, Y)[-1].feature_names_in_) == ["score"] and not X.attrs
+    with pytest.raises(lg.LpgameError, match="'fico', which X lacks"):
+        pipeline.set_params(equilibriumnb__costs=costs | {"fico": lg.fixed()}).fit(X, Y)
+
+
+def test_a_function_prices_the_columns_that_any_selector_leaves():
+    costs = {"score": lg.flat(70), "usage": lg.flat(80)}
+    pipeline = make_pipeline(SelectKBest(k=1), lg.EquilibriumNB(costs.get, **SETTINGS)).set_output(transform="pandas")
+    (attribute,) = clone(pipeline).fit(X[list(costs)].fillna(0), Y)[-1].equilibrium_.game.attributes
+    assert attribute.cost == costs[attribute.name]
 
 
 @pytest.mark.parametrize("estimator", [lg.EquilibriumNB(), lg.EquilibriumSelector()])
