@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
 from lpgame.scorecards.cards.content import UNSEEN_LABEL, CardContent, points_by_label
 from lpgame.scorecards.cards.labels import listed, unlisted_levels
-from lpgame.tables.bins import UNSEEN, Levels
+from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Levels
 from lpgame.tables.columns.cells import EMPTY_LABEL, Cells
 from lpgame.tables.columns.reading import Column, read_as
 from lpgame.tables.files.header import Wanted
@@ -80,6 +80,8 @@ def levels_in(
 def read_cells(card: CardContent, cells: Cells, table: RawTable, settings: FileSettings) -> Column:
     """Read one column of the table as the card does, and refuse a value that it has no points for."""
     bins = card.bins[cells.name]
+    if "na" in bins.by_key and EMPTY_KEY not in bins.by_key:  # it may have been fitted to R's NA as a category
+        cells = replace(cells, series=table.with_na_as_text(cells.series))
     column = read_as(bins.reading, cells, table.clues(settings.decimal))
     if cells.name not in card.unseen_points:
         is_unseen = bins.levels(column) == UNSEEN

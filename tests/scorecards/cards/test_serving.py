@@ -232,3 +232,10 @@ def test_a_time_that_python_cannot_hold_is_passed_on_or_an_odd_cell(tmp_path, fa
     assert len(read_applicants(table.drop_columns("term"), scenario, every_column=True).is_bad) == 3
     with pytest.raises(lg.LpgameError, match="'day' holds dates, but data row 3"):
         lg.build_game(table, scenario.changed(attributes={"day": {}}))
+
+
+def test_a_card_that_knows_na_and_no_empty_cell_gives_rs_na_its_points(scored):
+    table = pd.DataFrame({"home": ["own", "NA"] * 40, "y": [1, 0] * 40})
+    card = lg.fit_scorecard(table, lg.Scenario(label="y", bad=1, profit=1, attributes={"home": {"fixed": True}}))
+    counts, _ = scored('"id","home"\n1,NA\n2,"NA"\n3,""\n', card)
+    assert (counts["approved"], counts["unknown"]) == (2, {"home": 1})
