@@ -228,7 +228,7 @@ def test_a_plain_table_needs_a_cutoff(tmp_path):
         (".json", lambda text: text.replace(" 0.7,", "", 1), "do not fit"),
         (".csv", lambda text: text[: text.index("local,")], "lost"),
         (".csv", lambda text: text[: text.rindex("local,")], "lost"),
-        (".csv", lambda text: text[:-9], "damaged"),
+        (".csv", lambda text: text[:-9], "differ in length"),
         (".csv", lambda text: text.replace(",5000,", ",1,", 1), "different numbers"),
         (".csv", lambda text: text.replace(",-77,", ",x,", 1), "Give a number"),
         (".csv", lambda text: "", "needs the columns"),

@@ -1,12 +1,12 @@
 """A card as a points table. Further columns hold what attribute, level and points cannot say."""
 
-import csv
-import io
 import json
+import math
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from lpgame.model.errors import LpgameError
@@ -32,13 +32,15 @@ from lpgame.scorecards.cards.labels import check_labels
 from lpgame.scorecards.cards.peers.tables import table_columns
 from lpgame.scorecards.cards.points_table import TABLE_COLUMNS
 from lpgame.tables.bins import Bins
-from lpgame.tables.columns.cells import number_text
-from lpgame.tables.files.header import folded
+from lpgame.tables.columns.cells import Cells, as_texts, number_text
+from lpgame.tables.columns.numerals import Numerals, mark_among
+from lpgame.tables.files.header import Wanted, folded
+from lpgame.tables.files.sources import read_table
+from lpgame.tables.sections import FileSettings
 
-Row = dict[str, str]
+Row = dict[str, Any]  # texts, and numbers for the points, the cut-off and the tolerance
 
-_SEPARATORS = ",;\t|"
-_DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # "1,250" might be a thousand and more
+_FURTHER_COLUMNS = ("cutoff", "tolerance", "bins", "reasons", "checks", "count")
 # Stored cards that have checks but no bins have this in their column of bins.
 _ONLY_A_VERSION = json.dumps({"version": 2})
 
@@ -95,37 +97,35 @@ def _read_checks(rows: list[Row]) -> dict[str, Any]:
     return {}
 
 
-def card_of_csv(text: str, cutoff: float | None) -> CardContent:
-    """The separator is the one by which the header names a points table."""
-    header = text.lstrip("\r\n").splitlines()[:1]
-    try:
-        fitting = (each for each in _SEPARATORS if table_columns(next(csv.reader(header, delimiter=each), [])))
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=next(fitting, ","), strict=True)
-        lines = [line for line in reader if any(map(str.strip, line))]
-    except csv.Error as error:
-        raise LpgameError(f"It is damaged: {error}.") from None
-    return card_of_lines(lines, cutoff)
+class _CardColumns(Wanted):
+    """A points table's attributes, levels and points, under any of their usual names, and what further a card reads."""
 
-
-def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
-    """The card in a table of texts, ours or a peer's, whose first line is the header."""
-    columns = table_columns(lines[0]) if len(lines) > 1 else None
-    if columns is None:
+    def header_among(self, rows: Sequence[Sequence[str]], path: Path, cure: str) -> int:
+        for at, row in enumerate(rows):
+            if table_columns(row):
+                return at
         raise LpgameError(
-            "It needs the columns attribute, level and points, or others such as variable, bin and score, "
-            "one of each, and some rows."
+            "It needs the columns attribute, level and points, or others such as variable, bin and score, one of each."
         )
-    if any(len(line) != len(lines[0]) for line in lines):
-        raise LpgameError("It is damaged: its rows differ in length.")
-    cells = [list(map(unguarded, line)) for line in lines[1:]]
-    rows = []
-    for line in cells:
-        if _DECIMAL_COMMA.fullmatch(line[columns[-1]]):
-            line[columns[-1]] = line[columns[-1]].replace(",", ".")
-        further = {
-            folded(name): cell for at, (name, cell) in enumerate(zip(lines[0], line, strict=True)) if at not in columns
-        }
-        rows.append(further | {name: line[at] for name, at in zip(TABLE_COLUMNS, columns, strict=True)})
+
+    def positions(self, header: Sequence[object]) -> dict[str, int]:
+        columns = table_columns(header) or []
+        further = [at for at, name in enumerate(header) if folded(name) in _FURTHER_COLUMNS]
+        return {folded(header[at]): at for at in columns + further}
+
+
+def card_of_table(path: Path, cutoff: float | None) -> CardContent:
+    """The card in a CSV file or an Excel sheet, ours or a peer's."""
+    raw = read_table(path, _CardColumns("points"), FileSettings())
+    header = list(raw.frame.columns)
+    columns = [*TABLE_COLUMNS, *header[len(TABLE_COLUMNS) :]]
+    texts = (map(unguarded, as_texts(raw.frame[name]).fill_null("").to_pylist()) for name in header)
+    rows = [dict(zip(columns, line, strict=True)) for line in zip(*texts, strict=True) if any(map(str.strip, line))]
+    if not rows:
+        raise LpgameError("It has no rows below its header.")
+    for column, name in zip(columns, header, strict=True):
+        if column in ("points", "cutoff", "tolerance"):
+            _read_numbers(rows, column, Cells(name, raw.frame[name]), raw.is_comma_separated)
 
     stated = _shared_number(rows, "cutoff")
     if stated is not None:
@@ -136,9 +136,22 @@ def card_of_lines(lines: list[list[str]], cutoff: float | None) -> CardContent:
     settings = {"tolerance": tolerance, **_read_reasons(rows), **_read_checks(rows)}
     if any(row.get("bins", "") not in ("", _ONLY_A_VERSION) for row in rows):
         return _card_with_bins(rows, cutoff, settings)
-    table = pd.DataFrame(cells, columns=lines[0])
-    table.isetitem(columns[-1], np.array([_number(row, "points") for row in rows]))
-    return checked_content(table, cutoff, **settings)
+    return checked_content(pd.DataFrame(rows).set_axis(header, axis=1), cutoff, **settings)
+
+
+def _read_numbers(rows: list[Row], column: str, cells: Cells, is_comma_separated: bool) -> None:
+    """Put numbers in place of texts. Only the column itself can prove its decimal mark, as labels hold anything."""
+    written = [cell for cell in cells.series if isinstance(cell, str)]
+    mark = "." if is_comma_separated and "," not in "".join(written) else mark_among(written)
+    number_of = dict(zip(cells.texts.to_pylist(), Numerals(cells).read(mark).tolist(), strict=True))
+    for row in rows:
+        text = row[column].strip()
+        row[column] = number_of.get(text, math.nan) if text or column == "points" else None
+        if row[column] is not None and math.isnan(row[column]):
+            raise LpgameError(
+                f"It has {text!r} as {column} of {row['attribute']!r}. Give a number, in a form that leaves no doubt "
+                "of its decimal mark, as 1250 and 1.25 do."
+            )
 
 
 def _card_with_bins(rows: list[Row], cutoff: float, settings: dict[str, Any]) -> CardContent:
@@ -157,9 +170,9 @@ def _card_with_bins(rows: list[Row], cutoff: float, settings: dict[str, Any]) ->
             if has_other and not others:
                 raise LpgameError(f"It is damaged: {name!r} has lost its level {UNSEEN_LABEL!r}.")
         if others:
-            unseen_points[name] = _number(others[-1], "points")
+            unseen_points[name] = others[-1]["points"]
             own = [row for row in own if row is not others[-1]]
-        points[name] = {row["level"]: _number(row, "points") for row in own}
+        points[name] = {row["level"]: row["points"] for row in own}
         if len(points[name]) < len(own):
             raise LpgameError(f"It lists a level of {name!r} twice. List it once.")
     return checked_content(points, cutoff, bins=bins, unseen_points=unseen_points, **settings)
@@ -179,14 +192,7 @@ def _read_bins(name: str, text: str, attributes: int) -> tuple[Bins, bool]:
 
 
 def _shared_number(rows: list[Row], column: str) -> float | None:
-    numbers = {_number(row, column) for row in rows if row.get(column)}
+    numbers: set[float] = {row[column] for row in rows if row.get(column) is not None}
     if len(numbers) > 1:
         raise LpgameError(f"Its column {column} has {len(numbers)} different numbers. Give the same in every row.")
     return numbers.pop() if numbers else None
-
-
-def _number(row: Row, column: str) -> float:
-    try:
-        return float(row[column])
-    except ValueError:
-        raise LpgameError(f"It has {row[column]!r} as {column} of {row['attribute']!r}. Give a number.") from None

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from zipfile import BadZipFile
-
-import pandas as pd
 
 from lpgame.model.errors import LpgameError
 from lpgame.runtime.output import write_whole
 from lpgame.scorecards.cards.content import CardContent, changed, default_tolerance
-from lpgame.scorecards.cards.formats.card_csv import card_of_csv, card_of_lines, csv_of_card
+from lpgame.scorecards.cards.formats.card_csv import card_of_table, csv_of_card
 from lpgame.scorecards.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.scorecards.cards.formats.pmml import card_of_pmml, pmml_of_card
 
@@ -56,18 +53,8 @@ def _card_in(path: Path, cutoff: float | None) -> CardContent:
     suffix = path.suffix.lower()
     if suffix == ".json":
         return card_of_json(path.read_bytes().decode("utf-8-sig"))
-    if suffix == ".csv":
-        return card_of_csv(path.read_bytes().decode("utf-8-sig"), cutoff)
-    if suffix == ".xlsx":
-        return card_of_lines(_lines_of_sheet(path), cutoff)
+    if suffix in (".csv", ".xlsx"):
+        return card_of_table(path, cutoff)
     if suffix in (".pmml", ".xml"):
         return card_of_pmml(path.read_bytes(), cutoff)
     raise LpgameError("Give a .json, .csv or .pmml file, or a points table as .xlsx.")
-
-
-def _lines_of_sheet(path: Path) -> list[list[str]]:
-    try:
-        sheet = pd.read_excel(path, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    except (BadZipFile, KeyError, ValueError) as error:
-        raise LpgameError(f"It is damaged, or is no Excel workbook: {error}.") from None
-    return [line for line in sheet.to_numpy().tolist() if any(line)]
