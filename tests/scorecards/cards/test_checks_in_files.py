@@ -42,7 +42,7 @@ def test_version_2_opens(suffix):
         (".json", '"visit"', '"payslip"', "a check twice"),
         (".json", "20.5", '"dear"', "damaged at checks.1.price"),
         (".json", "20.5", "-1", "price of check 'visit'"),
-        (".csv", ",checks", ",notes", "has lost them"),
+        (".csv", ",checks", ",notes", "has lost the list"),
         (".csv", '""visit""', '""payslip""', "a check twice"),
         (".csv", '[""income""]', '[""wage""]', "no points"),
         (".csv", ",,\n", ",,[{}]\n", "different lists"),
@@ -59,7 +59,7 @@ def test_damaged_checks_are_refused(suffix, old, new, words, tmp_path):
 def test_a_table_without_bins_notices_that_its_checks_are_lost(tmp_path):
     lg.Scorecard(POINTS, 10, checks={"payslip": ["income"]}).write(tmp_path / "card.csv")
     pd.read_csv(tmp_path / "card.csv").drop(columns="checks").to_csv(tmp_path / "card.csv", index=False)
-    with pytest.raises(lg.LpgameError, match="has lost them"):
+    with pytest.raises(lg.LpgameError, match="has lost the list"):
         lg.Scorecard.read(tmp_path / "card.csv")
 
 

@@ -41,7 +41,7 @@ from lpgame.tables.sections import FileSettings
 Row = dict[str, Any]  # texts, and numbers for the points, the cut-off and the tolerance
 
 _FURTHER_COLUMNS = ("cutoff", "tolerance", "bins", "reasons", "checks", "count")
-# Stored cards that have checks but no bins have this in their column of bins.
+# In the column of bins of a card that has checks but no bins, so that a loss of the column of checks shows.
 _ONLY_A_VERSION = json.dumps({"version": 2})
 
 
@@ -53,7 +53,10 @@ def csv_of_card(card: CardContent) -> str:
     unwritten = {"bins": {name: _bins_text(card, name) for name in card.bins}}
     if card.reason_codes or card.baselines or card.reason_algorithm:
         unwritten["reasons"] = {name: _reasons_text(card, name) for name in card.points}
-    unwritten["checks"] = {next(iter(card.points)): json.dumps(ChecksEntry.of(card).model_dump()["checks"])}
+    first = next(iter(card.points))
+    if card.checks:
+        unwritten["bins"].setdefault(first, _ONLY_A_VERSION)
+    unwritten["checks"] = {first: json.dumps(ChecksEntry.of(card).model_dump()["checks"])}
     rows = [[*TABLE_COLUMNS, *shared, *unwritten]]
     for name, label, points in points_frame(card).itertuples(index=False):
         once = [texts.pop(name, "") for texts in unwritten.values()]
