@@ -15,34 +15,58 @@ import pandas as pd
 from lpgame.model.errors import LpgameError
 from lpgame.scorecards.cards.groups import categories_in, is_printed_array
 from lpgame.scorecards.cards.peers.attribute import PeerAttribute
-from lpgame.scorecards.cards.spans import UNLISTED, Span, has_range_in_words, listed, looks_like_range, tiling
+from lpgame.scorecards.cards.spans import (
+    UNLISTED,
+    Span,
+    has_range_in_words,
+    is_number,
+    listed,
+    looks_like_range,
+    tiling,
+    undressed,
+)
 from lpgame.tables.binning import SPECIAL_PREFIX, range_labels
 from lpgame.tables.bins import EMPTY_KEY, Bins
-from lpgame.tables.columns.cells import EMPTY_LABEL, key, number_text
+from lpgame.tables.columns.cells import EMPTY_LABEL, NO_VALUE, key, number_text
 from lpgame.tables.columns.dates import date_text
+from lpgame.tables.columns.numerals import Mark
 
 __all__ = ["Span", "listed"]  # passed on from spans.py
 
 Entries: TypeAlias = Sequence[tuple[Any, float]]  # each a label or a list of categories, with its points
 
-MISSING_WORDS = ("missing", "(missing)", "missing value", "missing values", "nan", "null", "na", "n/a", "<na>")
+MISSING_WORDS: tuple[str, ...] = (
+    "missing",
+    "(missing)",
+    "<missing>",
+    "_missing_",
+    "missing value",
+    "missing values",
+    "(blank)",
+)
+MISSING_WORDS += ("nan", "null", "(null)", "na", "n/a", "#n/a", "<na>")
+REST_WORDS = ("(other)", "else")  # for all values that are not listed
+JOINER = "%,%"  # between the parts of one level, as scorecardpy and R write them
+
 _WHOLE_LINE = "any"  # the label of the one bin that no edges make
-_JOINER = "%,%"  # between the parts of one level, as scorecardpy and R write them
+_SEPARATORS = ",;|"
+# Between ranges, codes and words that share their points. It is never inside brackets or inside a number.
+_BESIDE = re.compile(r"(?i)(?:[;|]|(?<!\d),|,(?!\d)| or | [+/&] )(?![^\[\]()]*[\])])")
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """What the tool that wrote a table means by labels that could be read in two ways.
+    """What is known of a table beyond one attribute's labels. It settles what they alone leave in doubt.
 
-    `separator` matches what parts a group. The `missing` words stand for empty cells among categories, and the
-    `rest` words for all values that are not listed. A tool that `is_peer` writes infinite ends for its own bins of
-    numbers, so other labels may be the data's own texts, such as "<0" beside "no account".
+    A table that `has_joiner` shows how it writes groups, so a comma is part of a category. A tool that `is_peer`
+    writes infinite ends for its own bins of numbers, so other labels may be the data's own texts, such as "<0" beside
+    "no account". Of several words for empty cells, its `missing_word` counts.
     """
 
-    separator: str | None = "[,;|]"
-    missing: tuple[str, ...] = MISSING_WORDS
-    rest: tuple[str, ...] = ("(other)", "else")
+    has_joiner: bool = False
     is_peer: bool = False
+    missing_word: str | None = None
+    rest: tuple[str, ...] = REST_WORDS
 
 
 PLAIN = Dialect()
@@ -63,7 +87,7 @@ def bins_of_labels(name: str, labels: Sequence[str]) -> Bins:
 
 def proved_bins(name: str, points: Mapping[str, float]) -> tuple[Bins, list[float]]:
     """The bins that the labels of these points prove, and the points of each level."""
-    bins, amounts = attribute_of(name, list(points.items()), replace(PLAIN, rest=())).bins_and_points()
+    bins, amounts = attribute_of(name, list(points.items()), Dialect(rest=())).bins_and_points()
     if bins.is_numeric:
         bins = replace(bins, values=np.array([span.typical_value for span in spans_of_bins(bins).values()]))
     return bins, amounts
@@ -72,7 +96,8 @@ def proved_bins(name: str, points: Mapping[str, float]) -> tuple[Bins, list[floa
 def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: float | None = None) -> PeerAttribute:
     """Read one attribute's rows of a points table. `unseen_points` is the tool's rule, where no row gives one."""
     groups = [(member, points) for group, points in entries if not isinstance(group, str) for member in group]
-    texts = [(part, points) for text, points in entries if isinstance(text, str) for part in text.split(_JOINER)]
+    labels = [(text, points) for text, points in entries if isinstance(text, str)]
+    texts = [(part, points) for text, points in labels for part in text.split(JOINER)]
     rest = [points for text, points in texts if key(text) in dialect.rest]
     if len(rest) > 1:
         raise _listed_twice(name, next(text for text, _ in texts if key(text) in dialect.rest))
@@ -80,77 +105,134 @@ def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: f
     if rest:
         unseen_points = rest[0]
 
-    ranges = [text for text, _ in texts if (span := Span.of(text)) and span.is_range]
-    ordinary = [text for text, _ in texts if not _is_missing(text) and not text.startswith(SPECIAL_PREFIX)]
-    if not groups and (ranges or ordinary == [_WHOLE_LINE]):
-        try:
-            return _of_numbers(name, texts, dialect, unseen_points)
-        except LpgameError:
-            # Texts such as "12-345" may well be categories, and so may any that a peer would not write as a bin.
-            if rest or any(re.search("(?i)inf" if dialect.is_peer else r"[<>≤≥\[(+~]|to", text) for text in ranges):
-                raise
-    doubtful = _doubtful(entries, ordinary, dialect, has_rest=bool(rest))
-    if doubtful and rest:
-        raise _not_understood(name, doubtful)
-    attribute = _of_categories(name, texts, dialect, has_rest=unseen_points is not None)
-    attribute.value_points += groups
-    if not doubtful:
-        attribute.unseen_points = unseen_points
-    elif unseen_points is not None and all(value != EMPTY_KEY for value, _ in attribute.value_points):
-        # Without points for new values, a column of numbers is refused when it meets these categories.
-        attribute.value_points.append((EMPTY_KEY, unseen_points))
+    attribute = None if groups else _if_numbers(name, texts, dialect, unseen_points, has_rest=bool(rest))
+    if attribute is None:
+        attribute, has_shared_parts = _of_categories(name, texts, dialect, has_rest=bool(rest))
+        attribute.value_points += groups
+        doubtful = _doubtful(labels, attribute, dialect, has_rest=bool(rest))
+        if doubtful and rest:
+            raise _not_understood(name, doubtful)
+        if not doubtful and not has_shared_parts:
+            attribute.unseen_points = unseen_points
+        elif unseen_points is not None and all(value != EMPTY_KEY for value, _ in attribute.value_points):
+            # Without points for new values, a column that the labels were misread for is refused.
+            attribute.value_points.append((EMPTY_KEY, unseen_points))
+    if not attribute.bin_points and any(value == EMPTY_KEY for value, _ in attribute.value_points):
+        attribute.aliases["NA"] = EMPTY_KEY  # as R writes an empty cell. A level of that name comes first
     return attribute
 
 
-def _doubtful(entries: Entries, ordinary: list[str], dialect: Dialect, has_rest: bool) -> list[str]:
+def _if_numbers(
+    name: str, texts: Entries, dialect: Dialect, unseen_points: float | None, has_rest: bool
+) -> PeerAttribute | None:
+    """The attribute of numbers that the labels make. None if they are categories.
+
+    Labels that make no bins as they stand are tried with each decimal mark, and just one may fit.
+    """
+    marks: tuple[Mark | None, ...] = (None, ".", ",")
+    ranges = [text for text, _ in texts if any(_has_range(_parts(name, text, mark)) for mark in marks)]
+    ordinary = [text for text, _ in texts if not _is_missing(text) and not text.startswith(SPECIAL_PREFIX)]
+    if not ranges and ordinary != [_WHOLE_LINE]:
+        return None
+    fitting, errors = {}, []
+    for mark in marks:
+        try:
+            fitting[mark] = _of_numbers(name, texts, dialect, unseen_points, mark)
+        except LpgameError as error:
+            errors.append(error)
+    if any(re.search(r"[$£][\d,]+,\d{3}(?!\d)", text) for text in ranges):  # as in a table of rows
+        fitting.pop(",", None)
+    if None in fitting or len(fitting) == 1:
+        return next(iter(fitting.values()))
+    # Texts such as "12-345" may well be categories, and so may any that a peer would not write as a bin.
+    sure_sign = "(?i)inf" if dialect.is_peer else r"[<>≤≥\[(+~]|to"
+    if not has_rest and not any(re.search(sure_sign, text) for text in ranges):
+        return None
+    if fitting:
+        raise LpgameError(
+            f"The card lacks the edges of {name!r}: {listed(ranges)} cannot be read, as their marks may stand for "
+            "thousands or for decimals. Write numbers as in 1200 and 1.2."
+        )
+    raise errors[0]
+
+
+def _parts(name: str, label: str, mark: Mark | None) -> list[str]:
+    """The ranges, the numbers and the words for empty cells that share a label. Any other label is its own one part."""
+    if Span.of(label) and mark is None:
+        return [label]
+    for pieces in ([label], _BESIDE.split(label)):
+        parts = [undressed(piece, name, mark) for piece in pieces]
+        if all(Span.of(part) or _is_missing(part) for part in parts):
+            return parts
+    return [label]
+
+
+def _has_range(parts: list[str]) -> bool:
+    return any(span.is_range for span in map(Span.of, parts) if span)
+
+
+def _doubtful(labels: Entries, attribute: PeerAttribute, dialect: Dialect, has_rest: bool) -> list[str]:
     """The categories that may be bins. With points for new values, such a mistake would go unnoticed."""
-    doubtful = list(filter(looks_like_range, ordinary))
-    if dialect.is_peer and dialect.separator:  # toad's "1,2" is a group
-        doubtful = [text for text in doubtful if not re.fullmatch(r"\d+(,\d+)+", text)]
+    joined = [[part for part in text.split(JOINER) if not _is_missing(part)] for text, _ in labels]
+    ordinary = [part for parts in joined for part in parts if not part.startswith(SPECIAL_PREFIX)]
+    categories = {value for value, _ in attribute.value_points}
+    doubtful = [text for text in ordinary if looks_like_range(text) and (text in categories or bool(Span.of(text)))]
     worded = list(filter(has_range_in_words, ordinary))
-    joined = [text.split(_JOINER) for text, _ in entries if isinstance(text, str)]
-    has_groups = any(sum(part in ordinary for part in parts) > 1 for parts in joined)  # only categories are joined
+    has_groups = any(len(parts) > 1 for parts in joined)  # only categories are joined
     if (has_rest and not dialect.is_peer) or (len(worded) > 1 and not has_groups):
         doubtful += worded
     return doubtful
 
 
-def _of_numbers(name: str, texts: Entries, dialect: Dialect, unseen_points: float | None) -> PeerAttribute:
+def _of_numbers(
+    name: str, texts: Entries, dialect: Dialect, unseen_points: float | None, mark: Mark | None
+) -> PeerAttribute:
     attribute = PeerAttribute(name, unseen_points=unseen_points)
-    has_open_ends = any("inf" in text.lower() for text, _ in texts if Span.of(text))
+    parts = [(part, text, points) for text, points in texts for part in _parts(name, text, mark)]
+    has_peers_ends = dialect.is_peer and any("inf" in part.lower() for part, _, _ in parts if Span.of(part))
     spans: dict[str, Span] = {}
-    for text, points in texts:
-        if span := Span(-math.inf, math.inf) if text == _WHOLE_LINE else Span.of(text):
+    values: dict[str, object] = {}  # by label
+    for part, text, points in parts:
+        if span := Span(-math.inf, math.inf) if part == _WHOLE_LINE else Span.of(part):
             if span in spans.values():
                 raise _listed_twice(name, text)
-            spans[text] = span
-        elif _is_missing(text):
-            attribute.value_points.append((EMPTY_KEY, points))
-        elif text.startswith(SPECIAL_PREFIX) or (dialect.is_peer and has_open_ends and not re.search(r"\d", text)):
-            attribute.value_points.append((text.removeprefix(SPECIAL_PREFIX), points))
+            spans[part] = span
+            continue
+        if _is_missing(part) or part in NO_VALUE:
+            values[text] = EMPTY_KEY
+        elif part.startswith(SPECIAL_PREFIX) or (has_peers_ends and not re.search(r"\d", part)):
+            values[text] = part.removeprefix(SPECIAL_PREFIX)
         else:
             raise _not_understood(name, [text])
+        attribute.value_points.append((values[text], points))
+    if not any(span.is_range for span in spans.values()):
+        raise _not_understood(name, [text for text, _ in texts])
 
     tiles = tiling(name, spans)
     fewest = min(points for _, points in texts)
-    points_of: dict[str | None, float] = {None: fewest if unseen_points is None else unseen_points, **dict(texts)}
+    points_of: dict[str | None, float] = {part: points for part, _, points in parts}
+    points_of[None] = fewest if unseen_points is None else unseen_points
     attribute.edges, attribute.closed = tiles.edges, tiles.closed
     attribute.bin_points = [points_of[owner] for owner in tiles.owners]
     attribute.value_points += [(number, points_of[owner]) for number, owner in tiles.exceptions.items()]
     attribute.unlisted_bins = [at for at, owner in enumerate(tiles.owners) if not owner or owner.endswith(UNLISTED)]
-    # A column may hold the bands themselves, as texts such as "18-25".
-    bands = {owner: at for at, owner in enumerate(tiles.owners) if owner and spans[owner].is_range}
-    if not has_open_ends and bands.keys() - set(range_labels(list(map(number_text, tiles.edges)), tiles.closed)):
+    # A column may hold the labels themselves, as texts such as "18-25".
+    bands = {text: tiles.owners.index(part) for part, text, _ in parts if part in tiles.owners and not is_number(text)}
+    if not has_peers_ends and bands.keys() - set(range_labels(list(map(number_text, tiles.edges)), tiles.closed)):
         attribute.spellings = bands
+        attribute.aliases = {text: value for text, value in values.items() if text != EMPTY_LABEL}
     return attribute
 
 
-def _of_categories(name: str, texts: Entries, dialect: Dialect, has_rest: bool) -> PeerAttribute:
+def _of_categories(name: str, texts: Entries, dialect: Dialect, has_rest: bool) -> tuple[PeerAttribute, bool]:
+    """The attribute, and whether its labels were left whole because they share a part."""
     attribute = PeerAttribute(name)
     keys = [key(text) for text, _ in texts]
     if not dialect.is_peer and len(set(keys)) < len(keys):
         raise _listed_twice(name, next(text for text, _ in texts if keys.count(key(text)) > 1))
-    members = [_members(name, text, dialect) for text, _ in texts]
+    # "1,4" may be one number, unless the table is a peer's or another label shows that bare commas part codes.
+    has_bare_commas = dialect.is_peer or any(re.fullmatch(r"\d+,\d\d?(,\d+)+", text) for text, _ in texts)
+    members = [[text] if dialect.has_joiner else _members(name, text, has_bare_commas) for text, _ in texts]
     # A part that two labels share, as in "Paris, TX" and "Austin, TX", suggests that the commas make no groups.
     counts = Counter(its_key for own in members for its_key in set(map(key, own)))
     shared = [part for own in members if len(own) > 1 for part in own if counts[key(part)] > 1]
@@ -161,35 +243,38 @@ def _of_categories(name: str, texts: Entries, dialect: Dialect, has_rest: bool) 
         )
     entries: list[tuple[object, float]] = []
     for (text, points), own in zip(texts, members, strict=True):
-        is_array = _is_array(text, dialect)
-        values = [text] if shared and not is_array else own
+        values = [text] if shared and not _is_array(text) else own
         entries += [(EMPTY_KEY if value == EMPTY_LABEL else value, points) for value in values]
-        if values != [text] and not is_array:  # the label may also be one category that has a comma
-            attribute.aliases[text] = entries[-1][0]
+        if values != [text]:  # the label may also be one category, and so may a part such as "a;b" of "a;b,c"
+            pieces = [] if _is_array(text) else [piece for each in _SEPARATORS for piece in text.split(each)]
+            unsplit = [piece for piece in pieces if set(piece) & set(_SEPARATORS)]
+            attribute.aliases |= dict.fromkeys([text, *unsplit], entries[-1][0])
 
-    words = [(value, points) for value, points in entries if key(value) in dialect.missing]
+    words = [(value, points) for value, points in entries if key(value) in MISSING_WORDS]
+    words = [entry for entry in words if key(entry[0]) == dialect.missing_word] or words
     if len({points for _, points in words}) == 1 and all(value != EMPTY_KEY for value, _ in entries):
         # "NA" stays a category of its own too, for it may be a region.
         empty = {str(value): EMPTY_KEY for value, _ in words if key(value) != "na"}
         entries = [entry for entry in entries if entry[0] not in empty] + [(EMPTY_KEY, words[0][1])]
         attribute.aliases = {**empty, **attribute.aliases}
     attribute.value_points = entries
-    return attribute
+    return attribute, bool(shared)
 
 
-def _is_array(text: str, dialect: Dialect) -> bool:
+def _is_array(text: str) -> bool:
     """A lone word in brackets, such as "[none]", is a category."""
-    return not dialect.is_peer and is_printed_array(text) and bool(re.search(r"""['",\d]""", text))
+    return is_printed_array(text) and bool(re.search(r"""['",\d]""", text))
 
 
-def _members(name: str, text: str, dialect: Dialect) -> list[object]:
-    if _is_array(text, dialect):
+def _members(name: str, text: str, has_bare_commas: bool) -> list[object]:
+    if _is_array(text):
         return categories_in(name, text)
-    if dialect.separator is None or (looks_like_range(text) and not dialect.is_peer):
-        return [text]
-    is_set = not dialect.is_peer and text.startswith("{") and text.endswith("}")
-    parts = re.split(dialect.separator, text[1:-1] if is_set else text)
+    is_set = text.startswith("{") and text.endswith("}")
+    parts = re.split(f"[{_SEPARATORS}]", text[1:-1] if is_set else text)
     members = [member for part in parts if (member := part.strip(" '\"" if is_set else " "))]
+    are_codes = all(map(is_number, members)) and (is_set or has_bare_commas or not re.search(r"\d,\d", text))
+    if looks_like_range(text) and not are_codes:
+        return [text]
     if "..." in members[1:-1]:
         raise LpgameError(f"The labels of {name!r} do not prove its levels: {text!r} is cut short. List all of them.")
     return list(members) if len(members) > 1 or (members and is_set) else [text]

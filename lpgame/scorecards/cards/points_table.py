@@ -83,7 +83,7 @@ def _respelled(bins: Bins, given: Mapping[str, float]) -> dict[str, float]:
         return dict(given)
     with contextlib.suppress(LpgameError):  # labels that prove no bins may still name the levels of these
         proved, amounts = proved_bins(bins.name, given)
-        if proved.labels == bins.labels and proved.by_key == bins.by_key:
+        if proved.labels == bins.labels and proved.by_key.items() >= bins.by_key.items():
             return dict(zip(bins.labels, amounts, strict=True))
     # A level whose rows all have one value is labelled by it, and also answers to its range.
     ranges = zip(with_range_labels(bins).labels, bins.labels, strict=True)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from lpgame.model.errors import LpgameError
 from lpgame.tables.bins import Closed
+from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.files.header import folded
 
 Ends: TypeAlias = Literal["left", "right", "both", "neither"]
@@ -26,7 +27,7 @@ _FORMS = [
     for form in (
         rf"(?P<above>[\[(\]]) {_LOW} (?:[,;:]|{_TO}) {_HIGH} (?P<below>[\])\[])",
         rf"(?P<above>>=?)? {_LOW} {_TO} (?P<below><=?)? {_HIGH}",
-        rf"(?P<above>>=?) {_LOW} (?:and|&|,) (?P<below><=?) {_HIGH}",
+        rf"{_VALUE}? (?P<above>>=?) {_LOW} (?:and|&|,) {_VALUE}? (?P<below><=?) {_HIGH}",
         rf"{_LOW} (?P<above><=?) {_VALUE} (?P<below><=?) {_HIGH}",
         rf"{_VALUE}? (?P<below><=?) {_HIGH}",
         rf"{_VALUE}? (?P<above>>=?) {_LOW}",
@@ -35,6 +36,8 @@ _FORMS = [
     )
 ]
 _WITHOUT_LOW, _WITHOUT_HIGH = ("(", "]", ">", "<"), (")", "[", "<")  # the signs that leave an end out
+_NUMBERING = re.compile(r"^[\[(]?(?:\d+|[a-z])(?:[:)\]_]|\.(?!\d)|(?: -)? (?=[<>≤≥\[(]))\s*")  # as in "01: <30"
+_WITH_THOUSANDS = r"(?<![\d.])[1-9]\d{{0,2}}(?:{mark}\d{{3}})+(?!\d)"
 _RANGE_WORDS = re.compile(r"inf(inity)?|to|and|or|up|under|over|below|above|less|more|than|from|low|high|[xek]")
 
 
@@ -50,7 +53,7 @@ class Span:
     def of(cls, label: str) -> "Span | None":
         """What a label such as "3", "<3", "3 to <5", "5+", "(3, 5]", "[3 ~ 5)" or "3-5" stands for, if anything."""
         text = folded(label).translate(_SIGNS).removesuffix(UNLISTED)
-        if re.fullmatch(_NUMBER, text):
+        if is_number(text):
             return cls(float(text), float(text))
         parts = next((match.groupdict() for form in _FORMS if (match := form.fullmatch(text))), None)
         if parts is None:
@@ -89,12 +92,31 @@ class Span:
         return self.low < number < self.high
 
 
+def undressed(label: str, column: str, mark: Mark | None) -> str:
+    """A label in the form that `Span.of` reads, if it has one.
+
+    It loses its numbering, its column's name, and signs for currency and percent. Given the decimal `mark`, the other
+    mark stands for thousands.
+    """
+    text = re.sub(rf"(?<!\w){re.escape(folded(column))}(?= ?[<>≤≥]|$)", "x", folded(label))
+    text = re.sub("[$€£¥%]", "", text).strip()
+    thousands = {None: "[ '’]", ".": "[ '’,]", ",": "[ '’.]"}[mark]
+    text = re.sub(_WITH_THOUSANDS.format(mark=thousands), lambda number: re.sub(r"\D", "", number[0]), text)
+    if mark == ",":
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    return text if Span.of(text) else _NUMBERING.sub("", text)
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, text))
+
+
 def looks_like_range(label: str) -> bool:
     """Whether a label that is not one number has digits and signs, and no words but those of ranges."""
     text = folded(label).translate(_SIGNS)
     has_words = any(not _RANGE_WORDS.fullmatch(word) for word in re.findall(r"[^\W\d_]+", text))
     has_signs = re.search(r"[-<>~+,;:\[\]() ]|\.\.", text)
-    return bool(re.search(r"\d|inf", text) and has_signs and not has_words and not re.fullmatch(_NUMBER, text))
+    return bool(re.search(r"\d|inf", text) and has_signs and not has_words and not is_number(text))
 
 
 def has_range_in_words(label: str) -> bool:

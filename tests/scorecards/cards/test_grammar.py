@@ -14,6 +14,7 @@ from lpgame.tables.columns.cells import Cells
 from lpgame.tables.columns.reading import Reading
 
 HEADERS = [("attribute", "level", "points"), ("VARIABLE", "Bin", "points"), ("Characteristic", "Attribute", "Score")]
+TOAD = ("name", "value", "score")
 
 
 def card_of(labels, header=HEADERS[1], **keys):
@@ -52,7 +53,7 @@ def test_ways_to_write_a_range(span, labels):
     assert [Span.of(label) for label in labels] == [span] * len(labels)
 
 
-@pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.parametrize("header", [*HEADERS, TOAD])
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
@@ -69,6 +70,22 @@ def test_ways_to_write_a_range(span, labels):
         (["a, b", "{c; d}", "['e' 'f']", "Missing"], {"b": 10, "a, b": 10, "c": 20, "f": 30, None: 40, "missing": 40}),
         (["Paris, TX", "Austin, TX", "[none]"], {"Paris, TX": 10, "Austin, TX": 20, "[none]": 30}),
         (["12-345", "12-346"], {"12-345": 10, "12-346": 20}),
+        (["1, 4", "2; 3", "5", "else"], {1: 10, 4: 10, 3: 20, 5: 30, 6: 40}),
+        (["1,4", "2,3,6"], {1: 10, 4: 10, 6: 20}),
+        (["-9, -8", "0, 1", "2+"], {-9: 10, -8: 10, 0: 20, 1: 20, 2: 30}),
+        (["own, _MISSING_", "a;b,c", "else"], {"own": 10, None: 10, "NA": 10, "a;b": 20, "c": 20, "d": 30}),
+        (["own", "missing"], {"NA": 20, None: 20}),
+        (["NA", "EU", "(empty)"], {"NA": 10, None: 30}),
+        (["a%,%b", "yes, often", "else"], {"b": 10, "yes, often": 20, "yes": 30}),
+        (["01: <3", "02. 3 to <9", "03) 9+", "04: Missing"], {2: 10, 3: 20, 9: 30, None: 40}),
+        (["a. [0, 3)", "b. [3, 9]"], {0: 10, 3: 20}),
+        (["[-inf, 4.0) | Missing", "[4.0, inf)"], {1: 10, None: 10, 4: 20}),
+        (["<4", "missing or 4+"], {1: 10, None: 20, 4: 20}),
+        (["≤ 800", "(800, 12,500]", "> 12,500"], {800: 10, 12_500: 20, 12_501: 30}),
+        (["<20.000", "20.000-1.000.000", ">1.000.000"], {19_999: 10, 20_000: 20, 1_000_001: 30}),
+        (["<$1,000", "$1,000+"], {999: 10, 1000: 20}),
+        (["<1 000", "1 000+"], {999: 10, 1000: 20}),
+        (["<2,5%", "2,5% - 30%", ">30%", "."], {"2%": 10, "2.5%": 20, "31%": 30, None: 40}),
     ],
 )
 def test_levels_hold_what_they_say_under_any_header(labels, expected, header, tmp_path):
@@ -94,6 +111,20 @@ def test_levels_hold_what_they_say_under_any_header(labels, expected, header, tm
 def test_a_doubtful_level_is_refused_by_name(labels, words, header):
     with pytest.raises(lg.LpgameError, match=words):
         scores(card_of(labels, header), [1])
+
+
+@pytest.mark.parametrize("name", ["YEARS", "years (job)", "age 2"])
+def test_ranges_may_name_their_column(name):
+    labels = [f"{name}< 3, _MISSING_", f"3<= {name}< 6", f"{name} >= 6 and {name} < 9", f"9<= {name.upper()}"]
+    card = lg.Scorecard(pd.DataFrame({"feature": name, "bin": labels, "points": [1, 2, 3, 4]}), 0)
+    assert card.score(pd.DataFrame({name: [None, 2, 3, 6, 9]})).tolist() == [1, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("base", ["basepoints", "intercept"])
+def test_base_points_leave_groups_and_else_as_they_are(base):
+    rows = [(base, None, 400), ("x", "own, mortgage", 30), ("x", "rent", 10), ("x", "else", 5)]
+    card = lg.Scorecard(pd.DataFrame(rows, columns=["variable", "bin", "points"]), 0)
+    assert scores(card, ["own", "rent", "boat"]) == [430, 410, 405]
 
 
 def test_a_peers_categories_may_look_like_ranges_but_take_no_numbers():

@@ -1,11 +1,12 @@
 """Points tables under any header, and OptBinning's fitted card. No peer's library is imported.
 
-All labels go through one grammar. What a table shows of the tool that wrote it decides only the `Dialect`.
+All labels go through one grammar. The tool that wrote a table adds its rule for new values, and its `Dialect`.
 """
 
 import re
 from bisect import bisect
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.scorecards.cards.groups import categories_in, is_printed_array
-from lpgame.scorecards.cards.labels import PLAIN, Dialect, Span, attribute_of, label_of, listed
+from lpgame.scorecards.cards.labels import JOINER, REST_WORDS, Dialect, Span, attribute_of, label_of, listed
 from lpgame.scorecards.cards.peers.attribute import PeerAttribute, PeerCard
 from lpgame.scorecards.cards.peers.special import HAD_NO_ROWS, HAD_ROWS, NOT_COUNTED, as_list
 from lpgame.scorecards.cards.points_table import ANY_POINTS, TABLE_COLUMNS
@@ -29,9 +30,7 @@ _COLUMN_NAMES = (
 )
 _BASE_POINTS = re.compile(r"base[ _]?(points?|score)|\(?intercept\)?")
 
-_SCORECARD = Dialect(separator=None, missing=("missing",), rest=(), is_peer=True)  # scorecardpy, and scorecard in R
-_TOAD = Dialect(separator=",", missing=("nan",), is_peer=True)
-_OPTBINNING = Dialect(separator=None, missing=(), rest=())
+_OPTBINNING = Dialect(is_peer=True, rest=())
 
 
 class _Row(NamedTuple):
@@ -68,15 +67,18 @@ def peer_card(given: Any) -> PeerCard | None:
     bases = [name for name, rows in variables.items() if _BASE_POINTS.fullmatch(folded(name)) and len(rows) == 1]
     base_points = sum(variables.pop(name)[0].points for name in bases)
     texts = [row.bin for rows in variables.values() for row in rows if isinstance(row.bin, str)]
+    dialect = Dialect(has_joiner=any(JOINER in text for text in texts))
     if variables and all(map(_is_optbinnings, variables.values())):
-        read = _of_optbinning
-    elif header == TABLE_COLUMNS and not bases and not any(folded(text) in PLAIN.rest for text in texts):
+        attributes = [_of_optbinning(name, rows) for name, rows in variables.items()]
+    elif header == TABLE_COLUMNS and not (bases or dialect.has_joiner or set(map(folded, texts)) & set(REST_WORDS)):
         return None
-    elif header[:2] == ("variable", "bin") and ("basepoints" in bases or any("%,%" in text for text in texts)):
-        read = _of_scorecard
+    elif header[:2] == ("variable", "bin") and ("basepoints" in bases or dialect.has_joiner):
+        attributes = [_of_scorecard(name, rows, dialect) for name, rows in variables.items()]
+    elif header == _TOAD_COLUMNS:
+        attributes = [_of_toad(name, rows, dialect) for name, rows in variables.items()]
     else:
-        read = _of_toad if header == _TOAD_COLUMNS else _of_plain_table
-    return PeerCard.of([read(name, rows) for name, rows in variables.items()], base_points)
+        attributes = [attribute_of(name, _entries(rows), dialect) for name, rows in variables.items()]
+    return PeerCard.of(attributes, base_points)
 
 
 def _rows_by_variable(table: pd.DataFrame) -> dict[str, list[_Row]]:
@@ -128,20 +130,17 @@ def _entries(rows: list[_Row]) -> list[tuple[Any, float]]:
     return [(row.bin if pd.api.types.is_list_like(row.bin) else label_of(row.bin), row.points) for row in rows]
 
 
-def _of_plain_table(name: str, rows: list[_Row]) -> PeerAttribute:
-    return attribute_of(name, _entries(rows), PLAIN)
-
-
-def _of_scorecard(name: str, rows: list[_Row]) -> PeerAttribute:
+def _of_scorecard(name: str, rows: list[_Row], dialect: Dialect) -> PeerAttribute:
     """scorecardpy adds nothing to the score for a value that is in no bin."""
     if any(pd.isna(row.bin) is True for row in rows):
         raise LpgameError(f"A bin of {name!r} is empty. Give the card's file itself: pandas reads 'NA' as empty.")
-    return attribute_of(name, _entries(rows), _SCORECARD, unseen_points=0.0)
+    return attribute_of(name, _entries(rows), replace(dialect, is_peer=True, missing_word="missing"), unseen_points=0.0)
 
 
-def _of_toad(name: str, rows: list[_Row]) -> PeerAttribute:
+def _of_toad(name: str, rows: list[_Row], dialect: Dialect) -> PeerAttribute:
     """toad gives a new category the fewest points. Among numbers, it takes an empty cell without a bin for -1."""
-    attribute = attribute_of(name, _entries(rows), _TOAD, unseen_points=min(row.points for row in rows))
+    dialect = replace(dialect, is_peer=True, missing_word="nan")
+    attribute = attribute_of(name, _entries(rows), dialect, unseen_points=min(row.points for row in rows))
     if attribute.bin_points and all(value != EMPTY_KEY for value, _ in attribute.value_points):
         attribute.unseen_points = attribute.bin_points[bisect(attribute.edges, -1)]
     return attribute
@@ -157,7 +156,7 @@ def _is_optbinnings(rows: list[_Row]) -> bool:
     if not (pd.api.types.is_list_like(first) or folded(first).startswith("(-inf") or is_printed_array(str(first))):
         return False
     words = [folded(row.bin) for row in rows if not _is_bin_of_optbinning(row.bin) and not Span.of(str(row.bin))]
-    return "special" in words or (len(words) > 1 and words[-1] == "missing" and not set(words) & set(PLAIN.rest))
+    return "special" in words or (len(words) > 1 and words[-1] == "missing" and not set(words) & set(REST_WORDS))
 
 
 def _of_optbinning(name: str, rows: list[_Row]) -> PeerAttribute:
