@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeAlias
 
@@ -10,7 +11,7 @@ import pandas as pd
 from lpgame.model.errors import LpgameError, check_number
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.model.stakes import TIE
-from lpgame.scorecards.cards.labels import bins_of_labels, listed
+from lpgame.scorecards.cards.labels import bins_of_labels, listed, saved_bins
 from lpgame.scorecards.cards.peers.special import SpecialCodes, check_codes_known, open_groups, with_codes
 from lpgame.scorecards.cards.peers.tables import peer_card
 from lpgame.scorecards.cards.points_table import ANY_POINTS, TABLE_COLUMNS, Points, checked_points, matched_points
@@ -139,6 +140,19 @@ def with_bins(card: CardContent) -> CardContent:
         return card
     proved = {name: bins_of_labels(name, list(points_by_label(card, name))) for name in card.points}
     return changed(card, bins=proved)
+
+
+def as_saved(card: CardContent) -> CardContent:
+    """A card from one of lpgame's files. It gets bins only if it has none, and the grammar refuses its labels."""
+    with suppress(LpgameError):
+        if not card.bins:
+            with_bins(card)
+        return card
+    with suppress(LpgameError):  # it can then be attacked on a scenario's bins alone, as when it was saved
+        saved = {name: saved_bins(name, points_by_label(card, name)) for name in card.points}
+        bins = {name: own for name, (own, _) in saved.items()}
+        return changed(card, bins=bins, points={name: points for name, (_, points) in saved.items()})
+    return card
 
 
 def with_special_codes(card: CardContent, codes: Mapping[str, SpecialCodes]) -> CardContent:

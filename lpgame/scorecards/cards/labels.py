@@ -1,9 +1,11 @@
 """What the label of a level says about the values in it: the one grammar of all points tables."""
 
+import ast
 import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -93,6 +95,31 @@ def proved_bins(name: str, points: Mapping[str, float]) -> tuple[Bins, list[floa
     return bins, amounts
 
 
+def saved_bins(name: str, points: Mapping[str, float]) -> tuple[Bins, list[float]]:
+    """As `proved_bins`, for a card that was saved without bins. Its writer may have taken any labels for categories.
+
+    Only ranges in lpgame's own form, such as "<3", never were.
+    """
+    try:
+        return proved_bins(name, points)
+    except LpgameError:
+        if any(Span.of(label) and re.search(r"^[<>]|\+$|to *<", label) for label in points):
+            raise
+    texts = [(part, each) for label, each in points.items() for part in dict.fromkeys(label.split(JOINER))]
+    with suppress(LpgameError):
+        return _of_categories(name, texts, PLAIN, has_rest=False)[0].bins_and_points()
+    return PeerAttribute(
+        name, value_points=[(EMPTY_KEY if label == EMPTY_LABEL else label, each) for label, each in points.items()]
+    ).bins_and_points()
+
+
+def check_readable(name: str, points: Mapping[str, float]) -> None:
+    """Refuse labels that prove no bins, unless they may be a scenario's, which calls some bins by their one value."""
+    spans = [Span.of(label) for label in points if not _is_missing(label) and not label.startswith(SPECIAL_PREFIX)]
+    if not all(spans) or all(span.is_range for span in spans if span):
+        bins_of_labels(name, list(points))
+
+
 def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: float | None = None) -> PeerAttribute:
     """Read one attribute's rows of a points table. `unseen_points` is the tool's rule, where no row gives one."""
     groups = [(member, points) for group, points in entries if not isinstance(group, str) for member in group]
@@ -109,6 +136,8 @@ def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: f
     if attribute is None:
         attribute, has_shared_parts = _of_categories(name, texts, dialect, has_rest=bool(rest))
         attribute.value_points += groups
+        if not dialect.has_joiner:  # the whole label may then be one category too
+            attribute.aliases |= {text: text.split(JOINER)[0] for text, _ in labels if JOINER in text}
         doubtful = _doubtful(labels, attribute, dialect, has_rest=bool(rest))
         if doubtful and rest:
             raise _not_understood(name, doubtful)
@@ -220,6 +249,7 @@ def _of_numbers(
     bands = {text: tiles.owners.index(part) for part, text, _ in parts if part in tiles.owners and not is_number(text)}
     if not has_peers_ends and bands.keys() - set(range_labels(list(map(number_text, tiles.edges)), tiles.closed)):
         attribute.spellings = bands
+        values |= {text: spans[part].low for part, text, _ in parts if part in spans and part not in tiles.owners}
         attribute.aliases = {text: value for text, value in values.items() if text != EMPTY_LABEL}
     return attribute
 
@@ -356,10 +386,21 @@ def _is_within(label: str, span: Span | None, held: str) -> bool:
 
 
 def _names_keys(label: str, keys: list[str]) -> bool:
-    """Whether the label names these keys. A scenario's 7 may stand for the table's 007."""
-    if len(keys) > 1 and any(re.search("[,;|{]", each) for each in keys):
-        return True  # the label does not show where such members end
-    members = [label] if len(keys) == 1 else [each for each in label.split(", ") if each != "..."]
-    known = {*keys, *(span for each in keys if (span := Span.of(each)))}
-    named = all(key(each.removesuffix(" 00:00:00")) in known or Span.of(each) in known for each in members)
-    return named and (len(members) == len(keys) or ", ..., " in label)
+    """Whether the label names nothing but these keys, and leaves out no plain one unless it has "..." for it.
+
+    Label and keys are cut at their commas alike, so it does not matter where a member ends, or what a grammar would
+    make of it. A key that is not plain may be a second spelling, such as the whole label of a group.
+    """
+    held = {"...", *(piece for each in keys for piece in _pieces(each))}
+    plain = {piece for each in keys if not re.search(r"[,;|{\[]", each) for piece in _pieces(each)}
+    named = _pieces(label)
+    if not named <= held:
+        with suppress(SyntaxError, ValueError, TypeError):  # a fit quotes the members of some groups
+            named = _pieces(", ".join(ast.literal_eval(label)))
+    return named <= held and (plain <= named or "..." in named)
+
+
+def _pieces(text: str) -> set[str]:
+    """What stands between its commas, whatever the spelling. A scenario's 7 may stand for the table's 007."""
+    pieces = (key(re.sub(r"( \(\d+\)| 00:00:00)+$", "", piece.strip())) for piece in key(text).split(","))
+    return {number_text(float(piece)) if is_number(piece) else piece for piece in pieces}

@@ -51,3 +51,16 @@ def test_the_points_prove_their_decimal_mark(other, expected, tmp_path):
             best_score(tmp_path / "card.csv")
     else:
         assert best_score(tmp_path / "card.csv") == expected
+
+
+@pytest.mark.parametrize("header", ["attribute,level,points", "feature,bin,score"])
+@pytest.mark.parametrize("labels", [["<3", "5+"], ["<3", "3+", "lots"], ["<1,000", "1,000+"]])
+def test_what_the_grammar_cannot_read_is_refused_with_the_file(labels, header, tmp_path):
+    (tmp_path / "card.csv").write_text("\n".join([header, *(f'x,"{label}",1' for label in labels)]))
+    with pytest.raises(lg.LpgameError, match="lacks the edges of 'x'"):
+        lg.Scorecard.read(tmp_path / "card.csv", cutoff=0)
+
+
+def test_a_table_may_call_a_scenarios_bins_by_their_one_value(tmp_path):
+    (tmp_path / "card.csv").write_text("attribute,level,points\nx,<3,0\nx,4.5,1\nx,7+,2\n")
+    assert not lg.Scorecard.read(tmp_path / "card.csv", cutoff=0).bins

@@ -14,8 +14,10 @@ from lpgame.scorecards.cards.content import (
     UNSEEN_LABEL,
     CardContent,
     ReasonAlgorithm,
+    as_saved,
     checked_content,
     default_tolerance,
+    points_by_label,
     points_frame,
 )
 from lpgame.scorecards.cards.formats.card_json import (
@@ -28,7 +30,7 @@ from lpgame.scorecards.cards.formats.card_json import (
     validated,
 )
 from lpgame.scorecards.cards.formats.spreadsheet import csv_text, unguarded
-from lpgame.scorecards.cards.labels import check_labels
+from lpgame.scorecards.cards.labels import check_labels, check_readable
 from lpgame.scorecards.cards.peers.tables import table_columns
 from lpgame.scorecards.cards.points_table import TABLE_COLUMNS
 from lpgame.tables.bins import Bins
@@ -137,9 +139,15 @@ def card_of_table(path: Path, cutoff: float | None) -> CardContent:
         raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff), or in a column named cutoff.")
     tolerance = _shared_number(rows, "tolerance")
     settings = {"tolerance": tolerance, **_read_reasons(rows), **_read_checks(rows)}
-    if any(row.get("bins", "") not in ("", _ONLY_A_VERSION) for row in rows):
-        return _card_with_bins(rows, cutoff, settings)
-    return checked_content(pd.DataFrame(rows).set_axis(header, axis=1), cutoff, **settings)
+    has_bins = any(row.get("bins", "") not in ("", _ONLY_A_VERSION) for row in rows)
+    # Only bins say which values are other ones, so without them that row makes a points table of a saved card.
+    if has_bins or ({"cutoff", "bins"} <= set(columns) and all(row["level"] != UNSEEN_LABEL for row in rows)):
+        return as_saved(_saved_card(rows, cutoff, settings))
+    card = checked_content(pd.DataFrame(rows).set_axis(header, axis=1), cutoff, **settings)
+    for name in card.points:
+        if name not in card.bins:
+            check_readable(name, points_by_label(card, name))
+    return card
 
 
 def _read_numbers(rows: list[Row], column: str, cells: Cells, is_comma_separated: bool) -> None:
@@ -157,7 +165,7 @@ def _read_numbers(rows: list[Row], column: str, cells: Cells, is_comma_separated
             )
 
 
-def _card_with_bins(rows: list[Row], cutoff: float, settings: dict[str, Any]) -> CardContent:
+def _saved_card(rows: list[Row], cutoff: float, settings: dict[str, Any]) -> CardContent:
     by_attribute: dict[str, list[Row]] = {}
     for row in rows:
         by_attribute.setdefault(row["attribute"], []).append(row)
@@ -166,7 +174,7 @@ def _card_with_bins(rows: list[Row], cutoff: float, settings: dict[str, Any]) ->
     bins, unseen_points = {}, {}
     for name, own in by_attribute.items():
         others = [row for row in own if row["level"] == UNSEEN_LABEL]
-        if written := next((row["bins"] for row in own if row.get("bins")), None):
+        if written := next((row["bins"] for row in own if row["bins"] not in ("", _ONLY_A_VERSION)), None):
             bins[name], has_other = _read_bins(name, written, len(by_attribute))
             if UNSEEN_LABEL in bins[name].labels:  # a category of that name comes first
                 others = others[1:]

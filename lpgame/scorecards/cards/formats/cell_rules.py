@@ -19,6 +19,7 @@ ISO_DATE = "%Y-%m-%d"
 DATE_PARTS = {"%Y": 4, "%m": 2, "%d": 2}  # with the digits of each
 
 _MOST_MIXED = 4  # letters beyond ASCII; each doubles the number of ways to mix capitals and small letters
+_JAVA_PLAIN = (1e-3, 1e7)  # Java prints floats outside this range with an exponent
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -52,6 +53,15 @@ def levels_of_floats(bins: Bins) -> dict[float, int]:
     for its_key, level in bins.by_key.items():
         if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", its_key) and number_text(float(its_key)) == its_key:
             levels[float(its_key)] = level
+    return levels
+
+
+def levels_in_java(bins: Bins) -> dict[str, int]:
+    """As `levels_of_texts`, with the texts that Java makes of floats."""
+    levels = levels_of_texts(bins)
+    for number, level in levels_of_floats(bins).items():
+        if number and not _JAVA_PLAIN[0] <= abs(number) < _JAVA_PLAIN[1]:
+            levels.setdefault(java_text(number), level)
     return levels
 
 

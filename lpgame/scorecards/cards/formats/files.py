@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lpgame.model.errors import LpgameError
 from lpgame.runtime.output import write_whole
-from lpgame.scorecards.cards.content import CardContent, changed, default_tolerance
+from lpgame.scorecards.cards.content import CardContent, as_saved, changed, default_tolerance
 from lpgame.scorecards.cards.formats.card_csv import card_of_table, csv_of_card
 from lpgame.scorecards.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.scorecards.cards.formats.pmml import card_of_pmml, pmml_of_card
@@ -52,7 +52,7 @@ def read_card(path: Path, cutoff: float | None) -> CardContent:
 def _card_in(path: Path, cutoff: float | None) -> CardContent:
     suffix = path.suffix.lower()
     if suffix == ".json":
-        return card_of_json(path.read_bytes().decode("utf-8-sig"))
+        return as_saved(card_of_json(path.read_bytes().decode("utf-8-sig")))
     if suffix in (".csv", ".xlsx"):
         return card_of_table(path, cutoff)
     if suffix in (".pmml", ".xml"):

@@ -1,34 +1,36 @@
 """A card as a PMML 4.4 Scorecard.
 
 PMML has no place for labels, order or typical values, so an Extension holds the card's JSON. A file is read back from
-that, and only if its model is still the one that the JSON gives. A file without it is read as a peer's.
+that, if a digest of its content shows that nobody has edited it. A file without that Extension is read as a peer's.
 """
 
+import hashlib
+import json
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from xml.etree.ElementTree import Element, ParseError, SubElement, canonicalize, indent, tostring
+from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
 from xml.sax.saxutils import unescape
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from lpgame.model.errors import LpgameError
-from lpgame.scorecards.cards.content import CardContent, least_approved, with_bins
+from lpgame.scorecards.cards.content import CardContent, as_saved, least_approved, with_bins
 from lpgame.scorecards.cards.formats.card_json import card_of_json, json_of_card
 from lpgame.scorecards.cards.formats.cell_rules import (
     DATE_PARTS,
     date_layouts,
     first_days,
-    java_text,
-    levels_of_floats,
+    levels_in_java,
     levels_of_texts,
     points_of_levels,
 )
 from lpgame.scorecards.cards.formats.pmml_checks import decision_fields, points_field
-from lpgame.scorecards.cards.formats.pmml_elements import NOT_IN_XML, apply, constant, double, node, reference
+from lpgame.scorecards.cards.formats.pmml_elements import NOT_IN_XML, apply, constant, double, in_xml, node, reference
+from lpgame.scorecards.cards.formats.pmml_probes import scores_alike
 from lpgame.scorecards.cards.peers.pmml import foreign_card
 from lpgame.scorecards.cards.reasons import baseline, codes_of_levels, shortfalls
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
@@ -38,18 +40,17 @@ _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 
 _SPACES = r"[\s\x1c-\x1f\x85\p{Z}]+"  # what Python takes for spaces, in Java's syntax
 _NUMERAL = r"^[-+]?(\d+{mark}?\d*|{mark}\d+)(e[-+]?\d+)?$"
-_JAVA_PLAIN = (1e-3, 1e7)  # Java prints floats outside this range with an exponent
 
 _REASONS = 4  # as many as `decide` gives
 _NO_REASON = "(none)"  # the code of a level that loses nothing, since an evaluator ranks even a loss of 0
 _BRACKETED_CONSTANT = re.compile(r"(<Constant [^>]*>)([^<]*\][^<]*)(?=</Constant>)")
 
 
-def pmml_of_card(card: CardContent, with_reasons: bool = True) -> str:
+def pmml_of_card(card: CardContent) -> str:
     binned = with_bins(card)
     points = {name: points_of_levels(binned, name) for name in binned.points}
     _check_expressible(points)
-    codes = _reason_codes(binned) if with_reasons else {}
+    codes = _reason_codes(binned)
     taken = set(points)
 
     def unused(name: str) -> str:
@@ -94,6 +95,7 @@ def pmml_of_card(card: CardContent, with_reasons: bool = True) -> str:
     extension.text = json_of_card(card)
     header = node("Header", extension, node("Application", name="lpgame"))
     root = node("PMML", header, dictionary, model, xmlns=_NAMESPACE, version="4.4")
+    extension.set("value", _digest(root, extension))
     indent(root)
     text = _BRACKETED_CONSTANT.sub(_in_cdata, tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
@@ -175,16 +177,20 @@ def card_of_pmml(content: bytes, cutoff: float | None) -> CardContent:
             raise LpgameError("It has no cut-off. Give one with cutoff= (--cutoff).")
         return foreign
     card = card_of_json(extension.text or "")
-    with_reasons = root.find("{*}Scorecard[@useReasonCodes='true']") is not None  # earlier releases wrote none
-    if _model_text(root) != _model_text(fromstring(pmml_of_card(card, with_reasons))):
+    digest = extension.get("value")
+    if not (scores_alike(root, card) if digest is None else digest == _digest(root, extension)):
         raise LpgameError("It is damaged, or its model was edited. Change the card's .csv or .json, and write it anew.")
-    return card
+    return as_saved(card)
 
 
-def _model_text(root: Element) -> list[str]:
-    """All but the Header, whatever the indentation and the order of attributes."""
-    parts = [part for part in root if not part.tag.endswith("Header")]
-    return [canonicalize(tostring(part), strip_text=True) for part in parts]
+def _digest(root: Element, extension: Element) -> str:
+    """Of the card's JSON and of all but the Header, whatever the indentation and the order of attributes.
+
+    Saved files hold this, so it must never change.
+    """
+    elements = [each for part in root if not part.tag.endswith("Header") for each in part.iter()]
+    model = [(each.tag.rpartition("}")[2], each.attrib, (each.text or "").split(), len(each)) for each in elements]
+    return hashlib.sha256(json.dumps([json.loads(extension.text or ""), model], sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -219,7 +225,7 @@ class Fields:
         text = _replaced(apply("lowercase", cell), _SPACES, " ")
         text = _replaced(text, "^ ?(.*?) ?$", "$1")  # trimBlanks would take control characters too
         for character in sorted(set(NOT_IN_XML.findall("".join(levels_of_texts(self.bins))))):
-            text = _replaced(text, rf"\u{ord(character):04x}", _in_xml(character))
+            text = _replaced(text, rf"\u{ord(character):04x}", in_xml(character))
         fields = [node("DerivedField", text, name=self.text, optype="categorical", dataType="string")]
         if self.bins.is_numeric:
             amount = self._number() if self.bins.reading.kind == "numbers" else self._day()
@@ -228,10 +234,10 @@ class Fields:
 
     def predicates(self) -> list[tuple[int, Element]]:
         """Each level with its predicate. The first that holds counts, and an evaluator refuses a row if none does."""
-        texts = {} if self._is_plain else self._levels_of_texts()
+        texts = {} if self._is_plain else levels_in_java(self.bins)
         tests = {self.bins.by_key.get(EMPTY_KEY, UNSEEN): [_test(self.name, "isMissing")]}
         for text, level in texts.items():
-            tests.setdefault(level, []).append(_test(self.text, "equal", _in_xml(text)))
+            tests.setdefault(level, []).append(_test(self.text, "equal", in_xml(text)))
         amount = self.name if self._is_plain else self.amount
         for number, level in self.bins.special_numbers.items():
             tests.setdefault(level, []).append(_test(amount, "equal", double(number)))
@@ -239,13 +245,6 @@ class Fields:
         if self.bins.is_numeric:
             return predicates + self._ranges(amount)
         return [*predicates, (UNSEEN, node("True"))]
-
-    def _levels_of_texts(self) -> dict[str, int]:
-        levels = levels_of_texts(self.bins)
-        for number, level in levels_of_floats(self.bins).items():
-            if number and not _JAVA_PLAIN[0] <= abs(number) < _JAVA_PLAIN[1]:
-                levels.setdefault(java_text(number), level)
-        return levels
 
     def _ranges(self, amount: str) -> list[tuple[int, Element]]:
         above, below = "greaterOrEqual", "lessThan"
@@ -286,11 +285,6 @@ class Fields:
 
     def _matches(self, pattern: str) -> Element:
         return apply("matches", reference(self.text), constant(pattern))
-
-
-def _in_xml(text: str) -> str:
-    """With a stand-in for each character that XML lacks. Its capital keeps it apart from all lowered text."""
-    return NOT_IN_XML.sub(lambda match: f"U{ord(match[0]):04x}", text)
 
 
 def _replaced(text: Element, pattern: str, replacement: str) -> Element:

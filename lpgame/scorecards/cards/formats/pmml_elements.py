@@ -30,3 +30,8 @@ def constant(text: str, kind: str = "string") -> Element:
 
 def double(number: float) -> str:
     return number_text(number).replace("inf", "INF")
+
+
+def in_xml(text: str) -> str:
+    """With a stand-in for each character that XML lacks. Its capital keeps it apart from all lowered text."""
+    return NOT_IN_XML.sub(lambda match: f"U{ord(match[0]):04x}", text)

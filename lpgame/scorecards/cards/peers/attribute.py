@@ -67,7 +67,8 @@ class PeerAttribute:
             labels.append(EMPTY_LABEL if its_key == EMPTY_KEY else prefix + printed(value))
             points.append(amount)
         for text, value in self.aliases.items():
-            by_key.setdefault(key(text), by_key[key(value)])
+            if key(value) in by_key:
+                by_key.setdefault(key(text), by_key[key(value)])
         asides += range(len(labels), len(labels) + len(self.open_groups))
         codes = tuple(its_key for its_key in by_key if its_key != EMPTY_KEY)
         bins = Bins(

@@ -37,7 +37,7 @@ def holds(predicate: Element, value: Any, parse: Callable[[str], Any]) -> bool |
         return predicate.tag == "True"
     name = predicate.get("operator") or predicate.get("booleanOperator")
     if predicate.tag == "CompoundPredicate":
-        return _combined(name, [holds(part, value, parse) for part in predicates_in(predicate)])
+        return combined(name, [holds(part, value, parse) for part in predicates_in(predicate)])
     if name in ("isMissing", "isNotMissing"):
         return (value is None) == (name == "isMissing")
     if value is None:
@@ -49,7 +49,7 @@ def holds(predicate: Element, value: Any, parse: Callable[[str], Any]) -> bool |
     return bool(_COMPARISONS[name](value, parse(predicate.attrib["value"])))
 
 
-def _combined(name: str | None, truths: list[bool | None]) -> bool | None:
+def combined(name: str | None, truths: list[bool | None]) -> bool | None:
     if name == "surrogate":
         return next((truth for truth in truths if truth is not None), None)
     if name == "xor":
