@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -107,7 +107,9 @@ def saved_bins(name: str, points: Mapping[str, float]) -> tuple[Bins, list[float
             raise
     texts = [(part, each) for label, each in points.items() for part in dict.fromkeys(label.split(JOINER))]
     with suppress(LpgameError):
-        return _of_categories(name, texts, PLAIN, has_rest=False)[0].bins_and_points()
+        attribute, _ = _of_categories(name, texts, PLAIN, has_rest=False)
+        attribute.aliases |= _joined_labels(points)
+        return attribute.bins_and_points()
     return PeerAttribute(
         name, value_points=[(EMPTY_KEY if label == EMPTY_LABEL else label, each) for label, each in points.items()]
     ).bins_and_points()
@@ -136,8 +138,8 @@ def attribute_of(name: str, entries: Entries, dialect: Dialect, unseen_points: f
     if attribute is None:
         attribute, has_shared_parts = _of_categories(name, texts, dialect, has_rest=bool(rest))
         attribute.value_points += groups
-        if not dialect.has_joiner:  # the whole label may then be one category too
-            attribute.aliases |= {text: text.split(JOINER)[0] for text, _ in labels if JOINER in text}
+        if not dialect.has_joiner:
+            attribute.aliases |= _joined_labels(text for text, _ in labels)
         doubtful = _doubtful(labels, attribute, dialect, has_rest=bool(rest))
         if doubtful and rest:
             raise _not_understood(name, doubtful)
@@ -291,6 +293,11 @@ def _of_categories(name: str, texts: Entries, dialect: Dialect, has_rest: bool) 
     return attribute, bool(shared)
 
 
+def _joined_labels(labels: Iterable[str]) -> dict[str, object]:
+    """Each label that has the joiner, with its first part. Outside a table, the whole may be one category too."""
+    return {label: label.split(JOINER)[0] for label in labels if JOINER in label}
+
+
 def _is_array(text: str) -> bool:
     """A lone word in brackets, such as "[none]", is a category."""
     return is_printed_array(text) and bool(re.search(r"""['",\d]""", text))
@@ -301,7 +308,7 @@ def _members(name: str, text: str, has_bare_commas: bool) -> list[object]:
         return categories_in(name, text)
     is_set = text.startswith("{") and text.endswith("}")
     parts = re.split(f"[{_SEPARATORS}]", text[1:-1] if is_set else text)
-    members = [member for part in parts if (member := part.strip(" '\"" if is_set else " "))]
+    members = [member for part in parts if (member := part.strip().strip(" '\"" if is_set else " "))]
     are_codes = all(map(is_number, members)) and (is_set or has_bare_commas or not re.search(r"\d,\d", text))
     if looks_like_range(text) and not are_codes:
         return [text]

@@ -58,6 +58,7 @@ def without_digest(text):
     return re.sub(r' value="[0-9a-f]{64}"', "", text)
 
 
+@pytest.mark.filterwarnings("ignore:No card beats")
 @pytest.mark.parametrize("seed", range(20))
 def test_a_card_fitted_on_any_texts_is_read_back(seed, tmp_path):
     draw = random.Random(seed)
