@@ -136,7 +136,7 @@ def test_databases_agree(card, tmp_path):
 
 
 def test_a_typed_card_of_bands_scores_numbers_in_databases(tmp_path):
-    card = lg.Scorecard({"age": {"<18": 0, "18-25": 10, "26-35": 20, "36+": 30}}, 15)
+    card = lg.Scorecard({"age": {"<18": 0, "18-25": 10, "26-35": 20, "36+": 30, "missing": 5, "code -9": 1}}, 15)
     assert in_databases(card, pd.DataFrame({"age": [17, 18, 25, 26, 40]}), tmp_path) == [[0, 10, 10, 20, 30]] * 2
 
 

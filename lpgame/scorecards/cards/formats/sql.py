@@ -29,8 +29,9 @@ from lpgame.scorecards.cards.formats.cell_rules import (
     points_of_levels,
 )
 from lpgame.scorecards.cards.formats.sql_dialect import Database, Sql, filled
+from lpgame.tables.binning import SPECIAL_PREFIX
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
-from lpgame.tables.columns.cells import TRUTH_VALUES, number_text, numbers_among
+from lpgame.tables.columns.cells import TRUTH_VALUES, key, number_text, numbers_among
 from lpgame.tables.columns.reading import Reading
 from lpgame.tables.sql import checked_dialect
 
@@ -83,8 +84,9 @@ def _answers(card: CardContent, score: "_Score", least: float, database: Databas
 def _check_typed(bins: Bins) -> None:
     """Refuse a column of numbers or dates whose training rows were text that no database takes for such."""
     reading = bins.reading
-    # A points table also knows its bands' own labels, such as "18-25", but the column need not hold those.
-    codes = [code for code in reading.special if code not in bins.by_key or bins.by_key[code] in bins.asides]
+    # A points table also knows its own labels, such as "18-25" and "missing", but the column need not hold those.
+    labels = set(map(key, bins.labels))
+    codes = [code for code in reading.special if code not in bins.by_key or key(SPECIAL_PREFIX + code) in labels]
     is_worded = len(numbers_among(codes)) < len(codes)
     if reading.kind == "numbers" and (reading.needs_cleaning or reading.decimal == "," or is_worded):
         written = "text such as $1,200, 45% or 0,5, or a word as a special code"
