@@ -87,7 +87,8 @@ def test_a_table_in_a_schema(name, stored):
 def test_each_dialect_means_the_same(dialect):
     table = TABLE.rename(columns={"home": 'it\'s [a] "home"'})
     scenario = SCENARIO.changed(attributes={"score": {}, 'it\'s [a] "home"': {"categorical": True}})
-    query = lg.counts_sql(scenario, "loans", dialect).replace(" COLLATE Latin1_General_100_BIN2", "")  # not in DuckDB
+    query = lg.counts_sql(scenario, "loans", dialect)
+    query = query.replace(" COLLATE Latin1_General_100_BIN2", "").replace("VARCHAR(MAX)", "VARCHAR")  # not in DuckDB
     with duckdb.connect() as database:
         database.register("loans", table)
         counts = database.sql(sqlglot.transpile(query, read=dialect, write="duckdb")[0]).df()
