@@ -13,7 +13,7 @@ import numpy as np
 
 from lpgame.model.quantities import Floats, Integers
 from lpgame.solvers.files.names import MemberNames, added_names
-from lpgame.solvers.linear_model import LinearModel, Sense
+from lpgame.solvers.linear_model import LinearModel, Product, Sense
 
 _ADDED = -1  # the origin of a row that the user added
 
@@ -29,13 +29,17 @@ class Variable(NamedTuple):
 
 
 class Row(NamedTuple):
-    """lower <= sum of coefficient * column <= upper. `position` is its place in the program, or None for a user's."""
+    """lower <= its terms and products <= upper. `position` is its place in the program, or None for a user's.
+
+    A term is a column with its coefficient, and a product is two columns with theirs.
+    """
 
     name: str
     position: int | None
     terms: list[tuple[int, float]]
     lower: float
     upper: float
+    products: Sequence[tuple[int, int, float]] = ()
 
 
 @dataclass(frozen=True)
@@ -117,6 +121,7 @@ def extended(contents: Contents, own: MemberNames, row_labels: list[str]) -> Ext
     model.senses = [sense for _, sense, _ in sides]
     entries = np.array([(number, *term) for number, row in enumerate(sources) for term in row.terms]).reshape(-1, 3)
     model.add_terms(entries[:, 0].astype(int), entries[:, 1].astype(int), entries[:, 2])
+    model.products = [Product(number, *product) for number, row in enumerate(sources) for product in row.products]
 
     labels = MemberNames(
         variables=[column.name for column in columns],

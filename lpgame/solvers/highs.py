@@ -103,6 +103,7 @@ class Highs:
     """One model in HiGHS. It may be changed and solved again, from the last basis."""
 
     def __init__(self, model: LinearModel, options: Mapping[str, Any] | None = None) -> None:
+        model.refuse_products("HiGHS")
         self._highs = highspy.Highs()
         self._size = len(model.objective)
         self._binaries = np.flatnonzero(model.binary)

@@ -1,4 +1,7 @@
-"""A labelled sparse program that maximises. Every solver and file format is fed from this."""
+"""A labelled sparse program that maximises. Every solver and file format is fed from this.
+
+Its rows are linear, except that those of the whole game also hold products of two variables.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -8,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
 
 Sense: TypeAlias = Literal["<=", "=", ">="]
@@ -19,11 +23,13 @@ class Block:
 
     `keys` has one array for each index. Member n has the index `(keys[0][n], keys[1][n], ...)`, and is number
     `positions[n]` among the model's variables or rows. A block without keys has a single member.
+    Where several attributes each have a block of this name, `owner` says whose it is.
     """
 
     name: str
     keys: tuple[Integers, ...]
     positions: Integers
+    owner: str | None = None
 
     def indices(self) -> list[tuple[int, ...]]:
         """The index of each member."""
@@ -43,6 +49,15 @@ class Terms(NamedTuple):
     rows: Integers
     variables: Integers
     coefficients: Floats
+
+
+class Product(NamedTuple):
+    """A row holds `coefficient` times the variables `first` and `second`."""
+
+    row: int
+    first: int
+    second: int
+    coefficient: float
 
 
 class SparseRows(NamedTuple):
@@ -72,6 +87,7 @@ class LinearModel:
     is_cost: bool = False
     senses: list[Sense] = field(default_factory=list)
     limits: Floats = field(default_factory=lambda: np.empty(0))
+    products: list[Product] = field(default_factory=list)
     _terms: list[Terms] = field(default_factory=list)
 
     @property
@@ -119,6 +135,56 @@ class LinearModel:
             rows, variables = np.broadcast_arrays(rows, variables)
         self._terms.append(Terms(rows, variables, np.full(len(rows), coefficients, dtype=float)))
 
+    def include(self, part: "LinearModel", owner: str) -> dict[str, Integers]:
+        """Add all of a linear model, as the blocks of an `owner`. Return where each block of its variables now is."""
+        first_variable, first_row = len(self.objective), len(self.limits)
+        for blocks, added, first in (
+            (self.variables, part.variables, first_variable),
+            (self.constraints, part.constraints, first_row),
+        ):
+            for name, block in added.items():
+                blocks[f"{owner}.{name}"] = replace(block, positions=block.positions + first, owner=owner)
+        for name in ("objective", "lower", "upper", "binary", "whole", "limits"):
+            setattr(self, name, np.concatenate([getattr(self, name), getattr(part, name)]))
+        self.senses += part.senses
+        rows, variables, coefficients = part.terms()
+        self.add_terms(rows + first_row, variables + first_variable, coefficients)
+        return {name: block.positions + first_variable for name, block in part.variables.items()}
+
+    def refuse_products(self, taker: str) -> None:
+        """Say that a solver or a format which takes only linear rows cannot take this model, if so."""
+        if self.products:
+            raise LpgameError(
+                f"{taker} takes only linear rows, and the whole game multiplies the attributes' shares. "
+                'Use the solver "scip" or "gurobi", Pyomo, or an LP file. '
+                "With HiGHS alone, call solve(game), or formulate(game, name) for one attribute."
+            )
+
+    def tangent_at(self, values: Floats) -> "LinearModel":
+        """The linear model in which each product is replaced by its tangent plane at `values`."""
+        rows, first, second, coefficients = self._product_columns()
+        count, size = len(self.limits), len(self.objective)
+        slopes = Terms(
+            np.tile(rows, 2), np.append(first, second), np.tile(coefficients, 2) * values[np.append(second, first)]
+        )
+        all_rows, variables, all_coefficients = map(np.concatenate, zip(self.terms(), slopes, strict=True))
+        entries, entry = np.unique(all_rows * size + variables, return_inverse=True)  # a row may hold each only once
+        terms = Terms(*np.divmod(entries, size), np.bincount(entry, all_coefficients).astype(float))
+        limits = self.limits + np.bincount(rows, coefficients * values[first] * values[second], count)
+        return replace(self, limits=limits, products=[], _terms=[terms])
+
+    def _product_columns(self) -> tuple[Integers, Integers, Integers, Floats]:
+        table = np.array(self.products, dtype=float).reshape(-1, 4)
+        rows, first, second = table[:, :3].T.astype(np.intp)
+        return rows, first, second, table[:, 3]
+
+    def products_by_row(self) -> dict[int, list[Product]]:
+        """The products of each row that has any."""
+        by_row: dict[int, list[Product]] = {}
+        for product in self.products:
+            by_row.setdefault(product.row, []).append(product)
+        return by_row
+
     def matrix(self) -> SparseRows:
         """The coefficients that are not 0. Within a row they keep the order in which they were added."""
         no_terms = Terms(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))
@@ -152,7 +218,9 @@ class LinearModel:
     def activity(self, values: Floats) -> Floats:
         """The value of each row's left side."""
         rows, variables, coefficients = self.terms()
-        return np.bincount(rows, coefficients * values[variables], len(self.limits)).astype(float)
+        linear = np.bincount(rows, coefficients * values[variables], len(self.limits)).astype(float)
+        rows, first, second, coefficients = self._product_columns()
+        return np.asarray(linear + np.bincount(rows, coefficients * values[first] * values[second], len(self.limits)))
 
     def row_sizes(self, values: Floats) -> Floats:
         """The yardstick for each row's tolerance: 1, or its greatest coefficient if that is less, plus its terms.
@@ -162,6 +230,8 @@ class LinearModel:
         rows, variables, coefficients = self.terms()
         greatest = np.zeros(len(self.limits))
         np.maximum.at(greatest, rows, np.abs(coefficients))
+        product_rows, _, _, product_coefficients = self._product_columns()
+        np.maximum.at(greatest, product_rows, np.abs(product_coefficients))
         amounts = np.where(self.whole, 0.0, np.nan_to_num(values))
         sums = np.bincount(rows, np.abs(coefficients * amounts[variables]), len(self.limits))
         return np.asarray(np.where(greatest > 0, np.minimum(greatest, 1.0), 1.0) + sums)
@@ -170,7 +240,9 @@ class LinearModel:
         """The same model with each row divided by its size at `values`, since solvers' tolerances are absolute."""
         sizes = self.row_sizes(values)
         rows, variables, coefficients = self.terms()
-        return replace(self, limits=self.limits / sizes, _terms=[Terms(rows, variables, coefficients / sizes[rows])])
+        terms = Terms(rows, variables, coefficients / sizes[rows])
+        products = [each._replace(coefficient=each.coefficient / float(sizes[each.row])) for each in self.products]
+        return replace(self, limits=self.limits / sizes, products=products, _terms=[terms])
 
     def broken(self, values: Floats, tolerance: float) -> tuple[Integers, Integers]:
         """The rows that `values` break, and the variables that are out of bounds or not whole. NaN breaks nothing."""

@@ -16,7 +16,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,8 @@ class Answer:
 class LinearProgram(Generic[Solved]):
     """A MILP that users extend, export and solve anywhere. A subclass says what its solutions mean."""
 
+    _own_solvers: ClassVar[tuple[str, ...]] = ("highs",)  # for which the program as it is has a method of its own
+
     if TYPE_CHECKING:  # a subclass gives each of these as a field or as a property
 
         @property
@@ -103,8 +105,8 @@ class LinearProgram(Generic[Solved]):
         def _true_values(self, values: Floats) -> Floats:
             """What each variable truly is, under the decisions in `values`."""
 
-        def _solved_by_own_method(self, deadline: Deadline, options: Mapping[str, Any]) -> Solved:
-            """The best solution of the program as it is, through HiGHS."""
+        def _solved_by_own_method(self, request: Request, deadline: Deadline) -> Solved:
+            """The best solution of the program as it is, through one of its `_own_solvers`."""
 
         def _scored(self, answer: Answer) -> Solved:
             """What an answer means."""
@@ -165,7 +167,7 @@ class LinearProgram(Generic[Solved]):
         LpgameError
             If the program has no such variables, or the problem is of another program.
         """
-        return {subscript(index): variable for index, variable in self._members(problem, name)}
+        return {subscript(index): variable for _, index, variable in self._members(problem, name)}
 
     def by_label(self, model: Any, name: str) -> dict[Any, Any]:
         """Find the variables of one kind by their labels, in a model of either library.
@@ -187,9 +189,9 @@ class LinearProgram(Generic[Solved]):
         LpgameError
             If the program has no such variables, or the model is of another program.
         """
-        members = self._members(model, name)
-        block = self._model.variables[name]
-        return {subscript(self._labels(block, index)): variable for index, variable in members}
+        return {
+            subscript(self._labels(block, index)): variable for block, index, variable in self._members(model, name)
+        }
 
     def solve(
         self,
@@ -210,7 +212,7 @@ class LinearProgram(Generic[Solved]):
             Either may come first, as in ``solve("cbc")`` or ``solve(model)``.
         solver : str, default "highs"
             "highs", "cbc", "glpk", "gurobi", "cplex", "scip", or any other name that Pyomo or PuLP knows. A prefix
-            picks the library, as in "pyomo:cbc" or "pulp:cbc".
+            picks the library, as in "pyomo:cbc" or "pulp:cbc". The whole game needs "scip" or "gurobi".
         model : pyomo.environ.ConcreteModel or pulp.LpProblem, optional
             A model from `to_pyomo` or `to_pulp`. Its variables get the solution's values.
         time_limit : float, optional
@@ -244,14 +246,14 @@ class LinearProgram(Generic[Solved]):
             model = solver_or_model
         deadline = Deadline(time_limit)
         logger.info("%s Solving it with %s", self.description, solver)
-        if solver == "highs" and model is None:
-            with showing_log(tee):
-                return self._solved_by_own_method(deadline, options or {})
-        changed = self._read(model)
         request = Request(solver, time_limit, options or {}, self._greatest_objective, tee)
+        if model is None and solver in self._own_solvers:
+            with showing_log(tee):
+                return self._solved_by_own_method(request, deadline)
+        changed = self._read(model)
         outcome = routes.solve_outside(changed, model, request, Deadline(time_limit))
         if outcome.values is None:  # the time ran out
-            return self._solved_by_own_method(deadline, {})
+            return self._solved_by_own_method(replace(request, options={}), deadline)
         if options or not (changed.has_objective_of(self._model) and changed.has_rows_of(self._model)):
             outcome = replace(outcome, slack=None)  # the solver's word then proves nothing of the program's objective
         return self._scored(self._answer(changed, outcome, _ADVICE))
@@ -338,6 +340,7 @@ class LinearProgram(Generic[Solved]):
         LpgameError
             If the model is not linear, or the file or model is not of this program.
         """
+        self._model.refuse_products("shadow_prices")
         if solved is None:
             changed = self._read(model)
             values = np.full(len(changed.held), np.nan)
@@ -357,12 +360,17 @@ class LinearProgram(Generic[Solved]):
             for index in block.indices()
         ]
 
-    def _members(self, model: Any, name: str) -> list[tuple[tuple[int, ...], Any]]:
-        """The model's variables of one kind, each with its index."""
-        check_choice("variable", name, self._model.variables)
-        block = self._model.variables[name]
+    def _members(self, model: Any, name: str) -> list[tuple[Block, tuple[int, ...], Any]]:
+        """The model's variables of one kind, each with its block and its index."""
+        blocks = self._model.variables.values()
+        check_choice("variable", name, dict.fromkeys(block.name for block in blocks))
         variables = routes.variables_of(self._model, self._names, model)
-        return [(index, variables[at]) for index, at in zip(block.indices(), block.positions, strict=True)]
+        return [
+            (block, index, variables[at])
+            for block in blocks
+            if block.name == name
+            for index, at in zip(block.indices(), block.positions, strict=True)
+        ]
 
     def _read(self, model: Any) -> Extended:
         return routes.read_model(self._model, self._names, self._row_labels, model)
@@ -396,7 +404,7 @@ class LinearProgram(Generic[Solved]):
             changed.load(values.tolist())
         reached = float(linear.objective @ values)
         bound = math.inf
-        if outcome.slack is not None and not outcome.timed_out:
+        if outcome.slack is not None:
             bound = max(reached, float(linear.objective @ outcome.values) + outcome.slack)
         return Answer(
             values=values[: len(self._model.objective)],

@@ -34,6 +34,7 @@ _INFEASIBLE = -1
 
 def to_pulp(linear: LinearModel, names: MemberNames) -> Any:
     """A new `LpProblem` that holds the model."""
+    linear.refuse_products("PuLP")
     problem = pulp.LpProblem("lpgame", pulp.LpMinimize if linear.is_cost else pulp.LpMaximize)
     lower = [None if math.isinf(bound) else bound for bound in linear.lower.tolist()]
     upper = [None if math.isinf(bound) else bound for bound in linear.upper.tolist()]

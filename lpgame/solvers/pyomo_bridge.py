@@ -35,8 +35,10 @@ _STOPPED = ("maxTimeLimit", _ONLY_FRACTIONAL)
 def to_pyomo(linear: LinearModel, description: str | None = None) -> Any:
     """A new `ConcreteModel` with a component for each block."""
     model = pyo.ConcreteModel(name="lpgame", doc=description)
+    if owners := [block.owner for block in linear.variables.values() if block.owner is not None]:
+        model.attribute = pyo.Block(list(dict.fromkeys(owners)))
     for block in linear.variables.values():
-        model.add_component(block.name, pyo.Var(*_index_sets(block)))
+        home_of(model, block).add_component(block.name, pyo.Var(*_index_sets(block)))
 
     variables = variables_of(model, linear)
     for position, (lower, upper) in enumerate(zip(linear.lower.tolist(), linear.upper.tolist(), strict=True)):
@@ -44,12 +46,12 @@ def to_pyomo(linear: LinearModel, description: str | None = None) -> Any:
         if linear.whole[position]:
             variable.domain = pyo.Binary if linear.binary[position] else pyo.Integers
         variable.bounds = (lower, upper)
-    rows = []
-    for terms, sense, limit in zip(linear.terms_by_row(), linear.senses, linear.limits.tolist(), strict=True):
-        body = pyo.quicksum(coefficient * variables[position] for position, coefficient in terms)
-        rows.append(_relation(body, sense, limit))
+    bodies = [pyo.quicksum(factor * variables[at] for at, factor in terms) for terms in linear.terms_by_row()]
+    for row, first, second, coefficient in linear.products:
+        bodies[row] += coefficient * variables[first] * variables[second]
+    rows = list(map(_relation, bodies, linear.senses, linear.limits.tolist()))
     for block in linear.constraints.values():
-        model.add_component(block.name, _constraint(block, rows))
+        home_of(model, block).add_component(block.name, _constraint(block, rows))
     sense_of_objective = pyo.minimize if linear.is_cost else pyo.maximize
     objective = pyo.Objective(expr=_weighted_sum(linear.stated_objective, variables), sense=sense_of_objective)
     model.add_component(linear.objective_name, objective)
@@ -117,13 +119,18 @@ def _constraint(block: Block, rows: list[Any]) -> Any:
     return pyo.Constraint(*_index_sets(block), rule=lambda _, *index: rows[positions[index]])
 
 
+def home_of(model: Any, block: Block) -> Any:
+    """The part of the model that holds a block's component."""
+    return model if block.owner is None else model.attribute[block.owner]
+
+
 def variables_of(model: Any, linear: LinearModel) -> list[Any]:
     """The model's variables in the order of the linear model, without any that the user added."""
     variables: list[Any] = []
     try:
         for block in linear.variables.values():
             # A component without an index keeps its one member under None.
-            variables.extend(getattr(model, block.name)[index or None] for index in block.indices())
+            variables.extend(getattr(home_of(model, block), block.name)[index or None] for index in block.indices())
     except (AttributeError, KeyError):
         raise LpgameError("The model lacks variables of this program. Give the one from its to_pyomo().") from None
     return variables

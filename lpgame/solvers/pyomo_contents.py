@@ -14,7 +14,7 @@ from pyomo.repn import generate_standard_repn
 from lpgame.model.errors import LpgameError
 from lpgame.solvers.extended import Contents, Row, Variable, interval
 from lpgame.solvers.linear_model import LinearModel, subscript
-from lpgame.solvers.pyomo_bridge import variables_of
+from lpgame.solvers.pyomo_bridge import home_of, variables_of
 
 # The kinds of component that can be carried over, once Pyomo has made disjunctions and logic linear. Any other is
 # refused, so that none is dropped without a word.
@@ -41,19 +41,28 @@ def contents(model: Any, linear: LinearModel) -> Contents:
 
     numbers = {id(variable): number for number, variable in enumerate(variables)}
 
-    def linear_part(name: str, expression: Any) -> tuple[list[tuple[int, float]], float]:
-        """The terms and the constant. A variable of the user's gets the next number when it first appears."""
-        parts = generate_standard_repn(expression, quadratic=False)
-        if not parts.is_linear():
+    def number_of(variable: Any, name: str) -> int:
+        """A variable of the user's gets the next number when it first appears, here in the row of this name."""
+        if id(variable) not in numbers:
+            if variable.model() is not root:
+                raise LpgameError(f"{name} uses {variable.name} of another model. Use this model's own.")
+            numbers[id(variable)] = len(variables)
+            variables.append(variable)
+        return numbers[id(variable)]
+
+    def row_of(name: str, body: Any, lower: float, upper: float, *, takes_products: bool) -> Row:
+        parts = generate_standard_repn(body, quadratic=takes_products)
+        if parts.nonlinear_expr is not None:
             raise LpgameError(f"{name} is not linear. {_CURE}")
-        for variable in parts.linear_vars:
-            if id(variable) not in numbers:
-                if variable.model() is not root:
-                    raise LpgameError(f"{name} uses {variable.name} of another model. Use this model's own.")
-                numbers[id(variable)] = len(variables)
-                variables.append(variable)
-        terms = zip(parts.linear_vars, parts.linear_coefs, strict=True)
-        return [(numbers[id(variable)], float(coefficient)) for variable, coefficient in terms], float(parts.constant)
+        terms = [
+            (number_of(each, name), float(factor))
+            for each, factor in zip(parts.linear_vars, parts.linear_coefs, strict=True)
+        ]
+        products = [
+            (number_of(first, name), number_of(second, name), float(factor))
+            for (first, second), factor in zip(parts.quadratic_vars, parts.quadratic_coefs, strict=True)
+        ]
+        return Row(name, None, terms, lower - float(parts.constant), upper - float(parts.constant), products)
 
     rows: list[Row] = []
     positions = _row_positions(model, linear)
@@ -61,13 +70,17 @@ def contents(model: Any, linear: LinearModel) -> Contents:
         for constraint in root.component_data_objects(pyo.Constraint, active=True):
             is_generated = bool(logic) and id(constraint) not in originals
             name = " or ".join(logic) if is_generated else constraint.name
-            terms, constant = linear_part(name, constraint.body)
-            lower, upper = interval(constraint.lb, constraint.ub)
-            rows.append(Row(name, positions.get(id(constraint)), terms, lower - constant, upper - constant))
-        terms, constant = linear_part(objectives[0].name, objectives[0].expr)
+            # Only a program that has products of its own goes to solvers that take them.
+            row = row_of(
+                name, constraint.body, *interval(constraint.lb, constraint.ub), takes_products=bool(linear.products)
+            )
+            rows.append(row._replace(position=positions.get(id(constraint))))
+        objective = row_of(objectives[0].name, objectives[0].expr, 0.0, 0.0, takes_products=False)
     users_own = [originals.get(id(variable), variable) for variable in variables]
     columns = list(map(_column, variables, users_own))
-    return Contents(columns, rows, terms, constant, objectives[0].is_minimizing(), partial(_load, users_own))
+    return Contents(
+        columns, rows, objective.terms, -objective.upper, objectives[0].is_minimizing(), partial(_load, users_own)
+    )
 
 
 def symbols(model: Any, labels: list[str]) -> list[dict[str, int]]:
@@ -115,7 +128,7 @@ def _row_positions(model: Any, linear: LinearModel) -> dict[int, int]:
     """The position of each of the program's rows that the model still has, by the row's `id`."""
     positions = {}
     for block in linear.constraints.values():
-        component = getattr(model, block.name, {})
+        component = getattr(home_of(model, block), block.name, {})
         for index, position in zip(block.indices(), block.positions.tolist(), strict=True):
             key = subscript(index) if index else None
             if key in component:

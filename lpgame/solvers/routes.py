@@ -12,6 +12,7 @@ import numpy as np
 
 from lpgame.model.errors import LpgameError, SolverError, check_choice, suggestion
 from lpgame.runtime.deadline import Deadline
+from lpgame.solvers import bilinear
 from lpgame.solvers.extended import Extended, extended
 from lpgame.solvers.files.names import MemberNames
 from lpgame.solvers.files.solutions import by_name, by_number, read_solutions, symbolic_names
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 _LIBRARIES = ("pyomo", "pulp")  # in the order in which they are tried
 _COMMON_SOLVERS = ("highs", "cbc", "glpk", "gurobi", "cplex", "scip")  # suggested in an error, where installed
-_PACKAGES = {"gurobi": "gurobipy", "cplex": "cplex", "scip": "pyscipopt"}  # the makers' own
+_PACKAGES = bilinear.PACKAGES | {"cplex": "cplex"}  # the makers' own
 
 
 def solve_outside(changed: Extended, model: object, request: Request, deadline: Deadline) -> Reply:
@@ -35,12 +36,17 @@ def solve_outside(changed: Extended, model: object, request: Request, deadline: 
     linear = changed.model.normalised(np.zeros(len(changed.held)))  # or a solver overlooks a row of tiny amounts
     for position in np.flatnonzero(linear.lower > linear.upper):
         raise SolverError(f"The model is infeasible: no value fits the bounds of {changed.labels.variables[position]}.")
-    if request.solver == "highs" and not request.options:  # a library would only take time, unless it names options
+    if linear.products:
+        if request.solver not in bilinear.PACKAGES:
+            linear.refuse_products(f"The solver {request.solver!r}")
+        outcome = bilinear.solve(linear, changed.names, request)
+    elif request.solver == "highs" and not request.options:  # a library would only take time, unless it names options
         outcome = _run_highs(linear, request, deadline)
     else:
         outcome = _run(linear, changed.names, model, request)
-    # Solvers call a solution optimal at a time limit too, and cbc may then call a model infeasible.
-    timed_out = outcome.timed_out or deadline.passed()
+        if deadline.passed():  # solvers call a solution optimal at a time limit too
+            outcome = replace(outcome, slack=None)
+    timed_out = outcome.timed_out or deadline.passed()  # at which cbc may call a model infeasible
     if outcome.infeasible and not timed_out:
         raise SolverError(f"{request.solver} found the model infeasible. Relax the constraints that you added.")
     if outcome.values is None and not timed_out:  # PuLP does not hand on "infeasible or unbounded"

@@ -44,6 +44,11 @@ def names_by(model: LinearModel, parts: Callable[[Block, tuple[int, ...]], list[
     return MemberNames(variables=names(model.variables.values()), rows=names(model.constraints.values()))
 
 
+def numbered_names(model: LinearModel) -> MemberNames:
+    """Names for a file that no person reads."""
+    return MemberNames([f"x{at}" for at in range(len(model.objective))], [f"r{at}" for at in range(len(model.limits))])
+
+
 def added_names(names: Sequence[str]) -> list[str]:
     """Distinct names for what a user added. The prefix keeps them apart from the program's own, and from keywords.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lpgame.model.quantities import Booleans
 from lpgame.solvers.files.names import MemberNames
-from lpgame.solvers.linear_model import LinearModel
+from lpgame.solvers.linear_model import LinearModel, Product
 
 _WIDTH = 100  # lines are wrapped, as some readers limit their length
 _UNBREAKABLE_SPACE = "\0"  # stands for a space while a line is wrapped, to keep a number with its variable or sense
@@ -22,8 +22,11 @@ def lp_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> st
     objective = _lp_row(model.objective_name, enumerate(model.stated_objective.tolist()), names)
     lines += ["Minimize" if model.is_cost else "Maximize", objective, "Subject To"]
     limits = model.limits.tolist()
+    products = model.products_by_row()
     for row, terms in enumerate(model.terms_by_row()):
         right_side = f"{model.senses[row]}{_UNBREAKABLE_SPACE}{limits[row]}"
+        if row in products:
+            right_side = f"{_lp_products(products[row], names)} {right_side}"
         lines.append(_lp_row(names.rows[row], terms, names, right_side))
     if not limits:  # glpsol refuses a file without rows
         lines.append(_lp_row("no_rows", [(0, 0.0)], names, "= 0"))
@@ -46,6 +49,7 @@ def mps_text(model: LinearModel, names: MemberNames, header: Sequence[str]) -> s
     It minimises the negated objective, which is the cost if there is one,
     because glpsol refuses an OBJSENSE section and cbc ignores it.
     """
+    model.refuse_products("An MPS file")
     lines = _comments("*", header)
     lines += ["NAME lpgame FREE", "ROWS", f" N {_mps_objective(model)}"]
     lines += [f" {_MPS_ROW_KINDS[sense]} {name}" for sense, name in zip(model.senses, names.rows, strict=True)]
@@ -94,6 +98,15 @@ def _lp_row(name: str, terms: Iterable[tuple[int, float]], names: MemberNames, r
         break_on_hyphens=False,
     )
     return wrapped.replace(_UNBREAKABLE_SPACE, " ")
+
+
+def _lp_products(products: Iterable[Product], names: MemberNames) -> str:
+    """The quadratic part of a row, which stands in brackets."""
+    words = [
+        f"{coefficient:+} {names.variables[first]} " + ("^2" if first == second else f"* {names.variables[second]}")
+        for _, first, second, coefficient in products
+    ]
+    return " ".join(["+", "[", *(each.replace(" ", _UNBREAKABLE_SPACE) for each in words), "]"])
 
 
 def _mps_columns(model: LinearModel, names: MemberNames) -> list[str]:

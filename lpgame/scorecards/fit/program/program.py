@@ -1,7 +1,7 @@
 """The card's MILP as an object that users extend, export and solve anywhere."""
 
 import json
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -28,6 +28,7 @@ from lpgame.scorecards.fit.settings import COST_FACTORS, FitSettings
 from lpgame.solvers.files.names import MemberNames, level_names, names_by
 from lpgame.solvers.linear_model import Block, LinearModel
 from lpgame.solvers.linear_program import Answer, LinearProgram, money_unit_for
+from lpgame.solvers.request import Request
 from lpgame.tables.applicants import checked_scenario, read_applicants
 from lpgame.tables.bins import Bins
 from lpgame.tables.files.sources import Source
@@ -226,8 +227,8 @@ class CardProgram(LinearProgram[CardSolution]):
     def _true_values(self, values: Floats) -> Floats:
         return self._whole.values(*self._whole.card(values))
 
-    def _solved_by_own_method(self, deadline: Deadline, options: Mapping[str, Any]) -> CardSolution:
-        best, bound = solved(self._start, self.max_points, deadline, options)
+    def _solved_by_own_method(self, request: Request, deadline: Deadline) -> CardSolution:
+        best, bound = solved(self._start, self.max_points, deadline, request.options)
         return self._solution(best.points, best.cutoff, bound, deadline.was_hit)
 
     def _scored(self, answer: Answer) -> CardSolution:
