@@ -12,6 +12,7 @@ TOPICS = {
     "model": ("Games and results", "model.md"),
     "game": ("Solving the paper's game", "search.md"),
     "game.milp": ("One attribute's MILP", "milp.md"),
+    "game.whole": ("The whole game as one model", "whole-game.md"),
     "game.continuous": ("Continuous attributes and simulated games", "continuous.md"),
     "game.selection": ("Decisions", "decisions.md"),
     "tables": ("Tables and scenarios", "scenarios.md"),

@@ -32,7 +32,9 @@ _PUBLIC = {
     "scorecards.fit.program.program": ["CardProgram", "CardSolution", "formulate_card"],
     "scorecards.fit.bound.certificate": ["CostBound", "cost_bound"],
     "scorecards.attack.retraining": ["retraining"],
-    "game.milp.program": ["Program", "formulate"],
+    "game.formulate": ["formulate"],
+    "game.milp.program": ["Program"],
+    "game.whole.program": ["WholeProgram"],
     "model.attribute": ["Attribute"],
     "model.costs": ["Cost", "cost_matrix", "fixed", "flat", "free", "per_level", "per_unit"],
     "model.errors": ["LpgameError", "SolverError"],
@@ -85,12 +87,13 @@ if TYPE_CHECKING:  # type checkers and editors cannot read the table; tests/test
     from lpgame.game.continuous.transforms import Transform as Transform
     from lpgame.game.continuous.transforms import scaling as scaling
     from lpgame.game.continuous.transforms import shift as shift
+    from lpgame.game.formulate import formulate as formulate
     from lpgame.game.milp.program import Program as Program
-    from lpgame.game.milp.program import formulate as formulate
     from lpgame.game.selection.risk import risk as risk
     from lpgame.game.selection.selection import select as select
     from lpgame.game.selection.thresholds import cost_thresholds as cost_thresholds
     from lpgame.game.solve import solve as solve
+    from lpgame.game.whole.program import WholeProgram as WholeProgram
     from lpgame.game.worst_case import worst_case as worst_case
     from lpgame.model.attribute import Attribute as Attribute
     from lpgame.model.costs import Cost as Cost

@@ -58,13 +58,14 @@ def _cost(spec):
 
 
 def reference_games(file):
-    """By name: each game and its reference gain."""
+    """By name: each game, its reference gain, and then its bound and its budget if the file has those."""
     games = {}
     for spec in json.loads((ROOT / "tests" / "games" / f"{file}.json").read_text()):
-        name = spec.pop("name")
-        (gain,) = spec.pop("reference").values()
+        name, figures = spec.pop("name"), list(spec.pop("reference").values())
+        if file == "joint_small":
+            figures.append(spec.pop("budget", None))
         attributes = [lg.Attribute(**each | {"cost": _cost(each["cost"])}) for each in spec.pop("attributes")]
-        games[name] = lg.Game(attributes, **spec), gain
+        games[name] = lg.Game(attributes, **spec), *figures
     return games
 
 

@@ -1,12 +1,14 @@
 """`solve`, which picks the route to the equilibrium that fits the game, and keeps it to the time limit."""
 
 import logging
+import math
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
 from lpgame.game.annealing.anneal import annealed
 from lpgame.game.bounds.least import gain_bound
+from lpgame.game.budget import best_within_budget
 from lpgame.game.canonical import in_order_of, in_profits, in_standard_order
 from lpgame.game.joint import joint_equilibrium
 from lpgame.game.milp.best_response import best_response
@@ -15,11 +17,16 @@ from lpgame.game.per_attribute import SolvedMoves, heuristic_response, heuristic
 from lpgame.game.resolution import coarse, discretisation_error
 from lpgame.game.rivals import rivals_of
 from lpgame.game.search.starts import Starts
-from lpgame.model.errors import check_choice, check_number, check_whole_number
+from lpgame.game.whole.formulation import check_listable, check_paid_flows
+from lpgame.game.whole.proof import proven
+from lpgame.model.errors import LpgameError, check_choice, check_number, check_whole_number
 from lpgame.model.evaluator import evaluate_strategy
 from lpgame.model.game import Game, checked_game
+from lpgame.model.quantities import Money
 from lpgame.model.results import CLOSED_GAP, CrossCheck, Result, Status, Ties
 from lpgame.runtime.deadline import Deadline
+from lpgame.solvers import bilinear
+from lpgame.solvers.request import Request
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +35,9 @@ Method: TypeAlias = Literal["joint", "per_attribute"]
 # Rough times to finish a step that is under way, and to score what was found. They matter only in very large games.
 _SECONDS_PER_ATTRIBUTE = 1e-3
 _SECONDS_PER_MOVE = 5e-8
+_SEARCHING_SHARE = 0.4  # of a time limit, for the plain search where a budget or a solver follows it
+_PRICED_SHARE = 0.1  # of what is left, for each of the games that a budget's search solves
+_PRICED_EFFORT = 0.95  # at most, on each of them: from an effort of 1, most of the time goes into tighter bounds
 _MOST_KEPT_BACK = 0.5  # of the limit, so that the search gets its turn
 
 
@@ -40,6 +50,8 @@ def solve(
     effort: float = 1.0,
     ties: bool = False,
     check: bool = False,
+    solver: str = "highs",
+    budget: Money | None = None,
 ) -> Result:
     """Find the coordinated adversary's strategy of greatest gain against a classifier that retrains.
 
@@ -68,6 +80,12 @@ def solve(
     check : bool, default False
         Also run simulated annealing, and a hill climb from the answer, and adopt a strategy that is surely better.
         ``result.check`` has the gain of each, or is None if the time limit leaves no time for them.
+    solver : {"highs", "scip", "gurobi"}, default "highs"
+        SCIP or Gurobi then gets the model of the whole game, and starts from the search's answer. The better strategy
+        and the lesser bound count. That proves games of up to about 30 combinations of levels. Without a `time_limit`
+        its nodes are counted, and `effort` multiplies the count.
+    budget : float, optional
+        The most that a player may pay for the moves of all attributes, on average: a cap on ``result.spend``.
 
     Returns
     -------
@@ -78,7 +96,8 @@ def solve(
     Raises
     ------
     LpgameError
-        If `game` is not a Game, or a setting is out of its range.
+        If `game` is not a Game, or a setting is out of its range. A `budget` or another `solver` needs flows that are
+        always paid for, and the solver at most 20,000 combinations of levels.
     SolverError
         If the solver fails, or a strategy disproves the bound.
 
@@ -97,8 +116,37 @@ def solve(
     >>> round(result.gain, 6), str(result.status)
     (95.0, 'optimal')
     """
-    solver = Solver(method, time_limit=time_limit, seed=seed, effort=effort, ties=ties, check=check)
-    return solver.solve(checked_game(game))
+    search = Solver(method, time_limit=time_limit, seed=seed, effort=effort, ties=ties, check=check)
+    game = checked_game(game)
+    check_choice("solver", solver, ("highs", *bilinear.PACKAGES))
+    if solver == "highs" and budget is None:
+        return search.solve(game)
+    if method != "joint" or (budget is not None and (ties or check)):
+        raise LpgameError('A budget or another solver needs method="joint", and a budget goes without ties and check.')
+    check_paid_flows(game, "A budget" if solver == "highs" else "The model of the whole game")
+    limit = math.inf if budget is None else check_number("budget", budget, "[0, inf]")
+    if solver != "highs":  # these fail now, and not after the search
+        check_listable(game)
+        bilinear.package_of(solver)
+
+    deadline = search_deadline(game, time_limit)
+    result = replace(search, time_limit=_part_of(deadline, _SEARCHING_SHARE)).solve(game)
+    if result.spend > limit:
+
+        def solve_priced(priced: Game) -> Result:
+            seconds = _part_of(deadline, _PRICED_SHARE)
+            return Solver(time_limit=seconds, seed=seed, effort=min(effort, _PRICED_EFFORT)).solve(priced)
+
+        result = best_within_budget(result, limit, solve_priced, effort=effort, deadline=deadline)
+    if solver == "highs":
+        return result
+    request = Request(solver, time_limit, options={}, greatest_objective=1.0, tee=False)
+    return replace(proven(result, request, budget=limit, effort=effort, deadline=deadline), check=result.check)
+
+
+def _part_of(deadline: Deadline, share: float) -> float | None:
+    """A share of the time that is left, or None if there is no limit."""
+    return None if deadline.remaining == math.inf else share * deadline.remaining
 
 
 @dataclass(frozen=True, eq=False)

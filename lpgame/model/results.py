@@ -12,17 +12,20 @@ import pandas as pd
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.game import Game
+from lpgame.model.passing import passing
 from lpgame.model.quantities import InProfits, Money
 from lpgame.model.read_only import ReadOnly, read_only
-from lpgame.model.score_distribution import GOOD, PLAYERS, UNMOVED
+from lpgame.model.score_distribution import EARNINGS, GOOD, PLAYERS, UNMOVED, ScoreDistribution
 from lpgame.model.stakes import Stakes
-from lpgame.model.strategy import Strategy, all_scores, moved_share
+from lpgame.model.strategy import Strategy, all_observed_shares, all_scores, moved_share
+from lpgame.runtime.deadline import Deadline
 from lpgame.runtime.display import Displayed
 
 Interval: TypeAlias = tuple[float, float]
 
 CLOSED_GAP: InProfits = 1e-6  # a gap this small counts as a proof; it leaves room for the tolerances of solvers
 BOUND_ROUNDING: InProfits = 1e-7  # how far rounding and the slack of a tie can put a gain above its bound
+_SPEND_TOLERANCE: InProfits = 1e-3  # where the scores take too many values to be summed exactly
 _AUC_ATOMS = 500  # the scores are condensed to about so many, which trades the AUC's accuracy for time
 _AUC_TIE = 1e-9  # scores this close differ by rounding alone, and so tie
 
@@ -183,6 +186,21 @@ class Evaluation(Figures, ReadOnly, Displayed):
         """For each attribute, the share of players that show another level than their own."""
         pairs = zip(self.game.attributes, self.strategy, strict=True)
         return {attribute.name: moved_share(attribute, move) for attribute, move in pairs}
+
+    @cached_property
+    def spend(self) -> Money:
+        """What a player pays for the moves, on average. Under ``pay="on_pass"``, only those who pass pay."""
+        game, scale = self.game, self.game.money_scale
+        observed = all_observed_shares(game, self.strategy)
+        paid_in_advance = sum(float(each.paid) for each in observed)
+        if game.pay == "always" and not self.parameters:
+            return paid_in_advance
+        terms = []
+        for each, part in zip(observed, game.parts, strict=True):
+            forgone = each.shown * np.resize(part, len(each.shown)) - each.earnings
+            terms.append(ScoreDistribution.of(each.log_ratio, each.shown, np.maximum(forgone, 0.0) / scale))
+        paid_on_passing = np.mean(passing(terms, game.log_cutoff, _SPEND_TOLERANCE, Deadline()), axis=0)[EARNINGS]
+        return paid_in_advance + float(paid_on_passing) * scale
 
     @cached_property
     def auc(self) -> float:

@@ -11,7 +11,7 @@ from lpgame.model.attribute import MANY_LEVELS, Attribute
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import ObservedShares
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats, Integers
+from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.score_distribution import ScoreDistribution, sum_of_scores
 
 Move: TypeAlias = Floats | float
@@ -19,6 +19,7 @@ Strategy: TypeAlias = Sequence[Move]
 
 _ROW_TOLERANCE = 1e-6  # how far a row of a user's flows may miss its sum, as they may be typed with few digits
 _FLOW_ROUNDING = 1e-12  # a flow, or a miss of a row's sum, this small is left by arithmetic alone
+_BUDGET_ROUNDING = 1e-15  # keeps the rounding of a sum from putting it over a budget again
 _FINGERPRINT_DIGITS = 13  # strategies that agree to so many decimals differ by rounding alone
 
 
@@ -139,6 +140,23 @@ def rebalanced(flows: Floats, bad: Floats) -> Floats:
     factors = bad / np.where(empty, 1.0, totals)
     staying = np.where(empty, bad, 0.0)
     return np.asarray(flows * factors[:, None] + np.diag(staying))
+
+
+def spends(game: Game, strategy: Strategy) -> Floats:
+    """What the moves of each attribute cost in advance."""
+    return np.array([each.paid for each in all_observed_shares(game, strategy)], dtype=float)
+
+
+def within_budget(game: Game, strategy: Strategy, budget: Money) -> Strategy:
+    """A strategy of flows, with all its paid moves shrunk alike if they cost more than the budget."""
+    while (spend := sum(spends(game, strategy).tolist())) > budget:
+        factor = budget / spend * (1 - _BUDGET_ROUNDING)
+        shrunk = []
+        for attribute, flows in zip(game.attributes, strategy, strict=True):
+            given_up = np.where(attribute.move_costs > 0, (1 - factor) * np.asarray(flows), 0.0)
+            shrunk.append(flows - given_up + np.diag(given_up.sum(axis=1)))
+        strategy = shrunk
+    return strategy
 
 
 def with_exact_rows(game: Game, strategy: Strategy) -> Strategy:

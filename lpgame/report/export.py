@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from lpgame.game.milp.program import formulate
+from lpgame.game.formulate import formulate
 from lpgame.game.solve import solve
 from lpgame.model.errors import LpgameError, check_choice
 from lpgame.runtime.output import check_writable
@@ -33,6 +33,7 @@ def export_programs(
     extension: Literal["lp", "mps"] = "lp",
     best_response: bool = False,
     card: bool = False,
+    whole: bool = False,
     protect: Iterable[str | os.PathLike[str]] = (),
 ) -> Exported:
     """Write each attribute's MILP into a folder, as `lpgame export` does.
@@ -53,6 +54,9 @@ def export_programs(
         Whether each attribute responds to the others at the equilibrium. By default it stands alone.
     card : bool, default False
         Whether to write the defender's problem, that of `formulate_card`, in place of those. Its file is named "card".
+    whole : bool, default False
+        Whether to write the whole game as one model, in place of those. Its file is named "game". It has quadratic
+        rows, and so needs the format "lp".
     protect : iterable of str or path, default ()
         Files that must not be replaced, such as the scenario's. The table's own file never is.
 
@@ -78,9 +82,11 @@ def export_programs(
     ('home_type.lp', 1)
     """
     check_choice("extension", extension, ("lp", "mps"))
-    if card and best_response:
-        raise LpgameError("The card's program has no best response to others. Ask for one or the other.")
-    folder, names = Path(folder), ["card"] if card else list(checked_scenario(scenario).attributes)
+    if card + whole + best_response > 1:
+        raise LpgameError("The card, the whole game and the best responses are different programs. Ask for one.")
+    folder, names = Path(folder), list(checked_scenario(scenario).attributes)
+    if card or whole:
+        names = ["card" if card else "game"]
     files = {name: folder / f"{stem}.{extension}" for name, stem in zip(names, file_stems(names), strict=True)}
     inputs = [Path(each) for each in (table, *protect) if isinstance(each, str | os.PathLike)]
     if folder.exists() and not folder.is_dir():
@@ -94,8 +100,9 @@ def export_programs(
         programs, counts = {"card": card_program}, card_program.counts
     else:
         applicants = read_applicants(table, scenario)
-        others = solve(applicants.game) if best_response else None
-        programs, counts = {name: formulate(applicants.game, name, others) for name in names}, applicants.counts
+        game, counts = applicants.game, applicants.counts
+        others = solve(game) if best_response else None
+        programs = {"game": formulate(game)} if whole else {name: formulate(game, name, others) for name in names}
     folder.mkdir(exist_ok=True)
     for name, program in programs.items():
         program.write(files[name])

@@ -1,6 +1,6 @@
 """One suite over every solver, through each library and through files.
 
-Gurobi, CPLEX and SCIP are skipped where they are not installed, unless LPGAME_SOLVERS=1.
+Gurobi and CPLEX are skipped where they are not installed, unless LPGAME_SOLVERS=1.
 """
 
 import importlib
@@ -28,6 +28,17 @@ def installed(solver):
     elif solver in PACKAGES and importlib.util.find_spec(PACKAGES[solver]) is None:
         stop = pytest.fail if os.environ.get("LPGAME_SOLVERS") == "1" else pytest.skip
         stop(f"{PACKAGES[solver]} is not installed")
+
+
+@pytest.mark.parametrize("solver", ["scip", "gurobi"])
+@pytest.mark.parametrize("name", ["3x3-2", "4x4-1-budget"])
+def test_a_whole_game_is_proven_from_the_search_and_from_the_model(name, solver):
+    game, gain, _, budget = reference_games("joint_small")[name]
+    whole = lg.formulate(game)
+    model = whole.to_pyomo()
+    model.budget = pyo.Constraint(expr=model.spend <= (budget or game.profit))
+    for result in (lg.solve(game, solver=solver, budget=budget), whole.solve(solver, model=model)):
+        assert result.gain == pytest.approx(gain, abs=1e-4 * game.profit) and result.gap <= 1e-4
 
 
 def with_movers(home, library, least, most):

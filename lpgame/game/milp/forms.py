@@ -24,13 +24,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpgame.game.milp.formulation import LEAST_COEFFICIENT, Form, Formulation, ResponseProblem
-from lpgame.game.milp.transport import add_arrivals, add_flows, add_rungs
+from lpgame.game.milp.transport import add_arrivals, add_budget, add_flows, add_rungs
 from lpgame.model.errors import LpgameError
+from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.strategy import prices
 from lpgame.solvers.linear_model import LinearModel
 
 BY_STEP = ("passes", "passing", "capacity")  # against several steps, these blocks have the step as their last index
+_MOVES = ("flow", "up", "down")  # the blocks whose coefficients in the objective are the costs of moves
 MAX_ARCS = 250_000  # moves times steps: a larger flow form is refused, so that it cannot exhaust memory and time
 
 
@@ -55,11 +57,14 @@ def build(response: ResponseProblem, form: Form, money_unit: Money, extensible: 
     shown = model.add_variables("shown", np.arange(response.attribute.size))
     standings = _add_standings(model, response)
     if form == "ladder":
-        add_rungs(model, response.attribute, shown, dearest=_ruinous_price(response))
+        add_rungs(model, response.attribute, shown, dearest=ruinous_price(response.game))
         _split_levels(model, response, standings, extensible=extensible)
     else:
         _add_arcs(model, response, shown, extensible=extensible)
         _split_arcs(model, response, standings)
+    if response.budget < np.inf:
+        moves = np.concatenate([block.positions for name, block in model.variables.items() if name in _MOVES])
+        add_budget(model, moves, -model.objective[moves], response.budget, response.game.money_scale)
     if extensible:
         _block_only_over_cap(model, response, standings)
         model.upper = np.minimum(model.upper, 1.0)  # a user's disjunction needs bounds, and these are all shares
@@ -96,19 +101,19 @@ def _block_only_over_cap(model: LinearModel, response: ResponseProblem, standing
     model.add_terms(over_cap[row], standings.passes, relief)
 
 
-def _ruinous_price(response: ResponseProblem) -> Money:
+def ruinous_price(game: Game) -> Money:
     """A price at which moving more than a rounding error costs all the profit.
 
     Dearer moves are left out, as they would upset a solver.
     """
-    return response.game.money_scale / LEAST_COEFFICIENT
+    return game.money_scale / LEAST_COEFFICIENT
 
 
 def _add_arcs(model: LinearModel, response: ResponseProblem, shown: Integers, extensible: bool) -> None:
     """Add a flow for each allowed move, with the rows that carry the bad shares to the shown ones."""
     attribute = response.attribute
     _, paid = prices(response.game, response.index)
-    usable = np.isfinite(attribute.move_costs) & (paid <= _ruinous_price(response))
+    usable = np.isfinite(attribute.move_costs) & (paid <= ruinous_price(response.game))
     if not extensible:
         usable &= attribute.bad[:, None] > 0
     arcs = int(usable.sum()) * len(response.staircase)

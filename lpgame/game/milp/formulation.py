@@ -9,7 +9,7 @@ keeps to its cap. Against a staircase, a level has one cap for each step.
 `ResponseProblem` states the problem. `forms.build` turns it into a `Formulation`, which a solver can take.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -20,8 +20,9 @@ from lpgame.game.milp.transport import along_ladder
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers, Money
+from lpgame.model.score_distribution import ScoreDistribution, sum_with_error
 from lpgame.model.stakes import TIE
-from lpgame.model.strategy import observed_shares, rebalanced
+from lpgame.model.strategy import Strategy, all_observed_shares, observed_shares, rebalanced
 from lpgame.solvers.linear_model import LinearModel
 
 Form: TypeAlias = Literal["flow", "ladder"]
@@ -30,6 +31,8 @@ LEAST_COEFFICIENT = 2e-9  # solvers take coefficients of 1e-9 or less for 0
 # A MILP has no strict inequality. So "over its cap" means by this share of the players, which is clear of the 1e-6
 # within which solvers take a row as met. At 2e-6, Gurobi's presolve still overlooked it.
 OVER_CAP = 5e-6
+# The other attributes' scores are merged down to so many. More would tighten the bound, and be slower.
+_MAX_SCORES = 1_000
 _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no player shows it
 
 
@@ -37,13 +40,25 @@ _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no
 class ResponseProblem:
     """The problem of attribute number `index`, which faces a staircase.
 
-    `others_paid` is what the other attributes' moves cost. It comes off every gain.
+    `others_paid` is what the other attributes' moves cost. It comes off every gain. The attribute's own moves may cost
+    at most `budget`, which only the MILP itself keeps to.
     """
 
     game: Game
     index: int
     staircase: Staircase
     others_paid: Money = 0.0
+    budget: Money = np.inf
+
+    @classmethod
+    def against(cls, game: Game, strategy: Strategy, index: int, steps: int) -> "ResponseProblem":
+        """The problem of attribute number `index` while the others keep their moves in `strategy`."""
+        others = all_observed_shares(game, strategy)
+        own = others.pop(index)
+        scores, merging_error = sum_with_error(map(ScoreDistribution.of_observed, others), _MAX_SCORES)
+        staircase = Staircase.against(game, scores, steps, current=own.log_ratio)
+        staircase = replace(staircase, shortfall=staircase.shortfall + merging_error)
+        return cls(game, index, staircase, others_paid=sum(each.paid for each in others))
 
     @property
     def attribute(self) -> Attribute:

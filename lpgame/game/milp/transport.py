@@ -58,6 +58,11 @@ def add_rungs(
         model.add_terms(balance[target[usable]], moves, -1.0)
 
 
+def add_budget(model: LinearModel, moves: Integers, costs: Floats, budget: Money, unit: Money) -> None:
+    """Add the row that caps what these moves cost together. It is written in a `unit` of money."""
+    model.add_terms(model.add_rows("budget", sense="<=", limit=budget / unit), moves, costs / unit)
+
+
 def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
     """The cheapest flows under a ladder or a flat cost, moving as few objects as possible."""
     bad = attribute.bad

@@ -122,11 +122,8 @@ def test_what_has_no_program_is_refused():
         lg.formulate(lg.Game([wide], 1), "x")
 
 
-def test_the_whole_game_is_refused_with_what_to_call(home):
-    with pytest.raises(lg.LpgameError, match=r"no MILP.*products.*solve\(game\).*formulate\(game, 'a0', given="):
-        lg.formulate(random_game(0, [2, 2]))
-    with pytest.raises(lg.LpgameError, match=r"Name the attribute, as in formulate\(game, 'home'\)"):
-        lg.formulate(lg.Game([home.attribute], 100))
+def test_a_game_of_one_attribute_needs_no_name(home):
+    assert repr(lg.formulate(lg.Game([home.attribute], 100))) == repr(home)
 
 
 def test_a_program_says_what_it_is(home):
