@@ -202,8 +202,9 @@ def export(
     card: Annotated[
         bool, typer.Option("--card", help="The MILP of the best card, in place of the adversary's.")
     ] = False,
+    whole: Annotated[bool, typer.Option("--whole", help="The whole game as one model, for SCIP or Gurobi.")] = False,
 ) -> None:
-    """Write each attribute's MILP, or the card's, for other solvers."""
+    """Write each attribute's MILP, the whole game's model or the card's, for other solvers."""
     files, counts = lg.export_programs(
         data,
         lg.Scenario.read(scenario),
@@ -211,6 +212,7 @@ def export(
         extension=extension,
         best_response=best_response,
         card=card,
+        whole=whole,
         protect=[scenario],
     )
     print(row_counts(counts.totals), *presumed_good(counts.presumed_good), sep="\n")

@@ -2,6 +2,7 @@ import inspect
 import json
 from pathlib import Path
 
+import pyscipopt
 import pytest
 
 import lpgame as lg
@@ -37,6 +38,18 @@ def test_export_stays_inside_its_folder(lpgame, files, tmp_path):
     written = sorted(path.relative_to(tmp_path) for path in tmp_path.rglob("*.mps"))
     assert [path.parent for path in written] == [Path("programs")] * 2 and written[1].name == "usage.mps"
     assert all((tmp_path / path).read_text().replace("\n", "").isprintable() for path in written)
+
+
+def test_export_writes_the_whole_game(lpgame, files, tmp_path):
+    lpgame("export", *files, "--out", "programs", "--whole")
+    scip = pyscipopt.Model()
+    scip.hideOutput()
+    scip.readProblem(str(tmp_path / "programs" / "game.lp"))
+    scip.optimize()
+    game = lg.build_game(tmp_path / "loans.csv", lg.Scenario.read(tmp_path / "loans.toml"))
+    assert scip.getObjVal() == pytest.approx(lg.solve(game).gain, abs=1e-4 * game.money_scale)
+    assert "linear" in lpgame("export", *files, "--out", "programs", "--whole", "--format", "mps", fails=True)
+    assert "Ask for one" in lpgame("export", *files, "--out", "programs", "--whole", "--card", fails=True)
 
 
 @pytest.mark.parametrize("source", ["loans.csv", "loans.toml"])
