@@ -53,6 +53,14 @@ def test_the_custom_constraints_bind(capsys):
     assert "spent 450" in unlimited and "spent 150" in spending and "moved 20.0%" in moving
 
 
+def test_the_rows_across_attributes_bind(capsys):
+    runpy.run_path(str(ROOT / "cases" / "shared_budget.py"))
+    lines = capsys.readouterr().out.splitlines()
+    unlimited, by_scip, by_highs, few = (re.search(r"gain ([\d,]+) .* spent (\d+)", line).groups() for line in lines)
+    assert int(unlimited[1]) > 100 and by_scip == by_highs and by_scip[1] == "100" and few != unlimited
+    assert sum(map(float, re.findall(r"([\d.]+)%", lines[-1]))) == pytest.approx(10, abs=0.1)
+
+
 def test_the_lending_case_runs_on_a_file(monkeypatch, capsys):
     monkeypatch.setattr(
         sys, "argv", ["lending.py", str(real_table("lending_layouts/layout_2010.csv")), "--repeats", "1"]
