@@ -1,7 +1,11 @@
-"""The paper's lending case (section 9): Lending Club's files, its preparation of them, and its Table 12."""
+"""The paper's lending case (section 9): Lending Club's files, its preparation of them, and its Table 12.
+
+`accuracy_by_penalty` goes on from there, and asks how high the penalty must be for the classifier to work again.
+"""
 
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,9 +15,11 @@ import pandas as pd
 
 from lpgame.evidence.split import Fold, Split
 from lpgame.game.on_rows import on_rows
+from lpgame.game.selection.scoring import VariantEvaluator
+from lpgame.game.selection.variants import Variant
 from lpgame.game.solve import Solver
 from lpgame.model.costs import per_level
-from lpgame.model.errors import LpgameError, check_whole_number
+from lpgame.model.errors import LpgameError, check_number, check_whole_number
 from lpgame.model.evaluator import evaluate
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Money
@@ -45,6 +51,9 @@ ATTRIBUTES = {
 # The attributes on which the paper puts a penalty. The rest are free to fake.
 PENALISED = ("fico", "revolving_balance", "revolving_utilisation", "accounts_delinquent", "delinquent_amount")
 PROFIT: Money = 8978.8  # the paper's mean loan
+RISING_PENALTIES = (500, 1000, 1500, 2000, 3000, 5000, 10_000)  # from the paper's own to more than the profit
+# A hasty search flatters the classifier. From an effort of 1 on, `solve` also tightens a bound that is not needed here.
+JOINT_EFFORT = 0.99
 
 _KNOWN_COLUMNS = ATTRIBUTES | {"status": ("status", "loan_status", "class"), "issued": ("issued date", "issue_d")}
 _CATEGORIES = ("purpose", "home_ownership")
@@ -313,10 +322,14 @@ class _Run:
 
 def _mean_accuracies(loans: pd.DataFrame, folds: int, run: _Run) -> "pd.Series[float]":
     """Return each scenario's balanced accuracy, as the mean over the folds of one run."""
+    return pd.DataFrame([_accuracies(fold, run.seed) for fold in _folds_of(loans, folds, run)]).mean()
+
+
+def _folds_of(loans: pd.DataFrame, folds: int, run: _Run) -> tuple[Fold, ...]:
     split = Split.read(loans, scenario(loans, margin=run.margin), folds=folds, seed=run.seed)
     if not split.held_out:
         raise LpgameError("Cross-validation needs at least two good and two bad loans. Give a larger file.")
-    return pd.DataFrame([_accuracies(fold, run.seed) for fold in split.held_out]).mean()
+    return split.held_out
 
 
 def _accuracies(fold: Fold, seed: int) -> dict[str, float]:
@@ -345,3 +358,142 @@ def _top_half(game: Game, solver: Solver) -> list[str]:
         return round(solver.solve(alone).error, _ERROR_DIGITS), evaluate(alone).error
 
     return sorted(game.names, key=errors)[: math.ceil(len(game.names) / 2)]
+
+
+def accuracy_by_penalty(
+    loans: pd.DataFrame,
+    penalties: Iterable[Money] = RISING_PENALTIES,
+    folds: int = 3,
+    effort: float = JOINT_EFFORT,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Measure the balanced accuracy on held-out loans at each penalty, by the paper's method and for the whole game.
+
+    Parameters
+    ----------
+    loans : DataFrame
+        Loans from `read_loans`.
+    penalties : iterable of float, default `RISING_PENALTIES`
+        What it costs to move one of the `PENALISED` attributes by one level, in dollars.
+    folds : int, default 3
+        The number of folds. All penalties share them.
+    effort : float, default 0.99
+        Multiplies the work of the search on the whole game, as in `solve`.
+    n_jobs : int, optional
+        The number of workers, or -1 for one on each core. It does not change the result.
+    progress : callable, optional
+        Called with a label, the number of steps done and their total, as `ProgressBar()` is.
+
+    Returns
+    -------
+    DataFrame
+        A row for each penalty, in rising order, with means over the folds. Ties pass. "paper's method" and
+        "whole game" are the accuracies against each adversary. "without bait" is the whole game's when bait gets no
+        credit, as in `select`. "paper's gain" and "whole gain" are what each adversary gains on the training loans.
+
+    Raises
+    ------
+    LpgameError
+        If there is no penalty, a setting is out of its range, or there are fewer than two good or two bad loans.
+
+    Examples
+    --------
+    FICO tells these loans apart without fail, once faking it costs far more than the loan brings.
+
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> from lpgame import lending
+    >>> loans = pd.DataFrame({"fico": [780, 660] * 10, "outcome": ["good", "bad"] * 10})
+    >>> lending.accuracy_by_penalty(loans, [500, 20_000])["whole game"].to_dict()
+    {500.0: 0.5, 20000.0: 1.0}
+    """
+    rising = sorted({float(check_number("penalty", penalty, "[0, inf)")) for penalty in penalties})
+    if not rising:
+        raise LpgameError("There are no penalties to try. Give at least one.")
+    check_whole_number("folds", folds, 2)
+    check_number("effort", effort, "(0, inf)")
+    run = _Run(margin=0.0, seed=0)
+    tasks = [(fold, penalty) for fold in _folds_of(loans, folds, run) for penalty in rising]
+    figures = Workers(n_jobs, progress).map("Rising penalties", partial(_both_methods, effort, run.seed), tasks)
+    return pd.DataFrame(figures).groupby("penalty").mean()
+
+
+def _both_methods(effort: float, seed: int, task: tuple[Fold, Money]) -> dict[str, float]:
+    """Solve a fold's game at one penalty by both methods, and measure each on the held-out loans."""
+    fold, penalty = task
+    game = _with_penalty(fold.training, penalty)
+    by_paper = Solver("per_attribute", effort=_EFFORT).solve(game)
+    # No attribute is left out as noise, so that the score differs from the equilibrium's figure by bait alone.
+    evaluator = VariantEvaluator(
+        game, noise={}, fold=fold, split=None, solver=Solver(seed=seed, effort=effort), workers=None, scores_once=True
+    )
+    (whole,) = evaluator.score("The whole game", [Variant(game.names)])
+    return {
+        "penalty": penalty,
+        "paper's method": 1 - on_rows(by_paper, fold.training, fold.held_out, seed).error,
+        "whole game": 1 - whole.equilibrium.error,
+        "without bait": 1 - whole.scores.error,
+        "paper's gain": by_paper.gain,
+        "whole gain": whole.gain,
+    }
+
+
+def accuracy_by_luck(loans: pd.DataFrame) -> float:
+    """Return the balanced accuracy that guessing seldom beats: 50%, plus two standard errors of tossing a coin.
+
+    Parameters
+    ----------
+    loans : DataFrame
+        Loans from `read_loans`.
+
+    Returns
+    -------
+    float
+        ``0.5 + 0.5 * sqrt(1 / good + 1 / bad)``, for the numbers of good and of bad loans.
+
+    Raises
+    ------
+    LpgameError
+        If there is no good or no bad loan.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> from lpgame import lending
+    >>> lending.accuracy_by_luck(pd.DataFrame({"outcome": ["good", "bad"] * 200}))
+    0.55
+    """
+    good, bad = (int((loans["outcome"] == kind).sum()) for kind in ("good", "bad"))
+    if not good or not bad:
+        raise LpgameError("A balanced accuracy needs both good and bad loans. Give a larger file.")
+    standard_error = math.sqrt(0.25 / good + 0.25 / bad) / 2
+    return 0.5 + 2 * standard_error
+
+
+def working_penalty(accuracies: "pd.Series[float]", by_luck: float) -> Money | None:
+    """Find the penalty at which the classifier starts to work: it beats luck there, and at every higher one tried.
+
+    Parameters
+    ----------
+    accuracies : Series
+        The accuracy at each penalty: a column of `accuracy_by_penalty`.
+    by_luck : float
+        The accuracy to beat, such as that of `accuracy_by_luck`.
+
+    Returns
+    -------
+    float or None
+        The least such penalty, or None if the classifier does not work at the highest.
+
+    Examples
+    --------
+    >>> import lpgame as lg
+    >>> import pandas as pd
+    >>> from lpgame import lending
+    >>> lending.working_penalty(pd.Series({500: 0.53, 1000: 0.5, 2000: 0.56, 5000: 0.6}), by_luck=0.52)
+    2000.0
+    """
+    works_from_here_on = (accuracies.sort_index(ascending=False) > by_luck).cummin()
+    return float(works_from_here_on.index[works_from_here_on].min()) if works_from_here_on.any() else None

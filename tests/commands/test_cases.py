@@ -3,6 +3,7 @@ import runpy
 import shutil
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -92,6 +93,72 @@ def test_table_12_needs_something_to_cross_validate(tmp_path, settings, words):
     (tmp_path / "few.csv").write_text("loan_status,dti\nCurrent,5\nCurrent,6\nDefault,20\n")
     with pytest.raises(lg.LpgameError, match=words):
         lending.table_12(lending.read_loans(tmp_path / "few.csv"), **settings)
+
+
+def loans_of(good, bad):
+    """Loans from the number of good and of bad ones that have each pair of FICO and inquiries."""
+    counted = {"good": good, "bad": bad}
+    rows = [(*pair, outcome) for outcome in counted for pair, count in counted[outcome].items() for _ in range(count)]
+    return pd.DataFrame(rows, columns=["fico", "inquiries", "outcome"])
+
+
+def test_the_classifier_works_once_faking_costs_more_than_it_brings():
+    """A fold trains on 20 loans of each class, and smoothing adds one to each level.
+
+    So mimicry moves 20/22 of the bad loans, and without it 1/22 pass. It pays up to a penalty of 21/20 profits: $9,428.
+    """
+    loans = loans_of(good={(780, 0): 40}, bad={(660, 0): 40})
+    table = lending.accuracy_by_penalty(loans, [9450, 500, 9400], folds=2)
+    assert table.index.tolist() == [500, 9400, 9450]
+    for column in ("paper's method", "whole game", "without bait"):
+        assert table[column].tolist() == pytest.approx([0.5, 0.5, 1])
+        assert lending.working_penalty(table[column], lending.accuracy_by_luck(loans)) == 9450
+    gains = [lending.PROFIT - 500 * 20 / 22, lending.PROFIT - 9400 * 20 / 22, lending.PROFIT / 22]
+    for column in ("paper's gain", "whole gain"):
+        assert table[column].tolist() == pytest.approx(gains, abs=0.01)
+
+
+def test_a_useless_attribute_adds_accuracy_only_as_bait():
+    """FICO is too dear to fake. Alone, it passes 50% of the good loans and 25% of the bad: an accuracy of 62.5%.
+
+    Inquiries are free, and 90% of both classes have none. If just 60% of the bad loans show none, a low FICO's ratio of
+    1.5 is offset. Those 60% pass, as do 90% of the good loans, and all others are blocked: an accuracy of 65%.
+    """
+    good = {(780, 0): 4500, (780, 5): 500, (660, 0): 4500, (660, 5): 500}
+    bad = {(780, 0): 2250, (780, 5): 250, (660, 0): 6750, (660, 5): 750}
+    row = lending.accuracy_by_penalty(loans_of(good, bad), [1e6], folds=2).iloc[0]
+    assert row[["paper's method", "whole game", "without bait"]].tolist() == pytest.approx(
+        [0.625, 0.65, 0.625], abs=0.007
+    )
+    assert (row[["paper's gain", "whole gain"]] / lending.PROFIT).tolist() == pytest.approx([0.25, 0.6], abs=0.007)
+
+
+def test_a_coin_beats_the_accuracy_by_luck_once_in_44_tries():
+    random = np.random.default_rng(0)
+    accuracies = (random.binomial(2000, 0.5, 50_000) / 2000 + random.binomial(300, 0.5, 50_000) / 300) / 2
+    by_luck = lending.accuracy_by_luck(pd.DataFrame({"outcome": ["good"] * 2000 + ["bad"] * 300 + ["Expired"] * 500}))
+    assert (accuracies > by_luck).mean() == pytest.approx(1 / 44, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "penalty"), [([0.6, 0.6, 0.6], 1), ([0.6, 0.52, 0.6], 3), ([0.5, 0.6, 0.5], None)]
+)
+def test_the_classifier_must_work_at_every_higher_penalty(accuracies, penalty):
+    assert lending.working_penalty(pd.Series(accuracies, index=[1, 2, 3]), by_luck=0.52) == penalty
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"penalties": []}, "no penalties"),
+        ({"penalties": [-1]}, "penalty"),
+        ({"effort": 0}, "effort"),
+        ({"folds": 1}, "folds"),
+    ],
+)
+def test_the_settings_of_rising_penalties_are_checked(settings, words):
+    with pytest.raises(lg.LpgameError, match=words):
+        lending.accuracy_by_penalty(loans_of(good={(780, 0): 4}, bad={(660, 0): 4}), **settings)
 
 
 def test_the_boosted_trees_case_runs_on_a_sample(monkeypatch, capsys, tmp_path):
