@@ -3,6 +3,7 @@ import runpy
 import shutil
 import sys
 
+import highspy
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,12 +63,46 @@ def test_the_rows_across_attributes_bind(capsys):
     assert sum(map(float, re.findall(r"([\d.]+)%", lines[-1]))) == pytest.approx(10, abs=0.1)
 
 
-def test_the_lending_case_runs_on_a_file(monkeypatch, capsys):
-    monkeypatch.setattr(
-        sys, "argv", ["lending.py", str(real_table("lending_layouts/layout_2010.csv")), "--repeats", "1"]
-    )
+def run_lending_case(monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["lending.py", *map(str, arguments)])
     runpy.run_path(str(ROOT / "cases" / "lending.py"))
+
+
+def test_the_lending_case_runs_on_a_file(monkeypatch, capsys):
+    run_lending_case(monkeypatch, real_table("lending_layouts/layout_2010.csv"), "--repeats", 1, "--effort", 0.1)
     assert "2 good, 4 bad, 2 left out" in (printed := capsys.readouterr().out) and "89.95%" in printed
+    assert "whole game: at no penalty up to $10,000" in printed
+
+
+def test_the_lending_case_writes_its_picture_and_its_programs(monkeypatch, capsys, tmp_path):
+    (tmp_path / "loans.csv").write_text("loan_status,fico_range_low\n" + "Current,780\nDefault,660\n" * 20)
+    outputs = ["--plot", tmp_path / "accuracy.png", "--export", tmp_path / "programs"]
+    run_lending_case(monkeypatch, tmp_path / "loans.csv", "--repeats", 1, *outputs)
+    assert "whole game: at $10,000 a level, and not yet at $5,000" in capsys.readouterr().out
+    assert (tmp_path / "accuracy.png").read_bytes().startswith(b"\x89PNG")
+    highs = highspy.Highs()
+    highs.readModel(str(tmp_path / "programs" / "fico.lp"))
+    highs.run()
+    assert highs.getObjectiveValue() == pytest.approx(lending.PROFIT - 500 * 20 / 22)  # smoothed, 20 of 22 must move
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "words"),
+    [
+        ("--plot", "missing/accuracy.png", "does not exist"),
+        ("--plot", "accuracy.txt", "png"),
+        ("--export", "missing/programs", "does not exist"),
+        ("--export", "taken", "it is a file"),
+        ("--effort", "0", "--effort"),
+        ("--repeats", "0", "--repeats"),
+    ],
+)
+def test_the_lending_case_refuses_bad_input_before_the_long_work(monkeypatch, tmp_path, option, value, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "taken").touch()
+    monkeypatch.delattr(lending, "table_12")
+    with pytest.raises(SystemExit, match=words):
+        run_lending_case(monkeypatch, option, value)
 
 
 @pytest.mark.parametrize(
