@@ -45,8 +45,10 @@ def test_the_users_rule_is_compared_too(score):
 @pytest.mark.parametrize("call", [lg.frozen_attack, lg.compare_rules, lg.audit])
 def test_a_file_is_read_once(call, score, tmp_path, monkeypatch):
     TABLE.to_csv(tmp_path / "loans.csv", index=False)
-    reads, read_delimited = [], sources.read_delimited
-    monkeypatch.setattr(sources, "read_delimited", lambda *arguments: reads.append(1) or read_delimited(*arguments))
+    reads, delimited_blocks = [], sources.delimited_blocks
+    monkeypatch.setattr(
+        sources, "delimited_blocks", lambda *given, **named: reads.append(1) or delimited_blocks(*given, **named)
+    )
     call(tmp_path / "loans.csv", SCENARIO, score=score, **({} if call is lg.frozen_attack else {"folds": 2}))
     assert len(reads) == 1
 
