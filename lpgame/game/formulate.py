@@ -33,7 +33,7 @@ def formulate(
         By default the attribute plays alone, in ``game.subset([name])``.
     form : {"flow", "ladder"}, default "flow"
         "flow" has a variable for each move. "ladder" is smaller, as it has moves only between neighbouring levels.
-        It needs ``pay="always"`` and a cost by distance.
+        It needs ``pay="always"``, and a cost by distance: along a ladder, or over a grid of columns that go together.
     steps : int, default 24
         With `given`, the chance of passing is a staircase in a level's likelihood ratio. A staircase of more steps
         than this is thinned. The program may then understate a gain, and its bound allows for that.
@@ -75,7 +75,7 @@ def formulate(
     else:
         strategy = with_exact_rows(game, checked_strategy(game, given.flows, given.parameters))
         response = ResponseProblem.against(game, strategy, game.index(name), check_whole_number("steps", steps, 1))
-    if form == "ladder" and not response.has_ladder:
+    if form == "ladder" and (game.pay != "always" or attribute.network is None):
         raise LpgameError(f"The ladder needs pay='always' and a cost by distance on {name!r}. Use form='flow'.")
     formulation = build(response, form, money_unit=money_unit_for(response.game.money_scale), extensible=True)
     return Program(formulation, form, strategy)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from lpgame.model.costs import Cost, LadderCost, fixed, free
 from lpgame.model.errors import LpgameError, check_array, check_number
 from lpgame.model.family import Family
+from lpgame.model.network import Network, ladder_network, sparse_network
 from lpgame.model.quantities import Floats, frozen
 from lpgame.model.read_only import ReadOnly
 
@@ -144,6 +145,13 @@ class Attribute(ReadOnly):
         if self._is_plain_ladder or (_upward_moves_add_up(costs) and _upward_moves_add_up(costs.T)):
             return costs.diagonal(1), costs.diagonal(-1)
         return None
+
+    @cached_property
+    def network(self) -> Network | None:
+        """The moves between neighbours, or None unless every move costs what its cheapest path along a few does."""
+        if self.rungs is not None:
+            return ladder_network(*self.rungs)
+        return None if self.is_flat else sparse_network(self.move_costs)
 
     @property
     def _is_plain_ladder(self) -> bool:

@@ -15,6 +15,7 @@ starts from their best flows, in place of step 1. It gets the near moves alone a
 """
 
 import logging
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -54,6 +55,9 @@ _MOST_QUICK_MOVES = 10_000  # with more, even the first node of the MILP can tak
 _QUICK_NODE_WORK = 3_000_000  # in place of `_NODE_WORK`, for a large response that is one of many
 _NEAR_WORK = 0.4  # times the work on the whole program: for their size, the nodes of the near moves are slower
 _NODES_PER_ROUND = 4  # a round of cuts takes about as long as so many nodes
+# On a network of many levels the good flows come from a search near the relaxation, and hardly from branching.
+_ON_A_NETWORK = {"mip_heuristic_run_rens": True, "mip_allow_restart": False}
+_SMALL_NETWORK = 1_000  # variables. In a larger one a node takes longer and gains less, so it gets fewer
 _LEAST_NODES = 12  # less work would be spent before HiGHS has a bound
 _SECONDS_PER_ARC = 1.5e-5  # roughly, to stop HiGHS and to solve its flows again
 _LEAST_TIME_FOR_WHOLE = 5  # times those seconds: in less, HiGHS would not get as far as a bound
@@ -194,7 +198,8 @@ def _large_attempts(progress: _Progress, work: float, deadline: Deadline) -> Att
 
 
 def _has_moderate_rungs(response: ResponseProblem) -> bool:
-    assert response.attribute.rungs is not None
+    if response.attribute.rungs is None:
+        return False
     costs = np.concatenate(response.attribute.rungs)
     return bool((costs[np.isfinite(costs)] <= _DEAREST_RUNG * response.game.money_scale).all())
 
@@ -237,7 +242,11 @@ def _milp_attempts(
         highs = Highs(formulation.model, {"mip_max_nodes": nodes, **options})
         started = None
     elif nodes >= _LEAST_NODES:
-        highs = Highs(formulation.model, {"mip_max_nodes": nodes, **LARGE_PROGRAM, **options})
+        limits = {"mip_max_nodes": nodes}
+        if form == "ladder" and response.attribute.rungs is None:
+            share = min(_SMALL_NETWORK / len(formulation.model.objective), 1.0) ** 2 if work < np.inf else 1.0
+            limits = {"mip_max_nodes": math.ceil(nodes * share), **_ON_A_NETWORK}
+        highs = Highs(formulation.model, {**LARGE_PROGRAM, **limits, **options})
         highs.limit_rounds(nodes // _NODES_PER_ROUND)
         started = highs.solve_with_pattern(_pattern_of(formulation, start), deadline)
     else:

@@ -59,6 +59,8 @@ def build(response: ResponseProblem, form: Form, money_unit: Money, extensible: 
     if form == "ladder":
         add_rungs(model, response.attribute, shown, dearest=ruinous_price(response.game))
         _split_levels(model, response, standings, extensible=extensible)
+        if response.attribute.rungs is None:
+            _block_only_who_is_there(model, response, standings)
     else:
         _add_arcs(model, response, shown, extensible=extensible)
         _split_arcs(model, response, standings)
@@ -174,6 +176,16 @@ def _split_levels(model: LinearModel, response: ResponseProblem, standings: _Sta
     blocking = model.add_rows("blocking", levels, sense="<=", limit=most_blocked)
     model.add_terms(blocking, blocked)
     model.add_terms(blocking[standings.level], standings.passes, most_blocked[standings.level])
+
+
+def _block_only_who_is_there(model: LinearModel, response: ResponseProblem, standings: _Standings) -> None:
+    """Add rows that only tighten a network: a blocked level holds at most its own share and what flows into it."""
+    bad = np.maximum(response.attribute.bad, LEAST_COEFFICIENT)
+    rows = model.add_rows("present", np.arange(len(bad)), sense="<=", limit=bad)
+    model.add_terms(rows, model.variables["blocked"].positions)
+    model.add_terms(rows[standings.level], standings.passes, bad[standings.level])
+    for arcs in (model.variables["up"], model.variables["down"]):
+        model.add_terms(rows[arcs.keys[1]], arcs.positions, -1.0)
 
 
 def _most_worth_blocking(response: ResponseProblem) -> Floats:

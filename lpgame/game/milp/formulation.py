@@ -16,7 +16,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from lpgame.game.milp.staircase import Staircase
-from lpgame.game.milp.transport import along_ladder
+from lpgame.game.milp.transport import along_ladder, along_network
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers, Money
@@ -33,6 +33,7 @@ LEAST_COEFFICIENT = 2e-9  # solvers take coefficients of 1e-9 or less for 0
 OVER_CAP = 5e-6
 # The other attributes' scores are merged down to so many. More would tighten the bound, and be slower.
 _MAX_SCORES = 1_000
+_FEW_LEVELS = 50
 _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no player shows it
 
 
@@ -66,8 +67,14 @@ class ResponseProblem:
 
     @property
     def has_ladder(self) -> bool:
-        """Whether the ladder form applies: each move is paid for, and costs the sum of its rungs."""
-        return self.game.pay == "always" and self.attribute.rungs is not None
+        """Whether the ladder form is the one to solve: each move is paid for, and is made of those between neighbours.
+
+        On few levels that are no plain ladder, the flow form is as small and tighter.
+        """
+        attribute = self.attribute
+        if self.game.pay != "always":
+            return False
+        return attribute.rungs is not None or (attribute.size > _FEW_LEVELS and attribute.network is not None)
 
     @property
     def smallest_form(self) -> Form:
@@ -141,15 +148,18 @@ class Formulation:
         """The flow matrix of a solution, with its rows made to sum to the bad shares."""
         attribute, variables = self.response.attribute, self.model.variables
         values = np.maximum(values, 0.0)
-        if self.form == "ladder":
+        if self.form == "ladder" and attribute.rungs is not None:
             return along_ladder(attribute, values[variables["shown"].positions])
-        flows = np.zeros((attribute.size, attribute.size))
-        flows[variables["flow"].keys] = values[variables["flow"].positions]
-        return rebalanced(flows, attribute.bad)
+        carried = np.zeros((attribute.size, attribute.size))
+        for name in ("up", "down") if self.form == "ladder" else ("flow",):
+            carried[variables[name].keys] = values[variables[name].positions]
+        if self.form == "ladder":
+            return along_network(attribute, values[variables["shown"].positions], carried)
+        return rebalanced(carried, attribute.bad)
 
-    def values(self, flows: Floats) -> Floats:
-        """What each variable is for these flows, by the classifier's own rule."""
-        response = self.response
+    def true_values(self, values: Floats) -> Floats:
+        """What each variable is for the flows of a solution, by the classifier's own rule."""
+        response, flows = self.response, self.flows(values)
         shown = flows.sum(axis=0)
         stands = response.steps(shown)[:, None] == np.arange(len(response.staircase))
         split = shown if self.form == "ladder" else flows
@@ -167,7 +177,12 @@ class Formulation:
             "blocked": split * (response.steps(shown) == len(response.staircase)),
             "others_moves": np.ones(1),
         }
-        return np.concatenate([by_name[name][block.keys] for name, block in self.model.variables.items()])
+        # Off a plain ladder, the shown shares leave the paths open, so those are the solution's own.
+        own = ("up", "down") if response.attribute.rungs is None else ()
+        blocks = self.model.variables.items()
+        return np.concatenate(
+            [values[each.positions] if name in own else by_name[name][each.keys] for name, each in blocks]
+        )
 
     def movement(self) -> Floats:
         """1 for each variable that moves objects to another level, and 0 for the others."""

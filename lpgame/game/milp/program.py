@@ -125,10 +125,12 @@ class Program(LinearProgram[Result]):
 
     @property
     def _decisions(self) -> tuple[str, ...]:
-        return ("shown",) if self.form == "ladder" else ("flow",)
+        if self.form == "flow":
+            return ("flow",)
+        return ("shown",) if self.attribute.rungs is not None else ("shown", "up", "down")
 
     def _true_values(self, values: Floats) -> Floats:
-        return self._formulation.values(self._formulation.flows(values))
+        return self._formulation.true_values(values)
 
     def _solved_by_own_method(self, request: Request, deadline: Deadline) -> Result:
         found = best_response(self._formulation.response, deadline, options=request.options)

@@ -46,16 +46,17 @@ def add_rungs(
     The `balance` rows carry the bad shares to the variables `shown`. Costs are in this `unit`, and steps that cost
     more than the `dearest` are left out.
     """
-    assert attribute.rungs is not None
+    assert attribute.network is not None
     balance = model.add_rows("balance", np.arange(attribute.size), sense=sense, limit=attribute.bad)
     model.add_terms(balance, shown)
-    lower = np.arange(attribute.size - 1)
-    up_costs, down_costs = attribute.rungs
-    for name, costs, source, target in (("up", up_costs, lower, lower + 1), ("down", down_costs, lower + 1, lower)):
-        usable = costs <= dearest
-        moves = model.add_variables(name, source[usable], gain=-costs[usable] / unit)
-        model.add_terms(balance[source[usable]], moves)
-        model.add_terms(balance[target[usable]], moves, -1.0)
+    sources, targets, costs = attribute.network
+    for name, is_this_way in (("up", targets > sources), ("down", targets < sources)):
+        usable = is_this_way & (costs <= dearest)
+        source, target = sources[usable], targets[usable]
+        keys = (source,) if attribute.rungs is not None else (source, target)  # a ladder has one neighbour each way
+        moves = model.add_variables(name, *keys, gain=-costs[usable] / unit)
+        model.add_terms(balance[source], moves)
+        model.add_terms(balance[target], moves, -1.0)
 
 
 def add_budget(model: LinearModel, moves: Integers, costs: Floats, budget: Money, unit: Money) -> None:
@@ -84,6 +85,21 @@ def along_ladder(attribute: Attribute, shown: Floats) -> Floats:
     is_occupied = (shown > 0) | (staying > _SHARE_ROUNDING)
     np.fill_diagonal(flows, np.where(is_occupied, np.maximum(staying, 0.0), 0.0))
     return flows
+
+
+def along_network(attribute: Attribute, shown: Floats, carried: Floats) -> Floats:
+    """The flows of a matrix of what is `carried` between neighbours. Whoever can stays put.
+
+    Those who leave a level travel on like all others who come by: they stop or take an arc in the same proportions.
+    """
+    leaving, entering = np.maximum(attribute.bad - shown, 0.0), np.maximum(shown - attribute.bad, 0.0)
+    coming_by = entering + carried.sum(axis=1)
+    coming_by[coming_by == 0] = 1.0
+    # The chain leaks a little, so that a flow in a circle cannot make it singular.
+    onward = np.eye(attribute.size) * (1 + _SHARE_ROUNDING) - carried / coming_by[:, None]
+    moved = leaving[:, None] * np.linalg.solve(onward, np.diag(entering / coming_by))
+    moved[(moved < _SHARE_ROUNDING) | np.isinf(attribute.move_costs)] = 0.0
+    return rebalanced(moved + np.diag(np.minimum(attribute.bad, shown)), attribute.bad)
 
 
 def mimicry(attribute: Attribute, strategic_share: float) -> Floats:

@@ -134,13 +134,22 @@ def test_the_route_of_large_programs_equals_the_plain_milp_on_a_staircase(seed, 
     assert (answer.gain, answer.bound) == pytest.approx((expected, expected), abs=1e-6)
 
 
-def test_a_matrix_of_over_100_levels_is_proven():
+@pytest.mark.parametrize("has_network", [False, True])
+def test_a_matrix_of_over_100_levels_is_proven(has_network, request):
+    if not has_network:
+        request.getfixturevalue("without_network")
     result = lg.solve(lg.Game([crossed_columns(13, 8)], 1))
     # The rounded relaxation finds 0.5812. The optimum is that of the program's file, solved on its own.
     assert (result.status, result.gain) == ("optimal", pytest.approx(0.62158, abs=1e-5))
 
 
-def test_effort_multiplies_the_work_and_a_time_limit_replaces_the_count():
+@pytest.fixture
+def without_network(monkeypatch):
+    """A grid of crossed columns is taken for any other matrix."""
+    monkeypatch.setattr(lg.Attribute, "network", None)
+
+
+def test_effort_multiplies_the_work_and_a_time_limit_replaces_the_count(without_network):
     game = lg.Game([crossed_columns(9, 6)], 1)
     hasty, timed = lg.solve(game, effort=1e-4), lg.solve(game, effort=1e-4, time_limit=600)
     assert (hasty.status, timed.status) == ("best_found", "optimal")
@@ -148,7 +157,9 @@ def test_effort_multiplies_the_work_and_a_time_limit_replaces_the_count():
     assert lg.solve(game, effort=1e30).gain == pytest.approx(timed.gain, abs=1e-6)
 
 
-def test_a_milp_that_is_stopped_among_its_cuts_repeats_itself_and_keeps_a_true_bound(monkeypatch, caplog):
+def test_a_milp_that_is_stopped_among_its_cuts_repeats_itself_and_keeps_a_true_bound(
+    without_network, monkeypatch, caplog
+):
     game = lg.Game([crossed_columns(9, 6)], 1)
     optimum = best_response(alone(game), Deadline(), "flow").gain
     monkeypatch.setattr(responses, "_NODES_PER_ROUND", 600)
@@ -159,12 +170,12 @@ def test_a_milp_that_is_stopped_among_its_cuts_repeats_itself_and_keeps_a_true_b
     assert first.gain - 1e-6 <= optimum <= first.gain_bound
 
 
-def test_too_little_time_for_the_whole_program_shows_in_the_status(monkeypatch):
+def test_too_little_time_for_the_whole_program_shows_in_the_status(without_network, monkeypatch):
     monkeypatch.setattr(responses, "_SECONDS_PER_ARC", 1.0)
     assert lg.solve(lg.Game([crossed_columns(9, 6)], 1), time_limit=600).status == "time_limit"
 
 
-def test_side_jobs_leave_a_large_matrix_to_the_rounded_relaxation(monkeypatch):
+def test_side_jobs_leave_a_large_matrix_to_the_rounded_relaxation(without_network, monkeypatch):
     monkeypatch.setattr(Highs, "solve", lambda *_: pytest.fail("A MILP was solved"))
     game = lg.Game([crossed_columns(13, 8, name) for name in "xy"], 1)
     lg.solve(game, "per_attribute", effort=0.1, time_limit=600)
