@@ -122,7 +122,7 @@ def claims(world):
     trials = Trials(split, FitSettings.of(world.scenario), Workers(1))
     rule = rule_of(world.own_card, split.everyone)
     own = OwnRule(rule, True, COST_FACTORS) if world.own_card else None
-    contest = hold_contest(trials, own, tuple(as_checks(world.scenario.checks)), None)
+    contest = hold_contest(trials, own, tuple(as_checks(world.scenario.checks, world.scenario)), None)
     advice = advise(contest, against_individuals(trials, own).current, rule)
 
     def true_cost(contender):

@@ -98,6 +98,8 @@ class Audit(Displayed):
         Each attribute's population stability index between the training and the test rows. None without the latter.
     dependent_pairs : list of (str, str, float)
         Columns that go together within a class, with the strength of that from 0 to 1, the strongest first.
+    settled_apart : list of (str, str)
+        Columns of which the first settles the second, though the scenario does not have them `together`.
     stress : Stress or None
         The best columns and checks against a coordinated adversary at other costs, if `cost_factors` were given.
     rows_scored : int
@@ -140,6 +142,7 @@ class Audit(Displayed):
     copied_rows: int = field(repr=False)
     stability: dict[str, float] | None = field(repr=False)
     dependent_pairs: list[DependentPair] = field(repr=False)
+    settled_apart: list[tuple[str, str]] = field(repr=False)
     stress: Stress | None = field(repr=False)
     rows_scored: int = field(repr=False)
     folds_asked: int = field(repr=False)
@@ -298,7 +301,7 @@ def audit(
     logger.info("Auditing %d attributes on %d rows", len(game.names), len(split.training))
 
     # Too large a table, or a score or a check that does not fit it, fails now and not after the long work.
-    checks = as_checks(scenario.checks)
+    checks = as_checks(scenario.checks, scenario)
     check_limits(split.training, checks)
     rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
     has_own = score is not None or scenario.scorecard is not None
@@ -340,6 +343,7 @@ def audit(
         copied_rows=split.copied_rows,
         stability=split.stability,
         dependent_pairs=dependent_pairs(split.training),
+        settled_apart=split.training.settled_apart,
         stress=stress,
         rows_scored=len(split.training),
         folds_asked=folds,

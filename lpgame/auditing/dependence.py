@@ -37,6 +37,8 @@ def dependent_pairs(rows: Applicants) -> list[DependentPair]:
     weights = rows.book.take(slice(_MOST_ROWS)).weights
     pairs = []
     for first, second in itertools.combinations(codes, 2):
+        if any(first in group and second in group for group in rows.scenario.groups):
+            continue
         strength = _strength_within_classes(codes[first], codes[second], is_bad, weights)
         if strength >= STRONG:
             pairs.append(DependentPair(first, second, strength))

@@ -266,7 +266,7 @@ def coordinated_plan(split: Split, solver: Solver, workers: Workers) -> Plan:
     """The best of the scenario's checks against a coordinated adversary."""
     scenario = split.training.scenario
     evaluator = quick_evaluator(split, solver, workers)
-    return best_plan(evaluator, as_checks(scenario.checks), scenario.budget, _PLAN_FINALISTS)
+    return best_plan(evaluator, as_checks(scenario.checks, scenario), scenario.budget, _PLAN_FINALISTS)
 
 
 @dataclass(frozen=True, eq=False)

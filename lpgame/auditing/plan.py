@@ -217,8 +217,8 @@ def _scenario_and_checks(*arguments: Scenario | Iterable[CheckLike] | None) -> t
         raise LpgameError("The checks are given twice. Give at most one Scenario and one list of checks.")
     scenario = scenarios[0] if scenarios else None
     if lists:
-        return scenario, as_checks(lists[0])
-    return scenario, as_checks(scenario.checks if scenario else [])
+        return scenario, as_checks(lists[0], scenario)
+    return scenario, as_checks(scenario.checks if scenario else [], scenario)
 
 
 def best_plan(

@@ -8,6 +8,7 @@ import numpy as np
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
 from lpgame.game.solve import Method, solve
+from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
 from lpgame.scorecards.cards.naive_bayes import naive_bayes_card
@@ -134,6 +135,8 @@ class EquilibriumNB(CardClassifier):
             If y does not have two classes, if the bad one is in doubt, or if a parameter does not fit the columns.
         """
         training = self._training(X, y, sample_weight)
+        if training.scenario.groups:
+            raise LpgameError("Naive Bayes on single columns cannot take follows. Use HardenedScorecard.")
         applicants = read_applicants(training.table, training.scenario)
         game = applicants.game
         self._remember(training)

@@ -155,7 +155,9 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             effort=self.effort,
             n_jobs=self.n_jobs,
         )
-        self.support_ = np.isin(list(training.scenario.attributes), self.subsets_["attributes"].iloc[0])
+        columns_of = training.scenario.columns_by_attribute
+        chosen = [column for name in self.subsets_["attributes"].iloc[0] for column in columns_of[name]]
+        self.support_ = np.isin(list(training.scenario.attributes), chosen)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -30,6 +30,7 @@ from lpgame.evidence.paired import SCORE_DIGITS
 from lpgame.evidence.set_search import Members, Score, SetSearch
 from lpgame.model.errors import check_number
 from lpgame.model.game import Game
+from lpgame.model.group import find_column
 from lpgame.model.quantities import Money
 from lpgame.tables.checks import Check, Checks, price_of
 from lpgame.tables.noise import total_variation
@@ -258,7 +259,7 @@ class PlanSearch(SetSearch):
 
 def _information(game: Game, check: Check) -> float:
     """How much the attributes that a check verifies tell today, as the sum of what each tells alone."""
-    attributes = [game.attribute(name) for name in check.attributes]
+    attributes = dict.fromkeys(find_column(game, name)[1] for name in check.attributes)
     return math.fsum(total_variation(each.good, each.bad) for each in attributes)
 
 

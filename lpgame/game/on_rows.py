@@ -100,7 +100,7 @@ def play(result: Evaluation, training: Applicants, rows: Applicants, seed: int) 
 
     A bad row may stand repeatedly in the result.
     """
-    game, binnings = result.game, training.binnings
+    game = result.game
     good_rows, bad_rows = np.flatnonzero(~rows.is_bad), np.flatnonzero(rows.is_bad)
     repeats = math.ceil(_LEAST_DRAWS / len(bad_rows))
     drawn_rows = np.tile(bad_rows, repeats)
@@ -110,7 +110,7 @@ def play(result: Evaluation, training: Applicants, rows: Applicants, seed: int) 
     for index, (name, flows) in enumerate(zip(game.names, result.strategy, strict=True)):
         # Seeding by name gives an attribute the same luck in every subset.
         random = np.random.default_rng([seed, zlib.crc32(name.encode(errors="replace"))])
-        levels = rows.levels(binnings[name].without_prices)
+        levels = training.levels_in_game(name, rows)
         true_levels = levels.take(drawn_rows)
         moved = _moved(true_levels, np.asarray(flows), random.random(len(drawn_rows)))
         shown = np.append(levels.take(good_rows), np.where(is_strategic, moved, true_levels))

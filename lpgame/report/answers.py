@@ -9,6 +9,7 @@ from lpgame.report.wording import (
     CHECK_STAKES,
     Data,
     Words,
+    about_settled_columns,
     at_least,
     capitalised,
     listing,
@@ -24,10 +25,10 @@ _MOST_TIES = 2
 
 def answers(data: Data) -> list[dict[str, str]]:
     """Each `question` with its `answer`. All four assume individuals, who each game the rule that they meet."""
-    words = Words.of(data["about"])
+    words, warnings = Words.of(data["about"]), about_settled_columns(data["settled_apart"])
     by_question = {
         "What does my rule cost today, and once people game it?": _cost_of_my_rule(data, words),
-        "What should I deploy, and what does that save?": _what_to_deploy(data, words),
+        "What should I deploy, and what does that save?": " ".join([_what_to_deploy(data, words), *warnings]),
         "Which checks should I buy?": _checks_to_buy(data, words),
         "How sure is that?": _how_sure(data, words),
     }

@@ -13,6 +13,7 @@ from lpgame.report.wording import (
     Data,
     Words,
     about_copies,
+    about_settled_columns,
     about_test_rows,
     amount,
     good_spend_in_words,
@@ -84,7 +85,7 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     ]
     if scenario.good_strategic_share:
         verdict.append(_spend_of_the_good(data["rules"]["hardened"], words))
-    verdict += headroom_in_words(data)
+    verdict += [*headroom_in_words(data), *about_settled_columns(split.training.settled_apart)]
     bad_shares = split.training.stakes.bad_share, split.test_bad_share
     notes = [
         *presumed_good(counts.presumed_good),

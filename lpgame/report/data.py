@@ -28,6 +28,7 @@ from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.scorecards.attack.scores import NAIVE_BAYES
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.tables.columns.book import money_means
+from lpgame.tables.scenario import Scenario
 
 _MOST_ATTRIBUTES = 30  # with charts of their own
 _MOST_LEVELS = 25  # in one bar chart
@@ -71,7 +72,7 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
         "equilibrium": _model(result) | search | {"check": result.check and asdict(result.check)},
         "worst_case": _model(audit.worst_case),
         "holdout": _holdout(audit),
-        "attributes": [asdict(each) | {"cost": str(scenario.attributes[each.name].cost)} for each in audit.attributes],
+        "attributes": [asdict(each) | {"cost": _cost_in_words(scenario, each.name)} for each in audit.attributes],
         "frozen": frozen_data(audit.frozen),
         "individuals": {rule: _rule(getattr(individuals, rule)) for rule in RULES},
         "no_classifier": {
@@ -90,6 +91,7 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
         "training": {state: asdict(figures) for state, figures in audit.training.items()},
         "settings": _fields(game, "bad_share") | game.stake_arguments | settings,
         "dependent_pairs": audit.dependent_pairs,
+        "settled_apart": audit.settled_apart,
         "plan": found_plan
         and _fields(
             found_plan,
@@ -119,6 +121,15 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
         "cautions": findings.cautions(audit),
         "notes": findings.notes(audit),
     }
+
+
+def _cost_in_words(scenario: Scenario, name: str) -> str:
+    """What the scenario says of the cost of an attribute of the game. A group names each of its columns."""
+    words = {}
+    for column in scenario.columns_by_attribute[name]:
+        spec = scenario.attributes[column]
+        words[column] = f"follows {' and '.join(spec.follows)}" if spec.follows else str(spec.cost)
+    return words.get(name) or "; ".join(f"{column}: {own}" for column, own in words.items())
 
 
 def headroom_data(headroom: Headroom | None) -> dict[str, Any]:

@@ -84,7 +84,7 @@ def export_programs(
     check_choice("extension", extension, ("lp", "mps"))
     if card + whole + best_response > 1:
         raise LpgameError("The card, the whole game and the best responses are different programs. Ask for one.")
-    folder, names = Path(folder), list(checked_scenario(scenario).attributes)
+    folder, names = Path(folder), list(checked_scenario(scenario).columns_by_attribute)
     if card or whole:
         names = ["card" if card else "game"]
     files = {name: folder / f"{stem}.{extension}" for name, stem in zip(names, file_stems(names), strict=True)}

@@ -191,7 +191,7 @@ def _free_columns(audit: Audit) -> Iterator[str]:
 def _about_columns(audit: Audit) -> Iterator[str]:
     if audit.dependent_pairs:
         pairs = listing(f"{one} with {other} ({strength:.2f})" for one, other, strength in audit.dependent_pairs)
-        yield f"Strongly dependent columns: {pairs}. The game moves them one by one, which can make impossible rows."
+        yield f"Strongly dependent columns: {pairs}. Unless they are together, each is faked alone."
     if constant := [each.name for each in audit.game.attributes if each.size == 1]:
         yield f"These never vary, and so are no evidence: {listing(constant)}."
 

@@ -143,6 +143,14 @@ def about_copies(copied_rows: int) -> list[str]:
     ]
 
 
+def about_settled_columns(pairs: Iterable[Sequence[str]]) -> list[str]:
+    """A warning that the attack lets columns lie alone which cannot, if there are any."""
+    settled = [f"{first} settles {second}" for first, second in pairs]
+    if not settled:
+        return []
+    return [f"Beware: {listing(settled)}. These figures let each be faked alone, so list them under together."]
+
+
 def about_the_papers_game(money_means: Mapping[str, float], good_strategic_share: float) -> list[str]:
     """Notes on the parts of a scenario that the paper's game simplifies."""
     notes = []

@@ -13,6 +13,7 @@ import pandas as pd
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
+from lpgame.model.group import group_name
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.model.stakes import Stakes
 from lpgame.tables.binning import Binning
@@ -23,6 +24,7 @@ from lpgame.tables.columns.reading import Column, Reading
 from lpgame.tables.counting import fit_column
 from lpgame.tables.files.header import Wanted, folded
 from lpgame.tables.files.sources import RawTable, Source, read_with_origin
+from lpgame.tables.groups import CrossedColumns, fit_group, positions_in, settling_pairs
 from lpgame.tables.labelled import LabelledCells
 from lpgame.tables.labels import RowCounts, labels_in, sort_rows, without_weightless
 from lpgame.tables.scenario import Scenario, stakes_of
@@ -77,6 +79,7 @@ class Applicants:
     _columns: dict[tuple[str, Reading], Column] = field(default_factory=dict, repr=False)
     _levels: dict[Bins, Levels] = field(default_factory=dict, repr=False)
     _fitted: dict[str, tuple[Binning, Attribute]] = field(default_factory=dict, repr=False)
+    _groups: dict[str, CrossedColumns] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.is_bad)
@@ -135,13 +138,14 @@ class Applicants:
             _columns={key: column.take(rows) for key, column in self._columns.items()},
             _levels={bins: levels[rows] for bins, levels in self._levels.items()},
             _fitted={},
+            _groups={},
         )
 
     def standing_for(self, everyone: "Applicants") -> "Applicants":
         """These rows as a sample of a whole table, whose bins and game they get."""
         own = self.class_counts
         factors = (self.counts.good / own["good"], self.counts.bad / own["bad"])
-        return replace(self, sampling_factors=factors, _fitted=everyone._fitted)
+        return replace(self, sampling_factors=factors, _fitted=everyone._fitted, _groups=everyone.groups)
 
     @cached_property
     def bad(self) -> "Applicants":
@@ -197,10 +201,55 @@ class Applicants:
         return {name: binning.without_prices for name, binning in self.binnings.items()}
 
     @cached_property
-    def game(self) -> Game:
-        """The paper's game of these rows. It keeps no column that has not been asked for otherwise."""
+    def game_by_column(self) -> Game:
+        """The game in which each column stands alone, as a card sees them. It keeps no column for that alone."""
         self._for_each_unfitted(lambda name: self._fit(name, self.read_column(name)))
         return Game([self._fitted[name][1] for name in self.scenario.attributes], **self.stakes.stake_arguments)
+
+    @cached_property
+    def game(self) -> Game:
+        """The paper's game of these rows, in which columns that go together are one attribute."""
+        by_column = self.game_by_column
+        if not self.scenario.groups:
+            return by_column
+        groups, stakes = self.groups, self.stakes.stake_arguments
+        attributes = {each.name: each for each in by_column.attributes}
+        attributes |= {name: group.attribute for name, group in groups.items()}
+        if isinstance(by_column.profit, Mapping):
+            parts = dict(zip(by_column.names, by_column.parts, strict=True))
+            for name, group in groups.items():
+                pairs = zip(group.bins, group.combinations.T, strict=True)
+                parts[name] = np.asarray(sum(parts[bins.name][levels] for bins, levels in pairs))
+            stakes = stakes | {"profit": {name: parts[name] for name in self.scenario.columns_by_attribute}}
+        return Game([attributes[name] for name in self.scenario.columns_by_attribute], **stakes)
+
+    @property
+    def groups(self) -> dict[str, CrossedColumns]:
+        """The scenario's groups on these rows, by their names in the game."""
+        for columns in self.scenario.groups:
+            if group_name(columns) not in self._groups:
+                bins = [self.binning(name).without_prices for name in columns]
+                attributes, levels = [self._fitted[name][1] for name in columns], list(map(self.levels, bins))
+                self._groups[group_name(columns)] = fit_group(attributes, bins, levels, self.is_bad, self.book.weights)
+        return self._groups
+
+    def levels_in_game(self, name: str, rows: "Applicants") -> Levels:
+        """The level of some rows on an attribute of this table's game, or `UNSEEN`."""
+        if group := self.groups.get(name):
+            levels = np.column_stack([rows.levels(bins) for bins in group.bins])
+            return positions_in(group.combinations, levels).astype(np.int16)
+        return rows.levels(self.binning(name).without_prices)
+
+    @property
+    def settled_apart(self) -> list[tuple[str, str]]:
+        """The pairs of columns of which the first settles the second, though the scenario lets each be faked alone."""
+        scenario, levels = self.scenario, {name: self.levels(bins) for name, bins in self.bins.items()}
+        return [
+            pair
+            for pair in settling_pairs(levels)
+            if not any(set(pair) <= set(group) for group in scenario.groups)
+            and not all(scenario.attributes[name].fixed for name in pair)
+        ]
 
     def _for_each_unfitted(self, work: Callable[[str], object]) -> None:
         if names := [name for name in self.scenario.attributes if name not in self._fitted]:

@@ -9,13 +9,15 @@ import numpy as np
 from pydantic import ValidationError
 
 from lpgame.model.attribute import Attribute
-from lpgame.model.costs import Cost, cost_matrix
+from lpgame.model.costs import Cost, cost_matrix, free
 from lpgame.model.errors import LpgameError, check_choice, check_number
 from lpgame.model.game import Game
+from lpgame.model.group import find_column, with_column_cost
 from lpgame.model.quantities import Money
 from lpgame.model.read_only import ReadOnlyDict
 from lpgame.tables.binning import Binning
 from lpgame.tables.mistakes import explain
+from lpgame.tables.move_costs import cost_on_bins
 from lpgame.tables.scenario import Scenario
 from lpgame.tables.sections import CheckSpec, CostSpec
 
@@ -96,21 +98,20 @@ class Check:
         LpgameError
             If the game lacks an attribute of the check, or a cost does not fit its attribute.
         """
-        raised = {}
         for name, cost in self.attributes.items():
-            attribute = game.attribute(name)
+            column, _ = find_column(game, name)
             if binnings and name in binnings:
-                cost = binnings[name].cost(cost)
-            raised[name] = _never_cheaper(attribute, cost)
-        return game.with_costs(raised)
+                cost = cost_on_bins(cost, binnings[name], aside_prices={})
+            game = with_column_cost(game, name, _never_cheaper(column, cost))
+        return game
 
 
 Checks: TypeAlias = tuple[Check, ...]
 CheckLike: TypeAlias = Check | CheckSpec | Mapping[str, Any]
 
 
-def as_checks(checks: Iterable[CheckLike]) -> Checks:
-    """Return checks in any of their forms as `Check` objects, and refuse a name that is used twice."""
+def as_checks(checks: Iterable[CheckLike], scenario: Scenario | None) -> Checks:
+    """Return checks in any of their forms as `Check` objects for this scenario. No name may stand twice."""
     if not isinstance(checks, Iterable):
         raise LpgameError(f"Expected a list of checks, not {type(checks).__name__}. Give one, as in [Check(...)].")
     listed = tuple(_as_check(check) for check in checks)
@@ -118,7 +119,22 @@ def as_checks(checks: Iterable[CheckLike]) -> Checks:
     for name in names:
         if names.count(name) > 1:
             raise LpgameError(f"Two checks are named {name!r}. Give each its own name.")
-    return listed
+    return tuple(_with_whole_groups(check, scenario) for check in listed) if scenario and scenario.groups else listed
+
+
+def _with_whole_groups(check: Check, scenario: Scenario) -> Check:
+    """A lie in one column serves others of its group, so a card must run the check for the points of those too."""
+    for name, cost in check.attributes.items():
+        if name in scenario.attributes and scenario.attributes[name].follows and cost != free():
+            driver = next(iter(scenario.attributes[name].follows))
+            raise LpgameError(
+                f"The check {check.name!r} names {name!r}, which follows {driver!r} and has no cost of its own. "
+                "Let it verify what that column is computed from."
+            )
+    others = [name for group in scenario.groups if check.attributes.keys() & group for name in group]
+    return replace(
+        check, attributes={**check.attributes, **{name: free() for name in others if name not in check.attributes}}
+    )
 
 
 def with_catch(checks: Checks, catch: float) -> Checks:
@@ -168,4 +184,4 @@ def named_checks(given: str | Iterable[str | CheckLike], scenario: Scenario) -> 
         return by_name[check]
 
     listed = [given] if isinstance(given, str | Check) else given
-    return as_checks(map(whole, listed) if isinstance(listed, Iterable) else listed)
+    return as_checks(map(whole, listed) if isinstance(listed, Iterable) else listed, scenario)

@@ -2,7 +2,9 @@
 
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +12,7 @@ from pydantic import Field, ValidationError
 
 from lpgame.model.errors import LpgameError, suggestion
 from lpgame.model.game import MAX_ATTRIBUTES
+from lpgame.model.group import group_name
 from lpgame.model.stakes import STAKE_NAMES, Pay, Stakes
 from lpgame.tables.mistakes import explain
 from lpgame.tables.sections import (
@@ -56,6 +59,9 @@ class Scenario(FileSettings):
     attributes : dict
         For each column that counts, its cost and its levels, as in ``{"per_level": 500, "edges": [660, 700]}``.
         A `Cost` may stand for the keys, and ``{}`` is free to fake. docs/scenarios.md lists the keys.
+    together : list of list of str, optional
+        Columns that are faked together: a liar can show only those combinations of their levels that a row has.
+        In the paper's game each list is one attribute.
     profit : float or dict
         What a bad applicant gains by passing, or each attribute's part of that. Like the three amounts below, it may
         also be a column times a factor, as in ``{"column": "loan_amnt", "times": 0.8}``.
@@ -138,6 +144,7 @@ class Scenario(FileSettings):
     good_profit: GoodProfit | None = None
     bins: Bins = DEFAULT_BINS
     attributes: Annotated[dict[str, AttributeSpec], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
+    together: list[Annotated[list[str], Field(min_length=2)]] = Field(default_factory=list)
     checks: list[CheckSpec] = Field(default_factory=list)
     budget: Amount | None = None
     scorecard: ScorecardSpec | None = None
@@ -162,6 +169,21 @@ class Scenario(FileSettings):
             self._check_names("profit", self.profit)
         for check in self.checks:
             self._check_names(f"The check {check.name!r}", check.attributes)
+        self._check_groups()
+
+    def _check_groups(self) -> None:
+        listed = [name for names in self.together for name in names]
+        self._check_names("together", listed)
+        for name, count in Counter(listed).items():
+            if count > 1:
+                raise LpgameError(f"together has {name!r} twice. Put all columns that go with it into one list.")
+        for name, spec in self.attributes.items():
+            self._check_names(f"The follows of {name!r}", spec.follows)
+            for driver in spec.follows:
+                if self.attributes[driver].follows:
+                    raise LpgameError(
+                        f"{name!r} follows {driver!r}, which follows a column itself. Name only stated columns."
+                    )
 
     def _check_names(self, where: str, names: Iterable[str]) -> None:
         for name in names:
@@ -219,6 +241,24 @@ class Scenario(FileSettings):
         """
         return Scenario(**{**self.model_dump(exclude_unset=True), **settings})
 
+    @cached_property
+    def ratios(self) -> list[tuple[str, ...]]:
+        """The sets of columns that `follows` links: those that are computed, with those that they are computed from."""
+        links = [[name, *spec.follows] for name, spec in self.attributes.items() if spec.follows]
+        return linked(self.attributes, links)
+
+    @cached_property
+    def groups(self) -> list[tuple[str, ...]]:
+        """The sets of columns that `together` or `follows` links. Each is one attribute of the paper's game."""
+        return linked(self.attributes, [*self.together, *self.ratios])
+
+    @cached_property
+    def columns_by_attribute(self) -> dict[str, tuple[str, ...]]:
+        """The attributes of the paper's game, each with its columns. A group stands where its first column does."""
+        group_of = {name: group for group in self.groups for name in group}
+        each_column = (group_of.get(name, (name,)) for name in self.attributes)
+        return {group_name(columns): columns for columns in each_column}
+
     @property
     def listed_labels(self) -> list[Cell]:
         """The labels under `bad` and under `good`."""
@@ -236,6 +276,16 @@ class Scenario(FileSettings):
         names = [*self.attributes, *(amount.column for amount in self.money_columns.values())]
         names += [name for name in (self.weight, self.group) if name is not None]
         return list(dict.fromkeys(names))
+
+
+def linked(names: Iterable[str], links: Iterable[Iterable[str]]) -> list[tuple[str, ...]]:
+    """The sets of names that these links join, directly or through others. All keep the order of the `names`."""
+    set_of: dict[str, set[str]] = {}
+    for link in links:
+        joined = set().union(*(set_of.get(name, {name}) for name in link))
+        set_of |= dict.fromkeys(joined, joined)
+    in_order = [name for name in names if name in set_of]
+    return list(dict.fromkeys(tuple(each for each in in_order if each in set_of[name]) for name in in_order))
 
 
 def stakes_of(scenario: Scenario, observed_bad_share: float, class_means: Mapping[str, float]) -> Stakes:

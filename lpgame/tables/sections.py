@@ -167,6 +167,25 @@ class AttributeSpec(CostSpec):
     special: Annotated[list[Annotated[Special, _under("value")]], BeforeValidator(_listed)] = []
     price: Amount = 0.0
     monotone: Literal["up", "down"] | None = None
+    min: Annotated[float, Field(lt=math.inf)] | None = None
+    max: Annotated[float, Field(gt=-math.inf)] | None = None
+    follows: dict[str, Finite] = {}
+
+    @model_validator(mode="after")
+    def _follower_has_no_cost(self) -> Self:
+        if self.follows and self.cost != costs.free():
+            raise ValueError("it follows other columns, and so has no cost of its own; put the cost on those")
+        if 0 in self.follows.values():
+            raise ValueError("it follows a column to the power 0, which is not to follow it; give a power such as -1")
+        return self
+
+    @model_validator(mode="after")
+    def _limits_of_numbers(self) -> Self:
+        if (self.min is not None or self.max is not None) and (self.has_categories or self.has_dates):
+            raise ValueError("min and max are for numbers, and it holds categories or dates; leave them out")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("its min is above its max")
+        return self
 
     @model_validator(mode="after")
     def _one_binning(self) -> Self:
@@ -194,7 +213,8 @@ class AttributeSpec(CostSpec):
     @property
     def needs_amounts(self) -> bool:
         """Whether its bins or its cost make no sense for codes without an order."""
-        return any(each is not None for each in (self.bins, self.edges, self.per_level, self.per_unit))
+        keys = (self.bins, self.edges, self.per_level, self.per_unit, self.min, self.max)
+        return bool(self.follows) or any(each is not None for each in keys)
 
 
 class MoneyColumn(_Section):

@@ -152,6 +152,8 @@ def countable(scenario: Scenario) -> Scenario:
         keys.append("weight")
     if keys:
         raise LpgameError(f"Counts cannot give {keys[0]} from a column. Give one number for all rows, or the rows.")
+    if scenario.groups:
+        raise LpgameError("Counts of single columns cannot serve together or follows. Give the rows.")
     return scenario
 
 

@@ -64,7 +64,7 @@ def test_the_training_rows_choose_the_subset_and_the_plan():
     assert subsets["initial_error"].tolist() == pytest.approx((1 - other["initial_error"]).tolist())
 
     trials = Trials(Split.read(TABLE, SCENARIO, test=REVERSED), FitSettings.of(SCENARIO), Workers())
-    plan = best_plan_against_individuals(trials, as_checks(SCENARIO.checks), None)
+    plan = best_plan_against_individuals(trials, as_checks(SCENARIO.checks, SCENARIO), None)
     assert plan.checks == ("bureau",) and plan.expected_cost > 0.5 > plan.options["score"].iloc[0]
 
 

@@ -131,7 +131,8 @@ def select(
     if isinstance(keep, str):
         keep = [keep]
     if prices is None and scenario is not None and by == "expected_cost":
-        prices = {name: spec.price for name, spec in scenario.attributes.items()}
+        by_attribute = scenario.columns_by_attribute.items()
+        prices = {name: sum(scenario.attributes[each].price for each in columns) for name, columns in by_attribute}
     subsets = SubsetSearch(evaluator, size=size, by=by, keep=keep, prices=prices).run(search)
     if isinstance(subject, Split):
         subsets.attrs.update(_about_rows(subject).items())

@@ -129,7 +129,7 @@ class Variant:
     def without(self, names: Collection[str]) -> "Variant":
         """Drop these attributes, and the checks that then have nothing left to verify."""
         kept = tuple(name for name in self.names if name not in names)
-        checks = tuple(check for check in self.checks if any(name in kept for name in check.attributes))
+        checks = tuple(check for check in self.checks if not all(name in names for name in check.attributes))
         return replace(self, names=kept, checks=checks)
 
     def holding_fixed(self, names: frozenset[str]) -> "Variant":

@@ -158,13 +158,17 @@ def _levels(card: Scorecard, names: Sequence[str], moves: Moves) -> pd.DataFrame
 
 def _prices_of_faking(bad: Moves, bins: Bins, points: Floats) -> list[Money]:
     """For each level, the median of what the bad rows with fewer points pay to show it, among those that can."""
-    menu = Menu((bins,), frozenset([bins.name]))
-    (choices,) = bad.choices(menu)
+    others = [
+        name for group in bad.training.scenario.groups if bins.name in group for name in group if name != bins.name
+    ]
+    menu = Menu((bins, *(bad.training.binning(name).without_prices for name in others)), frozenset([bins.name]))
+    rule_levels = [each.rule_levels for each in bad.choices(menu)]
     by_level: list[list[Floats]] = [[] for _ in points]
     for block in bad.in_blocks(menu):
-        prices = block.prices(menu)
+        prices, bundles = block.prices(menu), block.offers(menu).bundles  # all its columns are one bundle
+        level_of_option = bundles.cells(rule_levels)[0][:, bundles.members[0].index(0)]
         for level, paid in enumerate(by_level):
-            cheapest = prices.costs[0][:, choices.rule_levels == level].min(axis=1, initial=math.inf)
+            cheapest = prices.costs[0][:, level_of_option == level].min(axis=1, initial=math.inf)
             paid.append(cheapest[prices.origins[:, 0]])
 
     own_points = points[_levels_of(bad.applicants, bins)]

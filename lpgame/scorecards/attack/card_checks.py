@@ -1,6 +1,7 @@
 """Between a card's checks, which name columns, and a scenario's, which say what a lie then costs."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lpgame.model.costs import FlatCost
@@ -19,8 +20,8 @@ def carrying(card: Scorecard, checks: Checks) -> Scorecard:
     return replace(card, checks={name: columns[name] for name in prices}, check_prices=prices)
 
 
-def checks_of(card: Scorecard, known: Checks) -> Checks:
-    """The card's checks as they are known, each for just the columns that the card has it verify."""
+def checks_of(card: Scorecard, known: Checks, groups: Sequence[Sequence[str]]) -> Checks:
+    """The card's checks as they are known, each for just the columns that the card has it verify, and their groups."""
     by_name, checks = {check.name: check for check in known}, []
     for name, columns in card.checks.items():
         if name not in by_name:
@@ -31,7 +32,13 @@ def checks_of(card: Scorecard, known: Checks) -> Checks:
         check = by_name[name]
         if lacking := [column for column in columns if column not in check.attributes]:
             raise LpgameError(f"On the card, the check {name!r} verifies {listed(lacking)}, but not in the scenario.")
-        checks.append(replace(check, attributes={column: check.attributes[column] for column in columns}))
+        others = [column for group in groups if set(group) & set(columns) for column in group if column not in columns]
+        if unchecked := [column for column in others if column in columns_with_points(card)]:
+            raise LpgameError(
+                f"On the card, the check {name!r} is not run for {listed(unchecked)}, which the scenario ties to a "
+                "column that it verifies. Add that to the card's check, or fit the card again."
+            )
+        checks.append(replace(check, attributes={column: check.attributes[column] for column in (*columns, *others)}))
     return tuple(checks)
 
 

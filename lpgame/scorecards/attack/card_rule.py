@@ -1,7 +1,7 @@
 """A scorecard as a rule. A level's risk is its points with the sign turned, so each row's choice is a knapsack."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -39,14 +39,16 @@ class CardRule(ScoringRule):
     bins: Mapping[str, Bins]
     is_log_odds: bool = False
     checks: Checks = ()
+    groups: Sequence[Sequence[str]] = ()
     is_quick = True
 
     @classmethod
     def of(cls, card: Scorecard, training: Applicants, kind: str = "the card", known: Checks = ()) -> "CardRule":
         """The card's checks are those of their names among the `known` ones, or else the scenario's."""
-        names = training.scenario.attributes
-        bins = {name: card.bins.get(name) or training.binning(name).without_prices for name in names}
-        return cls(card, kind, bins, checks=checks_of(card, (*as_checks(training.scenario.checks), *known)))
+        scenario = training.scenario
+        bins = {name: card.bins.get(name) or training.binning(name).without_prices for name in scenario.attributes}
+        checks = checks_of(card, (*as_checks(scenario.checks, scenario), *known), scenario.groups)
+        return cls(card, kind, bins, checks=checks, groups=scenario.groups)
 
     @cached_property
     def menu(self) -> Menu:
@@ -74,7 +76,7 @@ class CardRule(ScoringRule):
         for block in moves.in_blocks(self.menu):
             passes = self.decide(block.applicants)
             losses, budgets = block.losses(self.menu).take(~passes), block.budgets(self.menu, passes)[~passes]
-            passes[~passes] = can_afford(losses, self._risks_of(block), self._limit, budgets)
+            passes[~passes] = can_afford(losses, self._risks_of_options(block), self._limit, budgets)
             by_block.append(passes)
         return np.concatenate(by_block)
 
@@ -94,7 +96,7 @@ class CardRule(ScoringRule):
     def with_checks(self, checks: Checks) -> "CardRule":
         offered = (*self.checks, *(check for check in checks if check.name not in self.card.checks))
         card = carrying(self.card, offered) if checks else self.card
-        return replace(self, card=card, checks=checks_of(card, offered))
+        return replace(self, card=card, checks=checks_of(card, offered, self.groups))
 
     def checks_run(self, applicants: Applicants, lies: Lies | None = None) -> Booleans:
         levels = {name: applicants.levels(bins).copy() for name, bins in self.bins.items()}
@@ -124,7 +126,7 @@ class CardRule(ScoringRule):
 
         by_block = []
         for block in moves.in_blocks(self.menu):
-            losses, risks = block.losses(self.menu), self._risks_of(block)
+            losses, risks = block.losses(self.menu), self._risks_of_options(block)
             starts = np.cumsum([0, *map(len, risks)])
             unit = sum(map(np.ptp, risks)) / _MOST_POINTS or 1.0
             if unit <= 1 and has_whole_points(self.card):
@@ -136,35 +138,43 @@ class CardRule(ScoringRule):
             by_block.append(np.minimum(self._risks_shown(block, shown - starts[:-1]), self.risks(block.applicants)))
         return np.concatenate(by_block)
 
-    def _risks_shown(self, moves: Moves, shown: Integers) -> Floats:
+    def _risks_shown(self, moves: Moves, options: Integers) -> Floats:
+        shown = moves.offers(self.menu).bundles.by_column(options)
         by_name = {each.bins.name: each.rule_levels[shown[:, at]] for at, each in enumerate(moves.choices(self.menu))}
         return -total_points(self.card, {name: levels.astype(np.int16) for name, levels in by_name.items()})
 
     def _respond(self, moves: Moves, with_least_costs: bool) -> Responses:
         prices, losses = moves.prices(self.menu), moves.losses(self.menu)
-        choices, risks = moves.choices(self.menu), self._risks_of(moves)
+        offers, by_choice = moves.offers(self.menu), self._risks_of(moves)
+        risks = offers.bundles.summed(by_choice)
         budgets = moves.budgets(self.menu, self.decide(moves.applicants))
         best = cheapest = cheapest_ways(losses, risks, self._limit, budgets)
         if with_least_costs and not all(map(np.array_equal, losses.costs, prices.costs)):
             cheapest = cheapest_ways(prices, risks, self._limit)
 
+        gaps, is_in_doubt = np.maximum(_gaps(best), _gaps(cheapest)), best.is_in_doubt(budgets)
+        if not offers.is_exact:  # there may be cheaper lies than were offered, which matters up to a row's budget
+            gaps, is_in_doubt = np.minimum(best.costs, budgets).clip(0), (budgets > 0) & (best.costs >= budgets)
+
         is_moving = best.costs < budgets
         shown = np.where(is_moving[:, None], best.shown, prices.levels)
-        gains = np.column_stack([own[prices.levels[:, at]] - own[shown[:, at]] for at, own in enumerate(risks)])
         return Responses(
             moves=is_moving,
             risks=self._risks_shown(moves, shown),
             kept=np.where(is_moving, moves.budgets(self.menu, np.zeros_like(is_moving)) - best.costs, 0.0),
             least_costs=cheapest.costs,
-            cost_gaps=np.maximum(_gaps(best), _gaps(cheapest)),
-            is_in_doubt=best.is_in_doubt(budgets),
-            lies=Lies.of(choices, moves.payments(self.menu), shown, np.maximum(gains, 0.0)),
+            cost_gaps=gaps,
+            is_in_doubt=is_in_doubt,
+            lies=Lies.of(moves, self.menu, shown, by_choice),
         )
 
     @property
     def _limit(self) -> float:
         """The greatest risk that passes."""
         return -least_approved(self.card)
+
+    def _risks_of_options(self, moves: Moves) -> list[Floats]:
+        return moves.offers(self.menu).bundles.summed(self._risks_of(moves))
 
     def _risks_of(self, moves: Moves) -> list[Floats]:
         """The risk of each choice."""

@@ -23,6 +23,7 @@ from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.attack.ladder import Ladder, Places, cuts_of, follows_the_card
 from lpgame.scorecards.cards.content import UNSEEN_LABEL
 from lpgame.scorecards.cards.labels import listed
+from lpgame.tables.amounts import amounts_in, check_holds_numbers
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
 from lpgame.tables.columns.cells import key, numbers_among, printed
@@ -161,6 +162,23 @@ class Choices:
         """The nearest value of each shown choice."""
         return np.where(self.is_up(own, shown), self.low.values[shown], self.high.values[shown])
 
+    def amounts(self, rows: Applicants) -> Floats:
+        """Each row's own number, or NaN if it is no amount. This is for a part of a ratio."""
+        bins = self.ladder.bins
+        check_holds_numbers(bins)
+        return amounts_in(rows.column(bins.name, bins.reading), bins, self.ladder.spec)
+
+    @cached_property
+    def is_amount(self) -> Booleans:
+        """Whether each choice is a range of ordinary numbers."""
+        is_range = np.arange(len(self)) <= len(self.cuts)
+        return np.asarray(is_range & np.isin(self.ladder_levels, self.ladder.bins.ordinary_levels))
+
+    def nearest_amounts(self, own: Integers, shown: Integers) -> Floats:
+        """As `values_shown`, but NaN for what is no amount."""
+        low, high = (np.where(self.is_amount, end.values, np.nan).astype(float) for end in (self.low, self.high))
+        return np.where(self.is_up(own, shown), low[shown], high[shown])
+
     def _own_choices(self, column: Column, rows: Applicants) -> Integers:
         keys = [*map(key, column.categories), EMPTY_KEY]
         own = np.array([self.by_key.get(each, -1) for each in keys])[column.codes]
@@ -267,7 +285,14 @@ def _ranges(ladder: Ladder, bins: Bins) -> tuple[Floats, _Pieces, dict[str, int]
     inner = np.where(np.isinf(lowest), highest, lowest)
     ladder_levels, rule_levels = _levels_of_numbers(ladder.bins, inner), _levels_of_numbers(bins, inner)
 
-    has_value = np.ones(len(starts), dtype=bool)
+    is_aside = np.isin(ladder_levels, list(ladder.bins.asides))
+    least, greatest = ladder.limits
+    is_within_limits = (highest >= least) & (lowest <= greatest)
+    lowest, highest, low_numbers, high_numbers = (
+        np.where(is_within_limits & ~is_aside, each.clip(least, greatest), each)
+        for each in (lowest, highest, low_numbers, high_numbers)
+    )
+    has_value = is_within_limits
     if ladder.step is not None:
         first, last = multiples_from(lowest, ladder.step), -multiples_from(-highest, ladder.step)
         has_multiple = first <= last
@@ -276,7 +301,7 @@ def _ranges(ladder: Ladder, bins: Bins) -> tuple[Floats, _Pieces, dict[str, int]
         # Only per_unit forbids a level that holds no multiple at all. A flat price knows no levels but the rule's.
         levels = rule_levels if ladder.is_flat else ladder_levels
         is_a_level = ~np.isin(levels, levels[has_multiple]) & (not ladder.counts_units)
-        has_value = has_multiple | is_a_level | np.isin(ladder_levels, list(ladder.bins.asides))
+        has_value = is_within_limits & (has_multiple | is_a_level)
     # The ends that are open to infinity are entered only from an empty cell or a code. Any value will do for those.
     lowest, highest = np.where(np.isinf(lowest), highest, lowest), np.where(np.isinf(highest), lowest, highest)
     lowest, highest = np.nan_to_num(lowest, posinf=0.0), np.nan_to_num(highest, posinf=0.0)
@@ -287,7 +312,7 @@ def _ranges(ladder: Ladder, bins: Bins) -> tuple[Floats, _Pieces, dict[str, int]
     low = End(_as_values(lowest, ladder.bins), low_numbers, below)
     high = End(_as_values(highest, ladder.bins), high_numbers, above)
     by_key = {each: int(cuts.searchsorted(number, side="right")) for each, number in codes.items()}
-    return cuts, _Pieces(ladder_levels, rule_levels, low, high, has_value), by_key
+    return cuts, _Pieces(ladder_levels, rule_levels, low, high, has_value | is_aside), by_key
 
 
 def multiples_from(numbers: Floats, step: float) -> Floats:

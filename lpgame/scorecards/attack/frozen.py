@@ -77,7 +77,8 @@ class FrozenAttack(Figures, Displayed):
     is_exact : bool
         Whether every row's response is proven best. The search is capped, which matters only where points are
         not whole and cost about the same in many columns. All figures are then those of the best responses found.
-        It can also be false where two checks verify the same column, and either of them lets some lies through.
+        It can also be false where two checks verify the same column, and either of them lets some lies through,
+        and it is false where a column follows several that can be faked.
         A function may pass any value that was not tried. So a row's response is proven only if every cheaper lie
         that it can afford was tried, as it can be among categories and few whole numbers. Otherwise the miss rate
         is "at least". The lies that count are the training rows' categories, codes and empty cells, and all numbers

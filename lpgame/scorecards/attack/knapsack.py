@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.scorecards.attack.moves import Prices
+from lpgame.scorecards.attack.prices import Prices
 
 _FIRST_WORK = 50_000  # steps for each row, which prove nearly all rows of an ordinary card
 _SHARED_WORK = 500_000_000  # steps for each further pass, shared by the rows that are still open: a second or two

@@ -25,6 +25,7 @@ from lpgame.model.costs import Cost, FlatCost, LadderCost, MatrixCost, cost_matr
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.cards.content import UNSEEN_LABEL
+from lpgame.tables.amounts import amounts_in, limits_of, written_step
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.bins import EMPTY_KEY, UNSEEN, Bins
@@ -60,6 +61,10 @@ class Ladder:
         return cls(rule_bins if is_enough else _scenario_bins(rule_bins, training), costs, training)
 
     @property
+    def spec(self) -> AttributeSpec:
+        return self.training.scenario.attributes[self.bins.name]
+
+    @property
     def empty_level(self) -> int:
         return self.bins.by_key.get(EMPTY_KEY, len(self.bins.labels))
 
@@ -82,6 +87,11 @@ class Ladder:
         return any(isinstance(cost, LadderCost) and not cost.by_value for cost in self.costs)
 
     @property
+    def can_move(self) -> bool:
+        """Whether none of the costs forbids all lies."""
+        return all(cost.quoted_price < np.inf for cost in self.costs)
+
+    @property
     def is_flat(self) -> bool:
         return all(isinstance(cost, FlatCost) for cost in self.costs)
 
@@ -89,16 +99,27 @@ class Ladder:
     def step(self) -> float | None:
         """The number of which each value that can be shown is a multiple, if there is one."""
         steps = [cost.step if isinstance(cost, LadderCost) else None for cost in self.costs]
-        if steps[0] is None and self._holds_whole_numbers:
-            steps[0] = 1.0
+        steps[0] = steps[0] or written_step(self._amounts)
         # A check may allow fewer values than the attribute's own cost does, and never more.
         return _least_common_multiple([step for step in steps if step is not None])
 
-    @property
-    def _holds_whole_numbers(self) -> bool:
-        numbers = self.column.numbers
-        fractions = numbers[np.floor(numbers) < numbers]
-        return bool(np.isin(fractions, list(self.bins.special_numbers)).all())
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest number that can be shown."""
+        if self.bins.reading.kind == "numbers":
+            return limits_of(self._amounts, self.spec)
+        if self.spec.min is not None or self.spec.max is not None:
+            raise LpgameError(f"min and max are for numbers, but {self.bins.name!r} holds dates. Leave them out.")
+        return -math.inf, math.inf
+
+    def allows(self, numbers: Floats) -> Booleans:
+        """Whether each number is finite and within the limits."""
+        low, high = self.limits
+        return np.asarray(np.isfinite(numbers) & (low <= numbers) & (numbers <= high))
+
+    @cached_property
+    def _amounts(self) -> Floats:
+        return amounts_in(self.column, self.bins, self.spec)
 
     @cached_property
     def tally(self) -> Tally:
@@ -122,7 +143,7 @@ class Ladder:
         `shares` are of the rows at the shown level that lie before the shown value. All arrays are broadcast.
         """
         dearest = np.zeros(1)
-        for cost, between_levels in zip(self.costs, self._between_levels, strict=True):
+        for cost, asides, between_levels in zip(self.costs, self._asides, self._between_levels, strict=True):
             prices = between_levels[own.levels, shown.levels]
             if isinstance(cost, LadderCost):
                 if cost.by_value:
@@ -130,7 +151,8 @@ class Ladder:
                     with np.errstate(invalid="ignore"):  # a row's own value may be infinite
                         distances = np.abs(shown.numbers - own.numbers)
                 else:
-                    has_distance = self._steps_count("leave")[own.levels] & self._steps_count("enter")[shown.levels]
+                    can_leave, can_enter = (self._steps_count(way, asides) for way in ("leave", "enter"))
+                    has_distance = can_leave[own.levels] & can_enter[shown.levels]
                     distances = np.maximum(np.abs(shown.levels - own.levels) + shares, 1.0)
                 prices = np.where(has_distance, cost.price(distances, is_up), prices)
             dearest = np.maximum(dearest, prices)
@@ -147,29 +169,30 @@ class Ladder:
         )
 
     @cached_property
-    def _asides(self) -> dict[int, Aside]:
-        return _aside_prices(self._widened, self.training.scenario.attributes[self.bins.name])
+    def _asides(self) -> list[dict[int, Aside]]:
+        """For each cost, the levels with prices of their own. Those make no exception to a check."""
+        return [_aside_prices(self._widened, self.spec), *({} for _ in self.costs[1:])]
 
     @cached_property
     def _is_ordinary(self) -> Booleans:
         return np.isin(np.arange(len(self._widened.labels)), self.bins.ordinary_levels)
 
-    def _steps_count(self, way: str) -> Booleans:
+    def _steps_count(self, way: str, asides: Mapping[int, Aside]) -> Booleans:
         """Which levels are on the ladder, and have no price of their own to "enter" or to "leave"."""
-        priced = [level for level, aside in self._asides.items() if getattr(aside, way) is not None]
+        priced = [level for level, aside in asides.items() if getattr(aside, way) is not None]
         return ~np.isin(np.arange(len(self._widened.labels)), [*priced, *self._widened.placed_at(None)])
 
     @cached_property
     def _between_levels(self) -> list[Floats]:
         """For each cost, the prices of the paper's game. On the diagonal is that of a change within one level."""
         matrices = []
-        for cost in self.costs:
+        for cost, asides in zip(self.costs, self._asides, strict=True):
             within_level = cost.price if isinstance(cost, FlatCost) else np.inf
             if isinstance(cost, MatrixCost):  # as on a ladder, a move off it costs as much as the dearest on it
                 padded = np.pad(price_matrix(cost, self.bins), (0, 2), constant_values=dearest_move(cost.prices))
                 np.fill_diagonal(padded, 0.0)
                 cost = cost_matrix(padded)
-            prices = np.array(price_matrix(cost_on_bins(cost, self._widened, self._asides), self._widened))
+            prices = np.array(price_matrix(cost_on_bins(cost, self._widened, asides), self._widened))
             from_off_the_ladder = prices[self.other_level, self._is_ordinary.argmax()]
             np.fill_diagonal(prices, within_level)
             prices[self.other_level, self.other_level] = from_off_the_ladder
@@ -203,6 +226,8 @@ def _needs_no_other_levels(rule_bins: Bins, costs: Sequence[Cost], training: App
         return True
     if _only_the_rule_has_an_order(rule_bins, training):
         return True
+    if any(name in together for together in training.scenario.together):
+        return False
     has_profit_by_level = isinstance(profit, Mapping) and np.ndim(profit.get(name, 0.0)) > 0
     asides = [each for each in (spec.missing, *spec.special) if each is not None]
     has_aside_prices = any(each.enter is not None or each.leave is not None for each in asides)

@@ -6,20 +6,23 @@ row's best way through is that of least loss, and it moves if that loss is below
 staying put.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.model.costs import times
+from lpgame.model.costs import fixed, times
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
-from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.stakes import Pay
 from lpgame.scorecards.attack.choices import Choices
 from lpgame.scorecards.attack.ladder import Ladder
+from lpgame.scorecards.attack.offers import Offers
+from lpgame.scorecards.attack.prices import Prices
 from lpgame.tables.applicants import Applicants, Selection
 from lpgame.tables.bins import Bins
 from lpgame.tables.checks import Checks
@@ -27,44 +30,23 @@ from lpgame.tables.columns.book import or_ones
 
 INDIFFERENCE = 1e-12  # a gain below this share of the profit is rounding, and moves nobody
 _CELLS_AT_ONCE = 1_000_000  # rows times attributes: bounds the memory that a block's levels take
+_MOST_OPTIONS = 10_000  # of a bundle, about
 _PRICES_IN_A_CELL = 4  # so many prices of a row's own take about the memory that a cell's other arrays do
 
 
 class Menu(NamedTuple):
-    """What a rule tells apart: its bins for each of the scenario's attributes, and where it scores other values too."""
+    """What a rule tells apart: its bins for each of the scenario's attributes, and where it scores other values too.
+
+    A menu that is not `bundled` prices each column alone. Whoever uses it must keep the lies consistent himself.
+    """
 
     bins: tuple[Bins, ...]
     scores_unseen: frozenset[str] = frozenset()
+    is_bundled: bool = True
 
-
-@dataclass(frozen=True, eq=False)
-class Prices:
-    """Some rows' `Moves` under one rule, as arrays. The levels here are the `Choices` of each attribute.
-
-    Attributes
-    ----------
-    levels : array
-        Each row's own level of each attribute.
-    origins : array
-        By row and attribute, the line of `costs` that holds for it. Rows that pay alike share a line.
-    costs : list of array
-        For each attribute, the money to show each level, by origin. It is infinite where that cannot be done.
-    """
-
-    levels: Integers
-    origins: Integers
-    costs: Sequence[Floats]
-
-    def take(self, rows: Selection) -> "Prices":
-        return Prices(self.levels[rows], self.origins[rows], self.costs)
-
-    def by_attribute(self, shown: Integers) -> Floats:
-        """What each row pays in each attribute to show these levels."""
-        return np.column_stack([each[self.origins[:, at], shown[:, at]] for at, each in enumerate(self.costs)])
-
-    def total(self, shown: Integers) -> Floats:
-        """What each row pays in all to show these levels."""
-        return np.asarray(sum(each[self.origins[:, at], shown[:, at]] for at, each in enumerate(self.costs)))
+    @property
+    def alone(self) -> "Menu":
+        return self._replace(is_bundled=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +70,7 @@ class Moves:
     checks: Checks = ()
     cost_factor: float = 1.0
     _choices: dict[tuple[Bins, bool], Choices] = field(default_factory=dict, repr=False)
-    _unscaled: dict[Menu, Prices] = field(default_factory=dict, repr=False)
+    _unscaled: dict[Menu, Offers] = field(default_factory=dict, repr=False)
 
     def scaled(self, factor: float) -> "Moves":
         """The same moves at a multiple of their prices."""
@@ -116,6 +98,9 @@ class Moves:
         """The rows in their order, few enough at a time."""
         rows, choices = len(self.applicants), self.choices(menu)
         own_prices = sum(len(each) for each in choices if each.ladder.counts_units)
+        sizes = {each.bins.name: len(each) for each in choices}
+        for group in self.training.scenario.groups:
+            own_prices += len(group) * min(math.prod(sizes.get(name, 1) for name in group), _MOST_OPTIONS)
         rows_at_once = max(_CELLS_AT_ONCE // (len(choices) + own_prices // _PRICES_IN_A_CELL), 1)
         if rows <= rows_at_once:
             return iter([self])
@@ -129,8 +114,8 @@ class Moves:
 
     @property
     def game(self) -> Game:
-        """The paper's game of the training rows, with the checks in force."""
-        game = self.training.game
+        """The game of the training rows' columns, each alone, with the checks in force."""
+        game = self.training.game_by_column
         for check in self.checks:
             game = check.applied(game, self.training.binnings)
         return game
@@ -140,19 +125,31 @@ class Moves:
         keys = [(bins, bins.name in menu.scores_unseen) for bins in menu.bins]
         for bins, scores_unseen in keys:
             if (bins, scores_unseen) not in self._choices:
+                spec = self.training.scenario.attributes[bins.name]
                 checked = [check.attributes[bins.name] for check in self.checks if bins.name in check.attributes]
-                ladder = Ladder.under(
-                    bins, [self.training.scenario.attributes[bins.name].cost, *checked], self.training
-                )
+                # A column that follows others cannot be faked on its own.
+                ladder = Ladder.under(bins, [fixed() if spec.follows else spec.cost, *checked], self.training)
                 self._choices[bins, scores_unseen] = Choices.of(ladder, bins, scores_unseen=scores_unseen)
         return [self._choices[key] for key in keys]
 
-    def prices(self, menu: Menu) -> Prices:
-        """What it costs each row to show each of those choices."""
+    def offers(self, menu: Menu) -> Offers:
+        """The bundles that these choices make, and what each row pays for their options at a cost factor of 1."""
+        if not self.training.scenario.groups or not len(self.applicants):
+            menu = menu.alone
         if menu not in self._unscaled:
-            levels, origins, costs = zip(*(each.priced(self.applicants) for each in self.choices(menu)), strict=True)
-            self._unscaled[menu] = Prices(np.column_stack(levels), np.column_stack(origins), costs)
-        prices = self._unscaled[menu]
+            choices, rows = self.choices(menu), self.applicants
+            is_bundled = menu.is_bundled
+            self._unscaled[menu] = (
+                self.offers(menu.alone).bundled(choices, rows) if is_bundled else Offers.alone(choices, rows)
+            )
+        return self._unscaled[menu]
+
+    def prices(self, menu: Menu) -> Prices:
+        """What it costs each row to show each option of each bundle."""
+        return self.offers(menu).bundles.joined(self._prices_by_column(menu))
+
+    def _prices_by_column(self, menu: Menu) -> Prices:
+        prices = self.offers(menu).prices
         if self.cost_factor == 1:
             return prices
         return replace(prices, costs=[times(each, self.cost_factor) for each in prices.costs])
@@ -164,7 +161,7 @@ class Moves:
             return [np.full(len(each), self.applicants.book.good_profit / len(choices)) for each in choices]
         parts = [each.parts for each in choices]
         for at, part in enumerate(parts):
-            if np.isnan(part).any() and np.isnan(part[self.prices(menu).levels[:, at]]).any():
+            if np.isnan(part).any() and np.isnan(part[self.offers(menu.alone).prices.levels[:, at]]).any():
                 raise LpgameError(
                     f"Some bad rows have a value of {menu.bins[at].name!r} that has no level, so the profit by level "
                     "does not say what they earn. Give the attribute one profit for all levels."
@@ -172,23 +169,24 @@ class Moves:
         return [np.nan_to_num(part, nan=np.nanmin(part)) for part in parts]
 
     def payments(self, menu: Menu) -> Prices:
-        """What a row pays if it passes. Under "on_pass", that is at most each attribute's part of the profit."""
-        prices = self.prices(menu)
+        """What a row pays in each column if it passes. Under "on_pass", that is at most its part of the profit."""
+        prices = self._prices_by_column(menu)
         if self.pay == "always":
             return prices
-        pairs = zip(prices.costs, self.parts(menu), strict=True)
+        pairs = zip(prices.costs, self.offers(menu).by_option(self.parts(menu)), strict=True)
         return replace(prices, costs=[np.where(np.isinf(each), each, np.minimum(each, part)) for each, part in pairs])
 
     def losses(self, menu: Menu) -> Prices:
-        """What a row that passes keeps less than the greatest profit."""
-        payments = self.payments(menu)
+        """What a row that passes keeps less than the greatest profit, by bundle."""
+        payments, offers = self.payments(menu), self.offers(menu)
+        forgone = offers.by_option([part.max() - part for part in self.parts(menu)])
         # A matrix can be large, so it is not copied for nothing.
-        pairs = zip(payments.costs, self.parts(menu), strict=True)
-        return replace(payments, costs=[each + (part.max() - part) if np.ptp(part) else each for each, part in pairs])
+        costs = [each + own if own.any() else each for each, own in zip(payments.costs, forgone, strict=True)]
+        return offers.bundles.joined(replace(payments, costs=costs))
 
     def budgets(self, menu: Menu, passes: Booleans) -> Floats:
         """For each row, the loss below which moving leaves it more than staying put."""
-        parts, levels = self.parts(menu), replace(self, cost_factor=1.0).prices(menu).levels
+        parts, levels = self.parts(menu), self.offers(menu.alone).prices.levels
         greatest_profit = sum(part.max() for part in parts)
         earned_by_staying = np.where(passes, sum(part[own] for part, own in zip(parts, levels.T, strict=True)), 0.0)
         budgets = greatest_profit * (1 - INDIFFERENCE) - earned_by_staying

@@ -120,7 +120,7 @@ class _Retrained:
     def __init__(self, training: Applicants, memory: str) -> None:
         self._training = training
         self._memory = memory
-        self._true_counts = [np.asarray(each.sample) for each in training.game.attributes]
+        self._true_counts = [np.asarray(each.sample) for each in training.game_by_column.attributes]
         self._remembered = list(self._true_counts)
         self._rounds = 0
         self.rule = _refitted(training, self._remembered)
@@ -146,9 +146,11 @@ def _refitted(training: Applicants, counts: Sequence[Floats]) -> Rule:
     """Naive Bayes on each attribute's counts of the good and the bad rows, each raised by one as in `build_game`."""
     attributes = [
         Attribute(each.name, good=good + 1, bad=bad + 1, levels=each.levels)
-        for each, (good, bad) in zip(training.game.attributes, counts, strict=True)
+        for each, (good, bad) in zip(training.game_by_column.attributes, counts, strict=True)
     ]
-    return CardRule.of(naive_bayes_card(training.game.with_attributes(attributes), training.binnings), training)
+    return CardRule.of(
+        naive_bayes_card(training.game_by_column.with_attributes(attributes), training.binnings), training
+    )
 
 
 def _shares_who_play(players: Applicants, in_class: Booleans) -> Floats:

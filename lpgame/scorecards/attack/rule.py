@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.scorecards.attack.choices import Choices
-from lpgame.scorecards.attack.moves import Menu, Moves, Prices
+from lpgame.scorecards.attack.moves import Menu, Moves
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import Bins
 from lpgame.tables.checks import Checks
@@ -28,15 +27,30 @@ class Lies(NamedTuple):
     gains: Floats  # by how much the lie lowers the row's risk
 
     @classmethod
-    def of(cls, choices: Sequence[Choices], payments: Prices, shown: Integers, gains: Floats) -> "Lies":
-        """The lies of rows that show these choices. The `gains` are by row and attribute, as those are."""
-        paid, by_attribute = payments.by_attribute(shown), []
-        for at, each in enumerate(choices):
-            rows = np.flatnonzero(shown[:, at] != payments.levels[:, at])
-            own, faked = payments.levels[rows, at], shown[rows, at]
+    def of(cls, moves: Moves, menu: Menu, options: Integers, risks: Sequence[Floats]) -> "Lies":
+        """The lies of rows that show these options of the bundles. The `risks` are by column and choice."""
+        offers, payments = moves.offers(menu), moves.payments(menu)
+        own_choices, shown_choices = moves.offers(menu.alone).prices.levels, offers.bundles.by_column(options)
+        options, by_attribute = offers.for_columns(options), []
+        for at, each in enumerate(moves.choices(menu)):
+            rows = np.flatnonzero(options[:, at] != payments.levels[:, at])
+            cells, own, faked = (
+                (payments.origins[rows, at], options[rows, at]),
+                own_choices[rows, at],
+                shown_choices[rows, at],
+            )
+            values, is_lie = each.values_shown(own, faked), faked != own
+            if at in offers.numbers:  # it may show another number within its own choice
+                numbers = offers.numbers[at][cells]
+                values = np.where(np.isnan(numbers), values, numbers)
+                is_lie |= ~np.isnan(numbers) & (numbers != each.amounts(moves.applicants)[rows])
             levels = each.rule_levels.astype(np.int16)  # there can be many millions of lies
-            attributes, values = np.full(len(rows), at, dtype=np.int16), each.values_shown(own, faked)
-            by_attribute.append((rows, attributes, levels[own], levels[faked], values, paid[rows, at], gains[rows, at]))
+            attributes, gains = (
+                np.full(len(rows), at, dtype=np.int16),
+                np.maximum(risks[at][own] - risks[at][faked], 0.0),
+            )
+            entries = (rows, attributes, levels[own], levels[faked], values, payments.costs[at][cells], gains)
+            by_attribute.append([entry[is_lie] for entry in entries])
         return cls(*map(np.concatenate, zip(*by_attribute, strict=True)))
 
 

@@ -63,7 +63,7 @@ def rule_of(
 def naive_bayes_rule(training: Applicants) -> CardRule:
     """The classifier of the paper's game, while nobody has moved."""
     binnings = training.binnings
-    return CardRule.of(naive_bayes_card(training.game, binnings), training, NAIVE_BAYES)
+    return CardRule.of(naive_bayes_card(training.game_by_column, binnings), training, NAIVE_BAYES)
 
 
 def _fitted_model_rule(

@@ -9,15 +9,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from lpgame.model.quantities import Floats, InProfits, Integers, Money
+from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.scorecards.attack.moves import INDIFFERENCE, Menu, Moves
+from lpgame.scorecards.attack.prices import Bundles
 from lpgame.scorecards.attack.routes import Gamble, main_gambles, shares_of_gambles
 from lpgame.scorecards.fit.kernels import rows_at_amounts
 from lpgame.tables.bins import Bins
 from lpgame.tables.columns.book import or_ones
+from lpgame.tables.groups import row_kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +39,19 @@ class MergedRows:
         The game's expected cost of getting the whole class wrong.
     strategic_share : float
         The share of the class that games the card.
+    starts : array
+        Each attribute's first level, and last the number of all levels.
+    bundles : Bundles
+        The attributes of the knapsack. Their options are made of levels, each numbered within its attribute.
     loss_tables : list of list of array
-        By way and attribute, what showing each level takes off the greatest profit, in a line for each origin. There
+        By way and bundle, what showing each option takes off the greatest profit, in a line for each origin. There
         is a way for each cost factor and gamble, and none if the class does not game.
     markups : array or None
         Each cost factor over the first, if the losses grow in just that proportion.
     gambles : list of Gamble
         How a row may meet the checks, the safest first.
     origins : array
-        By row and attribute, the line of those tables that holds for it.
+        By row and bundle, the line of those tables that holds for it.
     merged_into : array
         For each row that was merged, its position among these. It is empty once some are left out.
     """
@@ -57,6 +62,8 @@ class MergedRows:
     budgets: Floats
     weight: Money
     strategic_share: float
+    starts: Integers
+    bundles: Bundles
     loss_tables: Sequence[Sequence[Floats]]
     markups: Floats | None
     gambles: Sequence[Gamble]
@@ -78,24 +85,30 @@ class MergedRows:
         levels = np.column_stack([moves.applicants.levels(each) for each in bins.values()])
         loss_factors, profit_factors = or_ones(book.loss_factors, rows), or_ones(book.profit_factors, rows)
         loss_tables, origins, gambles = [], np.empty((rows, 0), dtype=np.intp), main_gambles(moves.checks)
+        starts = level_starts(bins)
+        bundles = Bundles.alone(np.diff(starts).tolist())
         if strategic_share:
             out_of_reach = max(1.0, profit_factors.max())
             by_gamble = [gamble.moves(moves) for gamble in gambles]
             origins, lines = _shared_origins([each.prices(menu).origins for each in by_gamble])
+            bundles, new_options = _on_levels(by_gamble, menu, np.diff(starts))
             for factor in cost_factors:
-                for own, own_lines in zip(by_gamble, lines, strict=True):
-                    tables = _losses_in_profits(own.scaled(factor), menu, out_of_reach)
-                    loss_tables.append([table[used] for table, used in zip(tables, own_lines, strict=True)])
+                for own, own_lines, own_options in zip(by_gamble, lines, new_options, strict=True):
+                    tables = _losses_in_profits(own.scaled(factor), menu, bundles, own_options)
+                    pairs = zip(tables, own_lines, strict=True)
+                    loss_tables.append([np.minimum(table[used], out_of_reach) for table, used in pairs])
 
         has_one_profit = not strategic_share or not any(np.ptp(part) for part in moves.parts(menu))
         is_proportional = has_one_profit and moves.pay == "always" and cost_factors[0] > 0
         return cls(
-            levels=levels + level_starts(bins)[:-1],
+            levels=levels + starts[:-1],
             counts=or_ones(book.weights, rows),
             loss_factors=loss_factors,
             budgets=(1 - INDIFFERENCE) * profit_factors,
             weight=weight,
             strategic_share=strategic_share,
+            starts=starts,
+            bundles=bundles,
             loss_tables=loss_tables,
             markups=np.divide(cost_factors, cost_factors[0]) if is_proportional else None,
             gambles=gambles,
@@ -128,18 +141,48 @@ class MergedRows:
         return replace(sample, weight=self.weight * self.stake / sample.stake)
 
     def on_groups(self, group_of: Integers, starts: Integers) -> "MergedRows":
-        """The same rows, where each group of levels is one level. A row enters a group by its cheapest level."""
-        own_groups = [each - each.min() for each in np.split(group_of, starts[1:-1])]
-        loss_tables = [list(map(_least_by_group, tables, own_groups)) for tables in self.loss_tables]
+        """The same rows, where each group of levels is one level. A row enters a group by its cheapest level.
+
+        `starts` has each attribute's first group.
+        """
+        cells = self.bundles.cells([each - each.min() for each in np.split(group_of, self.starts[1:-1])])
+        bundles = Bundles.of(self.bundles.members, cells, np.diff(starts))
+        new_options, sizes = bundles.positions(cells), [len(each) for each in bundles.options]
+        loss_tables = [list(map(_least_by_option, tables, new_options, sizes)) for tables in self.loss_tables]
+        merged = replace(self, levels=group_of[self.levels], starts=starts, bundles=bundles, loss_tables=loss_tables)
         origins = self.origins.copy()
         for at, own in enumerate(origins.T):
-            # Origins may now pay alike. They stay apart by group, as a row that gains nothing stays in its own.
-            group_of_origin = np.zeros(len(loss_tables[0][at]))
-            group_of_origin[own] = group_of[self.levels[:, at]]
-            lines = np.column_stack([group_of_origin, *(tables[at] for tables in loss_tables)])
+            # Origins may now pay alike. They stay apart by option, as a row that gains nothing stays in its own.
+            option_of_origin = np.zeros(len(loss_tables[0][at]))
+            option_of_origin[own] = merged.options[:, at]
+            lines = np.column_stack([option_of_origin, *(tables[at] for tables in loss_tables)])
             _, firsts, alike = np.unique(lines, axis=0, return_index=True, return_inverse=True)
             own[:] = firsts[alike][own]
-        return replace(self, levels=group_of[self.levels], loss_tables=loss_tables, origins=origins)._merged()
+        return replace(merged, origins=origins)._merged()
+
+    @cached_property
+    def option_starts(self) -> Integers:
+        """Each bundle's first option if they are numbered through all bundles, and last their number."""
+        return np.cumsum([0, *map(len, self.bundles.options)])
+
+    @cached_property
+    def options(self) -> Integers:
+        """By row and bundle, its own option, numbered so."""
+        if self.bundles.are_alone:
+            return self.levels
+        return np.asarray(self.bundles.by_bundle(self.levels - self.starts[:-1]) + self.option_starts[:-1])
+
+    def levels_in(self, options: Integers) -> Integers:
+        """The levels that these options are made of."""
+        if self.bundles.are_alone:
+            return options
+        return np.asarray(self.bundles.by_column(options - self.option_starts[:-1]) + self.starts[:-1])
+
+    def points_of_options(self, points: Integers) -> Integers:
+        """What each option scores under these points of the levels."""
+        if self.bundles.are_alone:
+            return points
+        return np.concatenate([each.sum(axis=1) for each in self.bundles.cells(np.split(points, self.starts[1:-1]))])
 
     @cached_property
     def losses(self) -> list[Floats]:
@@ -148,7 +191,7 @@ class MergedRows:
 
     @cached_property
     def loss_starts(self) -> Integers:
-        """By row and attribute, where its line begins in `losses`."""
+        """By row and bundle, where its line begins in `losses`."""
         lines, levels = np.array([table.shape for table in self.loss_tables[0]]).T
         sizes = lines * levels
         return np.asarray(sizes.cumsum() - sizes + self.origins * levels)
@@ -212,21 +255,6 @@ def pair_totals(rows: Integers, amounts: Floats, levels: int) -> Floats:
     return np.asarray((dummies.T @ weighted).toarray())
 
 
-def row_kinds(keys: Sequence[Integers]) -> tuple[Integers, Integers]:
-    """Number the different combinations of the keys, in their order. Return each row's number, and a row of each."""
-    joint, room = np.zeros(len(keys[0]), dtype=np.int64), 1
-    for key in keys:
-        least = int(key.min())
-        size = int(key.max()) - least + 1
-        if room * size > np.iinfo(np.int64).max:
-            joint, room = np.unique(joint, return_inverse=True)[1].astype(np.int64), len(joint)
-        joint, room = joint * size + (key - least), room * size
-    kind_of_row, kinds = pd.factorize(joint, sort=True)
-    row_of_kind = np.empty(len(kinds), dtype=np.intp)
-    row_of_kind[kind_of_row] = np.arange(len(joint))
-    return kind_of_row, row_of_kind
-
-
 def _shared_origins(by_gamble: Sequence[Integers]) -> tuple[Integers, list[list[Integers]]]:
     """Origins that serve all gambles, by row and attribute. Then, by gamble and attribute, the line of each origin."""
     origins, firsts = np.empty_like(by_gamble[0]), []
@@ -236,20 +264,24 @@ def _shared_origins(by_gamble: Sequence[Integers]) -> tuple[Integers, list[list[
     return origins, [[own[rows, at] for at, rows in enumerate(firsts)] for own in by_gamble]
 
 
-def _losses_in_profits(moves: Moves, menu: Menu, out_of_reach: InProfits) -> list[Floats]:
-    """Every attribute's losses by origin and shown level. A level has the least loss of its choices."""
+def _on_levels(by_gamble: Sequence[Moves], menu: Menu, sizes: Integers) -> tuple[Bundles, list[list[Integers]]]:
+    """The bundles on the card's levels, not on finer choices. Then, by gamble and bundle, where each option goes."""
+    cells = [each.offers(menu).bundles.cells([own.rule_levels for own in each.choices(menu)]) for each in by_gamble]
+    of_all_gambles = [np.vstack(each) for each in zip(*cells, strict=True)]
+    bundles = Bundles.of(by_gamble[0].offers(menu).bundles.members, of_all_gambles, sizes)
+    return bundles, list(map(bundles.positions, cells))
+
+
+def _losses_in_profits(moves: Moves, menu: Menu, bundles: Bundles, new_options: Sequence[Integers]) -> list[Floats]:
+    """The losses of these bundles, by origin and option. Each has the least loss of the options that it stands for."""
     greatest_profit = sum(part.max() for part in moves.parts(menu))
-    tables = []
-    for choices, by_choice in zip(moves.choices(menu), moves.losses(menu).costs, strict=True):
-        losses = _least_by_group(by_choice, choices.rule_levels)[:, : len(choices.bins.labels)]
-        in_profits = losses / greatest_profit if greatest_profit else np.full_like(losses, np.inf)
-        tables.append(np.minimum(in_profits, out_of_reach))
-    return tables
+    tables = map(_least_by_option, moves.losses(menu).costs, new_options, map(len, bundles.options))
+    return [losses / greatest_profit if greatest_profit else np.full_like(losses, np.inf) for losses in tables]
 
 
-def _least_by_group(table: Floats, group_of_column: Integers) -> Floats:
-    """A table with one column for each group, which holds the least of the group's columns."""
-    least = np.full((group_of_column.max() + 1, len(table)), np.inf)
-    for group, column in zip(group_of_column, table.T, strict=True):
-        np.minimum(least[group], column, out=least[group])
-    return least.T
+def _least_by_option(table: Floats, option_of_column: Integers, options: int) -> Floats:
+    """A table with one column for each option, which holds the least of its columns. Those of the option -1 go."""
+    least = np.full((options + 1, len(table)), np.inf)
+    for option, column in zip(option_of_column, table.T, strict=True):
+        np.minimum(least[option], column, out=least[option])
+    return least[:-1].T

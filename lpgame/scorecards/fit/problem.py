@@ -113,8 +113,8 @@ class Problem:
         return replace(
             self,
             starts=starts,
-            good=self.good.on_groups(group_of, self.starts),
-            bad=self.bad.on_groups(group_of, self.starts),
+            good=self.good.on_groups(group_of, starts),
+            bad=self.bad.on_groups(group_of, starts),
             ladders=[slice(start, start + each) for start, each in zip(starts.tolist(), rungs, strict=False)],
         )
 
@@ -222,11 +222,11 @@ class Problem:
         `factor` is the position of the cost factor.
         """
         # `take` gathers rows several times faster than indexing does.
-        own, loss_starts = rows.levels.take(chosen, axis=0), rows.loss_starts.take(chosen, axis=0)
-        budgets = rows.budgets[chosen]
+        own, loss_starts = rows.options.take(chosen, axis=0), rows.loss_starts.take(chosen, axis=0)
+        budgets, by_option = rows.budgets[chosen], rows.points_of_options(points)
         by_gamble: list[Integers] = []
         for losses in rows.losses[factor * len(rows.gambles) : (factor + 1) * len(rows.gambles)]:
-            shown = best_responses(own, points, self.starts, losses, loss_starts, budgets)
+            shown = rows.levels_in(best_responses(own, by_option, rows.option_starts, losses, loss_starts, budgets))
             if by_gamble:
                 as_floats = points.astype(float)
                 is_no_better = row_scores(shown, as_floats) <= row_scores(by_gamble[-1], as_floats)
@@ -238,8 +238,9 @@ class Problem:
         """For each way, the score of each row's `responses`."""
         gambles, markups = len(rows.gambles), np.ones(1) if rows.markups is None else rows.markups
         needed = rows.losses if rows.markups is None else rows.losses[:gambles]
+        by_option = rows.points_of_options(points)
         found = [
-            highest_scores(rows.levels, points, self.starts, each, rows.loss_starts, rows.budgets, markups)
+            highest_scores(rows.options, by_option, rows.option_starts, each, rows.loss_starts, rows.budgets, markups)
             for each in needed
         ]
         by_factor = np.stack(found, axis=1).reshape(rows.cost_factors, gambles, -1)

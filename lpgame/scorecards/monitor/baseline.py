@@ -15,12 +15,12 @@ from lpgame.scorecards.attack.rule import Lies
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.checking import fewest_points
 from lpgame.scorecards.cards.content import columns_with_points, least_approved, points_by_label
-from lpgame.scorecards.fit.merged_rows import row_kinds
 from lpgame.scorecards.monitor.bunching import Reference
 from lpgame.scorecards.monitor.moments import Scores
 from lpgame.tables.applicants import Applicants, Selection
 from lpgame.tables.bins import Levels
 from lpgame.tables.columns.book import or_ones
+from lpgame.tables.groups import row_kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +117,14 @@ class Baseline:
             return shown
         moves = Moves(self.applicants.take(movers), self.applicants, self.rule.checks)
         choices, prices = moves.choices(self.rule.menu), moves.prices(self.rule.menu)
-        for at, name in enumerate(self.card.bins):
-            attribute = names.index(name)
-            levels = self.starts[at] + choices[attribute].rule_levels
-            free_points = np.where(prices.costs[attribute] == 0, self.scores.points[levels], -np.inf)
-            best = levels[free_points.argmax(axis=1)][prices.origins[:, attribute]]
-            is_better = self.scores.points[best] > self.scores.points[shown[movers, at]]
-            shown[movers[is_better], at] = best[is_better]
+        bundles, points = moves.offers(self.rule.menu).bundles, self.scores.points
+        place_on_card = {names.index(name): at for at, name in enumerate(self.card.bins)}
+        cells = bundles.cells([each.rule_levels for each in choices])
+        for bundle, members in enumerate(bundles.members):
+            places = np.array([place_on_card[column] for column in members if column in place_on_card], dtype=np.intp)
+            levels = self.starts[places] + cells[bundle][:, [column in place_on_card for column in members]]
+            free_points = np.where(prices.costs[bundle] == 0, points[levels].sum(axis=1), -np.inf)
+            best = levels[free_points.argmax(axis=1)][prices.origins[:, bundle]]
+            is_better = points[best].sum(axis=1) > points[shown[np.ix_(movers, places)]].sum(axis=1)
+            shown[np.ix_(movers[is_better], places)] = best[is_better]
         return shown

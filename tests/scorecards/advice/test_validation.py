@@ -73,7 +73,7 @@ def test_the_price_is_the_median_of_the_bad_rows_with_fewer_points():
 
 
 def test_a_check_in_force_raises_the_price():
-    checked = validate(card(), FOLDS, [card()] * 3, tuple(as_checks(SCENARIO.checks)))
+    checked = validate(card(), FOLDS, [card()] * 3, tuple(as_checks(SCENARIO.checks, SCENARIO)))
     assert (checked.checks, checked.levels.set_index("level").loc["Own", "price"]) == (("deed",), 900)
 
 

@@ -107,7 +107,7 @@ def test_the_function_gets_the_users_own_rows_and_cannot_harm_them():
     pd.testing.assert_frame_equal(seen[0], HOMES.drop(columns="y").reset_index(drop=True))
     assert all(rows.dtypes.equals(seen[0].dtypes) for rows in seen)
     assert pd.concat(seen)["income"].min() > 0
-    assert result.rows["value"].loc["v"].tolist() == [pytest.approx(50, abs=1e-4), "own"]
+    assert result.rows["value"].loc["v"].tolist() == [50.1, "own"]
     assert result.costs.tolist() == [50, 50] and result.rows.index.tolist() == ["v", "w"]
     assert result.columns["share_of_attack"].tolist() == [0.5, 0.5]
 

@@ -124,7 +124,7 @@ DAYS = [datetime.date(2020, 1, 1) + datetime.timedelta(10 * at) for at in range(
 COLUMNS = {
     "small integers": (pd.Series(np.arange(10, 90, 10), dtype="int8"), 45, 35),
     "nullable": (pd.Series(np.arange(10, 90, 10), dtype="Int64"), 45, 35),
-    "single precision": (pd.Series(np.arange(8) / 10, dtype="float32"), 0.25, 0.25),
+    "single precision": (pd.Series(np.arange(8) / 10, dtype="float32"), 0.25, 0.3),
     "dates": (pd.Series(DAYS), datetime.date(2020, 1, 26), 25),
     "timestamps": (pd.Series(pd.to_datetime(DAYS, utc=True)), pd.Timestamp("2020-01-26", tz="UTC"), 25),
     "dates as text": (pd.Series(map(str, DAYS)), "2020-01-26", 25),
@@ -153,7 +153,7 @@ def test_attackers_go_beyond_the_data_but_keep_signs_and_shares():
         return 1.0 * (rows["income"] < 110.25)
 
     attack = lg.frozen_attack(table, scenario(income={"per_unit": 1}, share={"per_unit": 1}), chance)
-    assert attack.rows["value"]["income"].tolist() == [110.25, 110.25]
+    assert attack.rows["value"]["income"].tolist() == [110.3, 110.3]  # in the column's own decimals
     seen = pd.concat(seen)
     assert seen["income"].min() > 0 and seen["share"].between(0, 1, inclusive="neither").all()
 

@@ -76,7 +76,7 @@ def random_case(kind, cost, random):
         shuffled = random.permutation(GRADES).tolist()
         card_levels = {"order": [shuffled[:2], *shuffled[2:]]}
     else:
-        cells = random.integers(0, 16, ROWS) + (random.choice([0, 0.25, 0.6], ROWS) if kind == "fractional" else 0.0)
+        cells = random.integers(0, 16, ROWS) + (random.choice([0, 1 / 3, 4 / 7], ROWS) if kind == "fractional" else 0.0)
         levels = {"edges": [3, 7, 12], "closed": str(random.choice(["left", "right"]))}
         edges = np.sort(random.choice(np.arange(-2, 19, 2), 4, replace=False)) + random.choice([0, 1])
         edges = edges + (0 if kind == "dates" else random.choice([0, 0.25]))
@@ -86,6 +86,10 @@ def random_case(kind, cost, random):
             candidates = np.arange(-5, 26, 2.5).tolist()
         elif kind == "fractional":
             candidates = np.add.outer([*edges, *levels["edges"]], [-HAIR, 0, HAIR]).ravel().tolist()
+        if kind != "dates":  # a column keeps its sign
+            candidates = [each for each in candidates if each >= 0] + [0] * (
+                kind == "fractional" and "step" not in COSTS[cost]
+            )
     if cost == "matrix":
         card_levels = dict(levels)
     elif random.random() < 0.6:
@@ -172,6 +176,8 @@ def test_a_check_charges_the_dearer_of_two_prices(seed):
     case = random_case(random.choice(["whole", "fractional"]), own_cost, random)
     card = case.card(random)
     levels = {name: each for name, each in case.keys.items() if name not in COSTS[own_cost]}
+    # The prices to enter and to leave a level make no exception to a check.
+    levels |= {"missing": {}, "special": [{"value": each["value"]} for each in levels.get("special", [])]}
     prices = [Prices(keys, case.rows["x"], case.rows["w"]).price for keys in (case.keys, checked | levels)]
     expected = enumerated(case, card, case.rows.query("y == 1"), lambda *lie: max(price(*lie) for price in prices))
     applicants = read_applicants(case.rows, case.scenario(case.keys))

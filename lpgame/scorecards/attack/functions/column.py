@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lpgame.model.quantities import Floats, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.attack.choices import multiples_from
-from lpgame.scorecards.attack.ladder import cuts_of
-from lpgame.tables.applicants import Applicants
-from lpgame.tables.bins import EMPTY_KEY, Bins
+from lpgame.tables.amounts import limits_of
+from lpgame.tables.applicants import Applicants, Selection
+from lpgame.tables.bins import EMPTY_KEY, Bins, Levels
 from lpgame.tables.columns.book import or_ones
 from lpgame.tables.columns.cells import key
 from lpgame.tables.columns.dates import date_of
+from lpgame.tables.columns.reading import Column
 from lpgame.tables.files.header import position_of
+from lpgame.tables.sections import AttributeSpec
 
 _DAYS = 100_000  # before and after 1970: every type of date holds those
 _GREATEST_NUMBER = 2.0**53  # a float holds every whole number up to here
@@ -30,6 +32,29 @@ class Word(NamedTuple):
 
     key: str
     value: object
+
+
+class Shown(NamedTuple):
+    """What some rows show, by row and attribute. A cell with neither a word nor a number is the row's own."""
+
+    words: Integers  # positions among the column's words, or -1
+    numbers: Floats  # or NaN
+
+    @classmethod
+    def truth(cls, rows: int, attributes: int) -> "Shown":
+        shape = (rows, attributes)  # stored by attribute, as a table is made column by column
+        return cls(np.full(shape, -1, order="F"), np.full(shape, np.nan, order="F"))
+
+    @property
+    def is_lie(self) -> Booleans:
+        return np.asarray((self.words >= 0) | ~np.isnan(self.numbers))
+
+    def take(self, rows: Selection) -> "Shown":
+        """Some of the rows: a copy, unless they are given as a slice."""
+        return Shown(self.words[rows], self.numbers[rows])
+
+    def put(self, rows: Integers, shown: "Shown") -> None:
+        self.words[rows], self.numbers[rows] = shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +71,8 @@ class RawColumn:
         The training rows' distinct numbers or days, ascending, without special codes.
     cells : Series
         The commonest cell of each word. One for each amount follows, if `is_copied`, and else one for the first.
-    grain : float
-        The scenario's step, or else 1 if all amounts are whole, and 0 if not.
+    spec : AttributeSpec
+        Its entry in the scenario.
     is_copied : bool
         Whether an amount can only be copied from a training row, as it is written in a way of its own, such as "5%".
     is_listed : bool
@@ -58,7 +83,7 @@ class RawColumn:
     words: list[Word]
     amounts: Floats
     cells: "pd.Series[Any]"
-    grain: float
+    spec: AttributeSpec
     is_copied: bool
     is_listed: bool
 
@@ -82,8 +107,8 @@ class RawColumn:
         amount_rows = with_amount[firsts]
         is_copied = not _can_write(amounts[:_TRIAL_CELLS], cells.iloc[amount_rows[:_TRIAL_CELLS]], bins)
         amount_rows = _commonest(cells, with_amount, column.numbers, weights) if is_copied else amount_rows[:1]
-        grain = training.scenario.attributes[bins.name].step or float((amounts % 1 == 0).all())
-        return cls(bins, words, amounts, cells.iloc[np.append(word_rows, amount_rows)], grain, is_copied, is_copied)
+        spec = training.scenario.attributes[bins.name]
+        return cls(bins, words, amounts, cells.iloc[np.append(word_rows, amount_rows)], spec, is_copied, is_copied)
 
     @property
     def span(self) -> float:
@@ -92,26 +117,22 @@ class RawColumn:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The least and the greatest amount that the column can take: it keeps its sign, and a share stays one.
-
-        An edge of the scenario's beyond such a limit shows that it is none.
-        """
-        least, greatest = float(self.amounts[0]), float(self.amounts[-1])
+        """The least and the greatest amount that can be shown, and that the column's type holds."""
         if self.bins.reading.kind == "dates":
-            return min(least, -_DAYS), max(greatest, _DAYS)
-        low, high = -_GREATEST_NUMBER, _GREATEST_NUMBER
+            return min(self.amounts[0], -_DAYS), max(self.amounts[-1], _DAYS)
+        low, high = min(self.amounts[0], -_GREATEST_NUMBER), max(self.amounts[-1], _GREATEST_NUMBER)
         if pd.api.types.is_integer_dtype(self.cells.dtype):
             held = np.iinfo(_numpy_type(self.cells))
             low, high = max(low, held.min), min(high, held.max)
-        edges, cuts = self.bins.edges, cuts_of(self.bins)
-        if least >= 0 and not (edges < 0).any():
-            has_level_for_zero = (cuts <= (self.grain or least * _NEAR_AN_END))[cuts > 0].any()
-            low = 0.0 if has_level_for_zero else least * _NEAR_AN_END
-            if greatest <= 1 and not (edges > 1).any():
-                high = 1.0 if self.grain == 1 or (edges == 1).any() else 1 - (1 - greatest) * _NEAR_AN_END
-        elif greatest <= 0 and not (edges > 0).any():
-            high = 0.0 if (edges == 0).any() else greatest * _NEAR_AN_END
-        return min(low, least), max(high, greatest)
+        least, greatest = limits_of(self.amounts, self.spec)
+        # A model may take a logarithm or a logit. So it gets no 0 or 1 that the data lack, but in a count of steps.
+        is_count = (self.amounts % 1 == 0).all() and self.amounts[0] * _NEAR_AN_END < 1
+        is_count |= 0 <= self.amounts[0] <= (self.spec.step or 0)
+        if self.spec.min is None and least == 0 and not is_count:
+            least = self.amounts[0] * _NEAR_AN_END
+        if self.spec.max is None and greatest < np.inf and not is_count:
+            greatest -= (greatest - self.amounts[-1]) * _NEAR_AN_END
+        return max(low, least), min(high, greatest)
 
     def step(self, given: float | None) -> float | None:
         """The step of the costs, or its least multiple that the column's type holds."""
@@ -130,6 +151,19 @@ class RawColumn:
         if self.is_listed:
             return np.append(-np.inf, self.amounts)[self.amounts.searchsorted(numbers, side="right")]
         return numbers if step is None else -multiples_from(-numbers, step) + 0.0
+
+    def nearest_held(self, numbers: Floats) -> Floats:
+        """Computed numbers as the column can hold them. An infinite one stays so."""
+        if self.is_copied:
+            middles = (self.amounts[1:] + self.amounts[:-1]) / 2
+            return np.where(np.isinf(numbers), numbers, self.amounts[middles.searchsorted(numbers)])
+        return numbers.round() if pd.api.types.is_integer_dtype(self.cells.dtype) else numbers
+
+    def levels(self, words: Integers, numbers: Floats) -> Levels:
+        """The scenario's level of each lie, which is a word or else a number."""
+        levels = self.bins.levels(Column(self.bins.reading, numbers, np.full(len(words), -1, dtype=np.int32), ()))
+        of_words = np.array([*(self.bins.by_key[word.key] for word in self.words), 0], dtype=np.int16)
+        return np.where(words < 0, levels, of_words[words])
 
     def in_own_precision(self, numbers: Floats, towards: float) -> Floats:
         """Round numbers in one direction to those that the column holds, so that none slips across an edge."""

@@ -10,8 +10,9 @@ import numpy as np
 from lpgame.model.costs import times
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.attack.choices import Choices, multiples_from
+from lpgame.scorecards.attack.functions.column import Shown
 from lpgame.scorecards.attack.functions.menus import Extent, menu_of
-from lpgame.scorecards.attack.functions.model import RawModel, Shown
+from lpgame.scorecards.attack.functions.model import RawModel
 from lpgame.scorecards.attack.moves import Moves
 
 Measure: TypeAlias = Literal["prices", "payments", "losses"]  # of a lie, as `Moves` defines them

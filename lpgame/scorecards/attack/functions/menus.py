@@ -8,8 +8,8 @@ import numpy as np
 from lpgame.model.costs import LadderCost
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
-from lpgame.scorecards.attack.functions.column import RawColumn
-from lpgame.scorecards.attack.functions.model import RawModel, Shown
+from lpgame.scorecards.attack.functions.column import RawColumn, Shown
+from lpgame.scorecards.attack.functions.model import RawModel
 from lpgame.scorecards.attack.ladder import Ladder, cuts_of
 from lpgame.scorecards.attack.moves import Menu
 from lpgame.tables.bins import Bins
@@ -39,10 +39,10 @@ class Extent:
     def of(cls, model: RawModel, at: int, ladder: Ladder, budget: float, probed: Integers) -> "Extent":
         """`budget` is the greatest, at a cost factor of 1. The `probed` rows show what the function can score."""
         column = model.columns[at]
-        if not len(column.amounts) or any(cost.quoted_price == np.inf for cost in ladder.costs):
+        if not len(column.amounts) or not ladder.can_move:
             return cls(column, ladder)
         step, reach = column.step(ladder.step), _reach(ladder, budget)
-        least, greatest = column.amounts[[0, -1]]
+        least, greatest = column.amounts[[0, -1]].clip(*column.limits)
 
         def answers(numbers: Floats) -> Floats | None:
             shown = Shown.truth(len(probed) * len(numbers), len(model.columns))
@@ -105,7 +105,7 @@ class Extent:
 
 
 def menu_of(extents: Sequence[Extent], cuts: Sequence[Floats]) -> Menu:
-    return Menu(tuple(extent.bins(own) for extent, own in zip(extents, cuts, strict=True)))
+    return Menu(tuple(extent.bins(own) for extent, own in zip(extents, cuts, strict=True))).alone
 
 
 def _reach(ladder: Ladder, budget: float) -> float:

@@ -1,43 +1,20 @@
 """Asks the user's function about rows that show other values than their own, and checks its answers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats, Integers
-from lpgame.scorecards.attack.functions.column import RawColumn
-from lpgame.tables.applicants import Selection
+from lpgame.scorecards.attack.functions.column import RawColumn, Shown
+from lpgame.scorecards.attack.functions.consistency import Consistency
 from lpgame.tables.files.header import position_of
 
 ChanceOfBad: TypeAlias = Callable[[pd.DataFrame], Any]
 
 _CELLS_AT_ONCE = 1_000_000  # in one call of the function: enough to hide its overhead, in some tens of megabytes
-
-
-class Shown(NamedTuple):
-    """What some rows show, by row and attribute. A cell with neither a word nor a number is the row's own."""
-
-    words: Integers  # positions among the column's words, or -1
-    numbers: Floats  # or NaN
-
-    @classmethod
-    def truth(cls, rows: int, attributes: int) -> "Shown":
-        shape = (rows, attributes)  # stored by attribute, as a table is made column by column
-        return cls(np.full(shape, -1, order="F"), np.full(shape, np.nan, order="F"))
-
-    @property
-    def is_lie(self) -> Booleans:
-        return np.asarray((self.words >= 0) | ~np.isnan(self.numbers))
-
-    def take(self, rows: Selection) -> "Shown":
-        """Some of the rows: a copy, unless they are given as a slice."""
-        return Shown(self.words[rows], self.numbers[rows])
-
-    def put(self, rows: Integers, shown: "Shown") -> None:
-        self.words[rows], self.numbers[rows] = shown
 
 
 class RawModel:
@@ -48,8 +25,14 @@ class RawModel:
     """
 
     def __init__(
-        self, function: ChanceOfBad, threshold: float, frame: pd.DataFrame, columns: Sequence[RawColumn]
+        self,
+        function: ChanceOfBad,
+        threshold: float,
+        frame: pd.DataFrame,
+        columns: Sequence[RawColumn],
+        consistency: Consistency,
     ) -> None:
+        self.consistency = consistency
         self.threshold = threshold
         self.columns = columns
         self.has_failed = False
@@ -60,10 +43,12 @@ class RawModel:
 
     def chances(self, rows: Integers, shown: Shown) -> Floats:
         """The chance of being bad of each of `rows`, if it shows those values. It is infinite where there is none."""
-        chances = np.empty(len(rows))
-        step = max(_CELLS_AT_ONCE // self._frame.shape[1], 1)
-        for start in range(0, len(rows), step):
-            batch = slice(start, start + step)
+        chances, shown = np.full(len(rows), np.inf), self.consistency.completed(rows, shown)
+        is_allowed = self.consistency.allows(rows, shown)
+        step, allowed = max(_CELLS_AT_ONCE // self._frame.shape[1], 1), np.flatnonzero(is_allowed)
+        for start in range(0, len(allowed), step):
+            stretch = slice(start, start + step)
+            batch = stretch if len(allowed) == len(rows) else allowed[stretch]  # a slice copies nothing
             chances[batch] = self._chances(rows[batch], shown.take(batch))
         return chances
 

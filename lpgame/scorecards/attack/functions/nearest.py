@@ -11,8 +11,8 @@ from scipy.special import logit
 
 from lpgame.model.costs import LadderCost
 from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.scorecards.attack.functions.column import Shown
 from lpgame.scorecards.attack.functions.grid import Grid
-from lpgame.scorecards.attack.functions.model import Shown
 
 # A number without a step is found to so many digits of its column's span. All rows then find a threshold at the same
 # number, and a round one exactly.

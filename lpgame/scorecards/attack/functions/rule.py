@@ -7,12 +7,13 @@ from scipy.special import expit, logit
 
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.scorecards.attack.functions.cheapest import least_chances
-from lpgame.scorecards.attack.functions.column import RawColumn
+from lpgame.scorecards.attack.functions.column import RawColumn, Shown
+from lpgame.scorecards.attack.functions.consistency import Consistency
 from lpgame.scorecards.attack.functions.grid import Grid
 from lpgame.scorecards.attack.functions.menus import Extent
-from lpgame.scorecards.attack.functions.model import ChanceOfBad, RawModel, Shown
+from lpgame.scorecards.attack.functions.model import ChanceOfBad, RawModel
 from lpgame.scorecards.attack.functions.ways import WaysThrough
-from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.attack.moves import Menu, Moves
 from lpgame.scorecards.attack.rule import Lies, Responses, ScoringRule
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Checks
@@ -32,13 +33,18 @@ class FunctionRule(ScoringRule):
     ) -> None:
         self._shows_cutoff = shows_cutoff
         self.bins = training.bins
-        self._function = function
+        self._function, self._training = function, training
         self._threshold = threshold
         frame = training.cells.raw_rows(training.table_rows)
         self._columns = [RawColumn.of(bins, training, frame) for bins in self.bins.values()]
         # The function may be slow, and an audit asks some questions twice.
         self._chances: dict[Applicants, Floats] = {}
         self._searches: dict[tuple[Applicants, Checks, float], tuple[WaysThrough, WaysThrough, Floats]] = {}
+
+    @property
+    def menu(self) -> Menu:
+        """The search moves each column alone, and the model passes only the lies that are consistent."""
+        return super().menu.alone
 
     def risks(self, applicants: Applicants) -> Floats:
         return _log_odds(self._own_chances(applicants))
@@ -61,7 +67,7 @@ class FunctionRule(ScoringRule):
         shown = Shown.truth(rows, len(self.bins))
         shown.put(everyone[is_moving], best.shown.take(is_moving))
         chances = model.chances(everyone, shown)
-        paid = best.grid.costs(everyone, shown, "payments")
+        paid, completed = best.grid.costs(everyone, shown, "payments"), model.consistency.completed(everyone, shown)
         return Responses(
             moves=is_moving,
             risks=_log_odds(chances),
@@ -69,7 +75,7 @@ class FunctionRule(ScoringRule):
             least_costs=cheapest.costs,
             cost_gaps=np.maximum(best.gaps(budgets), cheapest.gaps(budgets)),
             is_in_doubt=~is_moving & (best.gaps(budgets) > 0),
-            lies=self._lies(moves.applicants, shown, paid, _gains(model, shown, chances)),
+            lies=self._lies(moves.applicants, completed, paid, _gains(model, shown, chances)),
         )
 
     def gets_through(self, moves: Moves) -> Booleans:
@@ -109,7 +115,13 @@ class FunctionRule(ScoringRule):
 
     def _model(self, applicants: Applicants) -> RawModel:
         frame = applicants.cells.raw_rows(applicants.table_rows)
-        return RawModel(self._function, self._threshold, frame, self._columns)
+        return RawModel(
+            self._function,
+            self._threshold,
+            frame,
+            self._columns,
+            Consistency(self._columns, self._training, applicants),
+        )
 
     def _search(self, moves: Moves) -> tuple[WaysThrough, WaysThrough, Floats]:
         """The ways of least loss, those of least cost, and the budgets."""
@@ -140,10 +152,9 @@ class FunctionRule(ScoringRule):
             bins, rows = column.bins, np.flatnonzero(is_lie[:, at])
             words = shown.words[rows, at]
             amounts = Column(bins.reading, shown.numbers[rows, at], np.full(len(rows), -1, dtype=np.int32), ())
-            levels, values = bins.levels(amounts), amounts.values()
+            levels, values = column.levels(words, amounts.numbers), amounts.values()
             for position in np.unique(words[words >= 0]):
-                word = column.words[position]
-                levels[words == position], values[words == position] = bins.by_key[word.key], word.value
+                values[words == position] = column.words[position].value
             true = applicants.levels(bins)[rows] % (len(bins.labels) + 1)  # UNSEEN becomes the further level
             attributes = np.full(len(rows), at, dtype=np.int16)
             by_attribute.append((rows, attributes, true, levels, values, paid[rows, at], gains[rows, at]))

@@ -10,10 +10,11 @@ import numpy as np
 
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.attack.functions.cheapest import find_cheapest
+from lpgame.scorecards.attack.functions.column import Shown
 from lpgame.scorecards.attack.functions.grid import Grid, Measure
 from lpgame.scorecards.attack.functions.heuristics import balance, cheapen, single_changes
 from lpgame.scorecards.attack.functions.menus import Extent
-from lpgame.scorecards.attack.functions.model import RawModel, Shown
+from lpgame.scorecards.attack.functions.model import RawModel
 from lpgame.scorecards.attack.functions.nearest import pull_back, spread_by_slopes
 from lpgame.scorecards.attack.functions.search import Search
 from lpgame.scorecards.attack.moves import Moves

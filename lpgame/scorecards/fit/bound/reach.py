@@ -12,8 +12,8 @@ import numpy as np
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.runtime.compiled import compiled
 from lpgame.runtime.deadline import Deadline
-from lpgame.scorecards.fit.merged_rows import row_kinds
 from lpgame.scorecards.fit.problem import Problem
+from lpgame.tables.groups import row_kinds
 
 _PAIRS_PER_SEARCH = 8  # for each attacker
 _ROWS_AT_ONCE = 500  # between two looks at the limits
@@ -36,13 +36,16 @@ class GoodCells:
         self._random = np.random.default_rng(0)
         dearness = [table.mean() for table in bad.loss_tables[-1]] if bad.loss_tables else np.zeros(problem.attributes)
         self._order = np.argsort(np.negative(dearness), kind="stable")
-        levels = (np.vstack([good.levels, bad.levels]) - problem.starts[:-1])[:, self._order]
-        kinds, firsts = row_kinds(list(levels.T))
+        cells = np.vstack([good.levels, bad.levels]) - problem.starts[:-1]
+        levels = bad.bundles.by_bundle(cells)[:, self._order]
+        # A cell that is no option of some bundle is out of every bad row's reach, but is a cell of its own.
+        kinds, firsts = row_kinds([*levels.T, *(() if bad.bundles.are_alone else cells.T)])
         kinds_of_good, self.of_good = np.unique(kinds[: len(good.levels)], return_inverse=True)
         cell_of_kind = np.full(len(firsts), -1)
         cell_of_kind[kinds_of_good] = np.arange(len(kinds_of_good))
         self.of_bad = cell_of_kind[kinds[len(good.levels) :]]
         self._levels = levels[firsts[kinds_of_good]]
+        self._is_an_option = (self._levels >= 0).all(axis=1)
         self._found_none = np.zeros(len(bad.shares_by_way) * len(bad.costs), dtype=bool)
         self._was_approved = np.zeros(len(self._levels), dtype=bool)
 
@@ -58,7 +61,7 @@ class GoodCells:
         ]
         attackers, reached = [np.empty(0, dtype=np.intp)], [np.empty(0, dtype=np.intp)]
         for is_searching, is_target in searches:
-            for own, cells in self._pairs_in_blocks(is_searching, np.flatnonzero(is_target)):
+            for own, cells in self._pairs_in_blocks(is_searching, np.flatnonzero(is_target & self._is_an_option)):
                 if self._steps_left < 0 or self._deadline.passed():
                     return None
                 attackers.append(own)

@@ -29,10 +29,10 @@ import numpy as np
 from scipy import sparse
 
 from lpgame.model.quantities import Booleans, Floats, Integers, Money
-from lpgame.scorecards.fit.merged_rows import row_kinds
 from lpgame.scorecards.fit.problem import Problem
 from lpgame.scorecards.fit.program.players import Players, Showings
 from lpgame.solvers.linear_model import LinearModel
+from lpgame.tables.groups import row_kinds
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ import numpy as np
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
-from lpgame.scorecards.fit.merged_rows import MergedRows, row_kinds
+from lpgame.scorecards.fit.merged_rows import MergedRows
 from lpgame.scorecards.fit.problem import Problem
+from lpgame.tables.groups import row_kinds
 
 
 class Showings(NamedTuple):
@@ -64,14 +65,14 @@ class Players:
     @classmethod
     def of(cls, problem: Problem, rows: MergedRows) -> "Players":
         count, budgets = len(rows.counts), np.unique(rows.budgets, return_inverse=True)[1]
-        own_levels = rows.levels - problem.starts[:-1]
+        own_options = rows.options - rows.option_starts[:-1]
         group_of = np.empty((len(rows.loss_tables), count), dtype=np.intp)
         members: list[Integers] = []
         for factor, tables in enumerate(rows.loss_tables):
             pairs = list(zip(tables, rows.origins.T, strict=True))
             lines = [np.unique(table, axis=0, return_inverse=True)[1].ravel()[origins] for table, origins in pairs]
             # Whoever cannot even afford his own levels still has them, and so is like no other.
-            own_loss = sum(table[origins, own] for (table, origins), own in zip(pairs, own_levels.T, strict=True))
+            own_loss = sum(table[origins, own] for (table, origins), own in zip(pairs, own_options.T, strict=True))
             apart = np.where(own_loss < rows.budgets, 0, 1 + np.arange(count))
             groups, firsts = row_kinds([*lines, budgets, apart])
             group_of[factor] = sum(len(each) for each in members) + groups
@@ -117,6 +118,6 @@ class Players:
                 kept = np.concatenate([each for each, _, _ in by_level])
                 levels = np.concatenate([np.full(len(each), level) for each, level, _ in by_level])
                 groups, left = groups[kept], np.concatenate([after for _, _, after in by_level])
-                cells = np.column_stack([cells[kept], self.problem.starts[at] + levels])
-            showings += Showings(groups, cells)
+                cells = np.column_stack([cells[kept], self.rows.option_starts[at] + levels])
+            showings += Showings(groups, self.rows.levels_in(cells))
         return showings

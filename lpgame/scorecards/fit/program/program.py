@@ -19,7 +19,6 @@ from lpgame.scorecards.fit.bound.cut import minimum_cut
 from lpgame.scorecards.fit.candidates import Candidate
 from lpgame.scorecards.fit.cards import FittedCards
 from lpgame.scorecards.fit.groundwork import Groundwork
-from lpgame.scorecards.fit.merged_rows import row_kinds
 from lpgame.scorecards.fit.problem import Problem
 from lpgame.scorecards.fit.program.formulation import CardFormulation
 from lpgame.scorecards.fit.program.generation import MOST_SHOWINGS, solved
@@ -32,6 +31,7 @@ from lpgame.solvers.request import Request
 from lpgame.tables.applicants import checked_scenario, read_applicants
 from lpgame.tables.bins import Bins
 from lpgame.tables.files.sources import Source
+from lpgame.tables.groups import row_kinds
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.limits import check_limits
 from lpgame.tables.scenario import Scenario
