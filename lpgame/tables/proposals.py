@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.tables.amounts import written_step
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.columns.cells import Cells, matching, number_text
 from lpgame.tables.columns.reading import Column
@@ -104,7 +105,17 @@ def _cost_of_amounts(amounts: Floats) -> dict[str, float]:
     if not 0 < price < math.inf:  # the numbers are at the limits of a float
         return {"flat": PRICE_OF_A_CHANGE}
     rounded = float(f"{price:.0e}")
-    return {"per_unit": int(rounded) if 1 <= rounded < _LONGEST_WHOLE else rounded}
+    keys = {
+        "per_unit": rounded,
+        "step": written_step(amounts),
+        "min": float(amounts.min()),
+        "max": float(amounts.max()),
+    }
+    return {name: _as_written(number) for name, number in keys.items() if number is not None}
+
+
+def _as_written(number: float) -> float:
+    return int(number) if number.is_integer() and abs(number) < _LONGEST_WHOLE else number
 
 
 def _spread(amounts: Floats) -> float:

@@ -16,8 +16,10 @@ from lpgame.tables.columns.numerals import Mark
 from lpgame.tables.columns.reading import DecimalClues, read_column, table_mark
 from lpgame.tables.files.header import Wanted, position_of
 from lpgame.tables.files.sources import Source, read_table
+from lpgame.tables.groups import row_kinds, settling_pairs
+from lpgame.tables.limits import MOST_LEVELS_OF_ONE
 from lpgame.tables.mistakes import explain
-from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, Scenario
+from lpgame.tables.scenario import DEFAULT_BINS, FORMAT_VERSION, Scenario, linked
 from lpgame.tables.sections import AttributeSpec, FileSettings
 
 # Enough to act on, without burying the rest.
@@ -105,6 +107,7 @@ def starter_scenario(
         bad_share=float(f"{rows.is_bad.mean():.6g}"),
         bins=DEFAULT_BINS,
         entries=entries,
+        together=_columns_that_go_together(rows, usable, mark or settings.decimal),
         checked=next((name for name, entry in usable.items() if not entry.get("fixed")), next(iter(usable))),
     )
     return _printable(text)
@@ -129,6 +132,16 @@ def _attribute_entries(rows: Applicants, setting: Mark | None) -> tuple[dict[str
             reason = proposals.reason_to_leave_out(name, column, rows.is_bad)
             entries[name] = reason or proposals.settings_for(column) | as_codes
     return entries, shown_by_table() if shown_by_table.cache_info().currsize else None
+
+
+def _columns_that_go_together(rows: Applicants, entries: Mapping[str, Any], mark: Mark | None) -> list[list[str]]:
+    """The sets in which one column settles another, if their combinations are few enough for a card."""
+    rows = applicants_in(rows.cells.raw, rows.scenario.changed(attributes=entries, decimal=mark))
+    levels = {name: rows.levels(bins) for name, bins in rows.bins.items()}
+    groups = linked(entries, settling_pairs(levels))
+    return [
+        list(group) for group in groups if len(row_kinds([levels[name] for name in group])[1]) <= MOST_LEVELS_OF_ONE
+    ]
 
 
 def _remarks_on(entry: Mapping[str, Any]) -> list[str]:

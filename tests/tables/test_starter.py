@@ -26,7 +26,9 @@ def test_what_is_no_attribute_is_left_out():
         **{odd_name: TABLE["score"]},
     )
     text = starter_scenario(table, "STATUS", ["charged off"])
-    assert list(lg.build_game(table, lg.Scenario(**tomllib.loads(text))).names) == [*SCENARIO.attributes, odd_name]
+    scenario = lg.Scenario(**tomllib.loads(text))
+    assert list(scenario.attributes) == [*SCENARIO.attributes, odd_name]
+    assert lg.build_game(table, scenario).names[0] == f"score & {odd_name}"
     for name, reason in {"id": "an id", "ref": "an id", "note": "free text", "paid": "a copy of the label"}.items():
         assert f"# {name} is left out: it looks like {reason}" in text
     assert "# opened is left out: it holds dates" in text and "'tags' holds lists" in text
@@ -47,7 +49,7 @@ def test_what_is_no_attribute_is_left_out():
 def test_real_tables_get_a_usable_scenario(file, label, bad, attributes):
     scenario = lg.Scenario(**tomllib.loads(starter_scenario(real_table(file), label, [bad])))
     game = lg.build_game(real_table(file), scenario)
-    assert len(game.names) == attributes and lg.evaluate(game).auc > 0.6
+    assert len(scenario.attributes) == attributes and lg.evaluate(game).auc > 0.6
     assert not any(spec.special for spec in scenario.attributes.values())
 
 
@@ -91,7 +93,11 @@ def test_special_codes_are_proposed(values, special):
 )
 def test_amounts_get_a_round_price_for_each_unit_by_their_spread(values, keys, remark):
     text = starter_scenario(TABLE.assign(x=np.resize(values, 200)), "status", ["Charged Off"])
-    assert tomllib.loads(text)["attributes"]["x"] == keys
+    written = tomllib.loads(text)["attributes"]["x"]
+    if "per_unit" in keys:
+        amounts = [value for value in values if value not in keys.get("special", [])]
+        assert (written.pop("min"), written.pop("max")) == (min(amounts), max(amounts)) and written.pop("step") <= 1
+    assert written == keys
     (line,) = (line for line in text.splitlines() if line.startswith("x ="))
     assert f"# SET THIS: {remark}" in line if remark else "#" not in line
 
