@@ -10,6 +10,7 @@ import pytest
 from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 
 import lpgame as lg
+from lpgame.game.milp import corners
 from scorecards.attack.test_consistent_lies import made_up, stakes
 from support import assert_invariants, best_by_pass_sets, enumerated
 
@@ -85,6 +86,16 @@ def test_many_levels_are_proven_with_the_gain_of_the_flow_form(seed):
     assert game.attributes[0].size > 50 and result.status == "optimal"
     assert result.gain == pytest.approx(program.solve(model=program.to_pyomo()).gain, abs=1e-2)
     assert result.gain == pytest.approx(enumerated(game, result.flows)[0])
+
+
+def test_the_search_gains_as_much_on_a_network_as_with_every_move(monkeypatch):
+    (group,) = lg.build_game(*crossed_table(0, [8, 8], rows=3000)).attributes
+    game = lg.Game([group, lg.Attribute("home", [30, 70], [60, 40], cost=lg.flat(300))], profit=1000, miss_cost=2)
+    on_network = lg.solve(game, effort=0.2)
+    assert on_network.gain == pytest.approx(enumerated(game, on_network.flows)[0])
+    assert_invariants(on_network)
+    monkeypatch.setattr(corners, "is_best_on_network", lambda attribute: False)
+    assert on_network.gain > lg.solve(game, effort=0.2).gain - 0.002 * game.profit
 
 
 def test_a_row_on_the_arcs_of_a_network_is_honoured(tmp_path):

@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lpgame.game.milp.transport import along_network, is_best_on_network
 from lpgame.model.attribute import Attribute
 from lpgame.model.errors import SolverError
 from lpgame.model.quantities import Floats, Integers
@@ -133,6 +134,7 @@ class _CornerProgram:
 
     The moves are flows in a network. Objects leave level j from node j, and enter it at a node of its own, an entrance.
     A level has an entrance for each band of chances. Each allowed move has an arc into each band of its target.
+    On many levels, the moves between neighbours will do.
     """
 
     def __init__(self, attribute: Attribute, costs: Floats, corners: Corners) -> None:
@@ -154,6 +156,11 @@ class _CornerProgram:
         corner_nodes = np.where(change < 0, level, self._entrances)
         model.add_terms(balance[corner_nodes], self.weights, -change)
         is_move = np.isfinite(costs) & ~np.eye(size, dtype=bool)
+        self._is_on_network = corners.chance is None and is_best_on_network(attribute)
+        if self._is_on_network and attribute.network is not None:
+            is_arc = np.zeros_like(is_move)
+            is_arc[attribute.network.sources, attribute.network.targets] = True
+            is_move &= is_arc
         has_band = ~np.isnan(band_chances)
         arc_band, self._source, self._target = np.nonzero(is_move & has_band[:, None, :])
         prices = costs[self._source, self._target] * band_chances[arc_band, self._target]
@@ -171,6 +178,8 @@ class _CornerProgram:
         model.add_terms(balance[entrances % size], swaps)
         model.add_terms(balance[entrances], swaps, -1.0)
 
+        if self._is_on_network:  # there, a swap is to pass through, which any number can
+            return
         # Only those who would have stayed can be swapped.
         staying = np.minimum(corners.shown, self._attribute.bad[corners.level])
         room = model.add_rows("room", entrances, sense="<=")
@@ -190,6 +199,9 @@ class _CornerProgram:
         attribute, size = self._attribute, self._attribute.size
         moved = _without_rounding(values[self._arcs])
         moves = np.bincount(self._source * size + self._target, moved, size * size).astype(float).reshape(size, size)
+        if self._is_on_network:
+            shown = _without_rounding(attribute.bad + moves.sum(axis=0) - moves.sum(axis=1))
+            return along_network(attribute, shown, moves)
         staying = _without_rounding(attribute.bad - moves.sum(axis=1))
         return rebalanced(moves + np.diag(staying), attribute.bad)
 

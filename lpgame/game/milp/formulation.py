@@ -16,7 +16,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from lpgame.game.milp.staircase import Staircase
-from lpgame.game.milp.transport import along_ladder, along_network
+from lpgame.game.milp.transport import along_ladder, along_network, is_best_on_network
 from lpgame.model.attribute import Attribute
 from lpgame.model.game import Game
 from lpgame.model.quantities import Floats, Integers, Money
@@ -33,7 +33,6 @@ LEAST_COEFFICIENT = 2e-9  # solvers take coefficients of 1e-9 or less for 0
 OVER_CAP = 5e-6
 # The other attributes' scores are merged down to so many. More would tighten the bound, and be slower.
 _MAX_SCORES = 1_000
-_FEW_LEVELS = 50
 _OUT_OF_REACH = -1.0  # the cap of a level that does not reach a step even if no player shows it
 
 
@@ -67,14 +66,9 @@ class ResponseProblem:
 
     @property
     def has_ladder(self) -> bool:
-        """Whether the ladder form is the one to solve: each move is paid for, and is made of those between neighbours.
-
-        On few levels that are no plain ladder, the flow form is as small and tighter.
-        """
+        """Whether the ladder form is the one to solve: each move is paid for, and made of those between neighbours."""
         attribute = self.attribute
-        if self.game.pay != "always":
-            return False
-        return attribute.rungs is not None or (attribute.size > _FEW_LEVELS and attribute.network is not None)
+        return self.game.pay == "always" and (attribute.rungs is not None or is_best_on_network(attribute))
 
     @property
     def smallest_form(self) -> Form:

@@ -18,7 +18,13 @@ from lpgame.solvers.linear_model import Block, LinearModel, Sense
 
 _SHARE_ROUNDING = 1e-15  # a smaller difference of cumulative shares is rounding, and no flow
 _PRICE_OF_MOVING = 1e-9  # added to each move, so that the least movement wins among equally cheap flows
+_FEW_LEVELS = 50
 _MOST_MOVES = 40_000  # a linear program with more takes seconds
+
+
+def is_best_on_network(attribute: Attribute) -> bool:
+    """Whether its moves are best written as those between neighbours. On few levels, direct ones are tighter."""
+    return attribute.size > _FEW_LEVELS and attribute.network is not None
 
 
 def add_flows(model: LinearModel, attribute: Attribute, usable: Booleans, gains: Floats, sense: Sense = "=") -> Block:
