@@ -173,7 +173,7 @@ class AttributeSpec(CostSpec):
 
     @model_validator(mode="after")
     def _follower_has_no_cost(self) -> Self:
-        if self.follows and self.cost != costs.free():
+        if self.follows and (self.cost != costs.free() or self.has_aside_prices):
             raise ValueError("it follows other columns, and so has no cost of its own; put the cost on those")
         if 0 in self.follows.values():
             raise ValueError("it follows a column to the power 0, which is not to follow it; give a power such as -1")
@@ -205,6 +205,12 @@ class AttributeSpec(CostSpec):
     @property
     def has_categories(self) -> bool:
         return self.categorical or self.order is not None
+
+    @property
+    def has_aside_prices(self) -> bool:
+        """Whether empty cells or a special code have a price of their own to enter or to leave."""
+        asides = [each for each in (self.missing, *self.special) if each is not None]
+        return any(each.enter is not None or each.leave is not None for each in asides)
 
     @property
     def has_dates(self) -> bool:

@@ -229,9 +229,7 @@ def _needs_no_other_levels(rule_bins: Bins, costs: Sequence[Cost], training: App
     if any(name in together for together in training.scenario.together):
         return False
     has_profit_by_level = isinstance(profit, Mapping) and np.ndim(profit.get(name, 0.0)) > 0
-    asides = [each for each in (spec.missing, *spec.special) if each is not None]
-    has_aside_prices = any(each.enter is not None or each.leave is not None for each in asides)
-    return all(isinstance(cost, FlatCost) for cost in costs) and not has_aside_prices and not has_profit_by_level
+    return all(isinstance(cost, FlatCost) for cost in costs) and not spec.has_aside_prices and not has_profit_by_level
 
 
 def _is_for_the_rule(matrix: MatrixCost, rule_bins: Bins, training: Applicants) -> bool:

@@ -185,11 +185,9 @@ def _tries(choices: Choices, own: Integers, amounts: Floats, plain_prices: Float
     origin, prices = np.nonzero(is_possible)[0], np.full(numbers.shape, np.inf)
     prices[is_possible] = choices.prices_of_numbers(own[origin, 0], amounts[origin, 0], numbers[is_possible])
 
-    # Staying put is the first try, so that it wins a tie, and no other.
-    plain_prices, prices = (
-        np.where(every_choice == own, np.inf, plain_prices),
-        np.where(numbers == amounts, np.inf, prices),
-    )
+    # Staying put is the first try, so that it wins a tie. No later try repeats it.
+    plain_prices = np.where(every_choice == own, np.inf, plain_prices)
+    prices[numbers == amounts] = np.inf
     all_prices = np.hstack([np.zeros(own.shape), plain_prices, prices])
     tries = _Tries(np.hstack([own, every_choice, shown]), np.hstack([amounts, nearest, numbers]), all_prices)
     return tries.take(np.isfinite(all_prices).any(axis=0))
@@ -203,8 +201,8 @@ def _cheapest_for_each_option(tries: Mapping[int, _Tries], own: Mapping[int, Int
     own_options, option_of_try = np.split(option_of.reshape(len(totals), -1), [1], axis=1)
     lines = np.arange(len(totals))
     best = np.full((len(totals), len(firsts)), -1)
-    for dearest_left in totals.argsort(axis=1, kind="stable").T[::-1]:
-        best[lines, option_of_try[lines, dearest_left]] = dearest_left
+    for tried in totals.argsort(axis=1, kind="stable").T[::-1]:  # the dearest first, so that the cheapest stays
+        best[lines, option_of_try[lines, tried]] = tried
     costs = {at: np.where(best < 0, np.inf, each.prices[lines[:, None], best]) for at, each in tries.items()}
     numbers = {at: each.numbers[lines[:, None], best] for at, each in tries.items()}
     options = np.column_stack([each.ravel()[firsts] for each in shown])

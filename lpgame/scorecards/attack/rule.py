@@ -34,21 +34,16 @@ class Lies(NamedTuple):
         options, by_attribute = offers.for_columns(options), []
         for at, each in enumerate(moves.choices(menu)):
             rows = np.flatnonzero(options[:, at] != payments.levels[:, at])
-            cells, own, faked = (
-                (payments.origins[rows, at], options[rows, at]),
-                own_choices[rows, at],
-                shown_choices[rows, at],
-            )
+            cells = payments.origins[rows, at], options[rows, at]
+            own, faked = own_choices[rows, at], shown_choices[rows, at]
             values, is_lie = each.values_shown(own, faked), faked != own
             if at in offers.numbers:  # it may show another number within its own choice
                 numbers = offers.numbers[at][cells]
                 values = np.where(np.isnan(numbers), values, numbers)
                 is_lie |= ~np.isnan(numbers) & (numbers != each.amounts(moves.applicants)[rows])
             levels = each.rule_levels.astype(np.int16)  # there can be many millions of lies
-            attributes, gains = (
-                np.full(len(rows), at, dtype=np.int16),
-                np.maximum(risks[at][own] - risks[at][faked], 0.0),
-            )
+            attributes = np.full(len(rows), at, dtype=np.int16)
+            gains = np.maximum(risks[at][own] - risks[at][faked], 0.0)
             entries = (rows, attributes, levels[own], levels[faked], values, payments.costs[at][cells], gains)
             by_attribute.append([entry[is_lie] for entry in entries])
         return cls(*map(np.concatenate, zip(*by_attribute, strict=True)))

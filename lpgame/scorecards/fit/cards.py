@@ -134,13 +134,8 @@ class FittedCards:
     @cached_property
     def _full_card(self) -> tuple[Candidate, Booleans]:
         """The best candidate on all levels of the scenario, and the attributes that are on it even without points."""
-        problem, size, seed, kept, usable = (
-            self._problem,
-            self.settings.size,
-            self.settings.seed,
-            self._kept,
-            self._usable,
-        )
+        problem, size, seed = self._problem, self.settings.size, self.settings.seed
+        kept, usable = self._kept, self._usable
         if size is None:
             return best_card(problem, usable, self._start(usable), seed), kept
         if not kept.sum() <= size <= problem.attributes:

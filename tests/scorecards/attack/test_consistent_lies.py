@@ -227,6 +227,7 @@ def test_a_price_to_leave_an_empty_cell_is_no_way_round_a_check(cost):
     [
         ({"dti": {"follows": {"incom": -1}}}, {}, "'incom'.*'income'"),
         ({"dti": {"follows": {"income": -1}, "flat": 5}}, {}, "no cost of its own"),
+        ({"dti": {"follows": {"income": -1}, "missing": {"enter": 5}}}, {}, "no cost of its own"),
         ({"dti": {"follows": {"income": 0}}}, {}, "power 0"),
         ({"dti": {"follows": {"dti": 1}}}, {}, "follows a column itself"),
         ({"dti": {"follows": {"policy": 1}}}, {}, "'policy' holds categories"),
