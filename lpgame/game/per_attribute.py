@@ -88,7 +88,7 @@ def _best_alone(game: Game, coarse_game: Game, index: int) -> float:
     best = attribute.family.stay
     best = best_parameter(Gain(coarse_game), index, others, tolerance=_COARSE_TOLERANCE, known=best, local=False)
     best = best_parameter(Gain(game), index, others, tolerance=tolerance, known=best, local=True)
-    if not is_binned:
+    if len(game.attributes) == 1 or not is_binned:
         return best
-    # The bins' ripples shift a flat maximum, and with it the classifier's error and the whole game's gain.
+    # The bins' ripples shift a flat maximum. Alone that costs nothing, but the whole game feels the shift.
     return best_parameter(Gain(fine(game, attribute.name)), index, others, tolerance=tolerance, known=best, local=True)

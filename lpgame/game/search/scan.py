@@ -27,14 +27,15 @@ def best_parameter(
     game = objective.game
     family, share = game.attributes[index].family, game.strategic_share
     assert family is not None
-    part = float(game.parts[index][0])
+    part, is_binned = float(game.parts[index][0]), game.attributes[index].rebin is not None
 
     def best_of(points: Floats) -> float:
-        """Of equally high points, the one that moves least."""
+        """Of equally high points, the one that moves least, unless bins have only flattened the top of a peak."""
         points = np.unique(points.clip(family.low, family.high))
         values = objective.value(family.observed_shares(points, part, share), others)
         tied = points[values >= values.max() - EQUAL_VALUE]
-        return float(tied[np.abs(tied - family.stay).argmin()])
+        preferred = tied.mean() if is_binned and family.stay not in tied else family.stay
+        return float(tied[np.abs(tied - preferred).argmin()])
 
     width = family.high - family.low
     spacing = width / (_GRID_POINTS - 1)
