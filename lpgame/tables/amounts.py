@@ -1,7 +1,7 @@
 """Which numbers a liar can show in a column: its step, its limits, and the value of a ratio."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -57,6 +57,17 @@ def check_holds_numbers(bins: Bins) -> None:
     """Refuse a column of categories or dates as a part of a ratio."""
     if bins.reading.kind != "numbers":
         raise LpgameError(f"follows is for numbers, but {bins.name!r} holds {bins.reading.kind}. Use together for it.")
+
+
+def powers_by_position(
+    specs: Mapping[str, AttributeSpec], names: Sequence[str], followers: Iterable[str]
+) -> dict[int, dict[int, float]]:
+    """For each of these columns that follows others, its drivers' powers. All go by their position in `names`."""
+    return {
+        names.index(name): {names.index(driver): power for driver, power in specs[name].follows.items()}
+        for name in followers
+        if specs[name].follows
+    }
 
 
 def followed(own: Floats, drivers: Iterable[tuple[Floats, Floats, float]]) -> Floats:

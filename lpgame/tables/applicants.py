@@ -202,7 +202,7 @@ class Applicants:
 
     @cached_property
     def game_by_column(self) -> Game:
-        """The game in which each column stands alone, as a card sees them. It keeps no column for that alone."""
+        """The game with each column alone, as on a card. Columns that are read only for it are not kept."""
         self._for_each_unfitted(lambda name: self._fit(name, self.read_column(name)))
         return Game([self._fitted[name][1] for name in self.scenario.attributes], **self.stakes.stake_arguments)
 

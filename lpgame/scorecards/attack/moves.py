@@ -37,7 +37,7 @@ _PRICES_IN_A_CELL = 4  # so many prices of a row's own take about the memory tha
 class Menu(NamedTuple):
     """What a rule tells apart: its bins for each of the scenario's attributes, and where it scores other values too.
 
-    A menu that is not `bundled` prices each column alone. Whoever uses it must keep the lies consistent himself.
+    Unless it `is_bundled`, each column is priced alone, and the caller must keep the lies consistent.
     """
 
     bins: tuple[Bins, ...]
@@ -138,10 +138,10 @@ class Moves:
             menu = menu.alone
         if menu not in self._unscaled:
             choices, rows = self.choices(menu), self.applicants
-            is_bundled = menu.is_bundled
-            self._unscaled[menu] = (
-                self.offers(menu.alone).bundled(choices, rows) if is_bundled else Offers.alone(choices, rows)
-            )
+            if menu.is_bundled:
+                self._unscaled[menu] = self.offers(menu.alone).bundled(choices, rows)
+            else:
+                self._unscaled[menu] = Offers.alone(choices, rows)
         return self._unscaled[menu]
 
     def prices(self, menu: Menu) -> Prices:

@@ -19,7 +19,7 @@ from lpgame.model.quantities import Floats, Integers
 from lpgame.scorecards.attack.choices import Choices, multiples_from
 from lpgame.scorecards.attack.prices import Bundles, Prices
 from lpgame.scorecards.cards.labels import listed
-from lpgame.tables.amounts import followed, without_rounding
+from lpgame.tables.amounts import followed, powers_by_position, without_rounding
 from lpgame.tables.applicants import Applicants, Selection
 from lpgame.tables.groups import combinations_in, row_kinds
 
@@ -65,12 +65,7 @@ class Offers:
         is_exact = True
         for ratio in scenario.ratios:
             if set(ratio) <= set(names):
-                follows = {name: scenario.attributes[name].follows for name in ratio}
-                powers = {
-                    names.index(name): {names.index(driver): power for driver, power in own.items()}
-                    for name, own in follows.items()
-                    if own
-                }
+                powers = powers_by_position(scenario.attributes, names, ratio)
                 is_exact &= all(sum(choices[at].ladder.can_move for at in own) <= 1 for own in powers.values())
                 part = _with_followers(parts, powers, choices, rows)
                 parts |= dict.fromkeys(part.columns, part)

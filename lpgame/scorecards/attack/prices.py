@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from lpgame.model.quantities import Floats, Integers
 from lpgame.tables.applicants import Selection
 from lpgame.tables.groups import positions_in
+
+Numbers = TypeVar("Numbers", Floats, Integers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,6 @@ class Prices:
 
     def take(self, rows: Selection) -> "Prices":
         return Prices(self.levels[rows], self.origins[rows], self.costs)
-
-    def by_attribute(self, shown: Integers) -> Floats:
-        """What each row pays in each attribute to show these levels."""
-        return np.column_stack([each[self.origins[:, at], shown[:, at]] for at, each in enumerate(self.costs)])
 
     def total(self, shown: Integers) -> Floats:
         """What each row pays in all to show these levels."""
@@ -75,7 +74,7 @@ class Bundles:
         """Whether each column is a bundle, so that there is nothing to translate."""
         return all(len(own) == 1 for own in self.members)
 
-    def cells(self, new_levels: Sequence[Integers]) -> list[Integers]:
+    def cells(self, new_levels: Sequence[Numbers]) -> list[Numbers]:
         """The options, with each column's levels replaced by their entries in `new_levels`."""
         return [
             np.column_stack([new_levels[at][levels] for at, levels in zip(own, options.T, strict=True)])
@@ -102,11 +101,11 @@ class Bundles:
         levels = np.hstack([own[shown] for own, shown in zip(self.options, options.T, strict=True)])
         return np.ascontiguousarray(levels[:, np.concatenate(self.members).argsort()])
 
-    def summed(self, by_level: Sequence[Floats]) -> list[Floats]:
+    def summed(self, by_level: Sequence[Numbers]) -> list[Numbers]:
         """For each bundle and option, the sum of what its members' levels have."""
         if self.are_alone:
             return list(by_level)
-        return [each.sum(axis=1) for each in self.cells(by_level)]  # type: ignore[arg-type]
+        return [each.sum(axis=1) for each in self.cells(by_level)]
 
     def joined(self, by_column: Prices) -> Prices:
         """The prices of the bundles, from what each of their columns adds to an option."""

@@ -182,7 +182,7 @@ class MergedRows:
         """What each option scores under these points of the levels."""
         if self.bundles.are_alone:
             return points
-        return np.concatenate([each.sum(axis=1) for each in self.bundles.cells(np.split(points, self.starts[1:-1]))])
+        return np.concatenate(self.bundles.summed(np.split(points, self.starts[1:-1])))
 
     @cached_property
     def losses(self) -> list[Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lpgame.model.quantities import Booleans, Integers
 from lpgame.scorecards.attack.functions.column import RawColumn, Shown
-from lpgame.tables.amounts import amounts_in, check_holds_numbers, followed
+from lpgame.tables.amounts import amounts_in, check_holds_numbers, followed, powers_by_position
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.groups import combinations_in, positions_in
 
@@ -17,11 +17,7 @@ class Consistency:
     def __init__(self, columns: Sequence[RawColumn], training: Applicants, applicants: Applicants) -> None:
         scenario, names = training.scenario, [column.bins.name for column in columns]
         self._columns, self._applicants = columns, applicants
-        self._powers = {
-            at: {names.index(driver): power for driver, power in column.spec.follows.items()}
-            for at, column in enumerate(columns)
-            if column.spec.follows
-        }
+        self._powers = powers_by_position(scenario.attributes, names, names)
         self._amounts = {}
         for at in (names.index(name) for ratio in scenario.ratios for name in ratio):
             bins = columns[at].bins
