@@ -8,11 +8,6 @@ wrongly. Let money flow along the pairs, so that nobody sends or receives more t
 
 and the greatest flow equals the cost of the best rule. The pairs are too many to list. Each round finds the best rule
 against those that are known, and adds pairs by which the attackers that it stops would get through after all.
-
-Hands the flow of a group of alike rows to the rows themselves.
-
-Lay a group's amounts end to end, and beside them its members' limits. Each stretch between two marks on either line
-belongs to one amount and one member. So there are no more pieces than amounts and members together.
 """
 
 import math
@@ -84,7 +79,8 @@ def minimum_cut(
     for _ in range(_MOST_ROUNDS):
         if flows.sum() >= least_cost or least_cost * unit < of_use_from or deadline.passed():
             break
-        flows, is_stopped, is_declined = _greatest_flow(supplies, demands, senders, receivers)
+        flows = np.pad(flows, (0, len(senders) - len(flows)))
+        flows, is_stopped, is_declined = _greatest_flow(supplies, demands, senders, receivers, flows)
         is_stopped &= supplies > 0
         if (pairs := cells.ways_through(is_stopped, ~is_declined)) is None:
             break
@@ -99,14 +95,19 @@ def minimum_cut(
 
 
 def _greatest_flow(
-    supplies: Floats, demands: Floats, senders: Integers, receivers: Integers
+    supplies: Floats, demands: Floats, senders: Integers, receivers: Integers, flows: Floats
 ) -> tuple[Floats, Booleans, Booleans]:
-    """What flows along each pair. Then the senders and the receivers from which no receiver with room is in reach."""
+    """What flows along each pair. Then the senders and the receivers from which no receiver with room is in reach.
+
+    The search starts from the last round's `flows`. So the network holds what is left, and can send those back.
+    """
     source, sink = len(supplies) + len(demands), len(supplies) + len(demands) + 1
     all_senders, all_receivers = np.split(np.arange(source), [len(supplies)])
-    tails = np.concatenate([np.full(len(supplies), source), senders, all_receivers])
-    heads = np.concatenate([all_senders, all_receivers[receivers], np.full(len(demands), sink)])
-    limits = np.concatenate([supplies, np.full(len(senders), _MOST_UNITS + 1), demands])
+    unsent = supplies - np.bincount(senders, flows, len(supplies))
+    room = demands - np.bincount(receivers, flows, len(demands))
+    tails = np.concatenate([np.full(len(supplies), source), senders, all_receivers[receivers], all_receivers])
+    heads = np.concatenate([all_senders, all_receivers[receivers], senders, np.full(len(demands), sink)])
+    limits = np.concatenate([unsent, _MOST_UNITS + 1 - flows, flows, room])
     edges = tails.astype(np.int32), heads.astype(np.int32)
     network = sparse.csr_array((limits.astype(np.int32), edges), shape=(sink + 1, sink + 1))
     flow = csgraph.maximum_flow(network, source, sink).flow
@@ -114,7 +115,7 @@ def _greatest_flow(
     is_cut_off = np.ones(sink + 1, dtype=bool)
     is_cut_off[csgraph.breadth_first_order((network - flow > 0).T, sink, return_predecessors=False)] = False
     by_pair = flow[senders, all_receivers[receivers]] if len(senders) else np.zeros(0)
-    return np.asarray(by_pair, dtype=float).ravel(), is_cut_off[all_senders], is_cut_off[all_receivers]
+    return flows + np.ravel(by_pair), is_cut_off[all_senders], is_cut_off[all_receivers]
 
 
 def shared_out(
@@ -122,7 +123,8 @@ def shared_out(
 ) -> tuple[Integers, Integers, Floats]:
     """Cut amounts into pieces for their groups' members, who take a share in proportion to their `limits`.
 
-    Return for each piece the position of its amount, its member and its size.
+    A group's amounts are laid end to end, and beside them its members' shares. Each stretch between two marks on either
+    line is a piece. Return for each piece the position of its amount, its member and its size.
     """
     used = np.flatnonzero(amounts > 0)
     used, members = used[np.argsort(groups[used], kind="stable")], np.argsort(group_of_member, kind="stable")
