@@ -13,6 +13,7 @@ import pytest
 from scipy.optimize import linprog
 
 import lpgame as lg
+from lpgame.evidence.split import Split
 from lpgame.game.bounds.simple import simple_bound
 from lpgame.report.selection import describe_selection, selection_data
 from lpgame.report.text import as_text
@@ -219,7 +220,8 @@ def fitted_cards(table, scenario, **settings):
     from lpgame.scorecards.fit.cards import FittedCards  # loads numba
     from lpgame.scorecards.fit.groundwork import Groundwork
 
-    return FittedCards(Groundwork(moves_of(table, scenario).training, FitSettings.of(scenario, **settings)))
+    settings = FitSettings.of(scenario, **settings)
+    return FittedCards(Groundwork.of(Split.read(table, scenario).training, settings), settings)
 
 
 def attack_on_test_rows(table, later, scenario, score, cost_factor=1.0):

@@ -78,8 +78,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             self._check_names("costs", [name for name in self.costs if name not in frame.attrs.get(DROPPED, ())])
         table = frame.assign(**{_LABEL: y == bad})
         if sample_weight is not None:
-            table[_WEIGHT] = _checked_weights(sample_weight, y == bad)
-            scenario = scenario.changed(weight=_WEIGHT)
+            table[_WEIGHT] = weights = _checked_weights(sample_weight, y == bad)
+            # To scikit-learn, a whole weight means so many copies of the row.
+            scenario = scenario.changed(**{"count" if (weights == weights.round()).all() else "weight": _WEIGHT})
         return Training(table, scenario, classes, bad_index=classes.tolist().index(bad))
 
     def _bad_class(self, classes: Any) -> Any:

@@ -8,12 +8,12 @@ import numpy as np
 
 from lpgame.estimators.base import DEFAULT_BINS
 from lpgame.estimators.card_classifier import CardClassifier
+from lpgame.evidence.split import Split
 from lpgame.model.quantities import Floats
 from lpgame.model.stakes import Stakes
 from lpgame.scorecards.advice.hardening import fit_scorecard
 from lpgame.scorecards.advice.odds import StatedOdds
 from lpgame.scorecards.fit.settings import COST_FACTORS, MaxPoints
-from lpgame.tables.applicants import read_applicants
 
 _HALF_A_POINT = 0.5  # scores are whole, so the boundary lies this far below the least one that is approved
 _KEEPS_THE_ORDER = 1e-6  # log-odds a point: too little to matter, but rows of equal odds still rank by their scores
@@ -134,7 +134,7 @@ class HardenedScorecard(CardClassifier):
         y : array-like of shape (n_rows,)
             Each row's class, of two.
         sample_weight : array-like of shape (n_rows,), optional
-            How many applicants each row stands for, as a scenario's `weight` says.
+            Whole weights repeat the rows, as a scenario's `count` does. Any others are its `weight`.
 
         Returns
         -------
@@ -166,7 +166,7 @@ class HardenedScorecard(CardClassifier):
             cost_factors=self.cost_factors,
             seed=self.seed,
         )
-        self.odds_ = StatedOdds.of(self.card_, read_applicants(training.table, training.scenario))
+        self.odds_ = StatedOdds.of(self.card_, Split.read(training.table, training.scenario).training)
         self._remember(training)
         return self
 

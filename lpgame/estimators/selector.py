@@ -131,7 +131,7 @@ class EquilibriumSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         y : array-like of shape (n_rows,)
             Each row's class, of two.
         sample_weight : array-like of shape (n_rows,), optional
-            How many applicants each row stands for, as a scenario's `weight` says.
+            Whole weights repeat the rows, as a scenario's `count` does. Any others are its `weight`.
 
         Returns
         -------

@@ -20,6 +20,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lpgame.tables.applicants import Applicants
+from lpgame.tables.columns.book import or_ones
 from lpgame.tables.columns.cells import Cells, key
 from lpgame.tables.columns.reading import Column
 from lpgame.tables.files.header import folded
@@ -32,7 +33,7 @@ ALONE = 0  # the mark of a row that has no copies
 _EXCESS = 1.8  # times the pairs of chance. Copies always share their label, which alone doubles them in an even table
 _STANDARD_ERRORS = 4  # by which the pairs must exceed those of chance besides
 _HARDLY_A_PAIR = 0.01
-_COLUMNS_BETWEEN_LOOKS = 4  # to see whether all rows differ takes about as long as to read a column
+_TIE_BITS = 16
 _MANY_KINDS = 30  # of row. By chance, their numbers have a common divisor in one table of a billion
 _MOST_COPIES = 10  # or the share below, if that is more. A larger crowd of equal rows is a common kind of applicant
 _MOST_COPIES_SHARE = 0.02
@@ -44,25 +45,42 @@ def applicant_marks(tables: Sequence[Applicants]) -> list[Hashes]:
     if group is not None:
         columns = [AS_CATEGORIES.read(each.cells.of(group)).take(each.positions) for each in tables]
         marks = np.concatenate([np.where(each.codes < 0, np.uint64(ALONE), _column_hashes(each)) for each in columns])
+    elif tables[0].scenario.count is not None:  # the user says that the rows are so many applicants
+        marks = np.full(sum(map(len, tables)), ALONE, dtype=np.uint64)
     else:
         marks = _marks_of_copies(tables)
     return np.split(marks, np.cumsum([len(each) for each in tables])[:-1])
 
 
-def row_hashes(applicants: Applicants) -> Hashes:
-    """A number for each row that depends on its values, weight and money, and not on its place. No two are equal.
+def row_hashes(applicants: Applicants, marks: Hashes | None = None) -> Hashes:
+    """A number for each row that depends on its values, weight and money. It keeps no column in memory.
 
-    It keeps no column in memory, and reads no further ones once they tell all rows apart.
+    Rows that are sorted by it have the same order whatever the order of the table's rows or columns. The names of the
+    columns do not enter. Those of categories, and the `marks`, only part rows that are alike in all else.
     """
-    book = applicants.book
-    amounts = [each for each in (book.weights, book.loss_factors, book.profit_factors) if each is not None]
+    book, rows = applicants.book, len(applicants)
+    counts = or_ones(book.counts, rows)
+    weights = None if book.weights is None else book.weights / counts
+    amounts = [each for each in (weights, book.loss_factors, book.profit_factors) if each is not None and np.ptp(each)]
     # Amounts are shares of their means, whose last digits depend on the order of the rows.
     hashes = _combined(_hashed(each.astype(np.float32)) for each in (applicants.is_bad, *amounts))
-    for count, name in enumerate(sorted(applicants.scenario.attributes), start=1):
-        hashes = _combined([hashes, _column_hashes(applicants.read_column(name))])
-        if count % _COLUMNS_BETWEEN_LOOKS == 0 and np.diff(np.sort(hashes)).all():
-            return hashes
-    return _combined([hashes, _hashed(_places_among_equals(hashes))])
+    by_class, by_name = hashes * counts.astype(np.uint64), np.zeros(rows, np.uint64) if marks is None else marks.copy()
+    for name in applicants.scenario.attributes:
+        column = applicants.read_column(name)
+        cells = (column.numbers + 0.0).view(np.uint64)  # adding 0.0 makes -0.0 into 0.0
+        if column.categories:  # a category is known by the rows that have it
+            by_code = np.zeros(len(column.categories) + 1, np.uint64)
+            np.add.at(by_code, column.codes, by_class)
+            cells = np.where(np.isnan(column.numbers), by_code[column.codes], cells)
+            by_name += _column_hashes(column)
+        cells = _hashed(cells)
+        hashes += _hashed(cells + (cells * by_class).sum())  # the sum tells the column from others of the same values
+    return np.asarray(hashes >> _TIE_BITS << _TIE_BITS | _hashed(by_name) >> 64 - _TIE_BITS)
+
+
+def distinct(hashes: Hashes) -> Hashes:
+    """Hashes of which no two are equal, as equal ones are numbered."""
+    return _combined([hashes, _hashed(_places_among_equals(hashes))]) if _pairs(hashes) else hashes
 
 
 def _marks_of_copies(tables: Sequence[Applicants]) -> Hashes:

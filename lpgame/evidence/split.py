@@ -8,6 +8,7 @@
 
 The applicants of each class are dealt out in turn to k folds, each with all its rows. Each fold is held out once, while
 the bins, the game and the rules are fitted to the others. Rows are sorted first, so that their order changes nothing.
+A row with a `count` is repeated so many times.
 """
 
 import os
@@ -21,9 +22,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from lpgame.evidence.copies import ALONE, Hashes, applicant_marks, row_hashes
+from lpgame.evidence.copies import ALONE, Hashes, applicant_marks, distinct, row_hashes
 from lpgame.evidence.out_of_time import Date, population_stability, split_by_date
 from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Booleans, Integers, Money
@@ -128,15 +128,15 @@ class Split:
         del raw, training
         pa.default_memory_pool().release_unused()  # or the memory of a large table stays taken
 
-        shuffled = _sorted_order(tables[0], marks[0])[random.permutation(len(tables[0]))]
-        training = tables[0].take(shuffled).standing_for(everyone)
+        in_order = row_hashes(tables[0], marks[0]).argsort()
+        training = tables[0].repeated(in_order, random).standing_for(everyone)
         whole = (_fold(training, training),)
         untested = cls(everyone, whole[0], whole, whole, TRAINING, folds)
         if later is None:
             return untested.within_training()
-        order = _sorted_order(tables[1], marks[1])
-        repeats = (np.isin(marks[1], marks[0]) & (marks[1] != ALONE))[order]
-        tested = (_fold(training, tables[1].take(order)),)
+        tested = (_fold(training, tables[1].repeated(row_hashes(tables[1], marks[1]).argsort(), random)),)
+        repeating = tables[1].table_rows[np.isin(marks[1], marks[0]) & (marks[1] != ALONE)]
+        repeats = np.isin(tested[0].held_out.table_rows, repeating)
         return replace(untested, measuring=tested, basis=TEST, test=tables[1], repeats=repeats)
 
     def within_training(self) -> "Split":
@@ -198,7 +198,7 @@ class Split:
         """What the user calls each test row that repeats a training row, in the table's order."""
         if self.test is None or self.repeats is None:
             return []
-        return list(self.test.cells.raw.row_labels[np.sort(self.measuring[0].held_out.table_rows[self.repeats])])
+        return list(self.test.cells.raw.row_labels[np.unique(self.measuring[0].held_out.table_rows[self.repeats])])
 
     @property
     def copied_rows(self) -> int:
@@ -257,7 +257,7 @@ def _drawn(applicants: Applicants, random: np.random.Generator) -> tuple[Applica
     is_bad = applicants.is_bad
     sample = sample_by_class(is_bad, random)
     if len(sample) < len(applicants):
-        luck = pd.util.hash_array(row_hashes(applicants) + random.integers(2**63, dtype=np.uint64))
+        luck = pd.util.hash_array(distinct(row_hashes(applicants)) + random.integers(2**63, dtype=np.uint64))
         by_class = [np.flatnonzero(in_class) for in_class in (~is_bad, is_bad)]
         sizes = [int((~is_bad[sample]).sum()), int(is_bad[sample].sum())]
         sample = np.concatenate(
@@ -276,16 +276,6 @@ def _groups(marks: Hashes) -> Integers | None:
     if is_alone.all():
         return None
     return np.where(is_alone, -1 - np.arange(len(marks)), np.unique(marks, return_inverse=True)[1])
-
-
-def _sorted_order(applicants: Applicants, marks: Hashes) -> Integers:
-    """An order of the rows that depends only on what they hold."""
-    book = applicants.book
-    amounts = (marks, book.weights, book.loss_factors, book.profit_factors)
-    sort_keys: list[NDArray[Any]] = [each for each in amounts if each is not None]
-    for name in sorted(applicants.scenario.attributes):
-        sort_keys += [applicants.column(name).numbers, applicants.column(name).codes]
-    return np.lexsort([*sort_keys, applicants.is_bad])
 
 
 def _dealt(training: Applicants, folds_asked: int) -> tuple[Fold, ...]:

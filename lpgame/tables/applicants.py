@@ -26,7 +26,7 @@ from lpgame.tables.files.header import Wanted, folded
 from lpgame.tables.files.sources import RawTable, Source, read_with_origin
 from lpgame.tables.groups import CrossedColumns, fit_group, positions_in, settling_pairs
 from lpgame.tables.labelled import LabelledCells
-from lpgame.tables.labels import RowCounts, labels_in, sort_rows, without_weightless
+from lpgame.tables.labels import RowCounts, labels_in, recounted, sort_rows
 from lpgame.tables.scenario import Scenario, stakes_of
 
 Selection: TypeAlias = Integers | Booleans | slice
@@ -96,8 +96,23 @@ class Applicants:
 
     @property
     def class_counts(self) -> dict[str, int]:
-        """How many of these rows are good, and how many bad."""
-        return {"good": int((~self.is_bad).sum()), "bad": int(self.is_bad.sum())}
+        """How many of these rows are good, and how many bad, each by its `count`."""
+        good, bad = np.bincount(self.is_bad, self.book.counts, 2).tolist()
+        return {"good": int(good), "bad": int(bad)}
+
+    @cached_property
+    def evidence(self) -> Floats | None:
+        """The weights, scaled so that each class's add up to the number of equal rows that would tell as much."""
+        if self.book.weights is None:
+            return None
+        weights, counts = self.book.weights, or_ones(self.book.counts, len(self))
+        totals, squares = (np.bincount(self.is_bad, each) for each in (weights, weights**2 / counts))
+        return np.asarray(weights * totals[self.is_bad.astype(np.intp)] / squares[self.is_bad.astype(np.intp)])
+
+    @property
+    def effective_class_sizes(self) -> Floats:
+        """As how many equal applicants the table's good rows count, and its bad rows, even if these are a sample."""
+        return np.asarray(np.bincount(self.is_bad, self.evidence) * np.array(self.sampling_factors))
 
     @property
     def strategic_shares(self) -> Floats:
@@ -140,6 +155,21 @@ class Applicants:
             _fitted={},
             _groups={},
         )
+
+    def repeated(self, order: Integers, random: np.random.Generator) -> "Applicants":
+        """The rows shuffled from this order, each as many times as its `count` says.
+
+        Of a class of very many applicants, `SAMPLE_PER_CLASS` are taken at even distances.
+        """
+        if (counts := self.book.counts) is None:
+            return self.take(random.permutation(order))
+        times = np.zeros(len(order), dtype=np.intp)
+        for in_class in (self.is_bad[order], ~self.is_bad[order]):
+            running = counts[order[in_class]].cumsum()
+            times[in_class] = np.diff((running * min(1, SAMPLE_PER_CLASS / running[-1])).round(), prepend=0)
+        weights = normalised_weights(or_ones(self.book.weights, len(self)) / counts)
+        each_once = replace(self, book=replace(self.book, weights=weights, counts=None))
+        return each_once.take(random.permutation(order.repeat(times)))
 
     def standing_for(self, everyone: "Applicants") -> "Applicants":
         """These rows as a sample of a whole table, whose bins and game they get."""
@@ -280,17 +310,21 @@ def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None
     raw = _with_listed_na(raw, scenario)
     counts, is_good, is_bad = sort_rows(raw.frame, scenario)
     cells = LabelledCells(scenario, raw, is_good | is_bad)
-    weights = None
-    if scenario.weight is not None:
-        all_weights = read_amounts(raw.frame, scenario.weight, cells.is_kept, cells.clues, "weight")
-        cells = replace(cells, is_kept=cells.is_kept & (all_weights != 0))
-        if not (is_good & cells.is_kept).any() or not (is_bad & cells.is_kept).any():
-            raise LpgameError(f"Column {scenario.weight!r} gives a whole class the weight 0. Check it.")
-        if cells.is_kept.sum() < counts.good + counts.bad:
-            counts = without_weightless(counts, labels_in(raw.frame, scenario).take(cells.is_kept), scenario)
-        weights = normalised_weights(all_weights[cells.is_kept])
+    factors = {}
+    for use, name in {"weight": scenario.weight, "count": scenario.count}.items():
+        if name is not None:
+            factors[use] = read_amounts(raw.frame, name, cells.is_kept, cells.clues, use)
+            cells = replace(cells, is_kept=cells.is_kept & (factors[use] != 0))
+            if not (is_good & cells.is_kept).any() or not (is_bad & cells.is_kept).any():
+                raise LpgameError(f"Column {name!r} gives a whole class the {use} 0. Check it.")
 
     positions = slice(None) if cells.is_kept.all() else np.flatnonzero(cells.is_kept)
+    times = factors["count"][positions] if "count" in factors else None
+    weights = normalised_weights(factors["weight"][positions], times) if "weight" in factors else None
+    if times is not None:
+        weights = or_ones(weights, len(times)) * times
+    if factors:
+        counts = recounted(counts, labels_in(raw.frame, scenario).take(positions), times, scenario)
     is_bad = is_bad[positions]
     money = {
         name: amount.times * read_amounts(raw.frame, amount.column, cells.is_kept, cells.clues, name)[positions]
@@ -298,7 +332,7 @@ def applicants_in(raw: RawTable, scenario: Scenario, training: Applicants | None
     }
     means = class_means(money, is_bad, weights) if training is None else training.money_means
     stakes = stakes_of(scenario, Book(weights).mean(is_bad), means)
-    book = book_of(scenario, is_bad, weights, money, means)
+    book = replace(book_of(scenario, is_bad, weights, money, means), counts=times)
     readings = {} if training is None else {name: bins.reading for name, bins in training.bins.items()}
     return Applicants(scenario, counts, cells, positions, is_bad, book, stakes, means, readings)
 

@@ -29,9 +29,13 @@ def equal_frequency_edges(values: Floats, below: Floats, bins: int, closed: Clos
     if bins == 1:
         return []
     starts = range(1, len(values)) if len(values) <= bins else _bin_starts(below, bins)
-    if closed == "right":  # the mirror image
-        return [0.0 - _roundest(-float(values[start]), -float(values[start - 1])) for start in starts]
-    return [_roundest(float(values[start - 1]), float(values[start])) for start in starts]
+    return [edge_before(values, start, closed) for start in starts]
+
+
+def edge_before(values: Floats, start: int, closed: Closed) -> float:
+    """The roundest edge that parts one of some ascending values from those below it."""
+    previous, value = float(values[start - 1]), float(values[start])
+    return _roundest(previous, value) if closed == "left" else 0.0 - _roundest(-value, -previous)  # the mirror image
 
 
 def _bin_starts(below: Floats, bins: int) -> list[int]:

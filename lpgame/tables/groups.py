@@ -26,16 +26,19 @@ class CrossedColumns(NamedTuple):
     attribute: Attribute
 
 
-def row_kinds(keys: Sequence[Integers | Levels]) -> tuple[Integers, Integers]:
-    """Number the different combinations of the keys, in their order. Return each row's number, and a row of each."""
+def row_kinds(keys: Sequence[Integers | Levels], *, is_sorted: bool = True) -> tuple[Integers, Integers]:
+    """Number the different combinations of the keys. Return each row's number, and a row of each.
+
+    The numbers follow the order of the keys or, unless it `is_sorted`, that in which the rows first have them.
+    """
     joint, room = np.zeros(len(keys[0]), dtype=np.int64), 1
     for key in keys:
         least = int(key.min())
         size = int(key.max()) - least + 1
         if room * size > np.iinfo(np.int64).max:
-            joint, room = np.unique(joint, return_inverse=True)[1].astype(np.int64), len(joint)
+            joint, room = pd.factorize(joint, sort=is_sorted)[0].astype(np.int64), len(joint)
         joint, room = joint * size + (key - least), room * size
-    kind_of_row, kinds = pd.factorize(joint, sort=True)
+    kind_of_row, kinds = pd.factorize(joint, sort=is_sorted)
     row_of_kind = np.empty(len(kinds), dtype=np.intp)
     row_of_kind[kind_of_row] = np.arange(len(joint))
     return kind_of_row, row_of_kind

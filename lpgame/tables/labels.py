@@ -145,15 +145,19 @@ def labels_in(frame: pd.DataFrame, scenario: Scenario) -> Column:
     return AS_CATEGORIES.read(Cells(scenario.label, frame[scenario.label]))
 
 
-def without_weightless(counts: RowCounts, remaining_labels: Column, scenario: Scenario) -> RowCounts:
-    """The counts once the rows of weight 0 are left out. The good and bad rows that remain have these labels."""
+def recounted(counts: RowCounts, remaining_labels: Column, times: Floats | None, scenario: Scenario) -> RowCounts:
+    """The counts once the rows of weight 0 are left out, and the others count so many `times`.
+
+    The good and bad rows that remain have these labels.
+    """
     remaining = len(remaining_labels.codes)
-    rows_by_label, _ = count_labels(remaining_labels, np.zeros(remaining, dtype=bool), scenario)
+    rows_by_label, _ = count_labels(remaining_labels, np.zeros(remaining, dtype=bool), scenario, times)
+    weightless = counts.good + counts.bad - remaining
     return replace(
         counts,
         good_by_label={name: count for name, count in rows_by_label.items() if name in counts.good_by_label},
         bad_by_label={name: count for name, count in rows_by_label.items() if name in counts.bad_by_label},
-        left_out_by_label={**counts.left_out_by_label, _NO_WEIGHT: counts.good + counts.bad - remaining},
+        left_out_by_label={**counts.left_out_by_label, **({_NO_WEIGHT: weightless} if weightless else {})},
     )
 
 

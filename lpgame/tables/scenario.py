@@ -66,7 +66,9 @@ class Scenario(FileSettings):
         What a bad applicant gains by passing, or each attribute's part of that. Like the three amounts below, it may
         also be a column times a factor, as in ``{"column": "loan_amnt", "times": 0.8}``.
     weight : str, optional
-        The column that says how many applicants each row stands for.
+        A column of sampling weights, such as 20 where one applicant in twenty was kept. They add no evidence.
+    count : str, optional
+        A column that says how many observed applicants each row is. All results are those of the repeated rows.
     group : str, optional
         The column that says who is who, such as a customer's number. Rows with the same value stay in one fold, and
         count as one applicant in the margin of a saving. By default that is done for rows that are plainly copies.
@@ -132,6 +134,7 @@ class Scenario(FileSettings):
     bad: Cells
     good: Cells | None = None
     weight: str | None = None
+    count: str | None = None
     group: str | None = None
     profit: Profit
     bad_share: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -274,7 +277,7 @@ class Scenario(FileSettings):
     def columns(self) -> list[str]:
         """The columns that a table must have besides the label."""
         names = [*self.attributes, *(amount.column for amount in self.money_columns.values())]
-        names += [name for name in (self.weight, self.group) if name is not None]
+        names += [name for name in (self.weight, self.count, self.group) if name is not None]
         return list(dict.fromkeys(names))
 
 

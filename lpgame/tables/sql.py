@@ -148,8 +148,7 @@ def _whole_float32(column: "exp.Expression") -> "exp.Expression":
 def countable(scenario: Scenario) -> Scenario:
     """Refuse a scenario that needs more of the rows than their counts."""
     keys = list(checked_scenario(scenario).money_columns)
-    if scenario.weight is not None:
-        keys.append("weight")
+    keys += [name for name in ("weight", "count") if getattr(scenario, name) is not None]
     if keys:
         raise LpgameError(f"Counts cannot give {keys[0]} from a column. Give one number for all rows, or the rows.")
     if scenario.groups:

@@ -25,12 +25,10 @@ from lpgame.game.selection.variants import Mistakes, Trial, Variant, run_trial
 from lpgame.game.solve import Solver
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
-from lpgame.model.quantities import Floats, Money
+from lpgame.model.quantities import Money
 from lpgame.model.results import Figures
 from lpgame.runtime.workers import Workers
-from lpgame.tables.applicants import Applicants
 from lpgame.tables.checks import Check, Checks
-from lpgame.tables.columns.book import effective_rows
 from lpgame.tables.files.sources import Source
 from lpgame.tables.noise import find_noise
 from lpgame.tables.scenario import Scenario
@@ -97,7 +95,7 @@ class VariantEvaluator:
         if isinstance(source, Game):
             return cls(source, find_noise(source), None, None, solver, workers)
         game = source.training.game
-        return cls(game, find_noise(game, _effective_rows(source.training)), source.whole, source, solver, workers)
+        return cls(game, find_noise(game, source.training.effective_class_sizes), source.whole, source, solver, workers)
 
     def unscored(self, label: str, variant: Variant) -> Trial:
         """Return a variant's trial, without the work of a score. `label` names the work in the progress."""
@@ -195,15 +193,6 @@ def game_or_split(source: Game | Source, scenario: Scenario | None, **settings: 
     if isinstance(source, Game) or scenario is None:
         raise LpgameError("Give either a game alone, or a table with its Scenario. Give other arguments by name.")
     return Split.read(source, scenario, **settings)
-
-
-def _effective_rows(training: Applicants) -> Floats | None:
-    """Return how many good and bad rows the table is worth. Whole weights count rows, and need no correction."""
-    weights = training.book.weights
-    if weights is None or (weights == np.round(weights)).all():
-        return None
-    by_class = [effective_rows(weights[in_class]) for in_class in (~training.is_bad, training.is_bad)]
-    return np.asarray(np.multiply(by_class, training.sampling_factors))
 
 
 def score_without_classifier(game: Game, criterion: str) -> float:

@@ -49,7 +49,7 @@ class OwnRule:
     def record(self, split: Split, checks: Checks = ()) -> Record:
         """The rule as it is, once these checks are bought."""
         rows = split.own_rule_rows
-        if split.test is None and len(rows) > len(split.training):
+        if split.test is None and split.training.is_sampled:
             rows = split.training  # only that sample is compared
         if (rows, checks) not in self._outcomes:
             self._outcomes[rows, checks] = attack(
@@ -66,7 +66,10 @@ class OwnRule:
         if checks not in self._reaches:
             moves = Moves(split.training, split.everyone)
             self._reaches[checks] = Reach.of(self.rule.with_checks(checks), moves, self.cost_factors)
-        return self._reaches[checks].best_limit(np.isin(split.training.table_rows, fitted_to.table_rows))
+        # A row with a count is there several times, and some of those may be held out.
+        rows = split.training.table_rows
+        fitted, in_all = (np.bincount(each, minlength=rows.max() + 1)[rows] for each in (fitted_to.table_rows, rows))
+        return self._reaches[checks].best_limit(fitted / in_all)
 
     def record_with_new_cutoff(self, split: Split, checks: Checks = (), in_truth: Checks | None = None) -> Record:
         """Each fold's training rows choose the cut-off, and its held-out rows attack it.

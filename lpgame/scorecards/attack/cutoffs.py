@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lpgame.evidence.figures import ApprovalCurve
-from lpgame.model.quantities import Booleans, Floats, Money
+from lpgame.model.quantities import Floats, Money
 from lpgame.model.stakes import TIE
 from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.attack.routes import main_gambles, shares_of_gambles
@@ -51,10 +51,10 @@ class Reach:
         weights = self._split(or_ones(self.applicants.book.weights, len(self.applicants)))
         return ApprovalCurve.of(self.risks.ravel(), np.tile(self.applicants.is_bad, len(self.risks)), weights.ravel())
 
-    def best_limit(self, rows: Booleans) -> float:
-        """The limit on the risk at which these rows cost least under attack. It lies midway between two risks."""
+    def best_limit(self, parts: Floats) -> float:
+        """The limit on the risk at which these parts of the rows cost least under attack, midway between two risks."""
         book, is_bad, stakes = self.applicants.book, self.applicants.is_bad, self.applicants.stakes
-        weights = or_ones(book.weights, len(rows)) * rows
+        weights, rows = or_ones(book.weights, len(parts)) * parts, parts > 0
         bad, good = stakes.miss_weight / weights[is_bad].sum(), stakes.false_alarm_weight / weights[~is_bad].sum()
         cost_of_approving = weights * or_ones(book.loss_factors, len(rows)) * np.where(is_bad, bad, -good)
         # Those near the cut-off are nearly all checked.

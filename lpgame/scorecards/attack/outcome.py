@@ -95,9 +95,11 @@ class Outcome(DecidedRows):
     def as_measured(self, split: Split, rows: Applicants) -> "Outcome":
         """This outcome on `rows`, for just those that measure, and in the order of the split's folds."""
         wanted = np.concatenate([fold.held_out.table_rows for fold in split.measuring])
-        order = rows.table_rows.argsort()
-        positions = order[rows.table_rows.searchsorted(wanted, sorter=order)]
-        return replace(self.take(positions), book=Book.joined([fold.held_out.book for fold in split.measuring]))
+        position_of_row = np.zeros(rows.table_rows.max() + 1, dtype=np.intp)
+        position_of_row[rows.table_rows] = np.arange(len(rows))
+        return replace(
+            self.take(position_of_row[wanted]), book=Book.joined([fold.held_out.book for fold in split.measuring])
+        )
 
     @staticmethod
     def joined(parts: Sequence["Outcome"]) -> "Outcome":

@@ -38,6 +38,8 @@ class Book:
         What passing is worth to a good row.
     groups : array or None
         A number that the rows of one applicant share. None if each row is an applicant of its own.
+    counts : array or None
+        How many observed applicants each row is. The `weights` include that.
     """
 
     weights: Floats | None = None
@@ -46,6 +48,7 @@ class Book:
     good_strategic_share: float = 0.0
     good_profit: Money = 0.0
     groups: Integers | None = None
+    counts: Floats | None = None
 
     def take(self, rows: Integers | Booleans | slice) -> "Book":
         def taken(array: NDArray[Any] | None) -> NDArray[Any] | None:
@@ -57,6 +60,7 @@ class Book:
             loss_factors=taken(self.loss_factors),
             profit_factors=taken(self.profit_factors),
             groups=taken(self.groups),
+            counts=taken(self.counts),
         )
 
     @staticmethod
@@ -97,7 +101,7 @@ def or_ones(array: Floats | None, rows: int) -> Floats:
 
 
 def read_amounts(frame: pd.DataFrame, name: str, kept: Booleans, clues: DecimalClues, use: str) -> Floats:
-    """A column of weights or money, for all rows. Those that are kept must have a number of 0 or more."""
+    """A column of weights, counts or money, for all rows. Those that are kept must have a number of 0 or more."""
     amounts = read_numbers(Cells(name, frame[name], kept), clues)
     is_wrong = kept & ~(np.isfinite(amounts) & (amounts >= 0))
     if is_wrong.any():
@@ -108,13 +112,18 @@ def read_amounts(frame: pd.DataFrame, name: str, kept: Booleans, clues: DecimalC
             f"Column {name!r} gives the {use}, but data row {row + 1} {found}. The {use} cannot be {kind}: "
             f"give every good and bad row a number of 0 or more (wrong cells: {is_wrong.sum():,})."
         )
+    if use == "count" and (is_broken := kept & (amounts != np.round(amounts))).any():
+        raise LpgameError(
+            f"Column {name!r} gives the count, but data row {is_broken.argmax() + 1} has {amounts[is_broken][0]:g}. "
+            "A count is a whole number of applicants. Give a sampling weight as weight."
+        )
     return amounts
 
 
-def normalised_weights(weights: Floats) -> Floats | None:
-    """Whole weights count rows. Of others only the proportions matter, and they are given a mean of 1."""
+def normalised_weights(weights: Floats, counts: Floats | None = None) -> Floats | None:
+    """Whole weights stay, and so give the game of repeated rows. Others get a mean of 1 over the rows and `counts`."""
     if (weights != np.round(weights)).any():
-        weights = weights / weights.mean()
+        weights = weights / np.average(weights, weights=counts)
     return None if (weights == 1).all() else weights
 
 

@@ -137,7 +137,7 @@ def _days(texts: Texts, formats: Iterable[str]) -> Floats:
 
 
 def _day(text: str, date_format: str) -> float:
-    for each in (_ISO, date_format):
+    for each in (_ISO, date_format) if text else ():
         with contextlib.suppress(ValueError):
             return day_number(datetime.datetime.strptime(text, each))
     return np.nan
