@@ -16,7 +16,6 @@ from lpgame.model.game import Game
 from lpgame.model.quantities import Money
 from lpgame.runtime.display import Displayed
 from lpgame.runtime.workers import Progress, Workers
-from lpgame.scorecards.advice.comparison import HARDENED
 from lpgame.scorecards.advice.contest import hold_contest
 from lpgame.scorecards.advice.trials import Trials
 from lpgame.scorecards.advice.valuers import CardValuer, figures_of
@@ -237,12 +236,12 @@ def best_plan(
 def best_plan_against_individuals(trials: Trials, checks: Checks, budget: Money | None) -> Plan:
     """Return what an audit advises, with the other sets beside it. Without held-out rows, the best in training."""
     if not trials.split.held_out:
-        valuer = CardValuer(trials, HARDENED)
+        valuer = CardValuer(trials)
         found = PlanSearch(valuer, checks, budget, valuer.limits).run()
         return _plan(found, budget, against="individuals", card=trials.card(found.best))
     contest = hold_contest(trials, None, checks, budget)
     advised = contest.advised or contest.changes[0]
-    valuer = CardValuer(trials)  # it takes the contest's own quick cards from the trials, and fits none again
+    valuer = CardValuer(trials)  # it takes the contest's own cards from the trials, and fits none again
     found = PlanSearch(valuer, checks, budget, valuer.limits, advised.contender.checks).run()
     for column, figure in (figures_of(advised.record) | {"price": advised.record.price}).items():
         found.options.at[0, column] = figure

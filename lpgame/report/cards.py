@@ -26,9 +26,9 @@ from lpgame.report.wording import (
     with_spread,
 )
 from lpgame.scorecards.advice.comparison import HARDENED, WITHOUT_CHECKS, WITHOUT_CONSTRAINT, Comparison, Record
+from lpgame.scorecards.advice.validation import one_decision
 from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.scorecards.attack.outcome import Outcome
-from lpgame.scorecards.cards.content import columns_with_points
 
 RULE_NAMES = {
     "hardened": "This card",
@@ -52,7 +52,7 @@ _CONSTRAINTS_IN_WORDS = {"approval_rate": "The least approval rate", "max_points
 _ADVERSARY = "individuals"
 _DEFAULT_TITLE = "The hardened scorecard"
 _NO_CARD = (
-    "No card beats having none, so this one gives all the same decision. Either the attributes are too cheap "
+    "No card beats having none, so under this one everyone is {}. Either the attributes are too cheap "
     "to fake, or they tell too little at these stakes."
 )
 
@@ -77,8 +77,11 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         **headroom_data(comparison.headroom),
     }
     data, words = dict(plain(figures)), Words.of_scenario(scenario)
+    approves_all = one_decision(comparison.card, split.training)
     verdict = [
-        _lead_in_words(data, words) if columns_with_points(comparison.card) else _NO_CARD,
+        _lead_in_words(data, words)
+        if approves_all is None
+        else _NO_CARD.format(words.approved if approves_all else words.declined),
         *_worth_of_checks(data, words),
         *_prices_of_constraints(data, words),
         _price_of_hardening(data["rules"]["hardened"], data["rules"]["logistic"], words),

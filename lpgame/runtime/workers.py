@@ -76,7 +76,7 @@ class Workers:
         _log.info("%s: %d tasks on %d workers", label, len(tasks), workers)
         report = partial(self._report, label, total=len(tasks))
         report(0)
-        with _thread_pools().limit(limits=1, user_api="blas"):  # the matrices are small, so more threads only spin
+        with one_thread():
             if self._can_fork:
                 return _in_forks(function, tasks, workers, report)
             outcomes: list[Returned] = []
@@ -112,6 +112,11 @@ class Workers:
     def _report(self, label: str, done: int, total: int) -> None:
         if self.progress is not None and total:
             self.progress(label, done, total)
+
+
+def one_thread() -> Any:
+    """A context in which linear algebra takes one thread. Our matrices are small, so more would only spin."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -29,7 +29,8 @@ from lpgame.model.quantities import Money
 from lpgame.scorecards.advice.comparison import Record, beats, lead_of, rank_of
 from lpgame.scorecards.advice.contenders import NEW_CARDS, OWN_RULES, Change, Contender, Judge, RuleName
 from lpgame.scorecards.advice.own_rule import OwnRule
-from lpgame.scorecards.advice.trials import SKETCH, Trials
+from lpgame.scorecards.advice.trials import Trials
+from lpgame.scorecards.advice.validation import one_decision
 from lpgame.scorecards.advice.valuers import CardValuer, OwnRuleValuer
 from lpgame.tables.checks import Checks, price_of
 
@@ -74,8 +75,9 @@ def hold_contest(trials: Trials, own: OwnRule | None, checks: Checks, budget: Mo
 
 
 def _is_proven(change: Change, judge: Judge, budget: Money | None) -> bool:
-    """A card without points is no rule to deploy, whatever the cards of the folds have saved."""
-    is_empty = change.contender.rule in NEW_CARDS and not judge.columns(change.contender)
+    """A card that treats everyone alike is no rule to deploy, whatever the cards of the folds have saved."""
+    contender, training = change.contender, judge.trials.split.training
+    is_empty = contender.rule in NEW_CARDS and one_decision(judge.card(contender), training) is not None
     is_affordable = budget is None or change.record.price <= budget * BUDGET_SLACK
     return not is_empty and is_affordable and judge.is_shown(change) and not judge.fails_in_doubt(change)
 
@@ -96,7 +98,7 @@ class _Heats:
         yield self._best([Contender("drop_cheap")])
         sets = self._finalists(CardValuer(self._trials), checks)
         # The best set always contends. The others must show promise, as each takes a fit on every fold.
-        sets = sets[:1] + [each for each in sets[1:] if _is_promising(*self._trials.in_training([each, ()], SKETCH))]
+        sets = sets[:1] + [each for each in sets[1:] if _is_promising(*self._trials.in_training([each, ()]))]
         if contenders := self._with_checks("hardened", sets):
             best = self._best(contenders)
             is_too_bold = self._measuring.fails_in_doubt(best)
@@ -173,8 +175,10 @@ class _Heats:
         if lead_of(with_checks, without, self._choosing.trials.split).mean <= 0:
             return []
         smaller = [tuple(each for each in checks if each != dropped) for dropped in checks]
-        if rule == "hardened":  # each takes a fit on every fold, so quick cards say which check is missed least
-            costs = [each.expected_cost + each.price for each in self._trials.in_training(smaller, SKETCH)]
+        if (
+            rule == "hardened"
+        ):  # each takes a fit on every fold, so the cards of all rows say which check is missed least
+            costs = [each.expected_cost + each.price for each in self._trials.in_training(smaller)]
             smaller = [smaller[int(np.argmin(costs))]]
         return self._with_checks(rule, smaller)
 

@@ -20,9 +20,10 @@ from lpgame.scorecards.advice.comparison import (
 from lpgame.scorecards.advice.headroom import headroom_of
 from lpgame.scorecards.advice.own_rule import OwnRule, read_split, rule_on
 from lpgame.scorecards.advice.trials import Trials
+from lpgame.scorecards.advice.validation import one_decision
 from lpgame.scorecards.attack.models.encoding import Inputs
 from lpgame.scorecards.cards.card import Scorecard
-from lpgame.scorecards.cards.content import MOST_CHECKS, columns_with_points
+from lpgame.scorecards.cards.content import MOST_CHECKS
 from lpgame.scorecards.fit.settings import COST_FACTORS, FitSettings, MaxPoints
 from lpgame.tables.applicants import checked_scenario
 from lpgame.tables.checks import CheckLike, Checks, named_checks
@@ -52,7 +53,8 @@ def fit_scorecard(
     than its profit. The fit minimises the expected cost after that response, as a mean over `cost_factors`.
 
     The card is small. Neighbouring levels are merged, ladders made monotone and attributes dropped, unless they earn
-    their place in attacked cost. An attribute's `edges` stay on the card as they are given.
+    their place in attacked cost. An attribute's `edges` stay on the card as they are given. For other numbers, the fit
+    chooses edges that follow the label. Where nobody can lie, the card is a logistic regression.
 
     Parameters
     ----------
@@ -126,12 +128,11 @@ def fit_scorecard(
     check_limits(split.training)
     trials = Trials(split, settings, Workers(1))
     card = trials.card(bought)
-    if not columns_with_points(card):
-        approves = split.training.stakes.approves_without_classifier or approval_rate is not None
-        decision = "approves" if approves else "declines"
+    if (approves := one_decision(card, split.training)) is not None:
+        cause = "Either the attributes are too cheap to fake, or they tell too little at these stakes"
         warnings.warn(
-            f"No card beats having none, so this one {decision} everyone. Either the attributes are too cheap to fake, "
-            "or they tell too little at these stakes.",
+            f"No card beats having none, so this one {'approves' if approves else 'declines'} everyone. {cause}"
+            f"{', or approval_rate leaves too few to decline' if approval_rate else ''}.",
             stacklevel=2,
         )
     elif split.held_out:

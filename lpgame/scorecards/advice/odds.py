@@ -33,6 +33,7 @@ from scipy.special import betaincinv, chdtrc, expit, rel_entr
 
 from lpgame.evidence.paired import CONFIDENCE
 from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.runtime.workers import one_thread
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.scoring import total_points
 from lpgame.tables.applicants import Applicants
@@ -244,7 +245,7 @@ def _fit_by_band(chances: Floats, bands: Groups, fitted: int = 0) -> bool:
 
 def _rising_log_odds(knots: Floats, scores: Floats, sample: Sample) -> Floats:
     """The likeliest log-odds of being good at the knots, if they are linear in between and never fall."""
-    from lpgame.scorecards.fit.lbfgs import minimiser  # loads scipy.optimize, which scoring must not wait for
+    from scipy.optimize import minimize  # slow to import, and scoring must not wait for it
 
     distinct, of_row = np.unique(scores, return_inverse=True)
     good, bad = (np.bincount(of_row, sample.shares * rows) for rows in (~sample.is_bad, sample.is_bad))
@@ -261,7 +262,11 @@ def _rising_log_odds(knots: Floats, scores: Floats, sample: Sample) -> Floats:
 
     start = np.append(math.log(good.sum() / bad.sum()), np.zeros(len(ridges)))
     bounds = [(None, None), *[(0, None)] * len(ridges)]
-    return minimiser(loss, start, bounds=bounds, options={"ftol": 1e-14, "gtol": 1e-10}).cumsum()
+    with one_thread():
+        found = minimize(
+            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-14, "gtol": 1e-10}
+        )
+    return np.asarray(found.x).cumsum()
 
 
 def weighted_spread(values: Floats, shares: Floats) -> float:

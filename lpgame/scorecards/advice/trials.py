@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from lpgame.evidence.split import HELD_OUT, TRAINING, Fold, Split
-from lpgame.model.quantities import Floats
-from lpgame.runtime.workers import Workers
+from lpgame.runtime.workers import Workers, one_thread
 from lpgame.scorecards.advice.comparison import HARDENED, NO_CLASSIFIER, Record
 from lpgame.scorecards.attack.card_rule import CardRule
-from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.attack.outcome import Outcome, attack
 from lpgame.scorecards.attack.rule import NoClassifier, Rule
 from lpgame.scorecards.cards.card import Scorecard
@@ -20,17 +18,14 @@ from lpgame.tables.checks import Checks
 if TYPE_CHECKING:
     from lpgame.scorecards.fit.cards import FittedCards
     from lpgame.scorecards.fit.groundwork import Groundwork
-    from lpgame.scorecards.fit.problem import Problem
 
 
 # Fits that only the advice needs. The other fits have the names of their rules in a comparison.
-SKETCH = "sketch"
 CAUTIOUS = "cautious"
 MONOTONE_DROP_CHEAP = "monotone_drop_cheap"
 
 _FITS: dict[str, Callable[["FittedCards"], Scorecard]] = {
     HARDENED: lambda cards: cards.hardened,
-    SKETCH: lambda cards: cards.sketch,
     CAUTIOUS: lambda cards: cards.cautious,
     MONOTONE_DROP_CHEAP: lambda cards: cards.monotone_drop_cheap,
     "drop_cheap": lambda cards: cards.drop_cheap,
@@ -42,7 +37,7 @@ _FITS: dict[str, Callable[["FittedCards"], Scorecard]] = {
 }
 
 # The work on one fold with one set of checks: the rules to attack, each with its card if that is fitted already.
-_Task: TypeAlias = tuple[Fold, "Groundwork", Checks, dict[str, Scorecard | None]]
+_Task: TypeAlias = tuple[Fold, "FittedCards", dict[str, Scorecard | None]]
 
 
 class Trials:
@@ -60,13 +55,9 @@ class Trials:
         """A card of all training rows, once these checks are bought."""
         training = self.split.training
         if (training, checks, rule) not in self._cards:
-            self._cards[training, checks, rule] = _fitted(self._groundwork(training), checks, [rule])[rule]
+            with one_thread():
+                self._cards[training, checks, rule] = _FITS[rule](self._fits(training, checks))
         return self._cards[training, checks, rule]
-
-    @property
-    def problem(self) -> "Problem":
-        """All training rows as the fit sees them, without checks."""
-        return self._groundwork(self.split.training).problem
 
     def within_training(self) -> "Trials":
         """The trials on the training table alone. They share their fits with these."""
@@ -74,9 +65,9 @@ class Trials:
         trials.split = self.split.within_training()
         return trials
 
-    def in_training(self, sets: Sequence[Checks], rule: str = HARDENED) -> list[Record]:
+    def in_training(self, sets: Sequence[Checks]) -> list[Record]:
         """The card of each set of checks, on the rows that it was fitted to."""
-        return [each[rule] for each in self._records("Sets of checks", [self.split.whole], sets, [rule])]
+        return [each[HARDENED] for each in self._records("Sets of checks", [self.split.whole], sets, [HARDENED])]
 
     def choosing(self, sets: Sequence[Checks], rules: Sequence[str] = (HARDENED,)) -> list[dict[str, Record]]:
         """For each set of checks, these rules on the rows that may choose among them."""
@@ -89,8 +80,8 @@ class Trials:
     def attacked_again(self, record: Record, checks: Checks) -> Record:
         """A measured rule with its cards unchanged, if its checks were in truth these, of the same names."""
         pairs = zip(self.split.measuring, record.cards, strict=True)
-        tasks: list[_Task] = [(fold, self._groundwork(fold.training), checks, {HARDENED: card}) for fold, card in pairs]
-        by_fold = tuple(outcomes[HARDENED] for _, outcomes, _ in self.workers.map("Other catches", _tried, tasks))
+        tasks: list[_Task] = [(fold, self._fits(fold.training, checks), {HARDENED: card}) for fold, card in pairs]
+        by_fold = tuple(outcomes[HARDENED] for _, outcomes in self.workers.map("Other catches", _tried, tasks))
         return Record(by_fold, record.basis, checks)
 
     def _records(
@@ -117,38 +108,33 @@ class Trials:
             for checks in dict.fromkeys(sets):
                 if new_rules := [rule for rule in rules if (fold, checks, rule) not in self._outcomes]:
                     cards = {rule: self._cards.get((fold.training, checks, rule)) for rule in new_rules}
-                    tasks.append((fold, self._groundwork(fold.training), checks, cards))
+                    tasks.append((fold, self._fits(fold.training, checks), cards))
         if not tasks:
             return
         results = self.workers.map(label, _tried, tasks)
-        for (fold, groundwork, checks, _), (fitted, outcomes, regressions) in zip(tasks, results, strict=True):
-            groundwork.regressions.update(regressions)
-            self._cards |= {(fold.training, checks, rule): card for rule, card in fitted.items()}
-            self._outcomes |= {(fold, checks, rule): outcome for rule, outcome in outcomes.items()}
+        for (fold, fits, _), (fitted, outcomes) in zip(tasks, results, strict=True):
+            self._cards |= {(fold.training, fits.checks, rule): card for rule, card in fitted.items()}
+            self._outcomes |= {(fold, fits.checks, rule): outcome for rule, outcome in outcomes.items()}
 
-    def _groundwork(self, training: Applicants) -> "Groundwork":
-        from lpgame.scorecards.fit.groundwork import Groundwork  # loads numba, which is slow to import
+    def _fits(self, training: Applicants, checks: Checks) -> "FittedCards":
+        """The groundwork is laid here, as a worker would not hand it back for the next fit."""
+        from lpgame.scorecards.fit.cards import FittedCards  # loads numba, which is slow to import
+        from lpgame.scorecards.fit.groundwork import Groundwork
 
         if training not in self._groundworks:
-            self._groundworks[training] = Groundwork(training, self.settings)
-        return self._groundworks[training]
+            with one_thread():
+                self._groundworks[training] = Groundwork.of(training, self.settings)
+        return FittedCards(self._groundworks[training], self.settings, checks)
 
 
-def _tried(task: _Task) -> tuple[dict[str, Scorecard], dict[str, Outcome], dict[bytes, Floats]]:
-    """The cards that had to be fitted, each rule's outcome, and the regressions that later fits can use again."""
-    fold, groundwork, checks, cards = task
-    fitted = _fitted(groundwork, checks, [name for name in cards if cards[name] is None and name != NO_CLASSIFIER])
-    moves, outcomes = Moves(fold.held_out, fold.training), {}
+def _tried(task: _Task) -> tuple[dict[str, Scorecard], dict[str, Outcome]]:
+    """The cards that had to be fitted, and each rule's outcome."""
+    fold, fits, cards = task
+    fitted = {name: _FITS[name](fits) for name, card in cards.items() if card is None and name != NO_CLASSIFIER}
+    moves, outcomes = fits.groundwork.true_moves.of_others(fold.held_out), {}
     for name, card in (cards | fitted).items():
         rule: Rule = NoClassifier(fold.training.stakes.approves_without_classifier)
         if card is not None:
-            rule = CardRule.of(card, fold.training, known=checks)
-        outcomes[name] = attack(rule, moves, groundwork.settings.cost_factors)
-    return fitted, outcomes, groundwork.regressions
-
-
-def _fitted(groundwork: "Groundwork", checks: Checks, names: Sequence[str]) -> dict[str, Scorecard]:
-    from lpgame.scorecards.fit.cards import FittedCards  # loads numba, which is slow to import
-
-    cards = FittedCards(groundwork, checks)
-    return {name: _FITS[name](cards) for name in names}
+            rule = CardRule.of(card, fold.training, known=fits.checks)
+        outcomes[name] = attack(rule, moves, fits.settings.cost_factors)
+    return fitted, outcomes

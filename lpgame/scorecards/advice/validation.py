@@ -145,6 +145,16 @@ def _approves(card: Scorecard, rows: Applicants) -> Booleans:
     return scores_of(card, rows) >= least_approved(card)
 
 
+def one_decision(card: Scorecard, rows: Applicants) -> bool | None:
+    """True if the card approves all these rows, False if it declines all, and else None.
+
+    A card with points that good rows game is meant to decline them until they do.
+    """
+    approves = _approves(card, rows)
+    is_gamed_by_good = rows.book.good_strategic_share and columns_with_points(card)
+    return True if approves.all() else None if approves.any() or is_gamed_by_good else False
+
+
 def _levels(card: Scorecard, names: Sequence[str], moves: Moves) -> pd.DataFrame:
     sample, table, parts = Sample.of([moves.applicants]), card.table(), []
     for name in names:

@@ -15,7 +15,7 @@ from lpgame.evidence.set_search import Score
 from lpgame.evidence.split import Split
 from lpgame.scorecards.advice.comparison import HARDENED, Record
 from lpgame.scorecards.advice.own_rule import OwnRule
-from lpgame.scorecards.advice.trials import SKETCH, Trials
+from lpgame.scorecards.advice.trials import Trials
 from lpgame.scorecards.attack.outcome import Outcome
 from lpgame.scorecards.cards.content import MOST_CHECKS
 from lpgame.tables.checks import Checks
@@ -34,22 +34,18 @@ _WIDE_LIMITS = SearchLimits(enumerated=16, alone=12, greedy=12, finalists=2, fro
 
 
 class CardValuer:
-    """Values sets of checks by their cards on the training rows, and then by their hardened cards on the folds.
-
-    A quick `fit` will do on the training rows where those only name the sets that are worth the folds.
-    """
+    """Values sets of checks by their cards on the training rows, and then by their hardened cards on the folds."""
 
     is_paid_by_use = True
 
-    def __init__(self, trials: Trials, fit: str = SKETCH) -> None:
+    def __init__(self, trials: Trials) -> None:
         self.game = trials.split.training.game
         self.limits = _WIDE_LIMITS if len(self.game.names) > _WIDE else _FIT_LIMITS
         self._trials = trials
-        self._fit = fit
         self.holds_out = bool(trials.split.held_out)
 
     def scores(self, sets: Sequence[Checks]) -> list[Score]:
-        return [_score(record, record) for record in self._trials.in_training(sets, self._fit)]
+        return [_score(record, record) for record in self._trials.in_training(sets)]
 
     def held_out(self, sets: Sequence[Checks]) -> list[Score]:
         pairs = zip(self._trials.choosing(sets), self._trials.measuring(sets), strict=True)

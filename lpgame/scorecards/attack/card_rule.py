@@ -122,7 +122,7 @@ class CardRule(ScoringRule):
 
     def least_risks(self, moves: Moves) -> Floats:
         """It is exact for a card of whole points. Other points are rounded to a fine grid to choose what to show."""
-        from lpgame.scorecards.fit.kernels import best_responses  # loads numba, which is slow to import
+        from lpgame.scorecards.fit.kernels import best_first, best_responses  # loads numba, which is slow to import
 
         by_block = []
         for block in moves.in_blocks(self.menu):
@@ -134,7 +134,15 @@ class CardRule(ScoringRule):
             points = np.concatenate([np.round((each.max() - each) / unit) for each in risks]).astype(np.intp)
             loss_starts, all_losses = costs_end_to_end(losses.origins, losses.costs)
             budgets = block.budgets(self.menu, np.zeros(len(loss_starts), dtype=bool))
-            shown = best_responses(losses.levels + starts[:-1], points, starts, all_losses, loss_starts, budgets)
+            shown = best_responses(
+                losses.levels + starts[:-1],
+                points,
+                best_first(points, starts),
+                starts,
+                all_losses,
+                loss_starts,
+                budgets,
+            )
             by_block.append(np.minimum(self._risks_shown(block, shown - starts[:-1]), self.risks(block.applicants)))
         return np.concatenate(by_block)
 

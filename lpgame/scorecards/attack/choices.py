@@ -10,7 +10,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,8 @@ from lpgame.tables.columns.dates import date_of
 from lpgame.tables.columns.reading import Column
 
 _DIGITS = 15  # that a float always keeps. A multiple of a step is rounded to them, so that 3 * 0.1 is 0.3
+
+Priced: TypeAlias = tuple[Integers, Integers, Floats]  # each row's own choice, its origin, and the prices by origin
 
 
 class End(NamedTuple):
@@ -122,8 +124,8 @@ class Choices:
     def __len__(self) -> int:
         return len(self.rule_levels)
 
-    def priced(self, rows: Applicants) -> tuple[Integers, Integers, Floats]:
-        """Each row's own choice and its origin, and the price of each choice by origin."""
+    def priced(self, rows: Applicants) -> Priced:
+        """What these rows pay for each choice."""
         column = rows.column(self.bins.name, self.ladder.bins.reading)
         own = self._own_choices(column, rows)
         origins, origin_choices, origin_numbers = own, np.arange(len(self)), self.low.numbers

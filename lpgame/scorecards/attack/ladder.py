@@ -23,7 +23,7 @@ import numpy as np
 
 from lpgame.model.costs import Cost, FlatCost, LadderCost, MatrixCost, cost_matrix
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Booleans, Floats, Integers
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.scorecards.cards.content import UNSEEN_LABEL
 from lpgame.tables.amounts import amounts_in, limits_of, written_step
 from lpgame.tables.applicants import Applicants
@@ -47,12 +47,14 @@ class Places(NamedTuple):
 class Ladder:
     """One attribute's levels as the scenario has them, with its `costs`: its own, and those of any checks.
 
-    Two further levels follow those of `bins`, for what these lack: `empty_level` and `other_level`.
+    Two further levels follow those of `bins`, for what these lack: `empty_level` and `other_level`. `Moves` says what
+    it means that it `has_cheap_blanks`.
     """
 
     bins: Bins
     costs: Sequence[Cost]
     training: Applicants
+    has_cheap_blanks: bool = False
 
     @classmethod
     def under(cls, rule_bins: Bins, costs: Sequence[Cost], training: Applicants) -> "Ladder":
@@ -156,7 +158,19 @@ class Ladder:
                     distances = np.maximum(np.abs(shown.levels - own.levels) + shares, 1.0)
                 prices = np.where(has_distance, cost.price(distances, is_up), prices)
             dearest = np.maximum(dearest, prices)
+        if self.has_cheap_blanks:
+            return np.where(shown.levels == self.empty_level, np.minimum(dearest, self._price_of_a_blank), dearest)
         return dearest
+
+    @cached_property
+    def _price_of_a_blank(self) -> Money:
+        """The scenario's price to enter the level of empty cells, or else that of the least lie without any check."""
+        cost, missing = self.costs[0], self.spec.missing
+        if missing is not None and missing.enter is not None:
+            return missing.enter
+        if isinstance(cost, LadderCost):
+            return float(cost.price(np.array(0.0 if cost.by_value else 1.0), np.array([True, False])).min())
+        return cost.quoted_price
 
     @cached_property
     def _widened(self) -> Bins:

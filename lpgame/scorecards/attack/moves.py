@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lpgame.model.costs import fixed, times
+from lpgame.model.costs import Cost, fixed, times
 from lpgame.model.errors import LpgameError
 from lpgame.model.game import Game
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.model.stakes import Pay
-from lpgame.scorecards.attack.choices import Choices
+from lpgame.scorecards.attack.choices import Choices, Priced
 from lpgame.scorecards.attack.ladder import Ladder
 from lpgame.scorecards.attack.offers import Offers
 from lpgame.scorecards.attack.prices import Prices
@@ -63,14 +63,20 @@ class Moves:
         The checks whose dearer costs a lie must meet.
     cost_factor : float
         A factor on all costs of faking, the checks' too.
+    has_cheap_blanks : bool
+        Whether a cell can be left empty for the price of the column's least lie, whatever the checks. A fit guards
+        against that, since nothing is easier than to leave out a field, and no check can prove an empty one wrong.
     """
 
     applicants: Applicants
     training: Applicants
     checks: Checks = ()
     cost_factor: float = 1.0
-    _choices: dict[tuple[Bins, bool], Choices] = field(default_factory=dict, repr=False)
+    has_cheap_blanks: bool = False
+    _choices: dict[tuple[Bins, bool, tuple[Cost, ...]], Choices] = field(default_factory=dict, repr=False)
+    _ladders: dict[tuple[Bins, tuple[Cost, ...]], Ladder] = field(default_factory=dict, repr=False)
     _unscaled: dict[Menu, Offers] = field(default_factory=dict, repr=False)
+    _priced: dict[tuple[Choices, Applicants], Priced] = field(default_factory=dict, repr=False)
 
     def scaled(self, factor: float) -> "Moves":
         """The same moves at a multiple of their prices."""
@@ -78,11 +84,15 @@ class Moves:
 
     def with_checks(self, checks: Checks) -> "Moves":
         """The moves of the same rows, if their lies must meet the costs of just these checks."""
-        return self if checks == self.checks else replace(self, checks=checks, _choices={}, _unscaled={})
+        return self if checks == self.checks else replace(self, checks=checks, _unscaled={})
 
     def take(self, rows: Selection) -> "Moves":
         """The moves of some of the rows."""
-        return replace(self, applicants=self.applicants.take(rows), _unscaled={})
+        return self.of_others(self.applicants.take(rows))
+
+    def of_others(self, applicants: Applicants) -> "Moves":
+        """The moves of other rows on the same ladders."""
+        return replace(self, applicants=applicants, _unscaled={}, _priced={})
 
     @cached_property
     def bad(self) -> "Moves":
@@ -122,15 +132,18 @@ class Moves:
 
     def choices(self, menu: Menu) -> list[Choices]:
         """What can be shown in each attribute."""
-        keys = [(bins, bins.name in menu.scores_unseen) for bins in menu.bins]
-        for bins, scores_unseen in keys:
-            if (bins, scores_unseen) not in self._choices:
-                spec = self.training.scenario.attributes[bins.name]
-                checked = [check.attributes[bins.name] for check in self.checks if bins.name in check.attributes]
+        choices = []
+        for bins in menu.bins:
+            spec, scores_unseen = self.training.scenario.attributes[bins.name], bins.name in menu.scores_unseen
+            checked = tuple(check.attributes[bins.name] for check in self.checks if bins.name in check.attributes)
+            if (bins, scores_unseen, checked) not in self._choices:
                 # A column that follows others cannot be faked on its own.
-                ladder = Ladder.under(bins, [fixed() if spec.follows else spec.cost, *checked], self.training)
-                self._choices[bins, scores_unseen] = Choices.of(ladder, bins, scores_unseen=scores_unseen)
-        return [self._choices[key] for key in keys]
+                ladder = Ladder.under(bins, (fixed() if spec.follows else spec.cost, *checked), self.training)
+                ladder = replace(ladder, has_cheap_blanks=self.has_cheap_blanks)
+                ladder = self._ladders.setdefault((ladder.bins, checked), ladder)  # which knows its prices already
+                self._choices[bins, scores_unseen, checked] = Choices.of(ladder, bins, scores_unseen=scores_unseen)
+            choices.append(self._choices[bins, scores_unseen, checked])
+        return choices
 
     def offers(self, menu: Menu) -> Offers:
         """The bundles that these choices make, and what each row pays for their options at a cost factor of 1."""
@@ -141,7 +154,10 @@ class Moves:
             if menu.is_bundled:
                 self._unscaled[menu] = self.offers(menu.alone).bundled(choices, rows)
             else:
-                self._unscaled[menu] = Offers.alone(choices, rows)
+                for each in choices:
+                    if (each, rows) not in self._priced:
+                        self._priced[each, rows] = each.priced(rows)
+                self._unscaled[menu] = Offers.alone([self._priced[each, rows] for each in choices])
         return self._unscaled[menu]
 
     def prices(self, menu: Menu) -> Prices:
@@ -166,7 +182,7 @@ class Moves:
                     f"Some bad rows have a value of {menu.bins[at].name!r} that has no level, so the profit by level "
                     "does not say what they earn. Give the attribute one profit for all levels."
                 )
-        return [np.nan_to_num(part, nan=np.nanmin(part)) for part in parts]
+        return [np.fmax(part, np.fmin.reduce(part)) for part in parts]  # NaN becomes the least part
 
     def payments(self, menu: Menu) -> Prices:
         """What a row pays in each column if it passes. Under "on_pass", that is at most its part of the profit."""

@@ -16,7 +16,7 @@ import pandas as pd
 
 from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Floats, Integers
-from lpgame.scorecards.attack.choices import Choices, multiples_from
+from lpgame.scorecards.attack.choices import Choices, Priced, multiples_from
 from lpgame.scorecards.attack.prices import Bundles, Prices
 from lpgame.scorecards.cards.labels import listed
 from lpgame.tables.amounts import followed, powers_by_position, without_rounding
@@ -49,11 +49,11 @@ class Offers:
     is_exact: bool = True
 
     @classmethod
-    def alone(cls, choices: Sequence[Choices], rows: Applicants) -> "Offers":
+    def alone(cls, by_column: Sequence[Priced]) -> "Offers":
         """Each column on its own, as if no other mattered."""
-        levels, origins, costs = zip(*(each.priced(rows) for each in choices), strict=True)
+        levels, origins, costs = zip(*by_column, strict=True)
         prices = Prices(np.column_stack(levels), np.column_stack(origins), costs)
-        return cls(Bundles.alone([len(each) for each in choices]), prices)
+        return cls(Bundles.alone([each.shape[1] for each in costs]), prices)
 
     def bundled(self, choices: Sequence[Choices], rows: Applicants) -> "Offers":
         """These offers of lone columns, under the scenario's `follows` and `together`."""

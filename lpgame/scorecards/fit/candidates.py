@@ -14,7 +14,7 @@ columns at their fewest points does not. A liar is taken to meet all checks, as 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -25,7 +25,6 @@ from scipy.special import ndtr
 
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.fit.kernels import row_scores
-from lpgame.scorecards.fit.merged_rows import MergedRows
 from lpgame.scorecards.fit.problem import Problem
 
 SAME_COST = 1e-12  # of the cost without a classifier; a smaller difference is rounding
@@ -58,14 +57,11 @@ class Candidate:
     smoothing : float
         The cut-off is the best once the costs are averaged over about so many points to each side, which evens out
         chance dips.
-    is_attacked : bool
-        Whether rows game the card.
     """
 
     problem: Problem
     points: Integers
     smoothing: float = 0.0
-    is_attacked: bool = True
 
     @property
     def cutoff(self) -> int:
@@ -84,40 +80,27 @@ class Candidate:
     def smooth_cost(self) -> float:
         return float(self._smooth_costs[self._best])
 
-    @property
-    def is_held_back(self) -> bool:
-        """Whether a higher cut-off would cost less, but approve too few."""
-        return bool(self.smooth_cost > self._smooth_costs.min() + SAME_COST)
-
-    def with_points(self, points: Integers) -> "Candidate":
-        """The candidate of other points, which is this one if they are the same."""
-        return self if np.array_equal(points, self.points) else replace(self, points=points)
-
-    def noise(self, other: "Candidate", smoothing: float = 0.0) -> float:
+    def noise(self, other: "Candidate") -> float:
         """The standard error of its difference in cost from another, row by row."""
-        triples = zip(self._classes, self._row_costs(smoothing), other._row_costs(smoothing), strict=True)
+        triples = zip(self.problem.classes, self._row_costs, other._row_costs, strict=True)
         variance = sum(((own - others) ** 2 / rows.counts).sum() for rows, own, others in triples)
         return math.sqrt(variance) / self.problem.cost_without_classifier
-
-    @property
-    def _classes(self) -> tuple[MergedRows, MergedRows]:
-        return self.problem.good, self.problem.bad
 
     @cached_property
     def _entries(self) -> list[_Entries]:
         """Those of the good rows, and those of the bad."""
         problem, as_floats, by_class = self.problem, self.points.astype(float), []
         steps = problem.price_steps(self.points) if problem.checks else []
-        for rows, sign, class_share in zip(self._classes, (-1, 1), problem.class_shares, strict=True):
+        for rows, sign, shares in zip(problem.classes, (-1, 1), problem.row_shares, strict=True):
             own = row_scores(rows.levels, as_floats)
             reached: list[Floats | Integers] = [own] * len(rows.losses)
-            if reached and self.is_attacked and self.points.any():
+            if reached and self.points.any():
                 reached = list(problem.highest_scores(rows, self.points))
             secured = accumulate((row_scores(rows.levels, as_floats[each]) for _, each in steps), np.maximum)
             mistakes = np.append(sign * rows.shares_by_way, np.zeros(len(steps)))
             prices = np.append(sum(price for price, _ in steps) * rows.checked_by_way, [-price for price, _ in steps])
             scores = np.array([own, *reached, *secured], dtype=np.intp)
-            by_class.append(_Entries(scores, mistakes, prices, rows.costs, class_share * rows.counts / rows.applicants))
+            by_class.append(_Entries(scores, mistakes, prices, rows.costs, shares))
         return by_class
 
     @cached_property
@@ -158,10 +141,11 @@ class Candidate:
             costs = costs[1 - good - bad >= rate - _SAME_RATE]
         return _middle_of_first_run(costs <= costs.min() + SAME_COST)
 
-    def _row_costs(self, smoothing: float) -> list[Floats]:
+    @cached_property
+    def _row_costs(self) -> list[Floats]:
         """For each class, what each row costs more than if it were declined."""
         margins = np.arange(self._cutoffs) - self._best + 0.5
-        by_score = ndtr(margins / smoothing) if smoothing else (margins > 0).astype(float)
+        by_score = ndtr(margins / self.smoothing) if self.smoothing else (margins > 0).astype(float)
         by_class = []
         for each in self._entries:
             mistakes, prices = np.einsum(

@@ -1,172 +1,136 @@
 """Fits the hardened card and its rivals to the rows of a fold."""
 
-from collections.abc import Mapping
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Booleans
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.cards.card import Scorecard
-from lpgame.scorecards.fit.candidates import SAME_COST, Candidate
-from lpgame.scorecards.fit.edges import Regression, amounts_to_place, placed_bins
 from lpgame.scorecards.fit.groundwork import Groundwork
+from lpgame.scorecards.fit.landing import landing_card
 from lpgame.scorecards.fit.lines import card_of
 from lpgame.scorecards.fit.problem import Problem
-from lpgame.scorecards.fit.pruning import Spared, pruned
-from lpgame.scorecards.fit.rivals import Rivals, cheapest_paid_move, fit_rivals, plain_logistic
-from lpgame.scorecards.fit.scale import on_scale
-from lpgame.scorecards.fit.search import best_card, best_card_near, best_card_of_size, quick_card
+from lpgame.scorecards.fit.regression import Regression
+from lpgame.scorecards.fit.rivals import best_under_attack, cheapest_paid_move, dear_columns, ridge_logistic
+from lpgame.scorecards.fit.rounds import fitted_points
+from lpgame.scorecards.fit.scale import finely_rounded, on_scale
 from lpgame.scorecards.fit.settings import FitSettings
-from lpgame.tables.bins import Bins
 from lpgame.tables.checks import Checks, in_doubt
+from lpgame.tables.sections import Scale
+
+_SPARE_ATTRIBUTES = 3  # beyond a card's size. So many are taken out one by one, with a fit for each choice
 
 
 @dataclass(frozen=True, eq=False)
 class FittedCards:
     """The hardened card and its rivals on some training rows, with some checks. Each is fitted when first asked for.
 
-    The rivals use all attributes as they please, whatever the settings ask of the hardened card.
+    The rivals use all attributes on the scenario's bins, whatever the settings ask of the hardened card.
     """
 
     groundwork: Groundwork
+    settings: FitSettings
     checks: Checks = ()
-
-    @property
-    def settings(self) -> FitSettings:
-        return self.groundwork.settings
-
-    @cached_property
-    def moves(self) -> Moves:
-        return self.groundwork.moves.with_checks(self.checks)
 
     @cached_property
     def hardened(self) -> Scorecard:
-        bins = self.moves.training.bins
-        full, listed = self._full_card
-        candidate = self._pruned(full, bins, listed)
-        if placed := self._on_placed_edges(listed):
-            on_placed_edges = self._pruned(*placed, listed)
-            if on_placed_edges.cost < candidate.cost - SAME_COST:
-                return self._card(on_placed_edges, placed[1], listed)
-        return self._card(candidate, bins, listed)
+        problem = self.groundwork.problem.under(self._moves, self.settings)
+        if self.settings.size is None:
+            used, listed = self.groundwork.is_telling, self._kept
+            points = fitted_points(problem, self.groundwork.regression, listed, self.settings.seed)
+        else:
+            used = listed = self._attributes_for_size(problem, self.settings.size)
+            points = self._points_on(problem, used, kept=used)
+        candidate = on_scale(problem.merged_under(points), points, self._scale)
+        if landing := landing_card(problem, self._moves, self.settings, used):
+            # The other card follows the rows more closely, and so may look better on them by two standard errors.
+            noise = math.sqrt(candidate.cost * problem.row_stake / problem.cost_without_classifier)
+            candidate = landing if landing.cost < candidate.cost + 2 * noise else candidate
+        return card_of(candidate, listed, self._moves)
 
     @cached_property
     def without_approval_rate(self) -> Scorecard:
-        return self._hardened_under(replace(self.settings, approval_rate=None))
+        return replace(self, settings=replace(self.settings, approval_rate=None)).hardened
 
     @cached_property
     def without_max_points(self) -> Scorecard:
-        return self._hardened_under(replace(self.settings, max_points={}))
+        return replace(self, settings=replace(self.settings, max_points={})).hardened
 
     @cached_property
     def without_checks(self) -> Scorecard:
-        return FittedCards(self.groundwork).hardened
-
-    @property
-    def unpruned(self) -> Candidate:
-        """The best candidate that the descent finds with all levels of all attributes."""
-        return best_card(self._problem, self._everything, self._start(self._everything), self.settings.seed)
-
-    @cached_property
-    def sketch(self) -> Scorecard:
-        """A quick card that is not pruned. It only serves to compare sets of checks."""
-        if amounts_to_place(self.moves):
-            return self.hardened
-        candidate = quick_card(self._problem.quick_to_attack(), self._usable, self.settings.seed)
-        return card_of(candidate, self.moves.training.bins, self._kept, self.moves)
+        return replace(self, checks=()).hardened
 
     @cached_property
     def cautious(self) -> Scorecard:
         """The hardened card that does not count on any check to be perfect, unless its `catch` says so."""
-        return FittedCards(self.groundwork, in_doubt(self.checks)).hardened
-
-    def _hardened_under(self, settings: FitSettings) -> Scorecard:
-        return FittedCards(Groundwork(self.groundwork.training, settings), self.checks).hardened
+        return replace(self, checks=in_doubt(self.checks)).hardened
 
     @cached_property
     def logistic(self) -> Scorecard:
-        return self._rival(plain_logistic(self._problem.unconstrained(), self.groundwork.regression))
+        """The regression on all columns, with the cut-off that is best while nobody games it."""
+        problem = self._rivals_problem.unconstrained()
+        log_odds = ridge_logistic(problem, np.ones(problem.attributes, dtype=bool))
+        return self._rival(problem.without_lies(), log_odds)
 
     @cached_property
     def fixed_only(self) -> Scorecard:
-        return self._rival(self._rivals.fixed_only)
+        return self._rival(self._rivals_problem.unconstrained(), self._dear_regressions[0])
 
     @cached_property
     def drop_cheap(self) -> Scorecard:
-        return self._rival(self._rivals.drop_cheap)
+        problem = self._rivals_problem.unconstrained()
+        return self._rival(problem, best_under_attack(problem, self._dear_regressions))
 
     @cached_property
     def monotone_drop_cheap(self) -> Scorecard:
         """`drop_cheap` as it could be deployed: with points that run as the scenario's `monotone` says."""
-        return self._rival(self._rivals_on(self._everything).drop_cheap)
+        return self._rival(self._rivals_problem, best_under_attack(self._rivals_problem, self._dear_regressions))
 
     @cached_property
-    def _problem(self) -> Problem:
-        return Problem.of(self.moves, self.settings) if self.checks else self.groundwork.problem
+    def _moves(self) -> Moves:
+        return self.groundwork.moves.with_checks(self.checks)
 
     @property
-    def _everything(self) -> Booleans:
-        return np.ones(self._problem.attributes, dtype=bool)
-
-    @cached_property
-    def _rivals(self) -> Rivals:
-        return fit_rivals(self._problem.unconstrained(), self._everything, self.groundwork.regression)
-
-    def _rivals_on(self, usable: Booleans) -> Rivals:
-        """The rivals that obey the settings."""
-        return fit_rivals(self._problem, usable, self.groundwork.regression)
-
-    def _start(self, usable: Booleans) -> Candidate:
-        return fit_rivals(self._problem.quick_to_attack(), usable, self.groundwork.regression).drop_cheap
+    def _scale(self) -> Scale:
+        return self._moves.training.scenario.scale
 
     @cached_property
     def _kept(self) -> Booleans:
-        game = self._problem.game
-        return np.isin(np.arange(len(game.names)), [game.index(name) for name in self.settings.keep])
+        return np.isin(list(self.groundwork.problem.bins), self.settings.keep)
 
-    @cached_property
-    def _usable(self) -> Booleans:
-        return self.groundwork.is_telling | self._kept
+    def _points_on(self, problem: Problem, used: Booleans, kept: Booleans) -> Floats:
+        return fitted_points(problem, Regression.of(problem, used), kept, self.settings.seed)
 
-    @cached_property
-    def _full_card(self) -> tuple[Candidate, Booleans]:
-        """The best candidate on all levels of the scenario, and the attributes that are on it even without points."""
-        problem, size, seed = self._problem, self.settings.size, self.settings.seed
-        kept, usable = self._kept, self._usable
-        if size is None:
-            return best_card(problem, usable, self._start(usable), seed), kept
+    def _attributes_for_size(self, problem: Problem, size: int) -> Booleans:
+        """Backward elimination: first in halves, by how little an attribute's points vary, and then one by one."""
+        kept, used = self._kept, self.groundwork.is_telling.copy()
         if not kept.sum() <= size <= problem.attributes:
             raise LpgameError(f"size is {size}. Give one from {max(1, kept.sum())} to {problem.attributes}.")
-        if usable.sum() < size:
-            kept, usable = usable, self._everything
-        return best_card_of_size(problem, size, kept, usable, self.groundwork.regression, seed)
+        if used.sum() < size:
+            kept, used = used, np.ones(problem.attributes, dtype=bool)
+        while (excess := used.sum() - size - _SPARE_ATTRIBUTES) > 0:
+            removable = np.flatnonzero(used & ~kept)
+            spreads = problem.spreads(self._points_on(problem, used, kept))[removable]
+            used[removable[spreads.argsort(kind="stable")[: math.ceil(excess / 2)]]] = False
+        while used.sum() > size:
+            smaller = [used & (np.arange(len(used)) != attribute) for attribute in np.flatnonzero(used & ~kept)]
+            used = min(smaller, key=lambda each: finely_rounded(problem, self._points_on(problem, each, kept)).cost)
+        return used
 
-    def _on_placed_edges(self, listed: Booleans) -> tuple[Candidate, Mapping[str, Bins]] | None:
-        """The best candidate on edges of the fit's own, if it may place any. With a size, it uses those `listed`."""
-        moves, settings, game = self.moves, self.settings, self._problem.game
-        # An attribute that is free to fake tells nothing once it is gamed.
-        is_paid = np.array([cheapest_paid_move(each) > 0 for each in game.attributes])
-        used = listed if settings.size else self._usable & is_paid
-        names = [name for name, is_used in zip(game.names, used, strict=True) if is_used]
-        amounts = [name for name in amounts_to_place(moves) if name in names]
-        if not amounts:
-            return None
-        regression = Regression.of(moves.training, amounts, names)
-        bins = placed_bins(moves, regression, settings.cost_factors)
-        problem = Problem.of(moves, settings, bins)
-        return best_card_near(problem, used, regression.log_odds(bins, moves.training), settings.seed), bins
+    @cached_property
+    def _rivals_problem(self) -> Problem:
+        own_bins = self._moves.training.bins
+        return Problem.of(self._moves, self.settings, {name: own_bins[name] for name in self.groundwork.problem.bins})
 
-    def _pruned(self, candidate: Candidate, bins: Mapping[str, Bins], listed: Booleans) -> Candidate:
-        training = self.moves.training
-        given_edges = np.array([training.scenario.attributes[name].edges is not None for name in bins])
-        placed_edges = np.array([own is not training.bins[name] for name, own in bins.items()])
-        return pruned(candidate, Spared(listed, given_edges, placed_edges), self.settings.seed)
+    @cached_property
+    def _dear_regressions(self) -> list[Floats]:
+        problem, game = self._rivals_problem, self._moves.game
+        cheapest = np.array([cheapest_paid_move(game.attribute(name)) for name in problem.bins])
+        return [ridge_logistic(problem, used) for used in dear_columns(cheapest)]
 
-    def _rival(self, candidate: Candidate) -> Scorecard:
-        return self._card(candidate, self.moves.training.bins, ~self._everything)
-
-    def _card(self, candidate: Candidate, bins: Mapping[str, Bins], listed: Booleans) -> Scorecard:
-        return card_of(on_scale(candidate, self.moves.training.scenario.scale), bins, listed, self.moves)
+    def _rival(self, problem: Problem, log_odds: Floats) -> Scorecard:
+        return card_of(on_scale(problem, log_odds, self._scale), np.zeros(problem.attributes, dtype=bool), self._moves)

@@ -1,184 +1,116 @@
-"""Edges where they are needed, and the regression whose points they carry.
+"""The edges among which the fit chooses, for each column of numbers or dates whose `edges` the scenario leaves open.
 
-If good rows game a card too, everyone near the cut-off moves, and the best card expects that. Take a score that is
-linear in the amounts. Every row can raise it by the same reach, so that score with its cut-off moved up by the reach
-decides, once gamed, as it did ungamed (Levanon and Rosenfeld, 2021). Its cut-off may then lie beyond the data. A card
-can follow it only if it has fine edges where the rows land.
-
-Edges are placed only for amounts with a `per_unit` cost, whose prices mean the same under any bins, and only where the
-scenario gives none. Where only bad rows game, finer bins gain nothing.
+They are those of the scenario's ladder, those at which the share of bad rows clearly jumps, and a grid that is fine in
+the tails. The price of a lie stays that of the ladder, whatever the edges.
 """
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from bisect import bisect, insort
+from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
-from lpgame.model.costs import Cost, LadderCost, MatrixCost, times
-from lpgame.model.quantities import Booleans, Floats
-from lpgame.scorecards.attack.moves import Menu, Moves
+from lpgame.model.costs import Cost, MatrixCost
+from lpgame.model.quantities import Floats
+from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.fit.kernels import best_split
 from lpgame.tables.applicants import Applicants
-from lpgame.tables.binning import fit_binning
 from lpgame.tables.bins import Bins
-from lpgame.tables.columns.book import or_ones
+from lpgame.tables.cuts import edge_before
 from lpgame.tables.tally import Tally
 
-_TAIL = 0.005  # the share of the rows, at each end of a column, that its edges need not cover
-_EDGES = 16  # at least so many cover the rest. With fewer, a row loses a part of its reach by chance
-_BUDGET_STEPS = 200  # into which a good row's profit is cut, to share it among the amounts
+# A level needs so many rows to have points of its own. In a small table, this share of the rows will do.
+_ENOUGH_ROWS = 30
+_ENOUGH_SHARE = 0.05
+
+JUMP = 20.0  # the chi-squared of a clear jump. The best split of pure noise reaches it in about 3 columns of 10,000
+_MOST_JUMPS = 8
+
+# The shares of the rows below the grid's edges. Where there is no room for all, the earlier ones go first.
+_GRID = np.array([0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.4, 0.6, 0.8, 0.05, 0.95, 0.02, 0.98, 0.005, 0.995])
+_LEAST_BINS = 0.4 * np.minimum(np.minimum(_GRID, 1 - _GRID), 0.1)  # the share of the rows beside each of those edges
 
 
-@dataclass(frozen=True, eq=False)
-class Regression:
-    """The ungamed log-odds of being good: a slope for each amount, and a term for each other level.
-
-    `levels` has those terms on the scenario's bins. An amount's ordinary levels have none.
-    """
-
-    slopes: Mapping[str, float]
-    levels: Mapping[str, Floats]
-
-    @classmethod
-    def of(cls, training: Applicants, amounts: Sequence[str], used: Sequence[str]) -> "Regression":
-        """scikit-learn's default ridge on the `used` attributes. The `amounts` among them are standardised numbers."""
-        from sklearn.linear_model import LogisticRegression  # slow to import
-
-        rows, weights = np.arange(len(training)), or_ones(training.book.weights, len(training))
-        blocks, spreads, means = [], {}, {}
-        for name, bins in training.bins.items():
-            levels, has_dummy = training.levels(bins), np.full(len(training), name in used)
-            numbers = np.zeros(len(training))
-            if name in amounts and name in used:
-                is_amount = _is_amount(training, bins)
-                own = training.column(name).numbers[is_amount].clip(*_range_of(training, bins))
-                means[name] = np.average(own, weights=weights[is_amount])
-                spreads[name] = math.sqrt(np.average((own - means[name]) ** 2, weights=weights[is_amount]))
-                numbers[is_amount] = (own - means[name]) / spreads[name]
-                has_dummy &= ~is_amount
-            dummies = sparse.coo_array((has_dummy.astype(float), (rows, levels)), (len(rows), len(bins.labels)))
-            blocks += [sparse.coo_array(numbers[:, None]), dummies]
-        model = LogisticRegression(solver="newton-cholesky", tol=1e-8)
-        model.fit(sparse.hstack(blocks, format="csr"), ~training.is_bad, weights)
-
-        slopes, terms = {}, {}
-        by_block = np.split(model.coef_[0], np.cumsum([block.shape[1] for block in blocks])[:-1])
-        for name, (slope,), own in zip(training.bins, by_block[::2], by_block[1::2], strict=True):
-            terms[name] = own
-            if name in spreads:
-                slopes[name] = slope / spreads[name]
-                terms[name] = own + slopes[name] * means[name]  # as the slope will count from 0
-        return cls(slopes, terms)
-
-    def log_odds(self, bins: Mapping[str, Bins], training: Applicants) -> Floats:
-        """The term of each level of these bins, numbered through all attributes."""
-        by_attribute = []
-        for name, own in bins.items():
-            scenario_bins = training.bins[name]
-            if own is scenario_bins:
-                by_attribute.append(self.levels[name])
-                continue
-            terms, slope = np.zeros(len(own.labels)), self.slopes.get(name, 0.0)
-            terms[sorted(own.asides)] = self.levels[name][sorted(scenario_bins.asides)]
-            # A bin is worth what the edge is by which rows enter it. The worst one gets a step less than the next.
-            steps = np.diff(own.edges)
-            entries = [own.edges[0] - steps[0], *own.edges] if slope > 0 else [*own.edges, own.edges[-1] + steps[-1]]
-            terms[own.ordinary_levels] = slope * np.array(entries)
-            by_attribute.append(terms)
-        return np.concatenate(by_attribute)
+def enough_rows(rows: float) -> float:
+    """How many of a table's rows a level needs."""
+    return min(_ENOUGH_ROWS, _ENOUGH_SHARE * rows)
 
 
-def amounts_to_place(moves: Moves) -> list[str]:
-    """The attributes whose edges the fit may place."""
+def costs_of(name: str, moves: Moves) -> list[Cost]:
+    """An attribute's own cost, and those of all checks that are on offer or bought."""
+    scenario = moves.training.scenario
+    on_offer = [check.attributes[name].cost for check in scenario.checks if name in check.attributes]
+    bought = [check.attributes[name] for check in moves.checks if name in check.attributes]
+    return [scenario.attributes[name].cost, *on_offer, *bought]
+
+
+def is_tied_to_levels(name: str, moves: Moves) -> bool:
+    """Whether a matrix or a profit is written level by level for this attribute."""
+    profit = moves.training.scenario.profit
+    has_profit_by_level = isinstance(profit, dict) and isinstance(profit.get(name), list)
+    return has_profit_by_level or any(isinstance(cost, MatrixCost) for cost in costs_of(name, moves))
+
+
+def has_open_edges(bins: Bins, moves: Moves) -> bool:
+    """Whether a card may cut this column elsewhere than the scenario's bins do."""
+    is_given = moves.training.scenario.attributes[bins.name].edges is not None
+    return bins.is_numeric and not is_given and not is_tied_to_levels(bins.name, moves)
+
+
+def refined(bins: Bins, moves: Moves) -> tuple[Bins, bool]:
+    """The scenario's bins with further edges, if it allows any. Then whether the share of bad rows jumps anywhere."""
+    if not has_open_edges(bins, moves):
+        return bins, False
     training = moves.training
-    if not training.book.good_strategic_share:
-        return []
-    amounts = []
-    for choices in moves.choices(Menu(tuple(training.bins.values()))):
-        bins, ladder = training.bins[choices.bins.name], choices.ladder
-        is_free_to_place = bins.reading.kind == "numbers" and training.scenario.attributes[bins.name].edges is None
-        is_tied_to_levels = any(isinstance(cost, MatrixCost) for cost in ladder.costs) or np.ptp(choices.parts) != 0
-        if is_free_to_place and ladder.counts_units and not is_tied_to_levels and np.ptp(_range_of(training, bins)):
-            amounts.append(bins.name)
-    return amounts
+    values, rows, bad = _rows_below(bins, training)
+    enough = enough_rows(len(training))
+    # An edge is known here by its start: the position of the first value above it.
+    own = {0, *values.searchsorted(bins.edges, side=bins.closed).tolist(), len(values)}
+    jumps = _jumps(rows, bad, enough)
+    starts = sorted(own.union(jumps))
+    # The lies in a group are combinations of its columns' levels, which a grid would multiply.
+    if not any(bins.name in group for group in training.scenario.groups):
+        for start, least in zip(rows.searchsorted(_GRID * rows[-1]).tolist(), _LEAST_BINS * rows[-1], strict=True):
+            above = min(bisect(starts, start), len(starts) - 1)
+            if min(rows[start] - rows[starts[above - 1]], rows[starts[above]] - rows[start]) >= max(enough, least):
+                insort(starts, start)
+    edges = [edge_before(values, start, bins.closed) for start in starts if start not in own]
+    return with_edges(bins, np.union1d(bins.edges, edges)) if edges else bins, bool(jumps)
 
 
-def placed_bins(moves: Moves, regression: Regression, cost_factors: Sequence[float]) -> dict[str, Bins]:
-    """The bins of all attributes. Those with a slope get even edges over their rows, and over where those land."""
-    training, bins = moves.training, moves.training.bins
-    shifts = [_best_shifts(moves, regression.slopes, factor) for factor in cost_factors]
-    for choices in moves.choices(Menu(tuple(bins.values()))):
-        name = choices.bins.name
-        if name in regression.slopes:
-            low, high = _range_of(training, bins[name])
-            spacing = _round_spacing((high - low) / _EDGES, choices.ladder.step)
-            marks = {
-                mark
-                for shift in (0.0, *(each[name] for each in shifts))
-                for mark in range(math.floor((low + shift) / spacing), math.ceil((high + shift) / spacing) + 1)
-            }
-            edges = [float(f"{mark * spacing:.12g}") for mark in sorted(marks)]  # sheds the product's rounding
-            bins[name] = _with_edges(training, name, edges)
-    return bins
+def with_edges(bins: Bins, edges: Floats) -> Bins:
+    """Bins of numbers or dates with other edges, and with the same empty cells and codes. The ranges are unlabelled."""
+    further, first_above = len(edges) - len(bins.edges), bins.first_bin + len(bins.edges) + 1
+
+    def moved(level: int) -> int:
+        return level + further if level >= first_above else level
+
+    return replace(
+        bins,
+        labels=(*bins.labels[: bins.first_bin], *map(str, range(len(edges) + 1)), *bins.labels[first_above:]),
+        edges=edges,
+        by_key={key: moved(level) for key, level in bins.by_key.items()},
+        asides={moved(level): place for level, place in bins.asides.items()},
+        values=None,
+    )
 
 
-def _with_edges(training: Applicants, name: str, edges: list[float]) -> Bins:
-    spec = training.scenario.attributes[name].model_copy(update={"edges": edges, "bins": None})
-    return fit_binning(name, Tally.of(training.column(name), training.book.weights), spec, bins=1).without_prices
+def _rows_below(bins: Bins, training: Applicants) -> tuple[Floats, Floats, Floats]:
+    """The distinct amounts. Then how many rows and how many bad rows lie below each, and last in all."""
+    column, codes = training.column(bins.name, bins.reading), list(bins.special_numbers)
+    values, rows = Tally.of(column, training.evidence).without(codes)
+    bad_values, bad = Tally.of(training.bad.column(bins.name, bins.reading), training.bad.evidence).without(codes)
+    by_value = np.zeros(len(rows))
+    by_value[values.searchsorted(bad_values) + 1] = np.diff(bad)
+    return values, rows, by_value.cumsum()
 
 
-def _best_shifts(moves: Moves, slopes: Mapping[str, float], cost_factor: float) -> dict[str, float]:
-    """How far a good row moves in each amount, if it spends all its profit on them to raise the linear score."""
-    training = moves.training
-    spends = np.linspace(0, training.book.good_profit, _BUDGET_STEPS + 1)
-    distances = {}
-    for choices in moves.choices(Menu(tuple(training.bins.values()))):
-        if (name := choices.bins.name) in slopes:
-            reaches = [_reach(cost, spends / cost_factor, is_up=slopes[name] > 0) for cost in choices.ladder.costs]
-            distances[name] = np.nan_to_num(np.min(reaches, axis=0), posinf=0.0)  # no edge stops a free move
-
-    # Dynamic programming: best[b] is the most that the amounts so far gain for b steps of the budget.
-    steps = np.arange(_BUDGET_STEPS + 1)
-    left = steps[:, None] - steps
-    best, spent_on = np.zeros(len(steps)), {}
-    for name, own in distances.items():
-        gains = np.where(left >= 0, best[left] + abs(slopes[name]) * own, -np.inf)
-        best, spent_on[name] = gains.max(axis=1), gains.argmax(axis=1)
-    shifts, budget = {}, _BUDGET_STEPS
-    for name in reversed(distances):
-        shifts[name] = math.copysign(distances[name][spent_on[name][budget]], slopes[name])
-        budget -= spent_on[name][budget]
-    return shifts
-
-
-def _reach(cost: Cost, spends: Floats, *, is_up: bool) -> Floats:
-    """The distance that each sum buys."""
-    if not isinstance(cost, LadderCost) or not cost.by_value:
-        return np.where(spends >= cost.quoted_price, np.inf, 0.0)
-    price = cost.up if is_up else cost.down
-    left = np.maximum(spends - cost.flat, 0.0)
-    return np.asarray(times(left, 1 / price if price else np.inf) ** (1 / cost.power))
-
-
-def _round_spacing(most: float, step: float | None) -> float:
-    """The greatest of 1, 2 and 5 times a power of ten up to `most`. With a step, that many steps, and at least one."""
-    units = most / (step or 1.0)
-    power = 10.0 ** math.floor(math.log10(units))
-    round_units = max(each * power for each in (1, 2, 5) if each * power <= units * (1 + 1e-9))
-    return max(round_units, 1.0) * step if step else round_units
-
-
-def _is_amount(training: Applicants, bins: Bins) -> Booleans:
-    return np.isin(training.levels(bins), bins.ordinary_levels)
-
-
-def _range_of(training: Applicants, bins: Bins) -> tuple[float, float]:
-    """The least and the greatest amount, but for the tails."""
-    numbers = training.column(bins.name).numbers
-    is_counted = _is_amount(training, bins) & np.isfinite(numbers)
-    if not is_counted.any():
-        return 0.0, 0.0
-    weights = or_ones(training.book.weights, len(training))[is_counted]
-    low, high = np.quantile(numbers[is_counted], [_TAIL, 1 - _TAIL], method="inverted_cdf", weights=weights)
-    return float(low), float(high)
+def _jumps(rows: Floats, bad: Floats, enough: float) -> list[int]:
+    """The starts at which the share of bad rows clearly jumps. Each splits a run of values, as a tree's node does."""
+    runs, jumps = [(0, len(rows) - 1)], list[int]()
+    while runs and len(jumps) < _MOST_JUMPS:
+        first, stop = runs.pop(0)
+        start, chi_squared = best_split(rows, bad, first, stop, enough)
+        if chi_squared > JUMP:
+            jumps.append(start)
+            runs += [(first, start), (start, stop)]
+    return jumps

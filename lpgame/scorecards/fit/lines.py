@@ -1,25 +1,26 @@
 """Turns a candidate into a scorecard, on which a merged range or a group of categories is one line."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lpgame.model.costs import LadderCost, MatrixCost
+from lpgame.model.costs import LadderCost
 from lpgame.model.quantities import Booleans, Integers
 from lpgame.scorecards.attack.card_checks import carrying
 from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.labels import with_range_labels
 from lpgame.scorecards.fit.candidates import Candidate
+from lpgame.scorecards.fit.edges import costs_of, is_tied_to_levels
 from lpgame.scorecards.fit.scale import base_points
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import EMPTY_KEY, Bins
 
 
-def card_of(candidate: Candidate, bins: Mapping[str, Bins], listed: Booleans, moves: Moves) -> Scorecard:
+def card_of(candidate: Candidate, listed: Booleans, moves: Moves) -> Scorecard:
     """The card of the attributes that are `listed` or have points, the weightiest first. It needs at least one."""
     problem, training = candidate.problem, moves.training
     is_on_card = listed | (problem.ranges(candidate.points) > 0)
@@ -33,8 +34,8 @@ def card_of(candidate: Candidate, bins: Mapping[str, Bins], listed: Booleans, mo
 
     points, card_bins = {}, {}
     for position, attribute in enumerate(on_card):
-        name = problem.game.names[attribute]
-        own_bins, own = _with_unmet_codes(bins[name], by_attribute[attribute], training)
+        name = list(problem.bins)[attribute]
+        own_bins, own = _with_unmet_codes(problem.bins[name], by_attribute[attribute], training)
         if not _keeps_its_lines(own_bins, moves):
             own_bins, own = _merged(own_bins, own)
         worst = floor + 1 if position < remainder else floor
@@ -61,11 +62,9 @@ def _keeps_its_lines(bins: Bins, moves: Moves) -> bool:
     spec = scenario.attributes[name]
     if spec.edges is not None or spec.order is not None:
         return spec.edges is not None
-    costs = [spec.cost, *(check.attributes[name].cost for check in scenario.checks if name in check.attributes)]
-    costs += [check.attributes[name] for check in moves.checks if name in check.attributes]
-    has_profit_by_level = isinstance(scenario.profit, dict) and isinstance(scenario.profit.get(name), list)
+    costs = costs_of(name, moves)
     needs_its_order = bins.is_ordered and not bins.is_numeric and any(isinstance(each, LadderCost) for each in costs)
-    return has_profit_by_level or needs_its_order or any(isinstance(each, MatrixCost) for each in costs)
+    return needs_its_order or is_tied_to_levels(name, moves)
 
 
 def _merged(bins: Bins, points: Integers) -> tuple[Bins, Integers]:

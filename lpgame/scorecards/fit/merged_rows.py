@@ -1,7 +1,6 @@
 """The training rows of one class, as the fit sees them.
 
-Rows that are alike are merged and put in a fixed order. So a whole weight gives the very card that so many copies of
-the row would give.
+Rows that are alike are merged, in the order of their first ones.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,13 +8,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
-from lpgame.model.quantities import Floats, Integers, Money
+from lpgame.model.quantities import Booleans, Floats, Integers, Money
 from lpgame.scorecards.attack.moves import INDIFFERENCE, Menu, Moves
 from lpgame.scorecards.attack.prices import Bundles
 from lpgame.scorecards.attack.routes import Gamble, main_gambles, shares_of_gambles
-from lpgame.scorecards.fit.kernels import rows_at_amounts
 from lpgame.tables.bins import Bins
 from lpgame.tables.columns.book import or_ones
 from lpgame.tables.groups import row_kinds
@@ -30,7 +28,7 @@ class MergedRows:
     levels : array
         A row of levels for each, numbered through all attributes.
     counts : array
-        How many applicants each stands for.
+        As how many equal applicants each counts.
     loss_factors : array
         What a wrong decision on it costs, as a multiple of the game's cost for the class.
     budgets : array
@@ -53,7 +51,7 @@ class MergedRows:
     origins : array
         By row and bundle, the line of those tables that holds for it.
     merged_into : array
-        For each row that was merged, its position among these. It is empty once some are left out.
+        For each row that was merged, its position among these.
     """
 
     levels: Integers
@@ -71,94 +69,63 @@ class MergedRows:
     merged_into: Integers
 
     @classmethod
-    def of(
-        cls,
-        moves: Moves,
-        bins: Mapping[str, Bins],
-        cost_factors: Sequence[float],
-        *,
-        weight: Money,
-        strategic_share: float,
-    ) -> "MergedRows":
+    def of(cls, moves: Moves, bins: Mapping[str, Bins], cost_factors: Sequence[float]) -> "MergedRows":
         """The rows of `moves`, which are all of one class, on these bins."""
+        stakes, strategic_share = moves.training.stakes, float(moves.applicants.strategic_shares[0])
         rows, book, menu = len(moves.applicants), moves.applicants.book, Menu(tuple(bins.values()))
         levels = np.column_stack([moves.applicants.levels(each) for each in bins.values()])
         loss_factors, profit_factors = or_ones(book.loss_factors, rows), or_ones(book.profit_factors, rows)
         loss_tables, origins, gambles = [], np.empty((rows, 0), dtype=np.intp), main_gambles(moves.checks)
-        starts = level_starts(bins)
+        starts, markups = level_starts(bins), None
         bundles = Bundles.alone(np.diff(starts).tolist())
         if strategic_share:
             out_of_reach = max(1.0, profit_factors.max())
             by_gamble = [gamble.moves(moves) for gamble in gambles]
             origins, lines = _shared_origins([each.prices(menu).origins for each in by_gamble])
             bundles, new_options = _on_levels(by_gamble, menu, np.diff(starts))
-            for factor in cost_factors:
+            if moves.pay == "always" and cost_factors[0] > 0 and not any(np.ptp(part) for part in moves.parts(menu)):
+                markups = np.divide(cost_factors, cost_factors[0])
+            for factor in cost_factors if markups is None else cost_factors[:1]:
                 for own, own_lines, own_options in zip(by_gamble, lines, new_options, strict=True):
                     tables = _losses_in_profits(own.scaled(factor), menu, bundles, own_options)
                     pairs = zip(tables, own_lines, strict=True)
                     loss_tables.append([np.minimum(table[used], out_of_reach) for table, used in pairs])
-
-        has_one_profit = not strategic_share or not any(np.ptp(part) for part in moves.parts(menu))
-        is_proportional = has_one_profit and moves.pay == "always" and cost_factors[0] > 0
+            if markups is not None:
+                loss_tables = [[each * table for table in tables] for each in markups for tables in loss_tables]
         return cls(
             levels=levels + starts[:-1],
-            counts=or_ones(book.weights, rows),
+            counts=or_ones(moves.applicants.evidence, rows),
             loss_factors=loss_factors,
             budgets=(1 - INDIFFERENCE) * profit_factors,
-            weight=weight,
+            weight=stakes.miss_weight if moves.applicants.is_bad[0] else stakes.false_alarm_weight,
             strategic_share=strategic_share,
             starts=starts,
             bundles=bundles,
             loss_tables=loss_tables,
-            markups=np.divide(cost_factors, cost_factors[0]) if is_proportional else None,
+            markups=markups,
             gambles=gambles,
             origins=origins,
             merged_into=np.arange(rows),
         )._merged()
 
     def _merged(self) -> "MergedRows":
-        """Rows that are alike as one, in a fixed order."""
-        amounts = [each for each in (self.budgets, self.loss_factors) if np.ptp(each)]
-        keys = [*self.levels.T[::-1], *self.origins.T, *(np.unique(each, return_inverse=True)[1] for each in amounts)]
-        kind_of_row, firsts = row_kinds(keys)
+        amounts = [pd.factorize(each)[0] for each in (self.budgets, self.loss_factors) if np.ptp(each)]
+        kind_of_row, firsts = row_kinds([*self.levels.T, *self.origins.T, *amounts], is_sorted=False)
+        by_row = {name: getattr(self, name)[firsts] for name in ("levels", "loss_factors", "budgets", "origins")}
         counts = np.bincount(kind_of_row, self.counts).astype(float)
-        return replace(self._taken(firsts), counts=counts, merged_into=kind_of_row[self.merged_into])
+        return replace(self, counts=counts, merged_into=kind_of_row[self.merged_into], **by_row)
 
-    def _taken(self, rows: Integers) -> "MergedRows":
-        names = ("levels", "counts", "loss_factors", "budgets", "origins")
-        by_row = {name: getattr(self, name).take(rows, axis=0) for name in names}
-        return replace(self, merged_into=self.merged_into[:0], **by_row)
-
-    def thinned(self, most: int) -> "MergedRows":
-        """At most so many of the rows, evenly spaced by their costs, with all the class's money on them."""
-        if len(self.counts) <= most:
+    def merged_under(self, stand_ins: Integers, has_points: Booleans) -> "MergedRows":
+        """Fewer rows, for cards on which each level has its stand-in's points and only some attributes have any."""
+        if not self.strategic_share:
+            return replace(self, levels=stand_ins[self.levels])._merged()
+        if self.markups is None or not self.bundles.are_alone:  # an attribute without points can still cost a row
             return self
-        drawn = rows_at_amounts(*self._running_costs, (np.arange(most) + 0.5) / most)
-        rows, draws = np.unique(drawn, return_counts=True)
-        loss_factors = self.loss_factors[rows]
-        counts = draws * loss_factors.mean() / loss_factors  # undoes the drawing by money
-        sample = replace(self._taken(rows), counts=counts)
-        return replace(sample, weight=self.weight * self.stake / sample.stake)
+        levels, origins = (np.where(has_points, each, each[0]) for each in (self.levels, self.origins))
+        return replace(self, levels=levels, origins=origins)._merged()
 
-    def on_groups(self, group_of: Integers, starts: Integers) -> "MergedRows":
-        """The same rows, where each group of levels is one level. A row enters a group by its cheapest level.
-
-        `starts` has each attribute's first group.
-        """
-        cells = self.bundles.cells([each - each.min() for each in np.split(group_of, self.starts[1:-1])])
-        bundles = Bundles.of(self.bundles.members, cells, np.diff(starts))
-        new_options, sizes = bundles.positions(cells), [len(each) for each in bundles.options]
-        loss_tables = [list(map(_least_by_option, tables, new_options, sizes)) for tables in self.loss_tables]
-        merged = replace(self, levels=group_of[self.levels], starts=starts, bundles=bundles, loss_tables=loss_tables)
-        origins = self.origins.copy()
-        for at, own in enumerate(origins.T):
-            # Origins may now pay alike. They stay apart by option, as a row that gains nothing stays in its own.
-            option_of_origin = np.zeros(len(loss_tables[0][at]))
-            option_of_origin[own] = merged.options[:, at]
-            lines = np.column_stack([option_of_origin, *(tables[at] for tables in loss_tables)])
-            _, firsts, alike = np.unique(lines, axis=0, return_index=True, return_inverse=True)
-            own[:] = firsts[alike][own]
-        return replace(merged, origins=origins)._merged()
+    def without_lies(self) -> "MergedRows":
+        return replace(self, strategic_share=0.0, loss_tables=[], origins=self.origins[:, :0])
 
     @cached_property
     def option_starts(self) -> Integers:
@@ -231,28 +198,25 @@ class MergedRows:
         """The variance of the class's cost, if each applicant's chance of a wrong decision has the variance 1."""
         return float((self.costs**2 / self.counts).sum())
 
-    def draw(self, size: int, random: np.random.Generator) -> Integers:
-        """The positions of some rows, each drawn with a chance in proportion to its cost."""
-        return rows_at_amounts(*self._running_costs, random.random(size))
+    def batch(self, size: int, phase: float = 0.5) -> tuple[Integers | slice, Floats, Floats]:
+        """At most so many rows, the money that each stands for, and its share of the class."""
+        if len(self.costs) <= size:
+            return slice(None), self.costs, self.counts / self.applicants
+        drawn, stakes = self.drawn(size, phase), np.full(size, self.stake / size)
+        return drawn, stakes, stakes / self.weight / self.loss_factors[drawn]
+
+    def drawn(self, size: int, phase: float = 0.5) -> Integers:
+        """The positions of so many rows, evenly spaced by their costs from a `phase` on. Some may come twice."""
+        return self._running_costs.searchsorted((np.arange(size) + phase) * (self.stake / size), side="right")
 
     @cached_property
-    def _running_costs(self) -> tuple[Floats, Integers]:
-        """The running totals of the costs, and their guide table."""
-        running = self.costs.cumsum()
-        return running, running[:-1].searchsorted(np.arange(len(running)) / len(running) * running[-1], side="right")
+    def _running_costs(self) -> Floats:
+        return self.costs.cumsum()[:-1]
 
 
 def level_starts(bins: Mapping[str, Bins]) -> Integers:
     """Each attribute's first level if the levels are numbered through all attributes, and last their number."""
     return np.cumsum([0, *(len(each.labels) for each in bins.values())])
-
-
-def pair_totals(rows: Integers, amounts: Floats, levels: int) -> Floats:
-    """For each pair of levels, the sum of the amounts of the rows that have both."""
-    row_starts = np.arange(0, rows.size + 1, rows.shape[1])
-    dummies = sparse.csr_array((np.ones(rows.size), rows.ravel(), row_starts), (len(rows), levels))
-    weighted = sparse.csr_array((amounts.repeat(rows.shape[1]), rows.ravel(), row_starts), dummies.shape)
-    return np.asarray((dummies.T @ weighted).toarray())
 
 
 def _shared_origins(by_gamble: Sequence[Integers]) -> tuple[Integers, list[list[Integers]]]:

@@ -1,169 +1,134 @@
-"""Makes a card smaller: what does not earn its place in attacked cost is given up, and the rest is fitted again.
+"""The changes that a fit makes one step or one level at a time.
 
-A round tries three kinds of change:
-
-1. A ladder is made monotone.
-2. Neighbouring levels get the mean of their points, the most alike first. A level of a few rows does so in any case.
-3. An attribute is dropped.
-
-Each change is attacked anew, as a level that tells little may be what blocks a cheap lie. The change stands if the cost
-rises by a negligible amount, or by no more than the noise. Costs are smoothed over the nearby cut-offs, so that a few
-rows on the edge decide nothing.
+- `pruned` goes by the equations alone. It is quick, but holds the lies as they are, and so underrates a step that only
+  makes a lie dearer. It therefore removes just the steps of hardly any use.
+- `pruned_under_attack` attacks the card anew for each step that it removes.
+- `searched` moves single levels of a card that has few.
 """
 
-import math
-from dataclasses import dataclass, replace
+import itertools
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from lpgame.model.quantities import Booleans, Floats
-from lpgame.scorecards.fit.candidates import Candidate, best_of
-from lpgame.scorecards.fit.chain import Chain
-from lpgame.scorecards.fit.descent import polish
-from lpgame.scorecards.fit.regression import ridge_logistic
-from lpgame.scorecards.fit.scale import WORTH_OF_TRUE_ODDS, as_log_odds, measured, score_spread
-from lpgame.scorecards.fit.settings import Direction
+from lpgame.scorecards.fit.candidates import Candidate
+from lpgame.scorecards.fit.edges import enough_rows
+from lpgame.scorecards.fit.equations import Equations
+from lpgame.scorecards.fit.kernels import eliminate
+from lpgame.scorecards.fit.problem import Problem
+from lpgame.scorecards.fit.scale import finely_rounded
+from lpgame.scorecards.fit.staircase import GROUND, Staircase
 
-_ROUNDS = 2  # a refit brings more neighbours together
+RIDGE = 0.02  # in rows. It only keeps the equations of a pruned staircase solvable
 
-_REFIT_STEPS = 150
-_PATIENCE = 12  # refusals in a row. The changes that are still untried then give up even more
-_SHARES_OF_THE_REGRESSION = (1.0, 0.5)
-_NEGLIGIBLE = 0.0005  # of the cost without a classifier, for each level that is saved
+# The loss that a line must save by the equations is the greatest of three amounts.
+_IN_ROWS = 0.05
+_IN_COST = 0.0002  # of the cost without a classifier
+_OF_A_LADDER = 0.003  # of what its attribute saves
+_OF_CATEGORIES = 0.025  # the same. It is more, as categories that are sorted by their noise seem to differ
+_BEYOND_DOUBT = 5.0  # in rows, or a chi-squared of 10: the last amount is never more than this
 
-_NEGLIGIBLE_IN_ALL = 0.04  # on a wide table, many small losses must not add up
+_NEGLIGIBLE = 0.0008  # attacked cost for each line, as a share of that of having no classifier
+_FOR_A_STEP = 0.35  # standard errors by which the attacked cost must rise without a step
+_PATIENCE = 6  # refusals in a row. The steps that are still untried then save even more
 
-# How many standard errors a difference in points needs. `screen.py` has already kept out the attributes of pure noise.
-_FOR_A_LEVEL = 1.0
-_FOR_A_TURN = 3.0  # in a ladder
+_FEW_LEVELS = 16
+_MOVES = (-1, -0.5, -0.2, 0.2, 0.5, 1)  # as shares of the widest range of an attribute
+_LEAST_RANGE = 16  # points, from which a card without any starts
+_FOR_A_MOVE = 3.0  # standard errors
 
 
-@dataclass(frozen=True, eq=False)
-class Spared:
-    """What pruning leaves alone, by attribute.
+def pruned(problem: Problem, points: Floats, equations: Equations, kept: Booleans) -> Floats:
+    """The points without the steps that save less than their lines are worth, or that lead to a level of few rows."""
+    worth = _worth_of_a_line(problem, points, equations.curvatures)
+    while True:
+        stairs, heights = Staircase.of_points(problem, points)
+        inverse = np.linalg.inv(equations.by_step(stairs)[0] + RIDGE * np.eye(len(heights))).astype(float)
+        eliminate(inverse, heights, stairs.owners, _own_lines(problem), kept, _has_few_rows(stairs, problem), worth)
+        points = stairs.points(heights)
+        if heights.all():
+            return points
 
-    Attributes
-    ----------
-    listed : array of bool
-        Those that are not dropped.
-    given_edges : array of bool
-        Those whose levels are merged only where they have a few rows.
-    placed_edges : array of bool
-        Those that stay whole. Their levels lie where rows will land, which depends on all of them together.
+
+def _worth_of_a_line(problem: Problem, points: Floats, curvatures: Floats) -> Floats:
+    """By attribute, in rows."""
+    owners, weights = problem.attribute_of, curvatures + 1e-9
+    means = np.bincount(owners, weights * points) / np.bincount(owners, weights)
+    savings = np.bincount(owners, weights * (points - means[owners]) ** 2) / 2
+    shares = np.array([_OF_A_LADDER if ladder.stop > ladder.start else _OF_CATEGORIES for ladder in problem.ladders])
+    least = max(_IN_ROWS, _IN_COST * problem.cost_without_classifier / problem.row_stake)
+    return np.asarray(np.maximum(least, np.minimum(shares * savings, _BEYOND_DOUBT)))
+
+
+def _own_lines(problem: Problem) -> Floats:
+    """By attribute, the further lines that go with its last step: the level below it, and those beside a ladder."""
+    pairs = zip(problem.ladders, problem.starts[1:].tolist(), strict=True)
+    return np.array([1.0 + (stop - ladder.stop if ladder.stop > ladder.start else 0) for ladder, stop in pairs])
+
+
+def _has_few_rows(stairs: Staircase, problem: Problem) -> Booleans:
+    """For each step, whether too few rows are right above it or right below it."""
+    above = np.bincount(stairs.step_of + 1, problem.level_rows, len(stairs.owners) + 1)[1:]
+    on_ground = np.bincount(problem.attribute_of, problem.level_rows * (stairs.step_of == GROUND))
+    below = np.where(stairs.below == GROUND, on_ground[stairs.owners], above[stairs.below])
+    return np.asarray(np.minimum(above, below) < enough_rows(problem.applicants))
+
+
+def pruned_under_attack(
+    problem: Problem, stairs: Staircase, heights: Floats, hessian: Floats, kept: Booleans
+) -> Floats:
+    """The points without the steps whose removal raises the attacked cost by a trifle, or by less than the noise.
+
+    The equations say which step to try next, and how the others then change.
     """
-
-    listed: Booleans
-    given_edges: Booleans
-    placed_edges: Booleans
-
-
-def pruned(start: Candidate, spared: Spared, seed: int) -> Candidate:
-    """The smaller card, on the same levels as `start`. Those that it merges have equal points."""
-    if spared.placed_edges.any():  # a descent on so many levels would follow chance patterns
-        return start.with_points(_pruned_once(start, spared).candidate.points)
-    random = np.random.default_rng(seed)
-    card, group_of = start, np.arange(start.problem.levels)
-    for _ in range(_ROUNDS):
-        changes = _pruned_once(card, spared)
-        points = changes.candidate.points
-        groups = Chain.of(card.problem, points.astype(float)).groups
-        problem = replace(card.problem, monotone=changes.monotone).on_groups(groups)
-        group_points = points[np.unique(groups, return_index=True)[1]].astype(float)
-        merged = measured(problem, problem.made_monotone(group_points))
-        refitted = measured(problem, polish(problem, np.diff(problem.starts) > 1, merged, _REFIT_STEPS, random))
-        card, group_of = best_of([merged, refitted]), groups[group_of]
-    return start.with_points(_nearer_to_the_odds(card).points[group_of])
-
-
-def _nearer_to_the_odds(card: Candidate) -> Candidate:
-    """The card with its points moved towards those of a regression on its levels, as far as that costs next to nothing.
-
-    The attacked cost depends only on who passes. Far from the cut-off, it leaves the points free to mean their odds.
-    """
-    problem, own = card.problem, as_log_odds(card.problem, card.points.astype(float))
-    regression, _ = ridge_logistic(problem, problem.ranges(own) > 0)
-    for share in _SHARES_OF_THE_REGRESSION:
-        blend = measured(problem, problem.made_monotone(own + share * (regression - own)))
-        if blend.cost <= card.cost + WORTH_OF_TRUE_ODDS:
-            return blend
-    return card
-
-
-def _pruned_once(start: Candidate, spared: Spared) -> "_Changes":
-    changes = _Changes(start, spared)
-    changes.make_monotone()
-    changes.merge()
-    changes.drop()
-    return changes
-
-
-class _Changes:
-    """A card that is changed step by step. `points` are not rounded, and `candidate` is their rounding."""
-
-    def __init__(self, start: Candidate, spared: Spared) -> None:
-        self.problem, self.spared = start.problem, spared
-        self.monotone = dict(self.problem.monotone)
-        self.points = start.points.astype(float)
-        self.refusals = 0
-        self.negligible = min(_NEGLIGIBLE, _NEGLIGIBLE_IN_ALL / self.problem.levels)
-        width = score_spread(self.problem, self.points) * self.problem.effective_rows**-0.2  # Scott's rule
-        self.candidate = replace(start, problem=self.problem.quick_to_attack(), smoothing=width)
-
-    def make_monotone(self) -> None:
-        for attribute, ladder in enumerate(self.problem.ladders):
-            if attribute not in self.monotone and ladder.stop - ladder.start > 2:
-                direction, rungs = _nearest_monotone(self.points[ladder], self.problem.level_weights[ladder])
-                points = self.points.copy()
-                points[ladder] = rungs
-                if self._attempt(points, max(len(rungs) - len(np.unique(rungs)), 1), _FOR_A_TURN):
-                    self.monotone[attribute] = direction
-
-    def merge(self) -> None:
-        """Many links are tried at once, to save attacks, and fewer after each refusal."""
-        may_merge = ~self.spared.placed_edges
-        chain = Chain.of(self.problem, self.points).without_small_blocks(may_merge)
-        self.points, self.candidate = chain.points, self._rounded(chain.points)
-        is_untried = chain.links_in(may_merge & ~self.spared.given_edges)
-        at_once, self.refusals = math.ceil(is_untried.sum() / 4), 0
-        while is_untried.any() and self.refusals < _PATIENCE:
-            trial, links = chain, min(at_once, int(is_untried.sum()))
-            for _ in range(links):
-                trial = trial.joined(trial.closest(is_untried & ~trial.is_joined))
-            if self._attempt(trial.points, links, _FOR_A_LEVEL):
-                chain = trial
-            elif links > 1:
-                at_once = links // 2
-                continue
-            is_untried &= ~trial.is_joined
-
-    def drop(self) -> None:
-        self.refusals = 0
-        for attribute in self.problem.spreads(self.points).argsort(kind="stable"):
-            is_own = self.problem.attribute_of == attribute
-            levels = len(np.unique(self.points[is_own]))
-            if levels > 1 and not self.spared.placed_edges[attribute] and self.refusals < _PATIENCE:
-                self._attempt(np.where(is_own, 0.0, self.points), levels, _FOR_A_LEVEL)
-
-    def _attempt(self, points: Floats, levels_saved: int, standard_errors: float) -> bool:
-        """Take these points, unless the differences that they give up earn their place."""
-        before, after = self.candidate, self._rounded(points)
-        loses_points = (self.problem.ranges(before.points) > 0) & (self.problem.ranges(after.points) == 0)
-        if (loses_points & self.spared.listed).any():
-            return False
+    inverse, own_lines = np.linalg.inv(hessian), _own_lines(problem)[stairs.owners]
+    before = finely_rounded(problem, stairs.points(heights), is_smoothed=True)
+    is_untried, refusals = heights > 0, 0
+    while refusals < _PATIENCE:
+        is_last = np.bincount(stairs.owners, heights > 0)[stairs.owners] == 1
+        untried = np.flatnonzero(is_untried & (heights > 0) & ~(is_last & kept[stairs.owners]))
+        if not len(untried):
+            break
+        lines = 1 + is_last * own_lines
+        step = untried[np.argmin(heights[untried] ** 2 / inverse.diagonal()[untried] / lines[untried])]
+        slopes = inverse[step] / inverse[step, step]
+        without = np.maximum(heights - slopes * heights[step], 0) * (heights > 0)
+        without[step], is_untried[step] = 0.0, False
+        after = finely_rounded(problem, stairs.points(without), is_smoothed=True)
         rise = after.smooth_cost - before.smooth_cost
-        # The cost is at its least, so giving up a difference of z standard errors raises it by z / 2 of its own.
-        if rise > self.negligible * levels_saved and rise > standard_errors / 2 * after.noise(before, before.smoothing):
-            self.refusals += 1
-            return False
-        self.points, self.candidate, self.refusals = points, after, 0
-        return True
-
-    def _rounded(self, points: Floats) -> Candidate:
-        return self.candidate.with_points(self.problem.rounded(points))
+        if rise <= _NEGLIGIBLE * lines[step] or rise <= _FOR_A_STEP * after.noise(before):
+            heights, before, refusals = without, after, 0
+            inverse = inverse - np.outer(slopes, inverse[step])
+        else:
+            refusals += 1
+    return stairs.points(heights)
 
 
-def _nearest_monotone(points: Floats, weights: Floats) -> tuple[Direction, Floats]:
-    rising, falling = (isotonic_regression(points, weights=weights, increasing=is_up).x for is_up in (True, False))
-    is_rising = weights @ (rising - points) ** 2 <= weights @ (falling - points) ** 2
-    return ("up", rising) if is_rising else ("down", falling)
+def searched(problem: Problem, points: Floats, used: Booleans) -> Floats:
+    """The points after a search that moves one level at a time, if the `used` attributes or the card have few levels.
+
+    Scores then come in lumps, over which a smooth loss can miss the best card. A move must clearly beat the noise.
+    """
+    if used[problem.attribute_of].sum() > _FEW_LEVELS:
+        used = problem.ranges(points) > 0
+    is_used = used[problem.attribute_of]
+    if is_used.sum() > _FEW_LEVELS:
+        return points
+    is_movable = is_used & ~problem.has_few_rows
+    is_movable[problem.starts[:-1][np.diff(problem.starts) <= 2]] = False  # to move the other level does the same
+    problem = problem.merged_under(np.arange(problem.levels, dtype=float) * is_used)
+    best = start = finely_rounded(problem, points)
+    widest, tried_in_vain = max(problem.ranges(start.points).max(), _LEAST_RANGE), 0
+    for level in itertools.cycle(np.flatnonzero(is_movable).tolist()):
+        tried_in_vain, attribute = tried_in_vain + 1, problem.attribute_of[level]
+        # A rung of a monotone ladder takes the later ones along.
+        stop = max(level + 1, problem.ladders[attribute].stop if attribute in problem.monotone else 0)
+        for share in _MOVES:
+            moved = best.points.astype(float)
+            moved[level:stop] += share * widest
+            trial = Candidate(problem, problem.rounded(problem.made_monotone(moved)))
+            if best.cost - trial.cost > _NEGLIGIBLE and best.cost - trial.cost > _FOR_A_MOVE * trial.noise(best):
+                best, tried_in_vain = trial, 0
+        if tried_in_vain >= is_movable.sum():
+            break
+    return points if best is start else best.points.astype(float)

@@ -1,62 +1,73 @@
-"""The ridge logistic regression of the class on the levels, while nobody games."""
+"""The logistic regression on a staircase while nobody games. Every hardened card starts from it."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.special import expit
 
 from lpgame.model.quantities import Booleans, Floats
-from lpgame.scorecards.fit.kernels import level_totals, row_scores
-from lpgame.scorecards.fit.lbfgs import minimiser
+from lpgame.scorecards.fit.equations import Equations
+from lpgame.scorecards.fit.kernels import descend
 from lpgame.scorecards.fit.problem import Problem
+from lpgame.scorecards.fit.staircase import Staircase, directions, prior_precision, trend
 
-_LOSS_TOLERANCE = 1e-7  # relative; the coefficients are then right to well under a point
-_ROW_CURVATURE = 0.2  # about p * (1 - p)
-_ROUNDING = 1e-9  # of a covariance. Under huge weights it would outweigh the ridge, and leave no Cholesky factor
-
-
-def ridge_logistic(problem: Problem, used: Booleans) -> tuple[Floats, float]:
-    """Each level's log-odds of being good, and the intercept, as by scikit-learn's default regression on dummies."""
-    overall = math.log(problem.good.applicants / problem.bad.applicants)
-    if not used.any():
-        return np.zeros(problem.levels), overall
-    good, bad = (rows.levels.compress(used, axis=1) for rows in (problem.good, problem.bad))
-    shares = problem.only(problem.level_shares, used)
-    # The last coefficient is the intercept at the mean row, which frees it from the others.
-    first = np.append(np.zeros(problem.levels), overall)
-    directions = _directions(problem, used)
-
-    def loss(steps: Floats) -> tuple[float, Floats]:
-        coefficients = first + steps @ directions
-        log_odds = coefficients[:-1]
-        intercept = coefficients[-1] - shares @ log_odds
-        value, gradient, slope = log_odds @ log_odds / 2, log_odds.copy(), 0.0
-        for class_rows, counts, sign in ((good, problem.good.counts, -1.0), (bad, problem.bad.counts, 1.0)):
-            wrongness = sign * (row_scores(class_rows, log_odds) + intercept)
-            right_chances = expit(-wrongness)
-            value -= (counts * np.log(right_chances)).sum()
-            residuals = sign * counts * (1 - right_chances)
-            gradient += level_totals(class_rows, residuals, problem.levels)
-            slope += residuals.sum()
-        return float(value), directions @ np.append(gradient - slope * shares, slope)
-
-    found = minimiser(loss, np.zeros(len(directions)), options={"ftol": _LOSS_TOLERANCE})
-    *log_odds, at_mean_row = first + found @ directions
-    return np.array(log_odds), float(at_mean_row - shares @ log_odds)
+_BATCHES = (2_048, 4_096, None)  # rows of each class in each step of Fisher scoring. The last step takes all
+_SWEEPS = 60  # of the coordinate descent that solves the equations
+_CLEAR_TREND = 4.0  # standard errors
 
 
-def _directions(problem: Problem, used: Booleans) -> Floats:
-    """Changes of the coefficients, a line for each, in which the loss is about a round bowl.
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """The `heights` of a staircase, with the `equations` that they solve and the `precision` of their prior.
 
-    They do not change the answer. But where columns depend on each other, L-BFGS needs far fewer steps along them.
+    Rows count by the money at stake in them. The equations also hold the attributes that have no steps.
     """
-    is_free = np.append(used[problem.attribute_of], True)
-    covariance = np.pad(problem.level_covariance, (0, 1))
-    covariance[-1, -1] = 1.0
-    identity = np.eye(is_free.sum())
-    curvature = _ROW_CURVATURE * problem.applicants
-    hessian = curvature * covariance[np.ix_(is_free, is_free)] + max(1.0, curvature * _ROUNDING) * identity
-    directions = np.zeros((len(hessian), len(is_free)))
-    directions[:, is_free] = solve_triangular(np.linalg.cholesky(hessian), identity, lower=True)
-    return directions
+
+    stairs: Staircase
+    heights: Floats
+    precision: Floats
+    equations: Equations
+
+    @classmethod
+    def of(cls, problem: Problem, used: Booleans) -> "Regression":
+        """The regression on these attributes."""
+        stairs = Staircase.of_levels(problem, used)
+        equations = Equations.empty(problem.levels, 1.0)
+        equations.gram[-1, -1], equations.pull[-1] = 1.0, math.log(problem.good.stake / problem.bad.stake)
+        regression = cls(stairs, np.zeros(len(stairs.owners)), prior_precision(stairs, problem), equations)
+        for turn, batch in enumerate(_BATCHES):
+            regression = regression.improved(problem, batch)
+            if turn == 1:
+                regression = regression._with_directions(problem)
+        return regression
+
+    @property
+    def points(self) -> Floats:
+        return self.stairs.points(self.heights)
+
+    def improved(self, problem: Problem, batch: int | None = None) -> "Regression":
+        """After one more step of Fisher scoring, on so many rows of each class or on all."""
+        points, equations = self.points, Equations.empty(problem.levels, problem.row_stake)
+        attributes = np.unique(self.stairs.owners) if batch else np.arange(problem.attributes)
+        for rows, sign in ((problem.good, 1), (problem.bad, -1)):
+            drawn, stakes, _ = rows.batch(batch or len(rows.levels))
+            equations.add(rows.levels[drawn], attributes, sign * stakes, points, self.equations.intercept(points))
+        hessian, pull = equations.by_step(self.stairs)
+        heights = descend(hessian + self.precision, pull, self.stairs.signs, self.heights, _SWEEPS)
+        return replace(self, heights=heights, equations=equations)
+
+    def _with_directions(self, problem: Problem) -> "Regression":
+        """A ladder runs as its bad rates do, unless those have no clear trend or the regression clearly opposes it."""
+        log_odds, weights = problem.level_log_odds
+        points, curvatures, signs = self.points, self.equations.curvatures + 0.5, self.stairs.signs.copy()
+        for attribute in np.unique(self.stairs.owners).tolist():
+            ladder = problem.ladders[attribute]
+            steps = self.stairs.along(ladder)
+            if attribute in problem.monotone:
+                signs[steps] = 1 if problem.monotone[attribute] == "up" else -1
+            elif len(steps):
+                signs[steps] = directions(log_odds[ladder], weights[ladder])
+                if not np.ptp(signs[steps]):
+                    alone = np.clip(trend(log_odds[ladder], weights[ladder]), -_CLEAR_TREND, _CLEAR_TREND)
+                    signs[steps] = math.copysign(1, alone + trend(points[ladder], curvatures[ladder]))
+        return replace(self, stairs=replace(self.stairs, signs=signs))

@@ -1,62 +1,68 @@
 """Which attributes are shown to tell the classes apart. Only those may get points.
 
 Each is tested alone, by `find_noise`. One that fails may still tell something beside those that passed, so it is tested
-again, by Rao's score test. With p the chance of being bad by a regression on those that passed, each level has a
-surplus of bad rows, U = sum(bad - p). If the attribute adds nothing, U has the mean 0 and the covariance
+again, by Rao's score test. If it adds nothing to the regression on those, the residuals U of its steps have the mean 0
+and the covariance
 
-    V = G[own, own] - G[own, passed] @ inverse(G[passed, passed]) @ G[passed, own],
+    V = H[own, own] - H[own, passed] @ inverse(H[passed, passed]) @ H[passed, own],
 
-where G[k, l] is the sum of p (1 - p) over the rows that have both the levels k and l.
+where H is the Hessian of the regression's loss.
 """
 
 import numpy as np
-from scipy.special import chdtrc, expit
+from scipy.special import chdtrc
 
 from lpgame.model.quantities import Booleans, Floats
-from lpgame.scorecards.fit.kernels import level_totals, row_scores
-from lpgame.scorecards.fit.merged_rows import pair_totals
 from lpgame.scorecards.fit.problem import Problem
-from lpgame.scorecards.fit.regression import ridge_logistic
-from lpgame.tables.noise import find_noise
+from lpgame.scorecards.fit.regression import Regression
+from lpgame.scorecards.fit.staircase import Staircase
+from lpgame.tables.applicants import Applicants
+from lpgame.tables.noise import FALSE_DISCOVERY_RATE, discoveries, information_value, p_values_of
 
 _FALSE_ALARMS = 0.02  # Bonferroni's bound on the chance that the second test lets in any noise
+_MOST_FALSE_DISCOVERIES = 0.2
+_USEFUL = 0.02  # the information value below which lenders call a column useless
 
 
-def telling_attributes(problem: Problem) -> Booleans:
-    """Whether each attribute tells something, alone or beside the others."""
-    noise = find_noise(problem.game, np.array([problem.good.applicants, problem.bad.applicants]))
-    is_telling = np.array([name not in noise for name in problem.game.names])
-    if is_telling.all() or not is_telling.any():
+def telling_alone(training: Applicants) -> set[str]:
+    """The attributes that pass the first test.
+
+    A small table proves no weak column, though many of them together tell much. So where few columns look like noise,
+    the others get the benefit of the doubt, if their information value is of any use.
+    """
+    game = training.game_by_column
+    p_values = p_values_of(game, training.effective_class_sizes)
+    # Half of the columns of pure noise have a p-value over one half (Storey, 2002).
+    noise_share = 2 * (1 + sum(each > 0.5 for each in p_values.values())) / max(len(p_values), 1)
+    likely = discoveries(p_values, min(FALSE_DISCOVERY_RATE / noise_share**2, _MOST_FALSE_DISCOVERIES))
+    useful = {each.name for each in game.attributes if information_value(each.good, each.bad) >= _USEFUL}
+    return discoveries(p_values) | (likely & useful)
+
+
+def telling_beside(regression: Regression, problem: Problem, passed: Booleans) -> Booleans:
+    """Whether each attribute that has not `passed` adds something to the regression on those that have."""
+    is_telling = np.zeros(problem.attributes, dtype=bool)
+    if passed.all() or not passed.any():
         return is_telling
-
-    surplus, gram = _surplus_and_gram(problem, is_telling)
-    passed = is_telling[problem.attribute_of]
-    # The identity is the regression's ridge. Below, it keeps a level with a bad row or two from passing for proof.
-    explained = np.linalg.solve(gram[np.ix_(passed, passed)] + np.eye(passed.sum()), gram[passed])
-    for attribute in np.flatnonzero(~is_telling).tolist():
-        own = slice(*problem.starts[attribute : attribute + 2])
-        covariance = gram[own, own] - gram[own, passed] @ explained[:, own] + np.eye(own.stop - own.start)
-        rungs = problem.ladders[attribute].stop - own.start
-        p_value = _p_value(surplus[own], covariance, rungs)
+    stairs = Staircase.of_levels(problem, np.ones(problem.attributes, dtype=bool))
+    hessian, _ = regression.equations.by_step(stairs)
+    residuals = stairs.totals(regression.equations.residuals(regression.points))
+    is_fitted = passed[stairs.owners]
+    across = hessian[np.ix_(is_fitted, ~is_fitted)]
+    explained = np.linalg.solve(hessian[np.ix_(is_fitted, is_fitted)] + regression.precision, across)
+    # The identity keeps a level with a bad row or two from passing for proof.
+    covariance = hessian[np.ix_(~is_fitted, ~is_fitted)] - across.T @ explained + np.eye(across.shape[1])
+    for attribute in np.unique(stairs.owners[~is_fitted]).tolist():
+        own, steps = stairs.owners[~is_fitted] == attribute, len(stairs.along(problem.ladders[attribute]))
+        p_value = _p_value(residuals[~is_fitted][own], covariance[np.ix_(own, own)], steps)
         is_telling[attribute] = p_value < _FALSE_ALARMS / problem.attributes
     return is_telling
 
 
-def _surplus_and_gram(problem: Problem, used: Booleans) -> tuple[Floats, Floats]:
-    log_odds, intercept = ridge_logistic(problem, used)
-    levels = np.concatenate([problem.good.levels, problem.bad.levels])
-    counts = np.concatenate([problem.good.counts, problem.bad.counts])
-    is_bad = np.arange(len(levels)) >= len(problem.good.levels)
-    chances = expit(-row_scores(levels, log_odds) - intercept)
-    surplus = level_totals(levels, counts * (is_bad - chances), problem.levels)
-    return surplus, pair_totals(levels, counts * chances * (1 - chances), problem.levels)
-
-
-def _p_value(surplus: Floats, covariance: Floats, rungs: int) -> float:
-    """Of any difference among the levels, or of a trend along the first `rungs` of them, which form a ladder."""
-    any_difference = float(chdtrc(max(len(surplus) - 1, 1), surplus @ np.linalg.solve(covariance, surplus)))
-    if rungs < 3:
+def _p_value(residuals: Floats, covariance: Floats, steps: int) -> float:
+    """Of any difference among the levels, or of a trend along the first `steps`, which are those of a ladder."""
+    freedom = len(residuals) if steps else max(len(residuals) - 1, 1)  # each category has a step, which is one too many
+    any_difference = float(chdtrc(freedom, residuals @ np.linalg.solve(covariance, residuals)))
+    if steps < 2:
         return any_difference
-    positions = np.arange(rungs) - (rungs - 1) / 2
-    trend = (positions @ surplus[:rungs]) ** 2 / (positions @ covariance[:rungs, :rungs] @ positions)
-    return 2 * min(any_difference, float(chdtrc(1, trend)))
+    return 2 * min(any_difference, float(chdtrc(1, residuals[:steps].sum() ** 2 / covariance[:steps, :steps].sum())))

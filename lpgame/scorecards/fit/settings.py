@@ -38,9 +38,12 @@ class FitSettings:
         max_points: MaxPoints = None,
     ) -> "FitSettings":
         """Check a user's arguments."""
+        kept = (keep,) if isinstance(keep, str) else tuple(keep)
+        for name in kept:
+            check_choice("attribute", name, scenario.attributes)
         return cls(
             size=None if size is None else check_whole_number("size", size, 1),
-            keep=(keep,) if isinstance(keep, str) else tuple(keep),
+            keep=kept,
             cost_factors=checked_cost_factors(cost_factors),
             monotone={name: spec.monotone for name, spec in scenario.attributes.items() if spec.monotone},
             approval_rate=None if approval_rate is None else check_number("approval_rate", approval_rate, "(0, 1]"),

@@ -178,7 +178,7 @@ def test_the_fit_prices_a_card_as_the_attack_does(catch):
     training = moves_of(TABLE, scenario).training
     moves = Moves(training, training, as_checks(scenario.checks, scenario))
     candidate = Candidate(Problem.of(moves, FitSettings.of(scenario, cost_factors=[1])), np.array([9, 0, 7, 0]))
-    attack = lg.frozen_attack(TABLE, scenario, card_of(candidate, training.bins, np.ones(2, dtype=bool), moves))
+    attack = lg.frozen_attack(TABLE, scenario, card_of(candidate, np.ones(2, dtype=bool), moves))
     assert attack.check_cost > 0 and attack.expected_cost + attack.check_cost == pytest.approx(0.5 * candidate.cost)
 
 

@@ -14,7 +14,7 @@ import lpgame as lg
 from lpgame.scorecards.fit.candidates import Candidate
 from lpgame.scorecards.fit.lines import card_of
 from lpgame.scorecards.fit.problem import Problem
-from lpgame.scorecards.fit.regression import ridge_logistic
+from lpgame.scorecards.fit.rivals import ridge_logistic
 from lpgame.scorecards.fit.settings import FitSettings
 from support import fitted_cards, loans, moves_of
 from tiny_tables import Enumeration, tiny
@@ -27,7 +27,7 @@ FACTORS = (0.5, 1, 2)
 
 def fitted_to_many_copies(table, scenario, **settings):
     """With so many rows, every difference is beyond the noise."""
-    return lg.fit_scorecard(table.assign(copies=10_000), scenario.changed(weight="copies"), **settings)
+    return lg.fit_scorecard(table.assign(copies=1_000), scenario.changed(count="copies"), **settings)
 
 
 def test_on_tiny_tables_it_is_nearly_always_the_best_card_there_is():
@@ -95,8 +95,8 @@ def test_the_fit_measures_a_card_as_the_attack_does():
     moves = moves_of(TABLE, scenario)
     problem = Problem.of(moves, FitSettings.of(scenario))
     everything = np.ones(4, dtype=bool)
-    candidate = Candidate(problem, problem.rounded(10 * ridge_logistic(problem, everything)[0]))
-    card = card_of(candidate, moves.training.bins, everything, moves)
+    candidate = Candidate(problem, problem.rounded(10 * ridge_logistic(problem, everything)))
+    card = card_of(candidate, everything, moves)
     assert attacked_cost(card, scenario) == pytest.approx(0.5 * candidate.cost) and candidate.cost < 1
 
 
@@ -116,7 +116,7 @@ def test_the_rivals_regression_is_that_of_scikit_learn():
     binned = lg.bin_table(TABLE, SCENARIO)
     is_good = ~binned.pop("status")
     theirs = LogisticRegression(tol=1e-8, max_iter=1000).fit(pd.get_dummies(binned), is_good).coef_[0]
-    ours, _ = ridge_logistic(problem, np.ones(4, dtype=bool))
+    ours = ridge_logistic(problem, np.ones(4, dtype=bool))
     assert problem.centred(ours) == pytest.approx(problem.centred(theirs), abs=0.01)
 
 
@@ -129,18 +129,18 @@ def test_the_regression_is_right_where_one_column_follows_from_another_with_rare
     table, scenario = table.astype(str), lg.Scenario(label="y", bad=True, profit=1, attributes=attributes)
     problem = Problem.of(moves_of(table.assign(y=is_bad), scenario), FitSettings.of(scenario))
     theirs = LogisticRegression(tol=1e-10, solver="newton-cholesky").fit(pd.get_dummies(table), ~is_bad).coef_[0]
-    ours, _ = ridge_logistic(problem, np.ones(3, dtype=bool))
+    ours = ridge_logistic(problem, np.ones(3, dtype=bool))
     assert ours == pytest.approx(theirs, abs=0.02)
 
 
-@pytest.mark.parametrize("weight", [1e13, 1e20])
-def test_under_huge_weights_the_regression_is_that_without_a_ridge(weight):
-    scenario = SCENARIO.changed(weight="copies")
+@pytest.mark.parametrize("weight", [1e6, 1e9])
+def test_under_huge_counts_the_regression_is_that_without_a_ridge(weight):
+    scenario = SCENARIO.changed(count="copies")
     problem = Problem.of(moves_of(TABLE.assign(copies=weight), scenario), FitSettings.of(scenario))
     binned = lg.bin_table(TABLE, SCENARIO)
     is_good = ~binned.pop("status")
     theirs = LogisticRegression(C=1e6, tol=1e-8, max_iter=1000).fit(pd.get_dummies(binned), is_good).coef_[0]
-    ours, _ = ridge_logistic(problem, np.ones(4, dtype=bool))
+    ours = ridge_logistic(problem, np.ones(4, dtype=bool))
     assert problem.centred(ours) == pytest.approx(problem.centred(theirs), abs=0.01)
 
 

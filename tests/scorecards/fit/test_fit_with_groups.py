@@ -7,8 +7,13 @@ import pandas as pd
 import pytest
 
 import lpgame as lg
+from lpgame.scorecards.fit.candidates import Candidate
+from lpgame.scorecards.fit.lines import card_of
+from lpgame.scorecards.fit.problem import Problem
+from lpgame.scorecards.fit.rivals import ridge_logistic
+from lpgame.scorecards.fit.settings import FitSettings
 from scorecards.attack.test_consistent_lies import made_up, stakes
-from support import fitted_cards
+from support import moves_of
 
 FACTORS = (0.5, 1, 2)
 
@@ -34,11 +39,12 @@ def policies():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_fit_reckons_with_the_cost_that_the_attack_finds(seed):
     table, scenario, _ = made_up(seed, rows=400)
-    cards = fitted_cards(table, scenario.changed(good_strategic_share=0.3 * (seed % 2), good_profit=500))
-    candidate, bins = cards.unpruned, cards.moves.training.bins
-    points = dict(zip(bins, np.split(candidate.points, candidate.problem.starts[1:-1]), strict=True))
-    card = lg.Scorecard(points, candidate.cutoff, bins=bins)
-    scenario = cards.moves.training.scenario
+    scenario = scenario.changed(good_strategic_share=0.3 * (seed % 2), good_profit=500)
+    moves = moves_of(table, scenario)
+    problem = Problem.of(moves, FitSettings.of(scenario))
+    everything = np.ones(problem.attributes, dtype=bool)
+    candidate = Candidate(problem, problem.rounded(20 * ridge_logistic(problem, everything)))
+    card = card_of(candidate, everything, moves)
     assert candidate.cost * candidate.problem.cost_without_classifier == pytest.approx(
         attacked_cost(table, scenario, card)
     )

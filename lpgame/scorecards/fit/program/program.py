@@ -13,22 +13,24 @@ from lpgame.model.errors import LpgameError, check_whole_number
 from lpgame.model.quantities import Floats, Integers, Money
 from lpgame.model.results import CLOSED_GAP, Status
 from lpgame.runtime.deadline import Deadline
+from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.labels import with_range_labels
 from lpgame.scorecards.fit.bound.cut import minimum_cut
 from lpgame.scorecards.fit.candidates import Candidate
-from lpgame.scorecards.fit.cards import FittedCards
-from lpgame.scorecards.fit.groundwork import Groundwork
 from lpgame.scorecards.fit.problem import Problem
 from lpgame.scorecards.fit.program.formulation import CardFormulation
 from lpgame.scorecards.fit.program.generation import MOST_SHOWINGS, solved
 from lpgame.scorecards.fit.program.players import Players
+from lpgame.scorecards.fit.regression import Regression
+from lpgame.scorecards.fit.rounds import fitted_points
+from lpgame.scorecards.fit.scale import finely_rounded
 from lpgame.scorecards.fit.settings import COST_FACTORS, FitSettings
 from lpgame.solvers.files.names import MemberNames, level_names, names_by
 from lpgame.solvers.linear_model import Block, LinearModel
 from lpgame.solvers.linear_program import Answer, LinearProgram, money_unit_for
 from lpgame.solvers.request import Request
-from lpgame.tables.applicants import checked_scenario, read_applicants
+from lpgame.tables.applicants import Applicants, checked_scenario, read_applicants
 from lpgame.tables.bins import Bins
 from lpgame.tables.files.sources import Source
 from lpgame.tables.groups import row_kinds
@@ -88,7 +90,7 @@ def formulate_card(
         )
     applicants = read_applicants(table, scenario)
     check_limits(applicants, ())
-    return CardProgram(Groundwork(applicants, settings), max_points)
+    return CardProgram(applicants, Problem.of(Moves(applicants, applicants), settings), max_points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +153,8 @@ class CardProgram(LinearProgram[CardSolution]):
     0.5
     """
 
-    _groundwork: Groundwork
+    _training: Applicants
+    _problem: Problem
     max_points: int
 
     @property
@@ -167,7 +170,7 @@ class CardProgram(LinearProgram[CardSolution]):
     @property
     def counts(self) -> RowCounts:
         """How many of the table's rows are good, bad and left out."""
-        return self._groundwork.training.counts
+        return self._training.counts
 
     @property
     def levels(self) -> pd.DataFrame:
@@ -183,7 +186,7 @@ class CardProgram(LinearProgram[CardSolution]):
     @cached_property
     def cell_of_row(self) -> "pd.Series[int]":
         """By each good or bad row's index in the table, the cell whose `approved` is the decision on it today."""
-        applicants, cells = self._groundwork.training, self._whole.cells
+        applicants, cells = self._training, self._whole.cells
         own = (
             np.column_stack([applicants.levels(bins) for bins in applicants.bins.values()]) + self._problem.starts[:-1]
         )
@@ -208,7 +211,7 @@ class CardProgram(LinearProgram[CardSolution]):
         LpgameError
             If `among` is not such a mark, or marks no good or bad row.
         """
-        applicants = self._groundwork.training
+        applicants = self._training
         shares = applicants.book.shares(applicants.is_bad, applicants.stakes.bad_share)
         if among is not None:
             marks, rows = np.asarray(among), len(applicants.cells.raw.row_labels)
@@ -251,17 +254,14 @@ class CardProgram(LinearProgram[CardSolution]):
         status = Status.OPTIMAL if cost - bound <= CLOSED_GAP * scale else unproven
         return CardSolution(card, cost, min(bound, cost), status, objective=cost / self.money_unit)
 
-    @property
-    def _problem(self) -> Problem:
-        return self._groundwork.problem
-
     @cached_property
     def _bins(self) -> dict[str, Bins]:
-        return {name: with_range_labels(bins) for name, bins in self._groundwork.training.bins.items()}
+        return {name: with_range_labels(bins) for name, bins in self._training.bins.items()}
 
     @cached_property
     def _start(self) -> Candidate:
-        return FittedCards(self._groundwork).unpruned
+        problem, everything = self._problem, np.ones(self._problem.attributes, dtype=bool)
+        return finely_rounded(problem, fitted_points(problem, Regression.of(problem, everything), everything, seed=0))
 
     @cached_property
     def _cut_bound(self) -> Money:
