@@ -21,7 +21,6 @@ from lpgame.auditing.paper import (
     quick_evaluator,
 )
 from lpgame.auditing.plan import Plan
-from lpgame.auditing.ranking import Ranking, ranking_under
 from lpgame.auditing.stress import Stress, checked_factors, stress_test
 from lpgame.evidence.out_of_time import Date
 from lpgame.evidence.split import ALL_ROWS, TRAINING
@@ -36,6 +35,7 @@ from lpgame.scorecards.advice.comparison import NO_CLASSIFIER, Headroom
 from lpgame.scorecards.advice.contest import hold_contest
 from lpgame.scorecards.advice.headroom import headroom_of
 from lpgame.scorecards.advice.own_rule import OwnRule, read_split, rule_on
+from lpgame.scorecards.advice.ranking import Ranking, ranking_under
 from lpgame.scorecards.advice.trials import Trials
 from lpgame.scorecards.attack.cutoffs import Reach
 from lpgame.scorecards.attack.frozen import FrozenAttack, summary_of

@@ -9,7 +9,7 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 
 import lpgame as lg
-from lpgame.auditing.ranking import ranking_under
+from lpgame.scorecards.advice.ranking import ranking_under
 from lpgame.scorecards.attack.cutoffs import Reach
 from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.attack.outcome import attack
