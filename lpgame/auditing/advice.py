@@ -104,8 +104,10 @@ class Advice:
         The checks to buy. Each verifies a column that the advised rule uses.
     price, price_today : float
         What they cost for each applicant, under attack and today. They are run only where an approval depends on them.
-    checked_share : float
-        The share of the applicants on whom a check is run under attack.
+    checked_share, checked_share_today : float
+        The share of the applicants on whom a check is run, under attack and today.
+    declined_share_today : float
+        The share of today's applicants that the advised rule declines.
     least_catch : float or None
         Roughly the `catch` below which they stop paying, if all have it and the rule stays as it is. None without
         checks, or for a model that is slow to attack.
@@ -155,6 +157,8 @@ class Advice:
     price: Money
     price_today: Money
     checked_share: float
+    checked_share_today: float
+    declined_share_today: float
     least_catch: float | None
     columns: tuple[str, ...]
     dropped: tuple[str, ...]
@@ -190,7 +194,10 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
     card, cutoff = _card_and_cutoff(advised.contender, judge)
     with_points = columns_with_points(card)
     columns = tuple(each for each in attribute_weights(card, split.training) if each in with_points)
-    validation = validate(card, split, records[advised.contender].cards, checks) if rule in NEW_CARDS else None
+    validation = None
+    if rule in NEW_CARDS:
+        own = current_rule if judge.own and current_rule.is_quick else None
+        validation = validate(card, split, records[advised.contender].cards, checks, own)
     share = record.pooled.stakes.strategic_share
     shares = [min(1.0, share * factor) for factor in COST_FACTORS]
     return Advice(
@@ -202,6 +209,8 @@ def advise(contest: Contest, current: Record, current_rule: ScoringRule) -> Advi
         price=record.price,
         price_today=record.price_today,
         checked_share=record.checked_share,
+        checked_share_today=record.checked_share_today,
+        declined_share_today=1 - record.pooled.approval_rate,
         least_catch=least_catch(judge, advised) if checks else None,
         columns=columns,
         dropped=tuple(each for each in split.training.scenario.attributes if each not in columns),

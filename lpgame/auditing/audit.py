@@ -48,6 +48,7 @@ from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.limits import check_limits
 from lpgame.tables.scenario import Scenario
+from lpgame.tables.starter import placeholders_in
 
 logger = logging.getLogger(__name__)
 
@@ -100,6 +101,10 @@ class Audit(Displayed):
         Columns that go together within a class, with the strength of that from 0 to 1, the strongest first.
     settled_apart : list of (str, str)
         Columns of which the first settles the second, though the scenario does not have them `together`.
+    placeholders : list of str
+        What the scenario still has as `lpgame init` wrote it: "stakes", "costs of faking", both or neither.
+    hints : list of str
+        What may make these rows prove less than they could.
     stress : Stress or None
         The best columns and checks against a coordinated adversary at other costs, if `cost_factors` were given.
     rows_scored : int
@@ -143,6 +148,8 @@ class Audit(Displayed):
     stability: dict[str, float] | None = field(repr=False)
     dependent_pairs: list[DependentPair] = field(repr=False)
     settled_apart: list[tuple[str, str]] = field(repr=False)
+    placeholders: list[str] = field(repr=False)
+    hints: list[str] = field(repr=False)
     stress: Stress | None = field(repr=False)
     rows_scored: int = field(repr=False)
     folds_asked: int = field(repr=False)
@@ -332,7 +339,7 @@ def audit(
         rows=split.training.counts,
         scenario=scenario,
         frozen=summary_of(frozen, rule, attacked_rows, split.cost_without_classifier),
-        ranking=ranking_under(frozen, rule, attacked_rows, reach, basis),
+        ranking=ranking_under(frozen, reach, basis),
         individuals=individuals,
         headroom=headroom,
         advice=advice,
@@ -344,6 +351,8 @@ def audit(
         stability=split.stability,
         dependent_pairs=dependent_pairs(split.training),
         settled_apart=split.training.settled_apart,
+        placeholders=placeholders_in(split.training),
+        hints=split.training.book.about_weights,
         stress=stress,
         rows_scored=len(split.training),
         folds_asked=folds,

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
-from lpgame.evidence.figures import ApprovalCurve
 from lpgame.model.quantities import Floats
 from lpgame.scorecards.advice.comparison import Record
 from lpgame.scorecards.attack.outcome import Outcome
@@ -38,7 +38,7 @@ class RuleProfile:
     checks : tuple of str
         The checks that are in force.
     gini : float
-        How well it ranks the rows today: `2 * auc - 1`.
+        How well it ranks the rows today: `2 * auc - 1`, as a mean over the folds.
     cutoff : float or None
         The least points that it approves or, for a model, the greatest chance of being bad. None if that is hidden.
     approved, approved_attacked : Group
@@ -65,7 +65,7 @@ def profile(rule: str, cutoff: float | None, record: Record, other: Record) -> R
     return RuleProfile(
         rule=rule,
         checks=tuple(check.name for check in record.checks),
-        gini=2 * ApprovalCurve.of(ours.risks, ours.is_bad, ours.book.weights).auc - 1,
+        gini=fmean(fold.curve.gini for fold in record.by_fold),
         cutoff=cutoff,
         approved=_group(ours, ours.passes.astype(float)),
         approved_attacked=_group(ours, np.mean(list(ours.approved.values()), axis=0)),

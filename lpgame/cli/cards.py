@@ -28,6 +28,13 @@ def fit(
     check: Annotated[
         list[str] | None, typer.Option(help="A check of the scenario to buy; repeat for more.", metavar="NAME")
     ] = None,
+    card: Annotated[
+        Path | None, typer.Option("--card", help=f"Your own card, to compare. {options.CARD_HELP}", metavar="CARD")
+    ] = None,
+    cutoff: options.Cutoff = None,
+    higher_is_riskier: options.HigherIsRiskier = False,
+    special: options.Special = None,
+    fitted_elsewhere: options.FittedElsewhere = False,
     size: options.Size = None,
     keep: options.Keep = None,
     approval_rate: Annotated[
@@ -47,7 +54,7 @@ def fit(
     jobs: options.Jobs = -1,
 ) -> None:
     """Fit the scorecard that costs least once applicants game it."""
-    options.check_outputs(report, out, inputs=[data, scenario, test])
+    options.check_outputs(report, out, inputs=[data, scenario, test, card])
     if dialect is not None:
         if out is None or out.suffix.lower() != ".sql":
             raise lg.LpgameError("--dialect is for a card in SQL. Give an --out that ends in .sql, or leave it out.")
@@ -62,6 +69,8 @@ def fit(
             test=test,
             date_column=date_column,
             split_at=split_at,
+            score=options.optional_card(card, cutoff, higher_is_riskier, special),
+            fitted_elsewhere=fitted_elsewhere,
             checks=check or (),
             size=size,
             keep=keep or (),

@@ -27,6 +27,11 @@ class DecidedRows:
         """The figures of these decisions, before any further lie."""
         return figures_of_mistakes(self.stakes, self.passes == self.is_bad, self.is_bad, self.book)
 
+    @property
+    def curve(self) -> "ApprovalCurve":
+        """How well the risks rank the classes."""
+        return ApprovalCurve.of(self.risks, self.is_bad, self.book.weights)
+
     @cached_property
     def shares(self) -> Floats:
         """Each row's share of all applicants, with the classes weighted by `bad_share`."""
@@ -72,6 +77,15 @@ class ApprovalCurve(NamedTuple):
     def auc(self) -> float:
         """The chance that a bad row looks riskier than a good one. A tie counts half, as Mann and Whitney have it."""
         return float(np.trapezoid(self.good, self.bad))
+
+    @property
+    def gini(self) -> float:
+        return 2 * self.auc - 1
+
+    @property
+    def ks(self) -> float:
+        """The widest gap between the shares of the two classes that a cut-off approves."""
+        return float(np.abs(self.good - self.bad).max())
 
     def bad_rates_at(self, approval_rates: Floats, bad_share: float) -> Floats:
         """The share of bad applicants among those approved, at each of these rates."""

@@ -1,6 +1,6 @@
 """The first screen of an audit: four questions, answered in money from the audit's data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from lpgame.evidence.split import TRAINING
@@ -9,6 +9,8 @@ from lpgame.report.wording import (
     CHECK_STAKES,
     Data,
     Words,
+    about_decisions,
+    about_placeholders,
     about_settled_columns,
     at_least,
     capitalised,
@@ -23,12 +25,21 @@ _MOST_FLIPS = 3  # more would not fit the first screen; the JSON has all
 _MOST_TIES = 2
 
 
-def answers(data: Data) -> list[dict[str, str]]:
-    """Each `question` with its `answer`. All four assume individuals, who each game the rule that they meet."""
-    words, warnings = Words.of(data["about"]), about_settled_columns(data["settled_apart"])
+def answers(data: Data, hints: Sequence[str] = ()) -> list[dict[str, str]]:
+    """Each `question` with its `answer`. All four assume individuals, who each game the rule that they meet.
+
+    The `hints` are given if no change is proven.
+    """
+    words = Words.of(data["about"])
+    what_to_deploy = [
+        *about_placeholders(data["placeholders"]),
+        _what_to_deploy(data, words),
+        *(() if data["advice"]["is_change"] else hints),
+        *about_settled_columns(data["settled_apart"]),
+    ]
     by_question = {
         "What does my rule cost today, and once people game it?": _cost_of_my_rule(data, words),
-        "What should I deploy, and what does that save?": " ".join([_what_to_deploy(data, words), *warnings]),
+        "What should I deploy, and what does that save?": " ".join(what_to_deploy),
         "Which checks should I buy?": _checks_to_buy(data, words),
         "How sure is that?": _how_sure(data, words),
     }
@@ -41,9 +52,10 @@ def _cost_of_my_rule(data: Data, words: Words) -> str:
     rule = capitalised(about["score"]) if about["is_own_score"] else f"You gave no rule. In its place, {about['score']}"
     today, attacked = with_prices(current)
     bound = at_least(data["frozen"]["miss_rate_bracket"])
+    liars = percent(data["settings"]["strategic_share"])
     sentences = [
         f"{rule} costs {words.money(today)} for each {words.one} today, and "
-        f"{bound}{words.money(attacked)} once people game it."
+        f"{bound}{words.money(attacked)} once people game it, if {liars} of the bad lie where it pays."
     ]
     without = no_classifier_in_words(data, words)
     if attacked > baseline and words.money(attacked) != words.money(baseline):
@@ -75,21 +87,22 @@ def _what_to_deploy(data: Data, words: Words) -> str:
             f"Gamed, it saves {over_none} over having {without}."
         )
 
+    deploy = "With those, the best would be" if data["placeholders"] else "Deploy"
     actions = {
         "current": f"Keep {own_rule}, and buy checks for it",
         "new_cutoff": f"Keep {own_rule}, but move its cut-off to {advice['cutoff'] or 0:.6g}",
-        "drop_cheap": f"Deploy a plain card on the dear columns {listing(advice['columns'])}",
-        "hardened": f"Deploy the hardened card on {listing(advice['columns'])}",
+        "drop_cheap": f"{deploy} a plain card on the dear columns {listing(advice['columns'])}",
+        "hardened": f"{deploy} the hardened card on {listing(advice['columns'])}",
     }
     subject = "With the checks' price, it" if advice["checks"] else "It"
     today, attacked = with_prices(advice)
-    costs = f"{words.money(today)} today and {words.money(attacked)} once gamed"
+    costs = f"{words.money(today)} if nobody lies and {words.money(attacked)} once gamed"
     if words.money(today) == words.money(attacked):
-        costs = f"{words.money(today)}, gamed or not"
+        costs = f"{words.money(today)}, whether or not anybody lies"
     return (
         f"{actions[advice['rule']]}. {subject} costs {costs}. Gamed, it saves {_saving(advice['saving'], words)} for "
         f"each {words.one} over {own_rule}{' as it is' if advice['deploy'] == 'current' else ''}, and {over_none} "
-        "over no classifier."
+        f"over no classifier. {about_decisions(advice['declined_share_today'], advice['checked_share_today'], words)}"
     )
 
 
@@ -99,27 +112,26 @@ def _checks_to_buy(data: Data, words: Words) -> str:
         return "The scenario lists none to choose from."
     if advice["checks"]:
         saving = advice["saving_from_checks"]
-        price = f"{words.money(advice['price'])} for each {words.one}"
-        whom = f", at {price}"
-        if "checked_share" in advice:
-            whom = f". A check is run on {percent(advice['checked_share'])} of {words.many}, which comes to {price}"
         answer = (
-            f"Buy {listing(advice['checks'])}{whom}. "
-            f"After the price, that saves {_saving(saving, words)}{_margin(saving, words)}."
+            f"Buy {listing(advice['checks'])}. Once gamed, liars are checked too, and the price comes to "
+            f"{words.money(advice['price'])} for each {words.one}. After that price, it saves "
+            f"{_saving(saving, words)}{_margin(saving, words)} over doing without."
         )
     else:
         answer = "None: no check is shown to save more than its price."
-    tied = [each["checks"] for each in advice["options"] if each["is_tied"] and each["checks"] != advice["checks"]]
-    if tied:
-        named = [_set_of_checks(checks) for checks in sorted(tied, key=len)[:_MOST_TIES]]
-        answer += f" Buying {' or '.join(named)} is within the noise of that choice."
+    tied = [each for each in advice["options"] if each["is_tied"] and each["checks"] != advice["checks"]]
+    for each in sorted(tied, key=lambda each: len(each["checks"]))[:_MOST_TIES]:
+        if each["checks"]:
+            answer += f" Buying {_set_of_checks(each['checks'])} is within the noise of that choice."
+        else:
+            answer += f" Another rule comes close without checks: {_rule_in_words(data, each['rule'])}."
     if not advice["is_exhaustive"]:
         answer += " Not every set of checks was tried."
     return answer
 
 
 def _set_of_checks(checks: list[str]) -> str:
-    return " with ".join(f'"{printable(name)}"' for name in checks) or "nothing"
+    return " with ".join(f'"{printable(name)}"' for name in checks)
 
 
 def _how_sure(data: Data, words: Words) -> str:

@@ -7,12 +7,14 @@ from lpgame.evidence.paired import standard_deviation
 from lpgame.report import tables
 from lpgame.report.blocks import Block, Bullets, Heading, Only, Paragraph, Section, Table
 from lpgame.report.data import card_data, frozen_data, headroom_data, lead_data, plain, validation_data
-from lpgame.report.findings import capped_attack
+from lpgame.report.findings import assumptions, capped_attack
 from lpgame.report.validation import describe_validation
 from lpgame.report.wording import (
     Data,
     Words,
     about_copies,
+    about_decisions,
+    about_placeholders,
     about_settled_columns,
     about_test_rows,
     amount,
@@ -29,6 +31,7 @@ from lpgame.scorecards.advice.comparison import HARDENED, WITHOUT_CHECKS, WITHOU
 from lpgame.scorecards.advice.validation import one_decision
 from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.scorecards.attack.outcome import Outcome
+from lpgame.tables.starter import placeholders_in
 
 RULE_NAMES = {
     "hardened": "This card",
@@ -78,10 +81,14 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
     }
     data, words = dict(plain(figures)), Words.of_scenario(scenario)
     approves_all = one_decision(comparison.card, split.training)
+    if approves_all is None:
+        outcome = _lead_in_words(data, words, scenario.strategic_share)
+    else:
+        decision = words.approved if approves_all else words.declined
+        outcome = " ".join([_NO_CARD.format(decision), *split.training.book.about_weights])
     verdict = [
-        _lead_in_words(data, words)
-        if approves_all is None
-        else _NO_CARD.format(words.approved if approves_all else words.declined),
+        *about_placeholders(placeholders_in(split.training)),
+        outcome,
         *_worth_of_checks(data, words),
         *_prices_of_constraints(data, words),
         _price_of_hardening(data["rules"]["hardened"], data["rules"]["logistic"], words),
@@ -95,7 +102,8 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         *about_test_rows(split.test_rows, split.stability, bad_shares, split.repeated_test_rows),
         *about_copies(split.copied_rows),
     ]
-    return data | {"verdict": verdict, "notes": notes}
+    assumed = assumptions(scenario, split.training.game, comparison.rules[HARDENED].by_cost_factor)
+    return data | {"verdict": verdict, "assumptions": assumed, "notes": notes}
 
 
 def describe_comparison(data: Data, words: Words) -> list[Block]:
@@ -108,6 +116,7 @@ def describe_comparison(data: Data, words: Words) -> list[Block]:
         Only("text", [Paragraph(rows)]),
         *describe_validation(data["validation"], words),
         Section("The card beside its rivals", [_rules_table(data, words)]),
+        Bullets(data["assumptions"], title="What the scenario assumes"),
         Only("text", [verdict]),
         tables.stability(data["stability"]),
         Bullets(data["notes"], title="Notes"),
@@ -136,6 +145,7 @@ def _figures(outcome: Outcome) -> dict[str, float]:
         "price": fmean(map(outcome.mean, outcome.check_costs.values())),
         "price_today": outcome.mean(outcome.check_costs_today),
         "checked_share": fmean(map(outcome.mean, outcome.checked.values())),
+        "checked_share_today": outcome.mean(outcome.checked_today),
     }
 
 
@@ -151,7 +161,7 @@ def _rules_table(data: Data, words: Words) -> Table:
         approved = with_spread("approval_rate", means["approval_rate"], sd["approval_rate"])
         rows.append([RULE_NAMES[rule], today, *gamed, approved])
         if runs_checks:
-            rows[-1] += [percent(means["checked_share"]), amount(means["price"])]
+            rows[-1] += [percent(means["checked_share_today"]), amount(means["price"])]
         if good_rows_pay:
             rows[-1].append(amount(means["good_spend"]))
     basis = "on the training rows, which flatter every card"
@@ -165,17 +175,21 @@ def _rules_table(data: Data, words: Words) -> Table:
     if good_rows_pay:
         header.append("Good spend")
     return Table(
-        f"Expected cost for each {words.one}, today and gamed at each factor on the costs of faking,\n{basis}",
+        f"Expected cost for each {words.one}, today and gamed at each factor on the costs of faking,\n{basis}. "
+        f"The shares are of today's {words.many}",
         header,
         rows,
     )
 
 
-def _lead_in_words(data: Data, words: Words) -> str:
+def _lead_in_words(data: Data, words: Words, strategic_share: float) -> str:
     costs = {rule: with_prices(figures)[1] for rule, figures in data["rules"].items()}
+    card = data["rules"]["hardened"]
     outcome = (
-        f"Once bad {words.many} game it, this card costs {words.money(costs['hardened'])} for each {words.one}, "
-        f"against {words.money(costs['no_classifier'])} with no classifier."
+        f"Once {percent(strategic_share)} of bad {words.many} game it, this card costs "
+        f"{words.money(costs['hardened'])} for each {words.one}, against {words.money(costs['no_classifier'])} with no "
+        f"classifier. If nobody lies, it costs {words.money(with_prices(card)[0])}. "
+        f"{about_decisions(1 - card['approval_rate'], card['checked_share_today'], words)}"
     )
     if costs["hardened"] >= costs["no_classifier"]:
         rows = "the test rows" if data["test_rows"] else "held-out rows"
@@ -212,7 +226,7 @@ def _worth_of_checks(data: Data, words: Words) -> list[str]:
 
 
 def _checks_in_words(share: float, price: float, words: Words) -> str:
-    return f"It checks {percent(share)} of the {words.many}, at {words.money(price)} for each {words.one}."
+    return f"Once gamed, it checks {percent(share)} of the {words.many}, at {words.money(price)} for each {words.one}."
 
 
 def _prices_of_constraints(data: Data, words: Words) -> list[str]:

@@ -27,6 +27,7 @@ from lpgame.scorecards.advice.validation import Validation
 from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.scorecards.attack.scores import NAIVE_BAYES
 from lpgame.scorecards.cards.card import Scorecard
+from lpgame.scorecards.fit.settings import COST_FACTORS
 from lpgame.tables.columns.book import money_means
 from lpgame.tables.scenario import Scenario
 
@@ -92,6 +93,7 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
         "settings": _fields(game, "bad_share") | game.stake_arguments | settings,
         "dependent_pairs": audit.dependent_pairs,
         "settled_apart": audit.settled_apart,
+        "placeholders": audit.placeholders,
         "plan": found_plan
         and _fields(
             found_plan,
@@ -111,12 +113,12 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
         "about": _about(audit),
     }
     data = dict(plain(figures))
-    first_screen = answers(data)
+    first_screen = answers(data, audit.hints)
     return data | {
         "answers": first_screen,
         "verdict": [each["answer"] for each in first_screen],
         "coordinated": findings.coordinated(audit),
-        "assumptions": findings.assumptions(audit),
+        "assumptions": [*findings.assumptions(scenario, game, COST_FACTORS), findings.COSTLIEST_STRATEGY],
         "certainty": [*findings.certainty(audit), findings.attack_basis(audit)],
         "cautions": findings.cautions(audit),
         "notes": findings.notes(audit),
@@ -125,10 +127,7 @@ def audit_data(audit: Audit, *, plan: bool = False) -> dict[str, Any]:
 
 def _cost_in_words(scenario: Scenario, name: str) -> str:
     """What the scenario says of the cost of an attribute of the game. A group names each of its columns."""
-    words = {}
-    for column in scenario.columns_by_attribute[name]:
-        spec = scenario.attributes[column]
-        words[column] = f"follows {' and '.join(spec.follows)}" if spec.follows else str(spec.cost)
+    words = {column: scenario.attributes[column].cost_in_words for column in scenario.columns_by_attribute[name]}
     return words.get(name) or "; ".join(f"{column}: {own}" for column, own in words.items())
 
 
@@ -148,13 +147,19 @@ def card_data(card: Scorecard) -> dict[str, Any]:
 
 def validation_data(validation: Validation) -> dict[str, Any]:
     """docs/validation.md lists the keys. JSON has no infinity, so `cannot_be_faked` marks an infinite price."""
-    odds, levels = validation.odds, validation.levels
+    odds = validation.odds
     curve = [{"points": points, "bad_rate": float(odds.bad_chance(points))} for points, _ in odds.curve]
     further = {"curve": curve, "bad_rate_at_cutoff": float(odds.bad_chance(validation.cutoff))}
     return vars(validation) | {
         "odds": _fields(odds, "kind", "points", "odds", "doubling") | further,
-        "levels": levels.assign(cannot_be_faked=np.isinf(levels["price"])),
+        "levels": _levels_data(validation.levels),
+        "own_levels": _levels_data(validation.own_levels),
+        "ranking": validation.ranking.to_dict("index"),
     }
+
+
+def _levels_data(levels: pd.DataFrame | None) -> pd.DataFrame | None:
+    return None if levels is None else levels.assign(cannot_be_faked=np.isinf(levels["price"]))
 
 
 def _about(audit: Audit) -> dict[str, Any]:

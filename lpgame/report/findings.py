@@ -1,10 +1,11 @@
 """What an audit found beyond its four answers, as the sentences that its plain data holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lpgame.auditing.audit import Audit
 from lpgame.evidence.split import HELD_OUT, TEST, TRAINING
 from lpgame.game.selection.selection import LEAST_SAVING
+from lpgame.model.game import Game
 from lpgame.model.results import Figures, Status
 from lpgame.report.wording import (
     LONG_LIST,
@@ -21,6 +22,7 @@ from lpgame.report.wording import (
 )
 from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.tables.columns.book import money_means
+from lpgame.tables.scenario import Scenario
 
 # When a figure is worth a sentence of its own.
 _NEARLY_ALL = 0.995  # of a class, passed or blocked
@@ -31,6 +33,10 @@ CLEARLY_LESS = 0.99  # of today's cost
 SACRIFICE = (
     "The equilibrium costs you less than today: the adversary gives up some of its own, so that more of the rest "
     "pass. That takes a coordinated adversary, so weigh its costliest strategy too."
+)
+COSTLIEST_STRATEGY = (
+    "In the paper's game, the costliest strategy is what a coordinated adversary could do to a classifier that "
+    "is retrained at once, whatever it cost them. Individuals can do more harm to a rule that stays."
 )
 
 
@@ -57,9 +63,9 @@ def coordinated(audit: Audit) -> list[str]:
     return [outcome, "This is the paper's equilibrium: a forecast, and no rule to deploy against individuals."]
 
 
-def assumptions(audit: Audit) -> list[str]:
+def assumptions(scenario: Scenario, game: Game, cost_factors: Iterable[float]) -> list[str]:
     """The scenario's stakes, in words."""
-    game, scenario, words = audit.game, audit.scenario, Words.of_scenario(audit.scenario)
+    words, factors = Words.of_scenario(scenario), listing(f"{factor:g}" for factor in cost_factors)
     most = "up to " if isinstance(scenario.profit, dict) else ""
     when_paid = "whether or not it works" if game.pay == "always" else "only if it works"
     good_rows = f"Good {words.many} do not fake."
@@ -72,9 +78,7 @@ def assumptions(audit: Audit) -> list[str]:
         f"{when_paid}.",
         f"A bad {words.one} {words.approved} costs us {words.money(game.miss_cost)}, and a good one {words.declined} "
         f"{words.money(game.false_alarm_cost)}.",
-        "The costs of faking are estimates. So a rule's cost once gamed is its mean at 0.5, 1 and 2 times them.",
-        "In the paper's game, the costliest strategy is what a coordinated adversary could do to a classifier that "
-        "is retrained at once, whatever it cost them. Individuals can do more harm to a rule that stays.",
+        f"The costs of faking are estimates. So a rule's cost once gamed is its mean at {factors} times them.",
     ]
 
 

@@ -1,18 +1,39 @@
 """The description of a card's validation, from its plain data."""
 
+from collections.abc import Sequence
+
 from lpgame.evidence.split import HELD_OUT, TRAINING
 from lpgame.report.blocks import Block, Paragraph, Section, Table
 from lpgame.report.tables import card_title
 from lpgame.report.wording import Data, Words, listing, percent, printable
 
 _ABSENT = "-"
+_TURN = " (turns here)"
+_RANKED = {"card": "This card", "current": "Your rule"}
+_RANKING_HEADER = {
+    "gini_today": "Gini today",
+    "gini_attacked": "Gini gamed",
+    "ks_today": "KS today",
+    "ks_attacked": "KS gamed",
+}
 _LEAST_PERCENT = 0.0005  # a share below this would be shown as 0.0%
 
 
 def describe_validation(data: Data, words: Words, *, is_folded: bool = False) -> list[Block]:
-    """The card with the figures of its levels, what its scores stand for, and how the folds' cards differ."""
+    """The card with the figures of its levels, what its scores stand for, and how the folds' cards differ.
+
+    An audit that was saved earlier may lack the user's card, the ranking and some of the columns.
+    """
+    checked = f", with {listing(data['checks'])} in force" if data["checks"] else ""
+    title = (
+        f"{card_title(data['cutoff'], words)}.\nShares and bad rates are of the training rows. The price is the median "
+        f"that bad {words.many} with fewer points in the attribute pay to show the level, if they can{checked}"
+    )
+    own_title = "Your card, with the same figures"
     return [
-        Section("The card", [_levels(data, words)], is_folded),
+        Section("The card", [_levels(title, data["levels"], words, "card")], is_folded),
+        Section("Your card", [_levels(own_title, data.get("own_levels") or [], words, "own-card")], is_folded),
+        Section("How well it ranks", [_ranking(data)], is_folded),
         Section("What a score stands for", [Paragraph(_odds_in_words(data, words)), *_bands(data, words)], is_folded),
         Section("The card's attributes", [_attributes(data), *_changes(data, words)], is_folded),
     ]
@@ -24,30 +45,34 @@ def _rate(share: float | None) -> str:
     return "<0.1%" if 0 < share < _LEAST_PERCENT else percent(share)
 
 
-def _levels(data: Data, words: Words) -> Table:
+def _levels(title: str, levels: Sequence[Data], words: Words, table_id: str) -> Table:
     def price(level: Data) -> str:
-        if level["price"] is not None:
-            return words.money(level["price"])
-        return "cannot" if level["cannot_be_faked"] else _ABSENT
+        if level["price"] is None:
+            return "cannot" if level["cannot_be_faked"] else _ABSENT
+        return words.money(level["price"]) + (f", {level['catch']:.0%} caught" if level.get("catch") else "")
 
     rows = [
         [
             printable(each["attribute"]),
-            printable(each["level"]),
-            f"{each['points']:g}",
+            printable(each["level"]) + (_TURN if each.get("turns") else ""),
+            _ABSENT if each["points"] is None else f"{each['points']:g}",
             _rate(each["share"]),
             _rate(each["bad_rate"]),
             price(each),
         ]
-        for each in data["levels"]
+        for each in levels
     ]
-    checked = f", with {listing(data['checks'])} in force" if data["checks"] else ""
-    title = (
-        f"{card_title(data['cutoff'], words)}.\nShares and bad rates are of the training rows. The price is the median "
-        f"that bad {words.many} with fewer points in the attribute pay to show the level, if they can{checked}"
-    )
     header = ["Attribute", "Level", "Points", "Share", "Bad rate", "Price to fake"]
-    return Table(title, header, rows, text_columns=2, id="card")
+    return Table(title, header, rows, text_columns=2, id=table_id)
+
+
+def _ranking(data: Data) -> Table:
+    rows = [
+        [_RANKED[rule], *(percent(figures[name]) for name in _RANKING_HEADER)]
+        for rule, figures in data.get("ranking", {}).items()
+    ]
+    title = f"Gini and KS on {data['basis']}, today and by what liars show at the scenario's costs"
+    return Table(title, ["", *_RANKING_HEADER.values()], rows, id="card-ranking")
 
 
 def _odds_in_words(data: Data, words: Words) -> str:
@@ -111,12 +136,13 @@ def _changes(data: Data, words: Words) -> list[Block]:
 
 
 def _attributes(data: Data) -> Table:
-    folds = len(data["changed_by_fold"])
-    header = ["Attribute", "Weight", "Folds' cards with it"][: 3 if folds else 2]
-    rows = [
-        [printable(each["attribute"]), f"{each['weight']:.1f}", f"{each['folds']} of {folds}"][: len(header)]
-        for each in data["attributes"]
-    ]
-    return Table(
-        "Attributes by weight: the standard deviation of their points on this card", header, rows, id="weights"
-    )
+    folds, rows = len(data["changed_by_fold"]), []
+    for each in data["attributes"]:
+        value = f"{each['information_value']:.3f}" if "information_value" in each else _ABSENT
+        rows.append(
+            [printable(each["attribute"]), printable(each.get("cost", _ABSENT)), value, f"{each['weight']:.1f}"]
+        )
+        rows[-1] += [f"{each['folds']} of {folds}"] if folds else []
+    header = ["Attribute", "Cost to fake", "Information value", "Weight", *(["Folds' cards with it"] if folds else [])]
+    title = "Attributes by weight: the standard deviation of their points on this card"
+    return Table(title, header, rows, text_columns=2, id="weights")

@@ -151,6 +151,19 @@ def about_settled_columns(pairs: Iterable[Sequence[str]]) -> list[str]:
     return [f"Beware: {listing(settled)}. These figures let each be faked alone, so list them under together."]
 
 
+def about_placeholders(parts: Sequence[str]) -> list[str]:
+    """A warning that these parts of the scenario are made up, if there are any."""
+    if not parts:
+        return []
+    return [f"First set the scenario's {' and '.join(parts)}: they are still the placeholders of lpgame init."]
+
+
+def about_decisions(declined: float, checked: float, words: Words) -> str:
+    """What a rule does to today's applicants."""
+    checks = f" and checks {percent(checked)}" if checked else ""
+    return f"It declines {percent(declined)} of today's {words.many}{checks}."
+
+
 def about_the_papers_game(money_means: Mapping[str, float], good_strategic_share: float) -> list[str]:
     """Notes on the parts of a scenario that the paper's game simplifies."""
     notes = []

@@ -207,6 +207,10 @@ class AttributeSpec(CostSpec):
         return self.categorical or self.order is not None
 
     @property
+    def cost_in_words(self) -> str:
+        return f"follows {' and '.join(self.follows)}" if self.follows else str(self.cost)
+
+    @property
     def has_aside_prices(self) -> bool:
         """Whether empty cells or a special code have a price of their own to enter or to leave."""
         asides = [each for each in (self.missing, *self.special) if each is not None]

@@ -16,6 +16,7 @@ from lpgame.model.quantities import Booleans, Floats, Money
 from lpgame.runtime.display import Displayed
 from lpgame.scorecards.advice.validation import Validation, validate
 from lpgame.scorecards.attack.outcome import Outcome
+from lpgame.scorecards.attack.rule import ScoringRule
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.tables.checks import Checks
 
@@ -102,6 +103,11 @@ class Record:
     def checked_share(self) -> float:
         """The share of all applicants who are checked under attack, as a mean over the cost factors."""
         return fmean(map(self.pooled.mean, self.pooled.checked.values()))
+
+    @property
+    def checked_share_today(self) -> float:
+        """The share of all applicants who are checked while nobody games the rule."""
+        return self.pooled.mean(self.pooled.checked_today)
 
     @cached_property
     def _price_by_factor(self) -> dict[float, Money]:
@@ -224,11 +230,12 @@ class Comparison(Displayed):
     card: Scorecard = field(repr=False)
     split: Split = field(repr=False)
     headroom: Headroom | None = field(default=None, repr=False)
+    _own: ScoringRule | None = field(default=None, repr=False)
 
     @cached_property
     def validation(self) -> Validation:
-        """The card's levels, its stated odds, its bands on held-out rows, and how it changes from fold to fold."""
-        return validate(self.card, self.split, self.rules[HARDENED].cards, self.rules[HARDENED].checks)
+        """The card's levels, odds, bands, Gini and KS, beside those of your own rule if you gave one."""
+        return validate(self.card, self.split, self.rules[HARDENED].cards, self.rules[HARDENED].checks, self._own)
 
     def lead(self, rule: str, over: str) -> Lead:
         """Say how much less one rule costs than another under attack, net of the price of any checks.

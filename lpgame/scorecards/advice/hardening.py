@@ -130,9 +130,10 @@ def fit_scorecard(
     card = trials.card(bought)
     if (approves := one_decision(card, split.training)) is not None:
         cause = "Either the attributes are too cheap to fake, or they tell too little at these stakes"
+        cause += ", or approval_rate leaves too few to decline." if approval_rate else "."
         warnings.warn(
-            f"No card beats having none, so this one {'approves' if approves else 'declines'} everyone. {cause}"
-            f"{', or approval_rate leaves too few to decline' if approval_rate else ''}.",
+            f"No card beats having none, so this one {'approves' if approves else 'declines'} everyone. "
+            + " ".join([cause, *split.training.book.about_weights]),
             stacklevel=2,
         )
     elif split.held_out:
@@ -190,7 +191,7 @@ def compare_rules(
     split_at : date or str, optional
         The first day of the test rows, as in "2011-01-01".
     score : Scorecard, function or fitted classifier, optional
-        Your own rule, which is then compared too, under the name "current".
+        Your own rule, which is then compared too, under the name "current". By default the scenario's scorecard.
     threshold : float, optional
         The greatest chance of being bad that your rule passes, as in `frozen_attack`.
     inputs : {"codes", "dummies", "raw"} or callable, optional
@@ -262,10 +263,10 @@ def compare_rules(
         score=score,
     )
     check_limits(split.training)
-    own = {}
-    if any(each is not None for each in (score, threshold, inputs, bad_label)):
-        rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
-        own[CURRENT] = OwnRule(rule, fitted_elsewhere, settings.cost_factors).record(split)
+    own, own_rule = {}, None
+    if any(each is not None for each in (score, scenario.scorecard, threshold, inputs, bad_label)):
+        own_rule = rule_on(split, score, threshold=threshold, inputs=inputs, bad_label=bad_label)
+        own[CURRENT] = OwnRule(own_rule, fitted_elsewhere, settings.cost_factors).record(split)
 
     trials = Trials(split, settings, workers)
     unconstrained = [rule for name, rule in WITHOUT_CONSTRAINT.items() if getattr(settings, name)]
@@ -274,7 +275,7 @@ def compare_rules(
     rules |= own
     # Beside a card with checks, a bound on rules without them would tell nothing.
     headroom = None if bought else headroom_of(trials, [record.expected_cost for record in rules.values()])
-    return Comparison(rules, trials.card(bought), split, headroom)
+    return Comparison(rules, trials.card(bought), split, headroom, own_rule)
 
 
 def _bought(given: str | Iterable[str | CheckLike], scenario: Scenario) -> Checks:

@@ -1,4 +1,4 @@
-"""How well the score in production ranks the applicants, today and once they have gamed it."""
+"""How well a score ranks the applicants, today and once they have gamed it."""
 
 from dataclasses import dataclass, field
 
@@ -7,8 +7,6 @@ import numpy as np
 from lpgame.evidence.figures import ApprovalCurve
 from lpgame.scorecards.attack.cutoffs import Reach
 from lpgame.scorecards.attack.outcome import Outcome
-from lpgame.scorecards.attack.rule import Rule
-from lpgame.tables.applicants import Applicants
 from lpgame.tables.columns.book import or_ones
 
 _APPROVAL_RATES = np.arange(1, 51) / 50  # every 2%: enough for a smooth chart
@@ -58,9 +56,15 @@ class Ranking:
     basis: str
 
 
-def ranking_under(outcome: Outcome, rule: Rule, applicants: Applicants, reach: Reach, basis: str) -> Ranking:
+def ranking_under(outcome: Outcome, reach: Reach, basis: str) -> Ranking:
     """Rank the rows of an explained attack as they are, and by what they show. `reach` draws the attacked curve."""
-    is_bad, risks = applicants.is_bad, rule.risks(applicants)
+    today, bad_share = outcome.curve, outcome.stakes.bad_share
+    return Ranking(_figures(today, today, bad_share), _figures(shown_curve(outcome), reach.curve(), bad_share), basis)
+
+
+def shown_curve(outcome: Outcome) -> ApprovalCurve:
+    """The curve of what the rows show in an explained attack at one cost factor."""
+    is_bad, risks, book = outcome.is_bad, outcome.risks, outcome.book
     ((bad, good),) = outcome.responses.values()
     shown_risks = risks.copy()
     shown_risks[is_bad] = bad.risks
@@ -69,21 +73,20 @@ def ranking_under(outcome: Outcome, rule: Rule, applicants: Applicants, reach: R
 
     # Each row that moves is split in two: its strategic share has the risk that it shows, and the rest the true one.
     movers = np.flatnonzero(shown_risks != risks)
-    staying = or_ones(applicants.book.weights, len(risks)).copy()
-    moving = applicants.strategic_shares[movers] * staying[movers]
+    strategic_shares = np.where(is_bad[movers], outcome.stakes.strategic_share, book.good_strategic_share)
+    staying = or_ones(book.weights, len(risks)).copy()
+    moving = strategic_shares * staying[movers]
     staying[movers] -= moving
-    attacked = ApprovalCurve.of(
+    return ApprovalCurve.of(
         np.append(risks, shown_risks[movers]), np.append(is_bad, is_bad[movers]), np.append(staying, moving)
     )
-    today, bad_share = ApprovalCurve.of(risks, is_bad, applicants.book.weights), applicants.stakes.bad_share
-    return Ranking(_figures(today, today, bad_share), _figures(attacked, reach.curve(), bad_share), basis)
 
 
 def _figures(curve: ApprovalCurve, by_cutoff: ApprovalCurve, bad_share: float) -> RankingFigures:
     return RankingFigures(
         auc=curve.auc,
-        gini=2 * curve.auc - 1,
-        ks=float(np.abs(curve.good - curve.bad).max()),
+        gini=curve.gini,
+        ks=curve.ks,
         approval_rates=_APPROVAL_RATES.tolist(),
         bad_rates=by_cutoff.bad_rates_at(_APPROVAL_RATES, bad_share).tolist(),
     )

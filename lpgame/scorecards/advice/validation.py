@@ -1,9 +1,10 @@
-"""The tables that a validator asks for about a fitted card. They take no fit and no attack."""
+"""The tables that a validator asks for about a fitted card. They take no further fit."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,19 @@ from lpgame.scorecards.advice.odds import (
     scores_of,
     weighted_spread,
 )
+from lpgame.scorecards.advice.ranking import shown_curve
+from lpgame.scorecards.attack.card_rule import CardRule
 from lpgame.scorecards.attack.moves import Menu, Moves
+from lpgame.scorecards.attack.outcome import attack
+from lpgame.scorecards.attack.rule import ScoringRule
+from lpgame.scorecards.attack.scores import POINTS_TABLE
 from lpgame.scorecards.cards.card import Scorecard
 from lpgame.scorecards.cards.content import columns_with_points, least_approved
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.bins import Bins
 from lpgame.tables.checks import Checks
 from lpgame.tables.columns.book import or_ones
+from lpgame.tables.noise import information_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +50,27 @@ class Validation:
     levels : DataFrame
         For each `attribute` and `level`, the weightiest attribute first: its `points`, its training `rows`, their
         `share` and `bad_rate`, and the `price` of faking it. That is the median over the bad rows that have fewer
-        points in the attribute and can show the level. It is infinite if none can, and NaN if none has fewer.
+        points in the attribute and can show the level. It is infinite if none can, and NaN if none has fewer. `catch`
+        is the chance that a check finds a lie at that price. A ladder `turns` at a level after which its points go
+        the other way.
+    own_levels : DataFrame or None
+        The same for your own card, if you gave one.
+    ranking : DataFrame
+        The card's `gini_today`, `gini_attacked`, `ks_today` and `ks_attacked`, as a mean over the folds, in the row
+        "card". Your own rule's are in the row "current". The attack is at the scenario's own costs.
     bands : DataFrame
         For each band, the lowest first: the scores `from_points` and `below_points`, whether it `is_approved`, its
         `rows` and their `share`, the `stated_bad_rate`, and the `observed_bad_rate` with the `low` and the `high` end
         of its 95% interval. A band `agrees` if that holds the stated rate.
     basis : str
-        The rows in the bands: "held-out rows", "test rows" or "training rows".
+        The rows in the bands and the ranking: "held-out rows", "test rows" or "training rows".
     odds_hold : bool
         Whether those rows, taken together, bear out the stated odds.
     attributes : DataFrame
-        Each `attribute` of the card or of a fold's card, the weightiest first. Its `weight` is the standard deviation
-        of its points on the card over the training rows, and `folds` is how many of the folds' cards give it points.
+        Each `attribute` of the scenario, the weightiest first. Its `weight` is the standard deviation of its points on
+        the card over the training rows, and `folds` is how many of the folds' cards give it points. Its
+        `information_value` is on the card's levels or, if it is not on the card, on the scenario's. `cost` is what the
+        scenario says of faking it.
     changed_decisions : float or None
         The share of the applicants whom their fold's card decides otherwise than the card does. None without folds.
     changed_by_fold : tuple of float
@@ -78,6 +94,8 @@ class Validation:
 
     odds: StatedOdds
     levels: pd.DataFrame = field(repr=False)
+    own_levels: pd.DataFrame | None = field(repr=False)
+    ranking: pd.DataFrame = field(repr=False)
     bands: pd.DataFrame = field(repr=False)
     basis: str
     odds_hold: bool
@@ -88,10 +106,15 @@ class Validation:
     checks: tuple[str, ...] = field(repr=False)
 
 
-def validate(card: Scorecard, split: Split, fold_cards: Sequence[Scorecard], checks: Checks = ()) -> Validation:
-    """The tables of a card of all training rows. `fold_cards` has the card of each fold that measures."""
+def validate(
+    card: Scorecard, split: Split, fold_cards: Sequence[Scorecard], checks: Checks = (), own: ScoringRule | None = None
+) -> Validation:
+    """The tables of a card of all training rows, and of the user's `own` rule.
+
+    `fold_cards` has the card of each fold that measures.
+    """
     training = split.training
-    odds, weights = StatedOdds.of(card, training), attribute_weights(card, training)
+    odds = StatedOdds.of(card, training)
     refitted = fold_cards if split.is_refitted else ()
     measuring = Sample.of([fold.held_out for fold in split.measuring])
     edges, bands, log_odds = _banded(card, odds, split, refitted, measuring)
@@ -107,13 +130,18 @@ def validate(card: Scorecard, split: Split, fold_cards: Sequence[Scorecard], che
         )
         changed = float(measuring.shares @ differs)
         changed_by_fold = measuring.grouped(split.fold_of_row, len(refitted)).means(differs).tolist()
+    own_levels = None
+    if isinstance(own, CardRule) and own.kind == POINTS_TABLE:
+        own_levels = _levels(own.card, training, own.checks)
     return Validation(
         odds=odds,
-        levels=_levels(card, list(weights), Moves(training, training, checks)),
+        levels=_levels(card, training, checks),
+        own_levels=own_levels,
+        ranking=_ranking(split, fold_cards, checks, own),
         bands=_bands(edges, bands, log_odds, is_approved=least_scores >= card.cutoff),
         basis=split.basis,
         odds_hold=are_borne_out(log_odds, bands),
-        attributes=_attributes(weights, refitted),
+        attributes=_attributes(card, training, refitted),
         changed_decisions=changed,
         changed_by_fold=tuple(changed_by_fold),
         cutoff=card.cutoff,
@@ -155,15 +183,48 @@ def one_decision(card: Scorecard, rows: Applicants) -> bool | None:
     return True if approves.all() else None if approves.any() or is_gamed_by_good else False
 
 
-def _levels(card: Scorecard, names: Sequence[str], moves: Moves) -> pd.DataFrame:
-    sample, table, parts = Sample.of([moves.applicants]), card.table(), []
-    for name in names:
+def _levels(card: Scorecard, training: Applicants, checks: Checks) -> pd.DataFrame:
+    # A lie that a check may miss can be told at its plain price.
+    leaky = [check for check in checks if check.catch is not None and check.catch < 1]
+    bad = Moves(training, training, tuple(check for check in checks if check not in leaky)).bad
+    sample, table, parts = Sample.of([training]), card.table(), []
+    for name in attribute_weights(card, training):
         bins, points = card.bins[name], _points(table, name)
-        levels = sample.grouped(_levels_of(moves.applicants, bins), len(points))
-        prices = _prices_of_faking(moves.bad, bins, points)
-        lines = table[table["attribute"] == name]
-        parts.append(lines.assign(rows=levels.rows, share=levels.shares, bad_rate=levels.bad_rates, price=prices))
+        levels = sample.grouped(_levels_of(training, bins), len(points))
+        figures: dict[str, Any] = {
+            "rows": levels.rows,
+            "share": levels.shares,
+            "bad_rate": levels.bad_rates,
+            "price": _prices_of_faking(bad, bins, points),
+            "catch": 1.0 - math.prod(1 - (check.catch or 0) for check in leaky if name in check.attributes),
+            "turns": _turns(bins, points),
+        }
+        parts.append(table[table["attribute"] == name].assign(**figures))
     return pd.concat(parts, ignore_index=True)
+
+
+def _turns(bins: Bins, points: Floats) -> Booleans:
+    """For each line, whether the points of an ordered attribute go the other way after it."""
+    rungs = np.array(bins.ordinary_levels if bins.is_ordered else [], dtype=np.intp)
+    lower, upper = points[rungs[:-1]], points[rungs[1:]]
+    steps = np.flatnonzero(lower != upper)
+    rises = (upper > lower)[steps]
+    return np.isin(np.arange(len(points)), rungs[steps[1:][rises[1:] != rises[:-1]]])
+
+
+def _ranking(split: Split, fold_cards: Sequence[Scorecard], checks: Checks, own: ScoringRule | None) -> pd.DataFrame:
+    """Each fold's rows are ranked apart, as the folds' cards may be on different scales."""
+    figures = []
+    for fold, card in zip(split.measuring, fold_cards, strict=True):
+        rule = CardRule.of(card, fold.training, known=checks)
+        outcomes = {"card": attack(rule, Moves(fold.held_out, fold.training), explained=True)}
+        if own is not None:
+            outcomes["current"] = attack(own, Moves(fold.held_out, split.everyone), explained=True)
+        for name, outcome in outcomes.items():
+            today, attacked = outcome.curve, shown_curve(outcome)
+            figures.append((name, today.gini, attacked.gini, today.ks, attacked.ks))
+    columns = ["rule", "gini_today", "gini_attacked", "ks_today", "ks_attacked"]
+    return pd.DataFrame(figures, columns=columns).groupby("rule").mean()
 
 
 def _prices_of_faking(bad: Moves, bins: Bins, points: Floats) -> list[Money]:
@@ -235,8 +296,22 @@ def _bands(edges: Floats, bands: Groups, log_odds: Floats, is_approved: Booleans
     )
 
 
-def _attributes(weights: Mapping[str, float], refitted: Sequence[Scorecard]) -> pd.DataFrame:
-    folds = Counter(name for card in refitted for name in columns_with_points(card))
-    names = [*weights, *(name for name, _ in folds.most_common() if name not in weights)]
-    rows = [(name, weights.get(name, 0.0), folds[name]) for name in names]
-    return pd.DataFrame(rows, columns=["attribute", "weight", "folds"])
+def _attributes(card: Scorecard, training: Applicants, refitted: Sequence[Scorecard]) -> pd.DataFrame:
+    weights, sample, scenario = attribute_weights(card, training), Sample.of([training]), training.scenario
+    folds = Counter(name for each in refitted for name in columns_with_points(each))
+    rows = []
+    for name in scenario.attributes:
+        levels = _levels_of(training, card.bins.get(name) or training.bins[name])
+        cost = scenario.attributes[name].cost_in_words
+        rows.append((name, weights.get(name, 0.0), folds[name], _information_value(levels, sample), cost))
+    table = pd.DataFrame(rows, columns=["attribute", "weight", "folds", "information_value", "cost"])
+    return table.sort_values(["weight", "folds", "information_value"], ascending=False, ignore_index=True)
+
+
+def _information_value(levels: Integers, sample: Sample) -> float:
+    """A level that one class lacks gets half a row of it."""
+    is_met, by_class = np.bincount(levels) > 0, []
+    for rows, size in zip((~sample.is_bad, sample.is_bad), sample.class_sizes, strict=True):
+        shares = np.bincount(levels, sample.shares * rows)[is_met] / sample.shares[rows].sum()
+        by_class.append(np.where(shares > 0, shares, 0.5 / size))
+    return information_value(*by_class)

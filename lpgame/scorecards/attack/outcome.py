@@ -35,8 +35,8 @@ class Outcome(DecidedRows):
         By cost factor, each row's chance of being approved under attack, as it may or may not be strategic.
     spent : mapping of float to array
         By cost factor, what each good row pays to get through, on average. Bad rows have 0.
-    check_costs_today : array
-        What the checks cost for each row as it is.
+    check_costs_today, checked_today : array
+        What the checks cost for each row as it is, and 1 if it is checked.
     check_costs, checked : mapping of float to array
         By cost factor, what they cost for each row under attack, on average, and its chance of being checked.
     responses : mapping of float to (Responses, Responses)
@@ -46,6 +46,7 @@ class Outcome(DecidedRows):
     approved: Mapping[float, Floats] = field(repr=False)
     spent: Mapping[float, Floats] = field(repr=False)
     check_costs_today: Floats = field(repr=False)
+    checked_today: Floats = field(repr=False)
     check_costs: Mapping[float, Floats] = field(repr=False)
     checked: Mapping[float, Floats] = field(repr=False)
     responses: Mapping[float, tuple[Responses, Responses]] = field(default_factory=dict, repr=False)
@@ -110,7 +111,7 @@ class Outcome(DecidedRows):
     def _of(parts: Sequence["Outcome"], combined: Callable[[list[Any]], Any], book: Book) -> "Outcome":
         """The outcome each of whose arrays is `combined` from those of the parts."""
         fields: dict[str, Any] = {}
-        for name in ("is_bad", "risks", "passes", "check_costs_today"):
+        for name in ("is_bad", "risks", "passes", "check_costs_today", "checked_today"):
             fields[name] = combined([getattr(each, name) for each in parts])
         for name in ("approved", "spent", "check_costs", "checked"):
             fields[name] = {at: combined([getattr(each, name)[at] for each in parts]) for at in parts[0].approved}
@@ -156,9 +157,10 @@ def attack(rule: Rule, moves: Moves, cost_factors: Sequence[float] = (1.0,), *, 
             check_costs[factor] = (1 - strategic) * (run_today @ prices) + strategic * (run @ prices)
             checked[factor] = (1 - strategic) * run_today.any(axis=1) + strategic * run.any(axis=1)
     today = zeros if run_today is None else run_today @ prices
+    is_run = zeros if run_today is None else run_today.any(axis=1).astype(float)
     risks = rule.risks(applicants)
     return Outcome(
-        applicants.stakes, is_bad, book, risks, passes, approved, spent, today, check_costs, checked, responses
+        applicants.stakes, is_bad, book, risks, passes, approved, spent, today, is_run, check_costs, checked, responses
     )
 
 

@@ -70,6 +70,13 @@ class Book:
         arrays: dict[str, Any] = {name: np.concatenate([getattr(book, name) for book in books]) for name in names}
         return replace(books[0], **arrays)
 
+    @property
+    def about_weights(self) -> list[str]:
+        """A hint for when rows with sampling weights prove nothing, as those weights may be meant as counts."""
+        if self.weights is None or self.counts is not None:
+            return []
+        return ["A weight adds no evidence. If a row stands for so many observed applicants, give its column as count."]
+
     def shares(self, is_bad: Booleans, bad_share: float) -> Floats:
         """Each row's share of all applicants, of whom `bad_share` are bad."""
         weights = or_ones(self.weights, len(is_bad))

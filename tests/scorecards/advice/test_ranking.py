@@ -77,7 +77,7 @@ def test_the_figures_are_those_of_what_the_applicants_show(table, score, bad_lia
     rows = read_applicants(table, scenario, every_column=True)
     rule = rule_of(score, rows)
     reach = Reach.of(rule, Moves(rows, rows), (1.0,))
-    ranking = ranking_under(attack(rule, Moves(rows, rows), explained=True), rule, rows, reach, "all rows")
+    ranking = ranking_under(attack(rule, Moves(rows, rows), explained=True), reach, "all rows")
     check(ranking.today, table, 0.1)
     check(ranking.attacked, table, 0.1, bad_liars, good_liars)
 
