@@ -29,7 +29,7 @@ def accuracies(training, test):
 
 if __name__ == "__main__":
     header("Table", "Split", "Baseline", "Our card", "We report", "Furthest behind", "Fit")
-    for name in ("credit", "fraud"):
+    for name in ("credit", "fraud", "distress"):
         table = pd.read_csv(SHARED_DATA / "strategic" / f"{name}.csv.gz")
         is_test = (table["part"] == "test").to_numpy()
         drawn = [np.random.default_rng(100 + seed).permutation(is_test) for seed in range(DRAWN_SPLITS)]

@@ -9,7 +9,7 @@ GAIN = 2.0
 
 def strategic_scenario(table, **changes):
     """Both classes game the columns whose names hold an x."""
-    costs = {name: {"per_unit": 1, "power": 2} for name in table.filter(like="x")}
+    costs = {name: {"per_unit": 1, "power": 2, "min": -np.inf, "max": np.inf} for name in table.filter(like="x")}
     stakes = {"profit": GAIN, "good_profit": GAIN, "good_strategic_share": 1}
     return lg.Scenario(**{"label": "y", "bad": "bad", "attributes": costs} | stakes | changes)
 

@@ -32,6 +32,7 @@ from lpgame.tables.columns.book import or_ones
 
 _TAIL = 0.005  # the share of the rows, at each end of a column, that its edges need not cover
 _EDGES = 16  # at least so many cover the rest. With fewer, a row loses a part of its reach by chance
+_LEAST_SPREAD = 0.2  # of the reach. An amount that varies less would get a slope so steep that all lies go there
 _BUDGET_STEPS = 200  # into which a good row's profit is cut, to share it among the amounts
 
 
@@ -48,7 +49,7 @@ def landing_card(problem: Problem, moves: Moves, settings: FitSettings, used: Bo
     honest = replace(problem.without_lies(), checks=())
     of_others = fitted_points(honest, Regression.of(honest, used & others), nothing, settings.seed)
     points = dict(zip(bins, np.split(of_others, problem.starts[1:-1]), strict=True))
-    slopes, points = _regression(training, bins, [name for name in bins if name in ladders], points)
+    slopes, points = _regression(training, bins, {name: ladders[name] for name in bins if name in ladders}, points)
 
     shifts = [_best_shifts(training, ladders, slopes, factor) for factor in settings.cost_factors]
     for name, slope in slopes.items():
@@ -79,7 +80,7 @@ def _gamed_amounts(moves: Moves) -> dict[str, Ladder]:
 
 
 def _regression(
-    training: Applicants, bins: Mapping[str, Bins], amounts: Sequence[str], points: Mapping[str, Floats]
+    training: Applicants, bins: Mapping[str, Bins], amounts: Mapping[str, Ladder], points: Mapping[str, Floats]
 ) -> tuple[dict[str, float], dict[str, Floats]]:
     """scikit-learn's default ridge on the standardised amounts, on their empty cells and codes, and on other `points`.
 
@@ -89,11 +90,13 @@ def _regression(
 
     weights = or_ones(training.evidence, len(training))
     columns, means, spreads = [sum(points[name][training.levels(own)] for name, own in bins.items())], {}, {}
-    for name in amounts:
+    for name, ladder in amounts.items():
         is_amount = _is_amount(training, bins[name])
         numbers = training.column(name).numbers.clip(*_range_of(training, bins[name]))
         means[name] = np.average(numbers[is_amount], weights=weights[is_amount])
-        spreads[name] = math.sqrt(np.average((numbers[is_amount] - means[name]) ** 2, weights=weights[is_amount]))
+        spread = math.sqrt(np.average((numbers[is_amount] - means[name]) ** 2, weights=weights[is_amount]))
+        reach = max(_distances(ladder, np.array([training.book.good_profit]), is_up=up)[0] for up in (False, True))
+        spreads[name] = max(spread, _LEAST_SPREAD * reach)
         columns.append(np.where(is_amount, (numbers - means[name]) / spreads[name], 0.0))
         columns += [training.levels(bins[name]) == level for level in bins[name].asides]
     model = LogisticRegression(solver="newton-cholesky", tol=1e-8)
@@ -125,10 +128,7 @@ def _best_shifts(
 ) -> dict[str, float]:
     """How far a good row moves in each amount, if it spends all its profit on them to raise the linear score."""
     spends = np.linspace(0, training.book.good_profit, _BUDGET_STEPS + 1)
-    distances = {}
-    for name, slope in slopes.items():
-        reaches = [_reach(cost, spends / cost_factor, is_up=slope > 0) for cost in ladders[name].costs]
-        distances[name] = np.nan_to_num(np.min(reaches, axis=0), posinf=0.0)  # no edge stops a free move
+    distances = {name: _distances(ladders[name], spends / cost_factor, is_up=slopes[name] > 0) for name in slopes}
 
     # Dynamic programming: best[b] is the most that the amounts so far gain for b steps of the budget.
     steps = np.arange(_BUDGET_STEPS + 1)
@@ -142,6 +142,12 @@ def _best_shifts(
         shifts[name] = math.copysign(distances[name][spent_on[name][budget]], slopes[name])
         budget -= spent_on[name][budget]
     return shifts
+
+
+def _distances(ladder: Ladder, spends: Floats, *, is_up: bool) -> Floats:
+    """How far each sum takes a row along a ladder. No edge stops a free move, so that counts as 0."""
+    reaches = [_reach(cost, spends, is_up=is_up) for cost in ladder.costs]
+    return np.asarray(np.nan_to_num(np.min(reaches, axis=0), posinf=0.0))
 
 
 def _reach(cost: Cost, spends: Floats, *, is_up: bool) -> Floats:

@@ -7,7 +7,6 @@ from scipy.stats import norm
 
 import lpgame as lg
 from exact_attacker import GAIN, gets_through, strategic_scenario
-from support import moves_of
 
 SHIFT = np.array([1.0, -0.8, 0.5])  # between the means of the classes
 BAYES_ACCURACY = norm.cdf(np.linalg.norm(SHIFT) / 2)
@@ -33,6 +32,14 @@ def test_a_gamed_card_is_as_accurate_as_bayes_rule_is_ungamed(gain):
     assert all(np.diff(list(points.values())).all() for points in card.points.values())
 
 
+def test_an_amount_that_hardly_varies_does_not_draw_all_the_lies():
+    """The further column tells as much as any, but a row can move a thousand times as far as its values lie apart."""
+    random = np.random.default_rng(2)
+    training, later = (each.assign(x3=random.normal(0.5 * (each["y"] == "good")) / 1_000) for each in (TRAINING, LATER))
+    card = lg.fit_scorecard(training, strategic_scenario(training), cost_factors=[1])
+    assert np.mean(gets_through(card, later, GAIN) == (later["y"] == "good")) > BAYES_ACCURACY - 0.015
+
+
 def test_the_scenarios_edges_size_and_monotone_have_the_last_word():
     cost = {"per_unit": 1, "power": 2}
     attributes = {"x0": cost | {"edges": [0, 1, 2]}, "x1": cost | {"monotone": "down"}, "x2": cost}
@@ -41,10 +48,11 @@ def test_the_scenarios_edges_size_and_monotone_have_the_last_word():
     assert (np.diff(list(card.points["x1"].values())) <= 0).all()
 
 
-def test_no_edges_are_placed_where_only_bad_rows_game():
-    scenario = strategic_scenario(TRAINING, good_strategic_share=0, profit=0.1)
-    card, own = lg.fit_scorecard(TRAINING, scenario), moves_of(TRAINING, scenario).training.bins
-    assert all(len(bins.edges) and set(bins.edges) <= set(own[name].edges) for name, bins in card.bins.items())
+def test_edges_stay_within_the_data_where_only_bad_rows_game():
+    card = lg.fit_scorecard(TRAINING, strategic_scenario(TRAINING, good_strategic_share=0, profit=0.1))
+    assert len(card.bins) == 3
+    for name, bins in card.bins.items():
+        assert TRAINING[name].min() < bins.edges.min() <= bins.edges.max() < TRAINING[name].max()
 
 
 def test_placed_edges_stand_beside_codes_empty_cells_and_categories(tmp_path):
