@@ -10,6 +10,7 @@ from lpgame.model.errors import LpgameError
 from lpgame.model.quantities import Booleans, Floats
 from lpgame.scorecards.attack.moves import Moves
 from lpgame.scorecards.cards.card import Scorecard
+from lpgame.scorecards.fit.candidates import best_of
 from lpgame.scorecards.fit.groundwork import Groundwork
 from lpgame.scorecards.fit.landing import landing_card
 from lpgame.scorecards.fit.lines import card_of
@@ -22,6 +23,7 @@ from lpgame.scorecards.fit.settings import FitSettings
 from lpgame.tables.checks import Checks, in_doubt
 from lpgame.tables.sections import Scale
 
+_NEXT_TO_USELESS = 0.99  # of the cost without a classifier
 _SPARE_ATTRIBUTES = 3  # beyond a card's size. So many are taken out one by one, with a fit for each choice
 
 
@@ -46,6 +48,12 @@ class FittedCards:
             used = listed = self._attributes_for_size(problem, self.settings.size)
             points = self._points_on(problem, used, kept=used)
         candidate = on_scale(problem.merged_under(points), points, self._scale)
+        if self.settings.size is None and (problem.approval_rate or candidate.cost > _NEXT_TO_USELESS):
+            # A cheap column that tells much can keep all liars so far above the cut-off that the rounds miss them.
+            dear = used & (listed | self._is_dear)
+            if dear.any() and (dear != used).any():
+                points = self._points_on(problem, dear, listed)
+                candidate = best_of([candidate, on_scale(problem.merged_under(points), points, self._scale)])
         if landing := landing_card(problem, self._moves, self.settings, used):
             # The other card follows the rows more closely, and so may look better on them by two standard errors.
             noise = math.sqrt(candidate.cost * problem.row_stake / problem.cost_without_classifier)
@@ -131,6 +139,12 @@ class FittedCards:
         problem, game = self._rivals_problem, self._moves.game
         cheapest = np.array([cheapest_paid_move(game.attribute(name)) for name in problem.bins])
         return [ridge_logistic(problem, used) for used in dear_columns(cheapest)]
+
+    @cached_property
+    def _is_dear(self) -> Booleans:
+        """Whether each attribute is among those on which a plain regression does best under attack."""
+        problem = self._rivals_problem
+        return problem.ranges(best_under_attack(problem, self._dear_regressions)) > 0
 
     def _rival(self, problem: Problem, log_odds: Floats) -> Scorecard:
         return card_of(on_scale(problem, log_odds, self._scale), np.zeros(problem.attributes, dtype=bool), self._moves)

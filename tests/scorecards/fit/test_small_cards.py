@@ -151,7 +151,8 @@ def test_the_approval_rate_is_met_with_the_classes_weighted(rate):
 def test_the_fit_meets_the_rate_for_less_than_a_lower_cutoff_does():
     """The flag marks few rows, but very bad ones. It matters only once nearly all must be approved."""
     table = drawn(lambda rows: np.where(rows["x"] < 0.5, -1, 1) - 3 * (rows["x"] < 0.5) * (rows["z"] < 0.2))
-    scenario = scenario_of({"x": FIXED, "z": FIXED})
+    table["w"] = np.where(table["y"], 0.0, 1.0)  # it tells all today, but is free to fake
+    scenario = scenario_of({"x": FIXED, "z": FIXED, "w": {}})
     free, held = lg.fit_scorecard(table, scenario), lg.fit_scorecard(table, scenario, approval_rate=0.88)
     lowered = lg.Scorecard(free.points, np.quantile(free.score(table), 0.12, method="lower"), bins=free.bins)
     assert held.approves(table).mean() >= 0.88
@@ -186,3 +187,46 @@ def test_a_cap_may_name_its_attribute_and_the_evidence_prices_each_constraint():
 def test_a_constraint_that_cannot_be_is_named(arguments, words):
     with pytest.raises(lg.LpgameError, match=words):
         lg.fit_scorecard(TABLE, SCENARIO, **arguments)
+
+
+def test_an_edge_is_found_far_in_a_tail():
+    table = pd.DataFrame({"x": np.arange(5_000), "y": np.arange(5_000) < 60})
+    card = lg.fit_scorecard(table, scenario_of({"x": FIXED}))
+    assert card.approves(table).tolist() == (~table["y"]).tolist()
+
+
+def test_no_decision_depends_on_the_order_or_the_names_of_attributes_and_categories():
+    approved = lg.fit_scorecard(TABLE, SCENARIO).approves(TABLE)
+    names = {"score": "z", "income": "y", "usage": "x", "home": "a"}
+    table = TABLE.rename(columns=names).replace({"a": {"Rent": "A", "Own": "zz", "None": "b"}})
+    attributes = {names[name]: spec for name, spec in reversed(SCENARIO.attributes.items())}
+    assert np.array_equal(lg.fit_scorecard(table, SCENARIO.changed(attributes=attributes)).approves(table), approved)
+
+
+def test_a_sampling_weight_adds_no_evidence_and_the_warning_names_count():
+    table = pd.DataFrame({"x": ["a", "b"] * 2, "y": [False, False, True, True], "n": [900, 100, 300, 700]})
+    with pytest.warns(UserWarning, match="give its column as count"):
+        lg.fit_scorecard(table, scenario_of({"x": FIXED}, weight="n"))
+    assert lg.fit_scorecard(table, scenario_of({"x": FIXED}, count="n")).approves(table[:2]).tolist() == [True, False]
+    verdict = lg.audit_data(lg.audit(table, scenario_of({"x": FIXED}, weight="n")))["verdict"]
+    assert "give its column as count" in verdict[1]
+
+
+@pytest.mark.parametrize("is_checked", [False, True])
+def test_leaving_a_field_blank_passes_no_one_who_is_declined(is_checked):
+    """Today only good applicants leave x blank. A check cannot verify what is not stated."""
+    table = drawn(lambda rows: 4 * rows["x"] + 3 * rows["z"] - 3.5)
+    table.loc[~table["y"] & (table.index % 20 == 0), "x"] = np.nan
+    check = {"name": "look", "price": 0.001, "attributes": {"x": FIXED}}
+    cost = {"per_level": 5} if is_checked else {"per_level": 80}
+    card = lg.fit_scorecard(table, scenario_of({"x": cost, "z": FIXED}, checks=[check]), checks=["look"] * is_checked)
+    declined = table[~card.approves(table) & table["y"]]
+    assert "x" in card.points and card.approves(declined.assign(x=np.nan)).mean() < 0.05
+
+
+@pytest.mark.parametrize(("bend", "turns"), [(0, 0), (8, 1)])
+def test_a_ladder_turns_only_where_the_rows_clearly_do(bend, turns):
+    for seed in range(5):
+        table = drawn(lambda rows: rows["x"] - 0.5 - bend * ((rows["x"] - 0.5) ** 2 - 0.08), rows=3_000, seed=seed)
+        steps = np.diff(list(lg.fit_scorecard(table, scenario_of({"x": FIXED})).points["x"].values()))
+        assert np.count_nonzero(np.diff(np.sign(steps))) == turns
