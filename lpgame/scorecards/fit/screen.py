@@ -21,6 +21,7 @@ from lpgame.tables.noise import FALSE_DISCOVERY_RATE, discoveries, information_v
 
 _FALSE_ALARMS = 0.02  # Bonferroni's bound on the chance that the second test lets in any noise
 _MOST_FALSE_DISCOVERIES = 0.2
+_FURTHER_NOISE = 0.3  # columns with a high p-value that are counted besides, so that the share of noise is never 0
 _USEFUL = 0.02  # the information value below which lenders call a column useless
 
 
@@ -33,7 +34,7 @@ def telling_alone(training: Applicants) -> set[str]:
     game = training.game_by_column
     p_values = p_values_of(game, training.effective_class_sizes)
     # Half of the columns of pure noise have a p-value over one half (Storey, 2002).
-    noise_share = 2 * (1 + sum(each > 0.5 for each in p_values.values())) / max(len(p_values), 1)
+    noise_share = 2 * (_FURTHER_NOISE + sum(each > 0.5 for each in p_values.values())) / max(len(p_values), 1)
     likely = discoveries(p_values, min(FALSE_DISCOVERY_RATE / noise_share**2, _MOST_FALSE_DISCOVERIES))
     useful = {each.name for each in game.attributes if information_value(each.good, each.bad) >= _USEFUL}
     return discoveries(p_values) | (likely & useful)
