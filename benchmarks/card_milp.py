@@ -1,7 +1,7 @@
-"""How long the card's MILP takes to prove a card best, and what the proof gains over the descent.
+"""How long the card's MILP takes to prove a card best, and what the proof gains over the fit.
 
-Each scenario is cut down to the four columns that its unpruned card weighs most. The last cases are made up:
-one attribute of 400 levels with a matrix of costs, on which both classes game.
+Each scenario is cut down to the four columns that `drop_cheap` weighs most. The last cases are made up: one attribute
+of 400 levels with a matrix of costs, on which both classes game.
 """
 
 import numpy as np
@@ -17,9 +17,9 @@ LEVELS = 400
 
 
 def strongest(table, scenario):
-    card = fitted_cards(table, scenario).unpruned
-    names = np.array(list(scenario.attributes))[np.argsort(-card.problem.spreads(card.points), kind="stable")[:COLUMNS]]
-    return scenario.changed(attributes={name: scenario.attributes[name] for name in names.tolist()}, checks=[])
+    card = fitted_cards(table, scenario).drop_cheap
+    names = list(card.points)[:COLUMNS]
+    return scenario.changed(attributes={name: scenario.attributes[name] for name in names}, checks=[])
 
 
 def one_attribute(reach, seed):
@@ -38,14 +38,16 @@ def one_attribute(reach, seed):
 
 def measure(name, table, scenario, factors=(0.5, 1, 2)):
     seconds, solution = timed(lambda: lg.formulate_card(table, scenario, factors).solve(time_limit=60))
-    descent = fitted_cards(table, scenario, cost_factors=factors).unpruned
-    baseline = descent.problem.cost_without_classifier
-    row(name, f"{descent.cost:.4f}", f"{solution.expected_cost / baseline:.4f}", solution.status, f"{seconds:.2f} s")
+    card = lg.fit_scorecard(table, scenario, cost_factors=factors)
+    attacks = [lg.frozen_attack(table, scenario, card, cost_factor=each) for each in factors]
+    costs = np.array([np.mean([each.expected_cost for each in attacks]), solution.expected_cost])
+    shares = costs / attacks[0].cost_without_classifier
+    row(name, *(f"{share:.4f}" for share in shares), solution.status, f"{seconds:.2f} s")
 
 
 if __name__ == "__main__":
     lg.formulate_card(*loans(200)).solve(time_limit=1)  # loads the compiled code
-    header("Problem", "Descent", "MILP", "Status", "Time")
+    header("Problem", "Fit", "MILP", "Status", "Time")
     for name in ("phishing", "bundled", "spam", "spam-low-profit"):
         table, scenario = case(name)
         measure(name, table, strongest(table, scenario))

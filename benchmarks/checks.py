@@ -1,4 +1,4 @@
-"""The hardened card with one check, on held-out rows and with the check's price, beside a recorded prototype.
+"""The hardened card with one check, on held-out rows and with the check's price.
 
 Row i of each table is held out in fold i % 3. Costs are shares of that of having no classifier.
 """
@@ -14,12 +14,8 @@ from support import SHARED_DATA
 
 SCENARIOS = Path(__file__).with_name("scenarios") / "checks"
 FOLDS = 3
-LOANS_SAMPLED = 20_000  # as for the prototype
-CASES = {  # the table, and the prototype's cost with a perfect check and at a catch of 0.8
-    "loans": ("lending_club_2007_2011.csv.gz", 0.883, 0.902),
-    "spam": ("spambase.csv.gz", 0.290, 0.351),
-    "phishing": ("phishing_websites.csv.gz", 0.198, 0.259),
-}
+LOANS_SAMPLED = 20_000
+TABLES = {"loans": "lending_club_2007_2011.csv.gz", "spam": "spambase.csv.gz", "phishing": "phishing_websites.csv.gz"}
 
 
 def held_out(table, scenario):
@@ -36,12 +32,12 @@ def held_out(table, scenario):
 
 
 if __name__ == "__main__":
-    header("Scenario", "`catch`", "Cost", "If all were checked", "Share checked", "Prototype")
-    for name, (file, *references) in CASES.items():
+    header("Scenario", "`catch`", "Cost", "If all were checked", "Share checked")
+    for name, file in TABLES.items():
         table, scenario = pd.read_csv(SHARED_DATA / file), lg.Scenario.read(SCENARIOS / f"{name}.toml")
         if name == "loans":
             table = table.sample(LOANS_SAMPLED, random_state=0)
-        for catch, reference in zip((1.0, 0.8), references, strict=True):
+        for catch in (1.0, 0.8):
             checks = [each.model_dump() | {"catch": catch} for each in scenario.checks]
             figures = held_out(table, scenario.changed(checks=checks))
-            row(name, f"{catch:g}", *(f"{each:.3f}" for each in (*figures, reference)))
+            row(name, f"{catch:g}", *(f"{each:.3f}" for each in figures))

@@ -1,6 +1,6 @@
 """The hardened card against its rivals on held-out rows, and the time of a fit against scikit-learn's.
 
-The folder `scenarios` has the scenarios, and names the table and the reference figure of each.
+The folder `scenarios` has the scenarios, and names the table of each.
 Row i of each table is held out in fold i % 3. Every card is measured by the public attack on raw rows.
 """
 
@@ -108,12 +108,12 @@ def apart(function, *arguments):
 
 
 if __name__ == "__main__":
-    header("Scenario", *(f"`{rule}`" for rule in RULES), "Reference method")
+    header("Scenario", *(f"`{rule}`" for rule in RULES))
     attacked = []
-    for name, reference in REFERENCE.items():
+    for name in REFERENCE:
         costs = held_out_costs(name)
-        attacked.append([*(costs[rule][1] for rule in RULES), reference["attacked"]])
-        row(name, *("{:.3f} → {:.3f}".format(*costs[rule]) for rule in RULES), f"{attacked[-1][-1]:.3f}")
+        attacked.append([costs[rule][1] for rule in RULES])
+        row(name, *("{:.3f} → {:.3f}".format(*costs[rule]) for rule in RULES))
     row("Mean, attacked", *(f"{mean:.3f}" for mean in np.mean(attacked, axis=0)))
 
     header("Table", "Fit", "Peak memory", "Ratio")
