@@ -55,7 +55,7 @@ def fit():
     # The fit takes as many steps on any table, and they are slow when interpreted.
     costs = {"score": {"fixed": True, "bins": 3}, "income": {"flat": 600, "bins": 2}}
     scenario = lg.Scenario(
-        label="status", bad=["Charged Off"], profit=1000, bad_share=0.5, weight="copies", attributes=costs
+        label="status", bad=["Charged Off"], profit=1000, bad_share=0.5, count="copies", attributes=costs
     )
     return lg.fit_scorecard(table, scenario, cost_factors=[1]).score(table).tolist()
 

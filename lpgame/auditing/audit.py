@@ -47,8 +47,8 @@ from lpgame.tables.checks import as_checks
 from lpgame.tables.files.sources import Source
 from lpgame.tables.labels import RowCounts
 from lpgame.tables.limits import check_limits
+from lpgame.tables.proposals import placeholders_in
 from lpgame.tables.scenario import Scenario
-from lpgame.tables.starter import placeholders_in
 
 logger = logging.getLogger(__name__)
 

@@ -31,7 +31,7 @@ from lpgame.scorecards.advice.comparison import HARDENED, WITHOUT_CHECKS, WITHOU
 from lpgame.scorecards.advice.validation import one_decision
 from lpgame.scorecards.attack.frozen import FrozenAttack
 from lpgame.scorecards.attack.outcome import Outcome
-from lpgame.tables.starter import placeholders_in
+from lpgame.tables.proposals import placeholders_in
 
 RULE_NAMES = {
     "hardened": "This card",

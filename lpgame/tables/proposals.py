@@ -9,6 +9,7 @@ import pandas as pd
 
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.tables.amounts import written_step
+from lpgame.tables.applicants import Applicants
 from lpgame.tables.binning import fit_binning
 from lpgame.tables.columns.cells import Cells, matching, number_text
 from lpgame.tables.columns.reading import Column
@@ -19,6 +20,7 @@ from lpgame.tables.tally import Tally
 # Placeholders. Against this profit, a few steps or one change are worth paying for.
 PROFIT = 1000
 PRICE_OF_A_CHANGE = 200
+_ALWAYS_WRITTEN = {"bad_share", "miss_cost", "false_alarm_cost", "bins"}  # by a starter, though each has a default
 _PRICE_OF_THE_SPREAD = 500  # of a lie that crosses the middle half of a column's values
 _MOST_FOR_A_WHOLE_UNIT = 200  # a count moves by whole units, and one more or less is a single change
 
@@ -93,6 +95,24 @@ def settings_for(column: Column) -> dict[str, Any]:
     codes = [int(code) if code.is_integer() else code for code in found]
     amounts = column.numbers[np.isfinite(column.numbers) & ~np.isin(column.numbers, codes)]
     return _cost_of_amounts(amounts) | ({"special": codes} if codes else {})
+
+
+def placeholders_in(rows: Applicants) -> list[str]:
+    """Which parts of a starter scenario are still as they were proposed. A scenario from elsewhere has none."""
+    scenario, parts = rows.scenario, list[str]()
+    if not scenario.model_fields_set >= _ALWAYS_WRITTEN:
+        return parts
+    if (scenario.profit, scenario.miss_cost, scenario.false_alarm_cost) == (PROFIT, 1, 1):
+        parts.append("stakes")
+
+    def is_as_proposed(name: str) -> bool:
+        spec, keys = scenario.attributes[name], settings_for(rows.column(name))
+        return (spec.flat, spec.per_unit and spec.per_unit.up) == (keys.get("flat"), keys.get("per_unit"))
+
+    priced = [name for name, spec in scenario.attributes.items() if spec.flat or spec.per_unit or spec.per_level]
+    if priced and all(map(is_as_proposed, priced)):
+        parts.append("costs of faking")
+    return parts
 
 
 def _cost_of_amounts(amounts: Floats) -> dict[str, float]:

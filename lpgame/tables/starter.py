@@ -26,8 +26,6 @@ from lpgame.tables.sections import AttributeSpec, FileSettings
 _MOST_LABELS_SHOWN = 30
 _MOST_REASONS_SHOWN = 10
 
-_ALWAYS_DRAFTED = {"bad_share", "miss_cost", "false_alarm_cost", "bins"}  # though each has a default
-
 
 def starter_scenario(
     table: Source, label: str, bad: str | Sequence[str], good: str | Sequence[str] = (), **file_settings: Any
@@ -113,24 +111,6 @@ def starter_scenario(
         checked=next((name for name, entry in usable.items() if not entry.get("fixed")), next(iter(usable))),
     )
     return _printable(text)
-
-
-def placeholders_in(rows: Applicants) -> list[str]:
-    """Which parts of a starter scenario are still as they were drafted. A scenario from elsewhere has none."""
-    scenario = rows.scenario
-    if not scenario.model_fields_set >= _ALWAYS_DRAFTED:
-        return []
-    priced = {name: spec for name, spec in scenario.attributes.items() if spec.flat or spec.per_unit}
-    drafted = (proposals.settings_for(rows.column(name, rows.bins[name].reading)) for name in priced)
-    is_unset = {
-        "stakes": (scenario.profit, scenario.miss_cost, scenario.false_alarm_cost) == (proposals.PROFIT, 1, 1),
-        "costs of faking": bool(priced)
-        and all(
-            (spec.flat, spec.per_unit) == (keys.get("flat"), keys.get("per_unit"))
-            for spec, keys in zip(priced.values(), drafted, strict=True)
-        ),
-    }
-    return [part for part in is_unset if is_unset[part]]
 
 
 def _attribute_entries(rows: Applicants, setting: Mark | None) -> tuple[dict[str, dict[str, Any] | str], Mark | None]:

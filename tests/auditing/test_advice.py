@@ -12,6 +12,7 @@ import lpgame as lg
 from lpgame.auditing.flips import Flip
 from lpgame.evidence.paired import Lead
 from lpgame.scorecards.advice import trials
+from lpgame.scorecards.fit.rivals import ridge_logistic
 
 CELLS = [("high", "clean"), ("high", "late"), ("low", "clean"), ("low", "late")] * 2
 KINDS = pd.DataFrame(CELLS, columns=["income", "bureau"]).assign(y=[0] * 4 + [1] * 4, pet="cat")
@@ -39,14 +40,13 @@ def scenario(lie=10, price=0.05, **changes):
 def test_the_advice_is_the_plan_against_individuals_and_shares_its_fits(monkeypatch):
     plan = lg.plan_verification(TABLE, scenario(), against="individuals", folds=2)
     fitted_sets = []
-    fitted = trials._fitted
+    hardened = trials._FITS["hardened"]
 
-    def noting(groundwork, checks, names):
-        if "hardened" in names:
-            fitted_sets.append([check.name for check in checks])
-        return fitted(groundwork, checks, names)
+    def noting(cards):
+        fitted_sets.append([check.name for check in cards.checks])
+        return hardened(cards)
 
-    monkeypatch.setattr(trials, "_fitted", noting)
+    monkeypatch.setitem(trials._FITS, "hardened", noting)
     audit = lg.audit(TABLE, scenario(), folds=2)
     advice = audit.advice
     assert (advice.deploy, advice.checks, advice.card) == ("hardened", plan.checks, plan.card)
@@ -200,11 +200,17 @@ def test_a_change_is_advised_only_if_the_test_rows_prove_it(own):
     assert advice.expected_cost == pytest.approx(BUREAU_ALONE)
 
 
+def fitted_by_heart(problem):
+    """A regression on all levels of the columns that are fixed or checked."""
+    verified = {"bureau", *(name for check in problem.checks for name in check.attributes)}
+    return ridge_logistic(problem, np.isin(list(problem.bins), list(verified)))
+
+
 def test_a_check_is_dropped_from_the_winning_set_unless_it_earns_its_place(monkeypatch):
     """The vet's check helps on the training rows, by chance, so only the set of both is a finalist."""
     monkeypatch.setattr("lpgame.scorecards.advice.contest._FINALISTS", 1)
-    monkeypatch.setattr("lpgame.scorecards.fit.groundwork.telling_attributes", lambda problem: np.ones(3, dtype=bool))
-    monkeypatch.setattr("lpgame.scorecards.fit.cards.pruned", lambda start, spared, seed: start)
+    monkeypatch.setattr("lpgame.scorecards.fit.groundwork.telling_alone", lambda rows: set(rows.scenario.attributes))
+    monkeypatch.setattr("lpgame.scorecards.fit.cards.fitted_points", lambda problem, *_: fitted_by_heart(problem))
     pets = np.random.default_rng(0).choice([f"pet {each}" for each in range(40)], len(TABLE[::5]))
     advice = lg.audit(TABLE[::5].assign(pet=pets), scenario(price=0.001), folds=3).advice
     assert [option.checks for option in advice.options[:2]] == [("payslip",), ("payslip", "vet")]
@@ -231,7 +237,7 @@ def test_a_function_gets_checks_where_they_could_be_proven(fitted_elsewhere, rul
 
 
 def test_a_plain_card_is_advised_where_it_is_clearly_better_and_obeys_monotone(monkeypatch):
-    monkeypatch.setattr("lpgame.scorecards.fit.groundwork.telling_attributes", lambda problem: np.array([False]))
+    monkeypatch.setattr("lpgame.scorecards.fit.cards.fitted_points", lambda problem, *_: np.zeros(problem.levels))
     rows = [
         (x, y) for x, counts in enumerate([(20, 180), (170, 30), (130, 70)]) for y in (0, 1) for _ in range(counts[y])
     ]

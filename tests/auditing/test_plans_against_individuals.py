@@ -48,15 +48,15 @@ def test_the_plan_agrees_with_fitting_and_attacking_every_set():
 
 
 def test_each_fold_is_scored_by_a_card_that_never_saw_it():
-    """Each row has a twin of the other class, so whatever a card learns from one fold is wrong on the other."""
-    table = pd.DataFrame({"id": [f"p{row % 30}" for row in range(60)], "y": [0] * 30 + [1] * 30, "n": 50})
-    scenario = lg.Scenario(label="y", bad=1, profit=1, weight="n", attributes={"id": {}})
+    """A card can learn each applicant's class by his number, but all his rows are in one fold."""
+    table = pd.DataFrame({"id": [f"p{row}" for row in range(20)], "y": [0, 1] * 10, "n": 200}).assign(who=range(20))
+    scenario = lg.Scenario(label="y", bad=1, profit=1, count="n", group="who", attributes={"id": {}})
     checks = [lg.Check("look", 0, {"id": lg.fixed()})]
+    assert lg.plan_verification(table, scenario, checks=checks, against="individuals", folds=0).expected_cost == 0
     plan = lg.plan_verification(table, scenario, checks=checks, against="individuals", folds=2)
     looked = plan.options.set_index("checks").loc[[("look",)]].iloc[0]
     assert plan.checks == () and plan.basis == "held-out rows"
-    assert len(looked["fold_scores"]) == 2
-    assert min(looked["fold_scores"]) > 0.5
+    assert looked["fold_scores"] == pytest.approx((0.5, 0.5))
     assert looked["score"] == pytest.approx(np.mean(looked["fold_scores"]))
 
 

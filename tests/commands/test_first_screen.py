@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -43,15 +44,18 @@ def test_it_says_that_my_rule_costs_more_than_having_none(data):
     gamed = 0.3 * 900 + 0.7 * 500 * declined
     answer = data["answers"][0]["answer"]
     assert answer.startswith("Your points table costs $") and "Naive Bayes" not in " ".join(data["verdict"])
-    assert f"${gamed:.0f} once people game it. That is more than the $270 of having no classifier" in answer
+    assert f"${gamed:.0f} once people game it, if 100.0% of the bad lie where it pays." in answer
+    assert "That is more than the $270 of having no classifier" in answer
 
 
 def test_the_checks_and_the_columns_agree(data):
     _, deploy, checks, _ = data["verdict"]
-    assert (
-        checks.startswith("Buy payslip. A check is run on 40.1% of applicants, which comes to $0.80")
-        and "card on usage and income" in deploy
-    )
+    advice = data["advice"]
+    assert checks.startswith("Buy payslip.") and f"comes to ${2 * advice['checked_share']:.2f} for each" in checks
+    assert "card on income and usage" in deploy and "body lies" in deploy
+    declined, checked = advice["declined_share_today"], advice["checked_share_today"]
+    assert f"declines {declined:.1%} of today's applicants and checks {checked:.1%}" in deploy
+    assert 0 < checked <= 1 - declined + 1e-12
     assert not re.search(r"\b[Dd]rop\b", lg.audit_text(data, full=True))
 
 
@@ -179,3 +183,14 @@ def test_a_card_that_fails_on_the_test_rows_is_not_advised():
     reversed_later = TABLE.assign(score=1400 - TABLE["score"])
     _, deploy, _, how_sure = lg.audit_data(lg.audit(TABLE, scenario, test=reversed_later, folds=0))["verdict"]
     assert deploy.startswith("Use no classifier") and "On test rows, even the best change saves little" in how_sure
+
+
+def test_a_starter_scenario_gets_no_advice_to_deploy_until_its_stakes_and_costs_are_set():
+    draft = lg.Scenario(**tomllib.loads(lg.starter_scenario(TABLE, "status", "Charged Off")))
+    draft = draft.changed(attributes=draft.attributes | {"usage": {"fixed": True}})
+    with_stakes = draft.changed(miss_cost=900, false_alarm_cost=500)
+    with_costs = with_stakes.changed(attributes=draft.attributes | {"home": {"flat": 60}})
+    answers = [lg.audit_data(lg.audit(TABLE, each, folds=2))["verdict"][1] for each in (draft, with_stakes, with_costs)]
+    assert answers[0].startswith("First set the scenario's stakes and costs of faking")
+    assert answers[1].startswith("First set the scenario's costs of faking")
+    assert ["Deploy" in each for each in answers] == [False, False, True]

@@ -52,10 +52,10 @@ def test_numba_is_not_loaded_before_a_fit():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_sample_weight_is_the_scenarios_weight():
+def test_sample_weight_is_the_scenarios_count():
     weights = np.where(TABLE["usage"] > TABLE["usage"].median(), 5.0, 1.0)
     model = lg.HardenedScorecard(COSTS, 1000, bins=4, bad_share=0.5, bad_label="Charged Off")
-    card = lg.fit_scorecard(TABLE.assign(w=weights), SCENARIO.changed(weight="w"))
+    card = lg.fit_scorecard(TABLE.assign(w=weights), SCENARIO.changed(count="w"))
     assert model.fit(X, Y, sample_weight=weights).card_ == card != model.fit(X, Y).card_
     with pytest.raises(lg.LpgameError, match="sample_weight has a negative"):
         model.fit(X, Y, sample_weight=-weights)

@@ -133,7 +133,9 @@ def test_an_audit_a_selection_and_an_export_name_the_group(tmp_path):
     audit = lg.audit(table, scenario.changed(checks=[payslip]), folds=2, plan=True)
     data = lg.audit_data(audit)
     assert [each["name"] for each in data["attributes"]] == ["income & dti", "years", "policy & vehicle"]
-    assert "dti: follows income" in data["attributes"][0]["cost"] and audit.plan.checks == ("payslip",)
+    assert "dti: follows income" in data["attributes"][0]["cost"]
+    by_checks = dict(zip(audit.plan.options["checks"], audit.plan.options["gain"], strict=True))
+    assert by_checks["payslip",] < by_checks[()]
     lg.write_report(audit, tmp_path / "audit.html")
     assert "policy &amp; vehicle" in (tmp_path / "audit.html").read_text()
     assert lg.select(table, scenario, size=1, folds=2)["attributes"].map(len).eq(1).all()

@@ -273,19 +273,21 @@ def climbed(heights: Floats, below: Integers) -> Floats:
     """The sum of each step's height and those below it. A last 0 stands for the ground."""
     totals = np.zeros(len(heights) + 1)
     for step in range(len(heights)):
-        totals[step] = heights[step] + totals[below[step]]
+        totals[step] = heights[step] + (totals[below[step]] if below[step] >= 0 else 0.0)
     return totals
 
 
 @compiled
 def step_totals(by_level: Floats, step_of: Integers, below: Integers) -> Floats:
     """See `Staircase.totals`."""
-    totals = np.zeros(len(below) + 1)
+    totals = np.zeros(len(below))
     for level in range(len(step_of)):
-        totals[step_of[level]] += by_level[level]
+        if step_of[level] >= 0:
+            totals[step_of[level]] += by_level[level]
     for step in range(len(below) - 1, -1, -1):
-        totals[below[step]] += totals[step]
-    return totals[:-1]
+        if below[step] >= 0:
+            totals[below[step]] += totals[step]
+    return totals
 
 
 @compiled

@@ -153,9 +153,10 @@ def test_noise_changes_the_value_of_no_check(cost):
     table = table_of({"x": 1, "z": 0.7, "noise": 0})
     attributes = {"x": FIXED, "z": {"per_level": 10}}
     checks = [{"name": name, "price": 0.001, "attributes": {name: FIXED}} for name in ("z", "noise")]
-    plain = lg.plan_verification(table, scenario_of(attributes, checks=checks[:1]), folds=2, effort=0.2)
-    noisy = lg.plan_verification(table, scenario_of(attributes | {"noise": cost}, checks=checks), folds=2, effort=0.2)
-    assert noisy.checks == plain.checks == ("z",)
+    scenarios = scenario_of(attributes, checks=checks[:1]), scenario_of(attributes | {"noise": cost}, checks=checks)
+    assert [lg.plan_verification(table, each, folds=2, effort=0.2).checks for each in scenarios] == [("z",)] * 2
+    # A further column deals the rows otherwise, so it is the games' scores that are equal.
+    plain, noisy = (lg.plan_verification(lg.build_game(table, each), each, effort=0.2) for each in scenarios)
     assert noisy.curve["score"].tolist() == pytest.approx(plain.curve["score"].tolist())
 
 

@@ -5,9 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ks_2samp
+from sklearn.metrics import roc_auc_score
 
 import lpgame as lg
 from lpgame.evidence.split import Split
+from lpgame.report.data import plain, validation_data
+from lpgame.report.text import as_text
+from lpgame.report.validation import describe_validation
+from lpgame.report.wording import Words
 from lpgame.scorecards.advice.validation import validate
 from lpgame.scorecards.attack.card_bins import with_attackable_bins
 from lpgame.tables.checks import as_checks
@@ -103,9 +109,10 @@ def test_without_folds_the_bands_are_ranges_of_points(test):
 
 
 def test_stretching_a_folds_card_changes_no_band():
-    plain, mixed = (validate(card(), FOLDS, [*map(stretched, each)]) for each in ([2, 2, 2], [2, 3, 7]))
-    pd.testing.assert_frame_equal(plain.bands, mixed.bands, rtol=1e-4)
-    assert mixed.bands["rows"].sum() == len(TABLE) and mixed.odds_hold and mixed.changed_decisions == 0
+    even, mixed = (validate(card(), FOLDS, [*map(stretched, each)]) for each in ([2, 2, 2], [2, 3, 7]))
+    pd.testing.assert_frame_equal(even.bands, mixed.bands, rtol=1e-4)
+    assert mixed.bands["rows"].sum() == len(TABLE)
+    assert mixed.odds_hold == even.odds_hold and mixed.changed_decisions == 0
 
 
 def test_a_row_is_stated_by_its_own_folds_card():
@@ -137,3 +144,49 @@ def test_a_comparison_validates_the_cards_that_its_folds_measured():
     changed = record.pooled.shares @ (record.pooled.passes != record.in_training.passes)
     assert comparison.validation.changed_decisions == pytest.approx(changed)
     assert len(comparison.validation.levels) == len(comparison.card.table())
+
+
+def test_the_information_value_is_the_lenders_and_covers_columns_that_are_not_on_the_card():
+    attributes = validate(card(points={"score": POINTS["score"]}), FOLDS, [card()] * 3).attributes
+    for name, levels in {"home": TABLE["home"], "score": ROW_POINTS["score"]}.items():
+        good, bad = (SHARES[rows].groupby(levels).sum() / SHARES[rows].sum() for rows in (~IS_BAD, IS_BAD))
+        value = attributes.set_index("attribute").loc[name, "information_value"]
+        assert value == pytest.approx(((good - bad) * np.log(good / bad)).sum())
+    assert attributes["attribute"][0] == "score" and len(attributes) == 3
+
+
+def test_the_gini_and_ks_are_those_of_the_scores_that_the_rows_show():
+    """The home is cheap to fake and decides alone, so every bad applicant shows the best one."""
+    scenario = SCENARIO.changed(weight=None)
+    split = Split.read(TABLE, scenario, folds=0)
+    on_home = card(split, {"home": POINTS["home"]}, cutoff=9)
+    ranking = validate(on_home, split, [on_home]).ranking.loc["card"]
+    for state, points in {"today": ROW_POINTS["home"], "attacked": ROW_POINTS["home"].mask(IS_BAD, 9)}.items():
+        assert ranking[f"gini_{state}"] == pytest.approx(2 * roc_auc_score(~IS_BAD, points) - 1)
+        assert ranking[f"ks_{state}"] == pytest.approx(ks_2samp(points[IS_BAD], points[~IS_BAD]).statistic)
+
+
+def test_the_users_own_card_stands_beside_ours(tmp_path):
+    comparison = lg.compare_rules(TABLE, SCENARIO, score=lg.Scorecard(POINTS, 515), folds=3)
+    validation = comparison.validation
+    pd.testing.assert_frame_equal(validation.own_levels, VALIDATION.levels)
+    assert validation.ranking.loc["current"].tolist() == pytest.approx(VALIDATION.ranking.loc["card"].tolist())
+    lg.write_report(comparison, tmp_path / "card.html")
+    page = (tmp_path / "card.html").read_text(encoding="utf-8")
+    assert 'id="own-card"' in page and f"{validation.ranking.loc['current', 'gini_attacked']:.1%}" in page
+    assert "20.0% of applicants are bad" in page and "Information value" in page
+
+
+def test_a_turn_in_a_ladder_is_marked():
+    levels = validate(card(points=POINTS | {"score": [460, 500, 500, 490]}), FOLDS, [card()] * 3).levels
+    assert levels.loc[levels["turns"], "level"].tolist() == ["690 to <720"]
+    assert not VALIDATION.levels["turns"].any()
+
+
+@pytest.mark.parametrize(("catch", "price", "shown"), [(None, math.inf, "cannot"), (0.8, 60, "60, 80% caught")])
+def test_a_lie_that_a_check_may_miss_has_its_plain_price(catch, price, shown):
+    deed = lg.Check("deed", 1, {"home": lg.fixed()}, catch)
+    validation = validate(card(), FOLDS, [card()] * 3, (deed,))
+    assert validation.levels.set_index("level").loc["Own", "price"] == price
+    text = as_text(describe_validation(plain(validation_data(validation)), Words.of_scenario(SCENARIO)))
+    assert next(line for line in text.splitlines() if " Own " in line).rstrip().endswith(shown)

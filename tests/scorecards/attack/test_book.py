@@ -31,16 +31,24 @@ def assert_same_card_and_attack(table, scenario, other_table, other_scenario):
 
 
 @pytest.mark.parametrize("changes", [{}, {"bad_share": None, "good_strategic_share": 0.4, "good_profit": 300}])
-def test_whole_weights_give_what_repeated_rows_give(changes):
+@pytest.mark.parametrize("key", ["count", "weight"])
+def test_counts_give_what_repeated_rows_give_and_whole_weights_give_their_game(changes, key):
     scenario = SCENARIO.changed(**changes)
-    weighted = scenario.changed(weight="copies")
-    game, repeated_game = lg.build_game(WEIGHTED, weighted), lg.build_game(REPEATED, scenario)
+    game, repeated_game = (
+        lg.build_game(WEIGHTED, scenario.changed(**{key: "copies"})),
+        lg.build_game(REPEATED, scenario),
+    )
     assert game.bad_share == repeated_game.bad_share
     for attribute, other in zip(game.attributes, repeated_game.attributes, strict=True):
         assert attribute.levels == other.levels
         for name in ("good", "bad", "move_costs"):
             assert getattr(attribute, name) == pytest.approx(getattr(other, name), rel=1e-12)
-    assert_same_card_and_attack(WEIGHTED, weighted, REPEATED, scenario)
+    if key == "count":
+        # The group says that repeated rows are different applicants, and no copies of one.
+        each_its_own = REPEATED.assign(who=range(len(REPEATED)))
+        assert_same_card_and_attack(
+            WEIGHTED, scenario.changed(count="copies"), each_its_own, scenario.changed(group="who")
+        )
 
 
 def test_only_the_proportions_of_other_weights_count():
@@ -112,7 +120,8 @@ def test_on_tiny_tables_the_card_is_nearly_always_the_best_there_is():
     ratios = []
     for seed in range(15):
         table, scenario = tiny_book(seed, [[3, 3], [2, 2, 2]][seed % 2])
-        table["n"] = (10_000 * table["n"]).round()  # so that every difference is beyond the noise
+        table["n"] = (100_000 * table["n"] / table["n"].sum()).round()  # so that every difference is beyond the noise
+        scenario = scenario.changed(weight=None, count="n")
         cells, comparison = BookEnumeration(table, scenario), lg.compare_rules(table, scenario, folds=0)
         cost = cells.attacked_cost(np.asarray(comparison.card.approves(cells.cells)))
         assert comparison.rules["hardened"].expected_cost == pytest.approx(cost)

@@ -143,7 +143,7 @@ BOTH = lg.Scorecard(
 def payslip(price=0.05, catch=None, lie=10, **changes):
     checks = [lg.Check("payslip", price, {"income": lg.fixed()}, catch)]
     attributes = {"income": {"flat": lie}, "bureau": {"fixed": True}}
-    return lg.Scenario(label="y", bad=1, weight="n", profit=100, attributes=attributes, checks=checks, **changes)
+    return lg.Scenario(label="y", bad=1, count="n", profit=100, attributes=attributes, checks=checks, **changes)
 
 
 @pytest.mark.parametrize(("catch", "liars_approved"), [(None, 0), (0.95, 0), (0.8, 0.2), (0, 1)])

@@ -24,7 +24,7 @@ def test_later_rows_bring_their_own_levels_and_money():
 
 
 def test_a_card_with_its_own_bins_meets_the_later_rows():
-    card = lg.fit_scorecard(EARLY.assign(rows=50), SCENARIO.changed(profit=10, weight="rows"))
+    card = lg.fit_scorecard(EARLY.assign(rows=50), SCENARIO.changed(profit=10, count="rows"))
     assert card.approves(EARLY).tolist() == (EARLY["home"] == "own").tolist()
     assert attacked(card).initial_miss_rate == card.approves(LATER[:2]).mean()
 
