@@ -1,6 +1,6 @@
 """Which attributes are shown to tell the classes apart. Only those may get points.
 
-Each is tested alone, by `find_noise`. One that fails may still tell something beside those that passed, so it is tested
+Each is tested alone, as in `tables/noise.py`. One that fails may still tell something beside those that passed, so it is tested
 again, by Rao's score test. If it adds nothing to the regression on those, the residuals U of its steps have the mean 0
 and the covariance
 
@@ -19,7 +19,7 @@ from lpgame.scorecards.fit.staircase import Staircase
 from lpgame.tables.applicants import Applicants
 from lpgame.tables.noise import FALSE_DISCOVERY_RATE, discoveries, information_value, p_values_of
 
-_FALSE_ALARMS = 0.02  # Bonferroni's bound on the chance that the second test lets in any noise
+_FALSE_ALARMS = 0.02  # Bonferroni's bound on the chance that a test proves any noise
 _MOST_FALSE_DISCOVERIES = 0.2
 _FURTHER_NOISE = 0.3  # columns with a high p-value that are counted besides, so that the share of noise is never 0
 _USEFUL = 0.02  # the information value below which lenders call a column useless
@@ -37,7 +37,8 @@ def telling_alone(training: Applicants) -> set[str]:
     noise_share = 2 * (_FURTHER_NOISE + sum(each > 0.5 for each in p_values.values())) / max(len(p_values), 1)
     likely = discoveries(p_values, min(FALSE_DISCOVERY_RATE / noise_share**2, _MOST_FALSE_DISCOVERIES))
     useful = {each.name for each in game.attributes if information_value(each.good, each.bad) >= _USEFUL}
-    return discoveries(p_values) | (likely & useful)
+    proven = {name for name, each in p_values.items() if each < _FALSE_ALARMS / len(p_values)}
+    return proven | (likely & useful)
 
 
 def telling_beside(regression: Regression, problem: Problem, passed: Booleans) -> Booleans:
