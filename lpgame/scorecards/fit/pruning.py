@@ -33,6 +33,7 @@ _FOR_A_STEP = 0.35  # standard errors by which the attacked cost must rise witho
 _PATIENCE = 6  # refusals in a row. The steps that are still untried then save even more
 
 _FEW_LEVELS = 16
+_RESTARTS = 6
 _MOVES = (-1, -0.5, -0.2, 0.2, 0.5, 1)  # as shares of the widest range of an attribute
 _LEAST_RANGE = 16  # points, from which a card without any starts
 _FOR_A_MOVE = 3.0  # standard errors
@@ -104,20 +105,32 @@ def pruned_under_attack(
     return stairs.points(heights)
 
 
-def searched(problem: Problem, points: Floats, used: Booleans) -> Floats:
+def searched(problem: Problem, points: Floats, used: Booleans, seed: int) -> Floats:
     """The points after a search that moves one level at a time, if the `used` attributes or the card have few levels.
 
-    Scores then come in lumps, over which a smooth loss can miss the best card. A move must clearly beat the noise.
+    Scores then come in lumps, over which a smooth loss can miss the best card. If there are few levels even before
+    the pruning, and each has rows enough for points of its own, the search also starts from random points.
     """
+    restarts = 0 if problem.has_few_rows[used[problem.attribute_of]].any() else _RESTARTS
     if used[problem.attribute_of].sum() > _FEW_LEVELS:
-        used = problem.ranges(points) > 0
+        used, restarts = problem.ranges(points) > 0, 0
     is_used = used[problem.attribute_of]
     if is_used.sum() > _FEW_LEVELS:
         return points
     is_movable = is_used & ~problem.has_few_rows
     is_movable[problem.starts[:-1][np.diff(problem.starts) <= 2]] = False  # to move the other level does the same
     problem = problem.merged_under(np.arange(problem.levels, dtype=float) * is_used)
-    best = start = finely_rounded(problem, points)
+    start = finely_rounded(problem, points)
+    best = _climbed(start, is_movable)
+    for drawn in np.random.default_rng(seed).normal(size=(restarts, problem.levels)):
+        trial = _climbed(finely_rounded(problem, problem.made_monotone(drawn * is_movable)), is_movable)
+        best = trial if _clearly_beats(trial, best) else best
+    return points if best is start else best.points.astype(float)
+
+
+def _climbed(start: Candidate, is_movable: Booleans) -> Candidate:
+    """The card at which no move of one level clearly helps."""
+    problem, best = start.problem, start
     widest, tried_in_vain = max(problem.ranges(start.points).max(), _LEAST_RANGE), 0
     for level in itertools.cycle(np.flatnonzero(is_movable).tolist()):
         tried_in_vain, attribute = tried_in_vain + 1, problem.attribute_of[level]
@@ -127,8 +140,13 @@ def searched(problem: Problem, points: Floats, used: Booleans) -> Floats:
             moved = best.points.astype(float)
             moved[level:stop] += share * widest
             trial = Candidate(problem, problem.rounded(problem.made_monotone(moved)))
-            if best.cost - trial.cost > _NEGLIGIBLE and best.cost - trial.cost > _FOR_A_MOVE * trial.noise(best):
+            if _clearly_beats(trial, best):
                 best, tried_in_vain = trial, 0
         if tried_in_vain >= is_movable.sum():
             break
-    return points if best is start else best.points.astype(float)
+    return best
+
+
+def _clearly_beats(trial: Candidate, best: Candidate) -> bool:
+    saving = best.cost - trial.cost
+    return saving > _NEGLIGIBLE and saving > _FOR_A_MOVE * trial.noise(best)

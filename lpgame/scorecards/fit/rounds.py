@@ -58,7 +58,7 @@ def fitted_points(problem: Problem, regression: Regression, kept: Booleans, seed
         fit = _Fit(problem, regression, seed)
         fit.prune(kept)
         fit.solve()
-    return searched(problem, fit.points, np.isin(np.arange(problem.attributes), regression.stairs.owners))
+    return searched(problem, fit.points, np.isin(np.arange(problem.attributes), regression.stairs.owners), seed)
 
 
 def _needs_hardening(problem: Problem, points: Floats) -> bool:

@@ -153,9 +153,9 @@ def test_under_huge_counts_the_regression_is_that_without_a_ridge(weight):
 
 def test_points_are_whole_and_twenty_double_the_odds():
     table, scenario = loans(20_000)
-    # A usage of over 80 is always bad, which no finite points could stand for.
-    table = table[~(table["usage"] > 80)]
-    card = lg.fit_scorecard(table, scenario.changed(bad_share=None))
+    # The least usage is always good and the greatest always bad, which no finite points could stand for.
+    attributes = scenario.attributes | {"usage": {"fixed": True, "edges": [30, 60]}}
+    card = lg.fit_scorecard(table, scenario.changed(bad_share=None, attributes=attributes))
     assert (card.table()["points"] % 1 == 0).all() and card.cutoff % 1 == 0
     line = LogisticRegression(C=1e6).fit(card.score(table)[:, None] - 600, table["status"] == "Fully Paid")
     assert (line.coef_[0, 0], line.intercept_[0]) == pytest.approx((math.log(2) / 20, math.log(50)), rel=0.03)
