@@ -1,8 +1,8 @@
 """Which attributes are shown to tell the classes apart. Only those may get points.
 
-Each is tested alone, as in `tables/noise.py`. One that fails may still tell something beside those that passed, so it is tested
-again, by Rao's score test. If it adds nothing to the regression on those, the residuals U of its steps have the mean 0
-and the covariance
+Each is tested alone, as in `tables/noise.py`. One that fails may still tell something beside those that passed, so it
+is tested again, by Rao's score test. If it adds nothing to the regression on those, the residuals U of its steps have
+the mean 0 and the covariance
 
     V = H[own, own] - H[own, passed] @ inverse(H[passed, passed]) @ H[passed, own],
 
