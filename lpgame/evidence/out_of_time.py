@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from lpgame.model.errors import LpgameError
-from lpgame.model.quantities import Floats
+from lpgame.model.quantities import Booleans, Floats
 from lpgame.tables.applicants import Applicants, applicants_in
 from lpgame.tables.bins import UNSEEN, Bins
 from lpgame.tables.columns.cells import Cells, printed
@@ -56,27 +56,40 @@ def _first_day_of(split_at: Date) -> datetime.date:
     return date_of(first)
 
 
-def _days(cells: Cells, spec: AttributeSpec, first_test_day: datetime.date) -> Floats:
-    """Each row's date, or the first day of its period. It is NaN where the cell is empty."""
+def days_in(cells: Cells, spec: AttributeSpec) -> tuple[Floats, Floats] | None:
+    """Each row's first and last day: those of its period, or twice its date. None if the column holds neither.
+
+    Both are NaN where the cell is empty.
+    """
     first, last = Dates(cells).periods()
-    is_period = ~np.isnan(first)
-    is_odd = ~is_period & ~cells.has_no_value & (cells.counts > 0)
-    if spec.has_dates or is_odd.any() or not is_period.any():
-        column = read_column(cells, spec, DecimalClues())
-        if column.reading.kind == "dates":
-            return column.numbers
+    if not spec.has_dates and not _is_odd(cells, first).any() and not np.isnan(first).all():
+        return first[cells.codes], last[cells.codes]
+    column = read_column(cells, spec, DecimalClues())
+    return (column.numbers, column.numbers) if column.reading.kind == "dates" else None
+
+
+def _is_odd(cells: Cells, first_days: Floats) -> Booleans:
+    """For each text, whether a row has it though it is no period."""
+    return np.asarray(np.isnan(first_days) & ~cells.has_no_value & (cells.counts > 0))
+
+
+def _days(cells: Cells, spec: AttributeSpec, first_test_day: datetime.date) -> Floats:
+    """Each row's date, or the first day of its period, which must lie on one side of the split."""
+    if (days := days_in(cells, spec)) is None:
+        is_odd = _is_odd(cells, Dates(cells).periods()[0])
         example = ": data row {} has {!r}".format(*cells.first_among(is_odd)) if is_odd.any() else ""
         raise LpgameError(
             f"Column {cells.name!r} does not hold dates{example}. "
             "Give one with cells such as 2011-01-31, or periods such as 2011-01, 201101, Jan-11 or 2011Q1."
         )
-    split = day_number(first_test_day)
-    if (is_cut := (first < split) & (split <= last) & (cells.counts > 0)).any():
+    (first, last), split = days, day_number(first_test_day)
+    if (is_cut := (first < split) & (split <= last)).any():
+        row = int(is_cut.argmax())
         raise LpgameError(
-            f"{first_test_day} is inside the period {cells.first_among(is_cut)[1]!r} of {cells.name!r}, whose rows may "
-            f"be on either side. Split at {date_text(first[is_cut].min())} or {date_text(last[is_cut].max() + 1)}."
+            f"{first_test_day} is inside the period {printed(cells.series.iloc[row]).strip()!r} of {cells.name!r}, "
+            f"whose rows may be on either side. Split at {date_text(first[row])} or {date_text(last[row] + 1)}."
         )
-    return np.asarray(first[cells.codes])
+    return first
 
 
 def _with_decimal_mark(cells: LabelledCells) -> Scenario:
