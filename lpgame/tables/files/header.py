@@ -36,6 +36,8 @@ def numbered_header(width: int) -> list[str]:
 class Wanted:
     """The columns to read from a table. With `others` left as None, that is every column that has a name.
 
+    The `optional` columns are read only if the table has them.
+
     With `whole`, they only serve to find the header. The table is then read as it is, to be written out again: with
     columns that have no name or another's, and with rows of empty cells.
     """
@@ -43,13 +45,14 @@ class Wanted:
     label: str
     others: Sequence[str] | None = None
     whole: bool = False
+    optional: Sequence[str] = ()
 
     def positions(self, header: Sequence[object]) -> dict[str, int]:
         """Where each column is, by the name under which it was asked for. In a `whole` table, see `own_name`."""
         if self.others is None:
             names = [str(each).strip() for each in header if str(each).strip()]
         else:
-            names = [self.label, *self.others]
+            names = [self.label, *self.others, *(name for name in self.optional if folded(name) in map(folded, header))]
         positions = {name: position_of(name, header) for name in names}
         if self.whole:
             return {f"{at} {name}": at for at, name in enumerate(header)}
