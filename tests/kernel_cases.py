@@ -60,9 +60,16 @@ def fit():
     return lg.fit_scorecard(table, scenario, cost_factors=[1]).score(table).tolist()
 
 
+def monitor():
+    table, scenario = loans(60)
+    card = lg.Scorecard({"score": [0, 5, 10, 15], "income": [0, 2, 4, 6]}, cutoff=10)
+    seen = lg.monitor(table[:40], scenario, card, table[40:]).overall
+    return [seen.most_let_through, seen.expected_approval_rate]
+
+
 def cut():
     table, scenario = loans(60)
     return [minimum_cut(Problem.of(moves_of(table, scenario), FitSettings.of(scenario))).cost]
 
 
-CASES = {case.__name__: case for case in (search, long_sum, long_ladder, priced_bound, attack, fit, cut)}
+CASES = {case.__name__: case for case in (search, long_sum, long_ladder, priced_bound, attack, fit, monitor, cut)}

@@ -148,11 +148,14 @@ def score(
 
 def monitor(
     new: Annotated[Path, typer.Argument(help="The new applicants, who need no label.", metavar="NEW")],
-    reference: Annotated[Path, typer.Option(help="Labelled rows from before anyone gamed the card.", metavar="DATA")],
+    reference: Annotated[Path, typer.Option(help="All who applied before anyone gamed the card.", metavar="DATA")],
     scenario: options.ScenarioFile,
     card: Annotated[Path, typer.Option("--card", help=options.CARD_HELP, metavar="CARD")],
     period: Annotated[
         str | None, typer.Option(help="A column of the new rows, such as the month.", metavar="COL")
+    ] = None,
+    trusted: Annotated[
+        list[str] | None, typer.Option(help="A column that a sample has cleared; repeat for more.", metavar="COL")
     ] = None,
     cutoff: options.Cutoff = None,
     higher_is_riskier: options.HigherIsRiskier = False,
@@ -163,7 +166,8 @@ def monitor(
     """See whether new applicants have drifted, and whether they game the card."""
     options.check_outputs(report, None, inputs=[new, reference, scenario, card])
     given = lg.Scenario.read(scenario)
-    watch = lg.monitor(reference, given, options.load_card(card, cutoff, higher_is_riskier, special), new, period)
+    deployed = options.load_card(card, cutoff, higher_is_riskier, special)
+    watch = lg.monitor(reference, given, deployed, new, period, trusted=trusted or ())
     summary = monitoring_data(watch)
     print(
         json_text(summary) if as_json else as_text(describe_monitoring(summary, Words.of_scenario(given))), flush=True

@@ -5,25 +5,30 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Block, Bullets, Figure, Heading, Only, Section, Table
+from lpgame.report.blocks import Axis, Bar, BarChart, BarGroup, Block, Bullets, Figure, Heading, Section, Table
 from lpgame.report.charts import share_tick
 from lpgame.report.data import plain
-from lpgame.report.monitoring_advice import decisive_rows, notes, verdict
-from lpgame.report.wording import Data, Words, percent, printable
+from lpgame.report.monitoring_advice import decisive_rows, interval, notes, verdict
+from lpgame.report.wording import LONG_LIST, Data, Words, listing, percent, printable
 
 if TYPE_CHECKING:  # every command imports this file, and the monitor loads a compiler that scoring must not wait for
     from lpgame.scorecards.monitor.monitor import Monitoring
     from lpgame.scorecards.monitor.periods import Period
 
 _DEFAULT_TITLE = "Is the card being gamed?"
-_FINDINGS = {"gaming": "Gamed", "drift": "Drift", "cannot_tell": "Cannot tell", "nothing": "Fine"}
+_FINDINGS = {
+    "gaming": "Gamed",
+    "suspicious": "Suspicious",
+    "drift": "Drift",
+    "cannot_tell": "Cannot tell",
+    "nothing": "Fine",
+}
 _NO_FIGURE = "-"
 _COLUMNS_ABREAST = 5
 
 
 def monitoring_data(watch: "Monitoring") -> dict[str, Any]:
     """What `lpgame monitor --json` prints. docs/monitoring.md lists the keys."""
-    shares = watch.attack.columns["share_of_attack"]
     figures = {
         "title": watch.scenario.title or _DEFAULT_TITLE,
         "finding": watch.finding,
@@ -32,9 +37,11 @@ def monitoring_data(watch: "Monitoring") -> dict[str, Any]:
         "expected_cost_today": watch.expected_cost_today,
         "expected_cost_if_all_game": watch.expected_cost_if_all_game,
         "cutoff": watch.cutoff,
-        "columns": shares[shares > 0].to_dict(),
+        "columns": watch.columns,
+        "controls": watch.controls,
         "reference": {
             "rows": watch.reference_rows,
+            "unlabelled_rows": watch.unlabelled_rows,
             "approval_rate": watch.reference_approval_rate,
             "bad_rate": watch.reference_bad_rate,
         },
@@ -52,15 +59,15 @@ def describe_monitoring(data: Data, words: Words) -> list[Block]:
     return [
         Heading(printable(data["title"]), [rows]),
         Bullets(data["verdict"], title="What to do"),
-        Section("The periods", [_periods_table(data, words)]),
-        Only("page", [Section("The scores around the cut-off", [_scores_figure(data, words)])]),
-        Section("The columns", [_columns_table(data), *_columns_by_period(data)]),
+        Section("The periods", [_periods_table(data, words), _approvals_figure(data, words)]),
+        Section("The columns", [_moves_table(data, words), _columns_table(data), *_columns_by_period(data)]),
+        Section("The cheapest lie", [_shares_table(data, words), _scores_figure(data, words)]),
         Bullets(data["notes"], title="Notes"),
     ]
 
 
 def _period(period: "Period") -> dict[str, Any]:
-    return vars(period) | {"is_gamed": period.is_gamed, "finding": period.finding}
+    return vars(period) | {"is_gamed": period.is_gamed, "can_tell": period.can_tell, "finding": period.finding}
 
 
 def _share(share: float | None) -> str:
@@ -71,23 +78,52 @@ def _index(index: float | None) -> str:
     return _NO_FIGURE if index is None else f"{index:.3f}"
 
 
-def _with_margin(period: Data, kind: str) -> str:
-    share, margin = period[f"{kind}_share"], period[f"{kind}_margin"]
-    return _NO_FIGURE if share is None or margin is None else f"{percent(share)} ± {percent(margin)}"
+def _named_periods(data: Data) -> list[tuple[str, Data]]:
+    named = [(printable(each["name"]), each) for each in data["periods"]] if len(data["periods"]) > 1 else []
+    return [*named, ("All new rows", data["overall"])]
 
 
 def _periods_table(data: Data, words: Words) -> Table:
     reference = data["reference"]
-    rows = [["Reference", "", f"{reference['rows']:,}", percent(reference["approval_rate"]), "", "", ""]]
-    named = [(printable(each["name"]), each) for each in data["periods"]] if len(data["periods"]) > 1 else []
-    for name, each in [*named, ("All new rows", data["overall"])]:
-        figures = [f"{each['rows']:,}", percent(each["approval_rate"]), _index(each["score_stability"])]
-        rows.append(
-            [name, _FINDINGS[each["finding"]], *figures, _with_margin(each, "gaming"), _with_margin(each, "strategic")]
-        )
-    header = ["Period", "Finding", "Rows", words.approved.capitalize(), "PSI", "Game, of all", "Of the bad"]
-    title = f"The score's population stability index (PSI), and the estimated share of {words.many} who game"
+    rows = [["Reference", "", f"{reference['rows']:,}", "", percent(reference["approval_rate"]), "", ""]]
+    for name, each in _named_periods(data):
+        shares = [percent(each[key]) for key in ("expected_approval_rate", "approval_rate", "most_let_through")]
+        rows.append([name, _FINDINGS[each["finding"]], f"{each['rows']:,}", *shares, _index(each["score_stability"])])
+    header = ["Period", "Finding", "Rows", "Expected", words.approved.capitalize(), "Most let through", "PSI"]
+    title = (
+        f"The share {words.approved}, as expected and as seen; the share of the bad that may have got through by "
+        "lying; and the score's population stability index (PSI)"
+    )
     return Table(title, header, rows, text_columns=2, id="periods")
+
+
+def _approvals_figure(data: Data, words: Words) -> Figure:
+    groups = [
+        BarGroup(name, [Bar(each[key], percent(each[key])) for key in ("expected_approval_rate", "approval_rate")])
+        for name, each in _named_periods(data)
+    ]
+    chart = BarChart(("Expected", "Seen"), groups, Axis(1.0, f"Share {words.approved}", share_tick))
+    note = "Expected is what the columns that cannot be faked predict. A lie that works lengthens the second bar."
+    return Figure(f"The share of the {words.many} who are {words.approved}", chart, note, id="approvals")
+
+
+def _moves_table(data: Data, words: Words) -> Table:
+    rows = []
+    for name, each in _named_periods(data):
+        moves = [f"{printable(column)} {gain:+.3g}" for column, gain in each["moved"].items()]
+        rows.append([name, ", ".join(moves) or "none", listing(each["marked"], LONG_LIST)])
+    title = f"The columns that can be faked and have clearly moved, in points for each {words.one}"
+    return Table(title, ["Period", "Moved", "Mark of lies in"], rows, text_columns=3, id="moved")
+
+
+def _shares_table(data: Data, words: Words) -> Table:
+    rows = [
+        [name, *(interval(each, kind) or _NO_FIGURE for kind in ("gaming", "strategic"))]
+        for name, each in _named_periods(data)
+        if each["gaming_share"] is not None
+    ]
+    title = f"The share of the {words.many} who tell the cheapest lie, as 95% intervals that hold together"
+    return Table(title, ["Period", "Of all", "Of the bad"], rows, id="shares")
 
 
 def _columns_table(data: Data) -> Table:
@@ -95,16 +131,15 @@ def _columns_table(data: Data) -> Table:
     rows = [
         [
             printable(name),
+            "no" if name in data["controls"] else "yes",
             "yes" if name in overall["shifted"] else "no",
             _index(index),
             f"{overall['unknown_values'][name]:,}",
-            percent(data["columns"].get(name, 0.0)),
         ]
         for name, index in overall["column_stability"].items()
     ]
-    header = ["Column", "Shifted", "PSI", "Unknown values", "Share of the lies"]
-    title = "Each column in all new rows, and its predicted share of the points that liars gain"
-    return Table(title, header, rows, text_columns=2, id="columns")
+    header = ["Column", "Can be faked", "Shifted", "PSI", "Unknown values"]
+    return Table("Each column in all new rows", header, rows, text_columns=3, id="columns")
 
 
 def _columns_by_period(data: Data) -> list[Block]:
@@ -142,9 +177,9 @@ def _scores_figure(data: Data, words: Words) -> Figure:
     greatest = max(bar.value for group in groups for bar in group.bars)
     chart = BarChart(("Expected", "Seen"), groups, Axis(greatest, f"Share of the {words.many}", share_tick))
     note = (
-        f"Expected is the share if the {words.many} had drifted as they did, but nobody lied. Gaming empties the bands "
-        "just below the cut-off, and fills those just above. The bands are of unequal width, so compare the two bars "
-        "of a band, and not one band with another."
+        f"Expected is the share if the {words.many} had drifted as they did, but nobody lied. That lie empties the "
+        "bands just below the cut-off, and fills those just above. The bands are of unequal width, so compare the two "
+        "bars of a band, and not one band with another."
     )
     return Figure(f"Points in {decisive_rows(data)}, expected and seen", chart, note, id="scores")
 

@@ -1,6 +1,7 @@
 """`lpgame monitor`, on files."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from lpgame.report.text import as_text
 from lpgame.report.wording import Words
 from support import program
 
-HOSTILE_PERIOD = "<b>2</b> \x1b[31m"
+HOSTILE = "<b>x</b> \x1b[m {}"
 SCENARIO = """label = "y"
 bad = [1]
 profit = 100
@@ -40,16 +41,17 @@ def applicants(rows, seed):
 
 @pytest.fixture(autouse=True)
 def new(tmp_path):
-    """A peer's plain points table, an honest month, a month in which half of the bad game it, and one of five rows."""
+    """A peer's plain points table, an honest month, a month in which most of the bad game it, and one of five rows."""
     (tmp_path / "loans.toml").write_text(SCENARIO)
     applicants(8_000, 0).to_csv(tmp_path / "old.csv", index=False)
     bins = ["[-inf,-1)", "[-1,0)", "[0,1)", "[1,inf)"]
     points = [(name, label, step * at) for name, step in STEPS.items() for at, label in enumerate(bins)]
     pd.DataFrame(points, columns=["variable", "bin", "points"]).to_csv(tmp_path / "card.csv", index=False)
     card, gamed = lg.Scorecard.read(tmp_path / "card.csv", 40), applicants(6_000, 2)
-    gamed.update(lg.frozen_attack(gamed, lg.Scenario.read(tmp_path / "loans.toml"), card).rows["value"][::2])
-    months = {"1": applicants(6_000, 1), HOSTILE_PERIOD: gamed, "99": applicants(5, 3)}
-    table = pd.concat([rows.drop(columns="y").assign(month=name) for name, rows in months.items()])
+    lies = lg.frozen_attack(gamed, lg.Scenario.read(tmp_path / "loans.toml"), card).rows["value"]
+    gamed.update(lies[lies.index % 4 > 0])
+    months = {1: applicants(6_000, 1), 2: gamed, 99: applicants(5, 3)}
+    table = pd.concat([rows.drop(columns="y").assign(month=HOSTILE.format(at)) for at, rows in months.items()])
     table.to_csv(tmp_path / "new.csv", index=False)
     return table
 
@@ -57,28 +59,31 @@ def new(tmp_path):
 def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
     data = json.loads(lpgame("monitor", "new.csv", *ARGUMENTS, "--period", "month", "--json", "--report", "watch.html"))
     assert [each["finding"] for each in data["periods"]] == ["nothing", "gaming", "cannot_tell"]
-    assert data["strategic_share"] == pytest.approx(0.5, abs=data["decisive"]["strategic_margin"])
+    assert data["strategic_share"] == pytest.approx(0.75, abs=data["decisive"]["strategic_margin"])
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.goto((tmp_path / "watch.html").as_uri())
-        rows, columns, by_period = (
+        rows, moved, shares, columns, by_period = (
             [row.locator("td").all_inner_texts() for row in page.locator(f"#{name} tbody tr").all()]
-            for name in ("periods", "columns", "stability-1")
+            for name in ("periods", "moved", "shares", "columns", "stability-1")
         )
         chart, text = page.locator("#scores").inner_text(), page.inner_text("body")
+        approvals = page.locator("#approvals").inner_text()
         first_approved = page.locator("#scores .divider + .group .name").inner_text()
         assert page.locator("#periods b").count() == 0
-    for cells, period in zip(rows[1:], [*data["periods"], data["overall"]], strict=True):
-        assert cells[2:5] == [
-            f"{period['rows']:,}",
-            f"{period['approval_rate']:.1%}",
-            f"{period['score_stability']:.3f}",
-        ]
-        for cell, kind in zip(cells[5:], ("gaming", "strategic"), strict=True):
+    periods = [*data["periods"], data["overall"]]
+    for cells, moves, period in zip(rows[1:], moved, periods, strict=True):
+        rates = [f"{period[key]:.1%}" for key in ("expected_approval_rate", "approval_rate", "most_let_through")]
+        assert cells[2:] == [f"{period['rows']:,}", *rates, f"{period['score_stability']:.3f}"]
+        assert rates[0] in approvals and rates[1] in approvals
+        assert moves[1] == (", ".join(f"{name} {gain:+.3g}" for name, gain in period["moved"].items()) or "none")
+    assert set(periods[1]["moved"]) == {"income", "debt"}
+    for cells, period in zip(shares, [each for each in periods if each["gaming_share"] is not None], strict=True):
+        for cell, kind in zip(cells[1:], ("gaming", "strategic"), strict=True):
             share, margin = period[f"{kind}_share"], period[f"{kind}_margin"]
-            assert cell == ("-" if share is None else f"{round(share, 3) + 0.0:.1%} ± {margin:.1%}")
-    assert rows[0][2:4] == [f"{data['reference']['rows']:,}", f"{data['reference']['approval_rate']:.1%}"]
-    assert {cells[0]: cells[2] for cells in columns} == {
+            assert cell == f"{max(share - margin, 0):.1%} to {min(share + margin, 1):.1%}"
+    assert rows[0][2:5:2] == [f"{data['reference']['rows']:,}", f"{data['reference']['approval_rate']:.1%}"]
+    assert {cells[0]: cells[3] for cells in columns} == {
         name: f"{index:.3f}" for name, index in data["overall"]["column_stability"].items()
     }
     assert [[cell.removeprefix("* ") for cell in cells[1:]] for cells in by_period] == [
@@ -91,10 +96,15 @@ def test_the_page_has_the_figures_of_the_json(lpgame, tmp_path):
 
 def test_the_text_says_what_to_do_and_which_periods_cannot_tell(lpgame):
     text = " ".join(lpgame("monitor", "new.csv", *ARGUMENTS, "--period", "month").split())
-    assert "Put strategic_share = 0." in text and "whether the card is gamed in period 99" in text
-    assert "very few rows in period 99 (5 rows)" in text and "what the scenario's costs predict" in text
-    assert "is among all applicants" in text and "hold for all periods together" in text
+    assert "Put strategic_share = 0." in text and "whether the card is gamed in period <b>x</b> \\x1b[m 99" in text
+    assert "99 (5 rows)" in text and "applicants have gained are in income" in text
+    assert "no worse than the reference's with the same bureau" in text
     assert "taken to be ungamed" in text and "\x1b" not in text
+
+
+def test_trusted_columns_count_as_fixed(lpgame):
+    data = json.loads(lpgame("monitor", "new.csv", *ARGUMENTS, "--trusted", "debt", "--trusted", "income", "--json"))
+    assert data["controls"] == list(STEPS) and data["overall"]["most_let_through"] == 0
 
 
 def watched(folder, rows, period=None):
@@ -123,31 +133,45 @@ def test_rows_that_cannot_tell_say_what_is_at_stake(new, tmp_path):
 
 def test_each_finding_gets_its_advice(new, tmp_path):
     watch = watched(tmp_path, new[:6_000])
-    sure = {"can_tell": True, "strategic_share": 0.02, "strategic_margin": 0.1, "gaming_share": 0.0}
-    unsure = sure | {"can_tell": False}
+    sure = {"most_let_through": 0.06, "rows_to_verify": 70}
+    unsure = sure | {"most_let_through": 0.12}
+    unknown = {"strategic_share": math.nan, "strategic_margin": math.inf}
     cases = [
-        (sure, ["Nothing needs doing", "up to 12.0% of the bad applicants"]),
-        (sure | {"has_drift": True}, ["newer rows: the score drifted", "up to 12.0%"]),
+        (sure, ["Nothing needs doing", "At most 6.0% of the bad applicants"]),
+        (sure | {"has_drift": True}, ["newer rows: the score drifted", "At most 6.0%"]),
         (unsure | {"has_drift": True, "shifted": ("debt",), "rows_needed": 7_000}, ["debt drifted", "about 7,000 new"]),
-        (unsure | {"rows_needed": 9_000}, ["9,000 new rows in place of 6,000", "must grow from 8,000 to that too"]),
-        (unsure | {"rows": 50_000, "rows_needed": 9_000}, ["would do, but the reference must grow from 8,000"]),
-        (unsure | {"rows_needed": 5_000}, ["5,000 new rows whose levels all occur in the reference"]),
-        (unsure | {"rows_needed": None}, ["too few liars through", "no number of rows would do"]),
+        (unsure | {"rows_needed": 9_000}, ["no telling", "9,000 new rows, and as many in the reference"]),
+        (unsure | {"rows_needed": 5_000}, ["rows enough, so verify 70"]),
+        (unsure | {"rows_needed": None}, ["Scores have sunk"]),
+        (unsure | {"has_excess": True, "has_drift": True}, ["Verify 70 applicants", "Up to 12.0%", "also a shift"]),
+        (unsure | unknown | {"marked": ("debt",)}, ["mark of lies in debt", "a least figure"]),
+        (sure | {"lacks_declined": True}, ["Nobody is declined in the new rows"]),
     ]
     for fields, phrases in cases:
         period = replace(watch.overall, **{"has_drift": False, "shifted": ()} | fields)
-        text = text_of(replace(watch, decisive=period, overall=period, periods=(period,)))
-        assert [each for each in phrases if each not in text] == [] and "no gaming" not in text
-        assert ("There is no telling" in text) != period.can_tell
+        text = text_of(replace(watch, decisive=period, overall=period, periods=(period,), strategic_share=0.1))
+        assert [each for each in phrases if each not in text] == []
+        assert ("Nothing needs doing" in text) == (period.finding == "nothing")
 
 
-@pytest.mark.parametrize(("cost", "reason"), [({"flat": 10}, "a single column"), ({"fixed": True}, "no lie pays")])
-def test_a_card_that_no_rows_could_clear_says_why(cost, reason, tmp_path):
-    table = pd.DataFrame({"home": ["own", "rent"] * 500, "y": [0, 1] * 500})
-    scenario = lg.Scenario(label="y", bad=1, profit=100, attributes={"home": cost})
-    watch = lg.monitor(table, scenario, lg.Scorecard({"home": {"own": 1, "rent": 0}}, cutoff=1), table)
-    lg.write_report(watch, tmp_path / "watch.html")
-    assert reason in text_of(watch) and "no number of rows" in text_of(watch)
+@pytest.mark.parametrize("lie", [{"income": 2}, {"income": 2, "debt": 2}, {"income": -2}, {"bureau": 2}])
+@pytest.mark.parametrize("every", [1, 3])
+def test_no_impossible_share_is_shown_whatever_the_rows(new, tmp_path, lie, every):
+    rows = new[:6_000].copy()
+    rows.loc[::every, list(lie)] = list(lie.values())
+    text = text_of(watched(tmp_path, rows))
+    assert all(0 <= float(each) <= 100 for each in re.findall(r"(-?[\d.]+)%", text))
+    assert not re.search(r" ([\d.]+%) to \1", text)
+
+
+def test_rows_without_outcomes_and_a_month_without_the_declined_are_named(new, tmp_path):
+    card, old = lg.Scorecard.read(tmp_path / "card.csv", 40), pd.read_csv(tmp_path / "old.csv")
+    is_declined = ~card.approves(old)
+    old.assign(y=old["y"].mask(is_declined)).to_csv(tmp_path / "old.csv", index=False)
+    rows = pd.concat([old[~is_declined].assign(month="2024-01"), old[:500].assign(month="2024-02")])
+    text = text_of(watched(tmp_path, rows, "month"))
+    assert f"{is_declined.sum():,} rows of the reference have no outcome" in text and "would cost" not in text
+    assert "Nobody is declined in period 2024-01" in text
 
 
 @pytest.mark.parametrize(
@@ -160,7 +184,7 @@ def test_a_file_that_cannot_be_watched_is_named(lpgame, tmp_path, content, words
 
 
 def test_unknown_values_are_counted_in_their_period(new, tmp_path):
-    new.loc[new["month"] == "1", "debt"] = np.nan
+    new.loc[new["month"] == HOSTILE.format(1), "debt"] = np.nan
     text = text_of(watched(tmp_path, new, "month"))
     assert "does not know some values: 6,000 in debt" in text and re.search(r" 1 \S+ \* \S+ \(6,000\)", text)
 
@@ -169,7 +193,7 @@ def test_a_figure_that_is_not_finite_is_null_and_a_dash(new, tmp_path):
     watch = watched(tmp_path, new[:50])
     period = replace(watch.overall, score_stability=np.inf, gaming_share=0.1, gaming_margin=np.inf)
     watch = replace(watch, decisive=period, overall=period, periods=(period,))
-    assert monitoring_data(watch)["overall"]["score_stability"] is None and "% - - - " in text_of(watch)
+    assert monitoring_data(watch)["overall"]["score_stability"] is None and "% - " in text_of(watch)
 
 
 def test_a_missing_column_of_periods_is_named(lpgame):
@@ -202,7 +226,7 @@ def test_names_stay_text_in_every_medium(tmp_path):
     attributes = {each: {"per_level": 30, "edges": [0]} for each in ("income", name, "bureau")}
     scenario = lg.Scenario(label="y", bad=1, profit=100, attributes=attributes)
     card = lg.Scorecard({each: {"<0": 0, "0+": 10} for each in attributes}, cutoff=20)
-    new = old.assign(month=[name] * 1_995 + [f"{name}2"] * 5)
+    new = old.assign(month=pd.Categorical([name] * 1_995 + [f"{name}2"] * 5, ordered=True))
     new.loc[:999, name] = np.nan
     watch = lg.monitor(old, scenario, card, new, "month")
     lg.write_report(watch, tmp_path / "watch.html")

@@ -1,13 +1,14 @@
-"""Tells gaming from drift, by the mark that it leaves around the cut-off.
+"""Estimates how many applicants tell the cheapest lie, from how they bunch just above the cut-off.
 
-Drift shifts each column's shares, and the score smoothly. Gaming empties the scores just below the cut-off, and fills
-those just above with rows that look like liars. So the new rows are taken to be
+Drift shifts each column's shares, and the score smoothly. The cheapest lie empties the scores just below the cut-off,
+and fills those just above with rows that look like liars. So the new rows are taken to be
 
 1. the reference rows, each reweighted by exp(t @ x), where x holds the row's levels and its squared score;
 2. of whom a share g then lies as the attack on the reference says.
 
-The means of the `Moments` are then a smooth function of t and g. Both are fitted by the generalised method of moments.
-Drift can match all means of x, so g rests on the bands alone.
+Both are fitted by the generalised method of moments. The first moments are x, whose means drift can match at will.
+So g rests on the others: a dummy for each band of scores around the cut-off, and that dummy times the row's likeness to
+a liar.
 
 Real columns also drift together, which t cannot follow. That counts as further noise, in proportion to the drift that
 is seen. So no number of rows makes a large drift look like gaming.
@@ -17,15 +18,21 @@ their sum.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
 from lpgame.model.quantities import Floats, Integers
-from lpgame.scorecards.monitor.moments import BANDS, Moments, Scores, row_sums
+from lpgame.scorecards.fit.kernels import row_scores
+from lpgame.scorecards.monitor.intake import CODE
+from lpgame.scorecards.monitor.reference import Reference
+from lpgame.scorecards.monitor.reweighting import code_shares
+
+BAND_EDGES = np.array([-1, -0.5, -0.25, 0, 0.1, 0.25, 0.5, 1])  # from the cut-off, in standard deviations of the score
+BANDS = len(BAND_EDGES) + 1
 
 _MOST_STEPS = 40
 # Steps are measured by the standard deviation of what they add to the logarithms of the rows' weights.
@@ -45,7 +52,7 @@ class Linearised(NamedTuple):
     parameters: Floats
     slopes: Floats
     of_one_row: Floats  # the covariance of a new row's moments
-    of_reference: Floats  # that of the expected moments, as the reference is a sample too
+    reference_rows: float  # as how many equal rows the reweighted reference tells as much
 
 
 class GamingShare(NamedTuple):
@@ -54,77 +61,45 @@ class GamingShare(NamedTuple):
     share: float
     standard_error: float
     without_gaming: Floats  # each band's share if the applicants had drifted alike, but nobody lied
-    joint_drift: float  # the part of the variance that more rows do not lessen, as 1 over a number of rows
     linearised: Linearised
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
-    """The different reference rows, and what they show if they game.
+class Bunching:
+    """The estimate against one reference."""
 
-    Attributes
-    ----------
-    scores : Scores
-        The card.
-    levels : array
-        Each row's own levels.
-    shown : list of array
-        For each kind of liar, the levels that each row shows if it is strategic.
-    counts : array
-        How many applicants each row stands for.
-    tendencies : array
-        Each row's chance of being strategic, as a multiple of a bad row's.
-    """
-
-    scores: Scores
-    levels: Integers
-    shown: Sequence[Integers]
-    counts: Floats
-    tendencies: Floats
-
-    @cached_property
-    def moments(self) -> Moments:
-        """A level's likeness is the logarithm of how its share grows if all game. Rows' sums are standardised."""
-        shares, attributes = self.counts / self.counts.sum(), self.levels.shape[1]
-
-        def by_level(levels: Integers, amounts: Floats) -> Floats:
-            return np.bincount(levels.ravel(), amounts.repeat(attributes), len(self.scores.points)).astype(float)
-
-        gaming = shares * self.tendencies.clip(max=1)
-        arriving = np.mean([by_level(each, gaming) for each in self.shown], axis=0)
-        after = by_level(self.levels, shares - gaming) + arriving
-        likeness = np.log((after + _RARE) / (by_level(self.levels, shares) + _RARE))
-        mean = shares @ row_sums(likeness, self.levels)
-        spread = math.sqrt(shares @ (row_sums(likeness, self.levels) - mean) ** 2)
-        return Moments(self.scores, (likeness - mean / attributes) / (spread or 1.0))
-
-    @cached_property
-    def strategic_rate(self) -> float:
-        """The share of all applicants who are strategic if all the bad ones are."""
-        return float(np.average(self.tendencies, weights=self.counts))
+    reference: Reference
 
     @property
-    def mean_moments(self) -> Floats:
-        return np.asarray(np.average(self._own, axis=0, weights=self.counts))
+    def drifts(self) -> int:
+        """How many moments, from the first on, drift may change at will. The bands come next."""
+        return len(self.reference.scores.points) + 1
+
+    def totals(self, levels: Integers, distances: Floats, weights: Floats) -> Floats:
+        """The weighted sum of some rows' moments."""
+        bands, likeness = BAND_EDGES.searchsorted(distances, side="right"), row_scores(levels, self._likeness)
+        by_band = [np.bincount(bands, each, BANDS) for each in (weights, weights * likeness)]
+        return np.concatenate([code_shares(levels, weights, self.drifts - 1), [weights @ distances**2], *by_band])
 
     @cached_property
     def unchanged(self) -> Linearised:
         """At no drift and no gaming."""
-        return self._linearised(np.zeros(self.moments.drifts + len(self.shown)))
+        return self._linearised(np.zeros(self.drifts + len(self.reference.shown)))
 
     def estimate(self, seen: Floats, rows: float, near: Linearised) -> GamingShare:
         """Fit drift and gaming to the mean moments of so many new rows, by Gauss and Newton's method from `near`."""
-        drifts, parameters = self.moments.drifts, near.parameters.copy()
+        drifts, parameters = self.drifts, near.parameters.copy()
+        stale_share = _STALE_SHARE * self.reference.strategic_rate
         for _ in range(_MOST_STEPS):
             moved = parameters - near.parameters
-            if self._length(moved, near) > _STALE or abs(moved[drifts:].sum()) > _STALE_SHARE * self.strategic_rate:
+            if self._length(moved, near) > _STALE or abs(moved[drifts:].sum()) > stale_share:
                 near = self._linearised(parameters.copy())
             _, ungamed, marks = self._expected(parameters)
             misfit = seen - ungamed - parameters[drifts:] @ marks
             # A moment that hardly varies in the reference may be far from there in the new rows.
-            noise = near.of_one_row / rows + near.of_reference + np.diag(np.abs(misfit) / rows + 1 / rows**2)
+            noise = np.diag(np.abs(misfit) / rows + 1 / rows**2)
             joint_drift = (_JOINT_DRIFT * self._length(parameters, near)) ** 2 / self._ways_to_drift
-            noise += joint_drift * near.of_one_row
+            noise += (1 / rows + 1 / near.reference_rows + joint_drift) * near.of_one_row
             slopes = np.column_stack([near.slopes, marks.T])
             weighted_slopes = np.linalg.solve(noise, slopes)
             covariance = np.linalg.inv(slopes.T @ weighted_slopes + _WEAK_PRIOR * np.eye(len(parameters)))
@@ -136,61 +111,86 @@ class Reference:
         # What the bands leave unexplained beyond chance widens the error.
         left = misfit - slopes @ step
         bands_in_use = int(np.count_nonzero((ungamed + seen)[drifts : drifts + BANDS]))
-        freedom = max(2 * bands_in_use - 2 - len(self.shown), 1)
+        freedom = max(2 * bands_in_use - 2 - len(marks), 1)
         dispersion = max(1.0, float(left @ np.linalg.solve(noise, left)) / freedom)
         share, error = parameters[drifts:].sum(), math.sqrt(dispersion * abs(covariance[drifts:, drifts:].sum()))
         if error > _UNKNOWN:
             share, error = math.nan, math.inf
-        return GamingShare(float(share), error, ungamed[drifts : drifts + BANDS], joint_drift, near)
+        return GamingShare(float(share), error, ungamed[drifts : drifts + BANDS], near)
 
     def _length(self, step: Floats, near: Linearised) -> float:
-        drifts = self.moments.drifts
+        drifts = self.drifts
         return math.sqrt(abs(step[:drifts] @ near.of_one_row[:drifts, :drifts] @ step[:drifts]))
 
     def _expected(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
         """The rows' weights, the moments if nobody lies, and what a whole share of each kind of liar adds to them."""
-        own, (movers, changes) = self._own, self._changes
-        squared = self.moments.drifts - 1
-        logs = row_sums(parameters[:squared], self.levels) + parameters[squared] * own[:, squared]
-        weights = self.counts * np.exp(logs - logs.max())
+        logs = self._own @ np.append(parameters[: self.drifts], np.zeros(2 * BANDS))
+        weights = self.reference.shares * np.exp(logs - logs.max())
         weights /= weights.sum()
-        among_strategic = (weights * self.tendencies)[movers] / (weights @ self.tendencies)
-        return weights, weights @ own, np.array([among_strategic @ each for each in changes])
+        liars = self._among_strategic(weights)[self._movers]
+        return weights, weights @ self._own, np.array([liars @ each for each in self._changes])
+
+    def _among_strategic(self, weights: Floats) -> Floats:
+        """Each row's share of the strategic applicants."""
+        return np.asarray(weights * self.reference.tendencies / (weights @ self.reference.tendencies))
 
     def _linearised(self, parameters: Floats) -> Linearised:
-        drifts, (movers, changes) = self.moments.drifts, self._changes
         weights, ungamed, marks = self._expected(parameters)
-        shares, among_strategic = parameters[drifts:], self.tendencies / (weights @ self.tendencies)
-        centred = self._own - ungamed
-        # How much each reference row pulls on the expected moments.
-        pulls = centred - np.outer(among_strategic, shares @ marks)
-        lies = sum(share * each for share, each in zip(shares, changes, strict=True))
-        pulls[movers] += among_strategic[movers, None] * lies
-        # A new row is a liar's or it is not, which adds to its variance.
-        of_one_row = _gram(centred, weights)
-        for share, each in zip(shares.clip(0, weights @ self.tendencies / len(shares)), changes, strict=True):
-            liars = share * (weights * among_strategic)[movers]
-            of_one_row += _gram(centred[movers] + each, liars) - _gram(centred[movers], liars)
-        slopes = pulls.T @ (weights[:, None] * centred[:, :drifts])
-        return Linearised(parameters, slopes, of_one_row, _gram(pulls, weights**2 / self.counts))
+        shares, strategic = parameters[self.drifts :], self._among_strategic(weights)
+        truthful, liars = self._own[self._movers], strategic[self._movers]
+        of_one_row = _products(self._own, self._own, weights)
+        slopes = of_one_row - np.outer(ungamed, ungamed) - np.outer(shares @ marks, strategic @ self._own)
+        possible = shares.clip(0, weights @ self.reference.tendencies / len(shares))
+        for share, possible_share, change in zip(shares, possible, self._changes, strict=True):
+            beside = _products(change, truthful, liars)
+            slopes += share * beside
+            # A new row is a liar's or it is not, which adds to its variance.
+            of_one_row += possible_share * (beside + beside.T + _products(change, change, liars))
+        means, reference_rows = ungamed + possible @ marks, 1 / (weights**2 / self.reference.counts).sum()
+        return Linearised(parameters, slopes[:, : self.drifts], of_one_row - np.outer(means, means), reference_rows)
+
+    @cached_property
+    def _likeness(self) -> Floats:
+        """For each level, the logarithm of how its share grows if all game. The rows' sums are standardised."""
+        reference, size = self.reference, self.drifts - 1
+        levels, shares, gaming = reference.levels, reference.shares, reference.shares * reference.tendencies.clip(max=1)
+        arriving = np.mean([code_shares(each, gaming, size) for each in reference.shown], axis=0)
+        after = code_shares(levels, shares - gaming, size) + arriving
+        likeness = np.log((after + _RARE) / (code_shares(levels, shares, size) + _RARE))
+        mean = shares @ row_scores(levels, likeness)
+        spread = math.sqrt(shares @ (row_scores(levels, likeness) - mean) ** 2)
+        return np.asarray((likeness - mean / levels.shape[1]) / (spread or 1.0))
+
+    def _moments(self, levels: Integers) -> csr_array:
+        """A line for each row."""
+        distances, (rows, attributes) = self.reference.scores.of(levels), levels.shape
+        bands = (self.drifts + BAND_EDGES.searchsorted(distances, side="right")).astype(CODE)
+        places = np.column_stack([levels, np.full_like(bands, self.drifts - 1), bands, bands + BANDS])
+        values = np.ones(places.shape)
+        values[:, attributes], values[:, -1] = distances**2, row_scores(levels, self._likeness)
+        firsts = np.arange(rows + 1, dtype=CODE) * (attributes + 3)
+        return csr_array((values.ravel(), places.ravel(), firsts), shape=(rows, self.drifts + 2 * BANDS))
 
     @cached_property
     def _ways_to_drift(self) -> int:
         """Each attribute's levels that have rows but one, and the squared score."""
-        return len(np.unique(self.levels)) - int(self.levels.shape[1]) + 1
+        return len(np.unique(self.reference.levels)) - int(self.reference.levels.shape[1]) + 1
 
     @cached_property
-    def _own(self) -> Floats:
-        return self.moments.by_row(self.levels)
+    def _own(self) -> csr_array:
+        return self._moments(self.reference.levels)
 
     @cached_property
-    def _changes(self) -> tuple[Integers, list[Floats]]:
-        """The rows that lie, and for each kind of liar what that changes in their moments."""
-        movers = np.flatnonzero((self.shown[0] != self.levels).any(axis=1))
-        return movers, [self.moments.by_row(each[movers]) - self._own[movers] for each in self.shown]
+    def _movers(self) -> Integers:
+        """The rows that lie."""
+        return np.flatnonzero((self.reference.shown[0] != self.reference.levels).any(axis=1))
+
+    @cached_property
+    def _changes(self) -> list[csr_array]:
+        """For each kind of liar, what the lies change in the movers' moments."""
+        return [self._moments(each[self._movers]) - self._own[self._movers] for each in self.reference.shown]
 
 
-def _gram(rows: Floats, weights: Floats) -> Floats:
-    """The weighted sum of each row's outer product with itself."""
-    scaled = rows * np.sqrt(weights)[:, None]
-    return np.asarray(scaled.T @ scaled)
+def _products(left: csr_array, right: csr_array, weights: Floats) -> Floats:
+    """The weighted sum of each row's outer product."""
+    return np.asarray((left.T.tocsr() @ (diags_array(weights) @ right)).toarray())

@@ -1,36 +1,39 @@
 """`monitor`: whether a deployed card is being gamed, from new rows that have no labels yet."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from lpgame.evidence.paired import CONFIDENCE
 from lpgame.evidence.split import ALL_ROWS
-from lpgame.model.errors import LpgameError
+from lpgame.model.errors import LpgameError, check_choice
 from lpgame.model.quantities import Money
 from lpgame.runtime.display import Displayed
+from lpgame.runtime.workers import one_thread
 from lpgame.scorecards.advice.comparison import Record
 from lpgame.scorecards.attack.card_rule import CardRule
 from lpgame.scorecards.attack.frozen import FrozenAttack, summary_of
+from lpgame.scorecards.attack.moves import Moves
+from lpgame.scorecards.attack.outcome import attack
 from lpgame.scorecards.attack.scores import rule_of
 from lpgame.scorecards.cards.card import Scorecard
-from lpgame.scorecards.cards.scoring import Doubts, levels_in
-from lpgame.scorecards.monitor.baseline import Baseline
 from lpgame.scorecards.monitor.calendar import rows_by_period
+from lpgame.scorecards.monitor.intake import Intake
 from lpgame.scorecards.monitor.periods import Finding, Period
-from lpgame.scorecards.monitor.watcher import PeriodSums, Watcher
-from lpgame.tables.applicants import Selection, read_applicants
-from lpgame.tables.bins import Levels
+from lpgame.scorecards.monitor.reference import Reference
+from lpgame.scorecards.monitor.watcher import Tally, Watcher
+from lpgame.tables.applicants import Applicants, read_applicants
 from lpgame.tables.files.header import Wanted
 from lpgame.tables.files.sources import Source, read_table
 from lpgame.tables.scenario import Scenario
+from lpgame.tables.sections import AttributeSpec
 
 ALL = "all"  # the name of all new rows together
 _TABLE_COLUMNS = ("rows", "approval_rate", "score_stability", "gaming_share", "gaming_margin", "is_gamed")
-_FURTHER_COLUMNS = ("strategic_share", "strategic_margin", "finding")
+_FURTHER_COLUMNS = ("strategic_share", "strategic_margin", "finding", "expected_approval_rate", "most_let_through")
+_LEAST_SETTING = 0.01  # of `strategic_share`, which cannot be 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,26 +42,30 @@ class Monitoring(Displayed):
 
     Attributes
     ----------
-    finding : {"gaming", "drift", "cannot_tell", "nothing"}
-        What to do: put `strategic_share` in the scenario and fit again, fit again on newer rows, gather more rows, or
-        nothing. It is that of `decisive`.
+    finding : {"gaming", "suspicious", "drift", "cannot_tell", "nothing"}
+        That of `decisive`. docs/monitoring.md says what to do about each.
     decisive : Period
-        The latest period that is gamed. If none is, all new rows together if they are, and else the latest period if
-        it has drifted, and else all new rows together.
+        The rows that call for the most. They are the first of these that exist: the latest gamed period, all rows if
+        they are gamed, the latest suspicious period, all rows if they are suspicious, the latest period if it has
+        drifted or lacks the declined, and all rows.
     periods : tuple of Period
         Each period, the earliest first. Without a column of periods, there is one.
     overall : Period
-        All new rows together.
+        All new rows together, but for periods that lack the declined.
     strategic_share : float or None
-        The share of the bad applicants who game, from 0 to 1, as `decisive` shows it. None unless the card is gamed.
+        The share of the bad applicants who game, from 0 to 1, as `decisive` shows it. It is at least the share that
+        got through beyond those expected. None unless the card is gamed.
     expected_cost : float or None
-        What the card costs for each applicant if so many game it, on the reference rows and with any checks' price.
+        What the card costs for each applicant if so many tell the cheapest lie, on the reference rows and with any
+        checks' price. This cost and the next two are NaN if the reference's declined rows have no outcomes.
     expected_cost_today, expected_cost_if_all_game : float
         What it costs there while nobody does, and if all the bad applicants do.
     attack : FrozenAttack
-        The attack on the reference rows. Its `columns` say which of them carry the lies that are looked for.
-    reference_rows : int
-        How many good and bad rows the reference has.
+        The attack on the reference rows. Its `columns` carry the cheapest lies.
+    controls : tuple of str
+        The card's columns that are fixed or trusted.
+    reference_rows, unlabelled_rows : int
+        How many applicants the reference has, and how many of them have no outcome.
     reference_approval_rate, reference_bad_rate : float
         The shares of them that reach the cut-off, and that are bad.
     cutoff : float
@@ -85,11 +92,19 @@ class Monitoring(Displayed):
     expected_cost_today: Money
     expected_cost_if_all_game: Money = field(repr=False)
     attack: FrozenAttack = field(repr=False)
+    controls: tuple[str, ...] = field(repr=False)
     reference_rows: int
+    unlabelled_rows: int = field(repr=False)
     reference_approval_rate: float
     reference_bad_rate: float
     cutoff: float = field(repr=False)
     scenario: Scenario = field(repr=False)
+
+    @property
+    def columns(self) -> dict[str, float]:
+        """The columns whose points have clearly risen in the decisive rows, each with its share of that rise."""
+        risen = {name: gain for name, gain in self.decisive.moved.items() if gain > 0}
+        return {name: gain / sum(risen.values()) for name, gain in risen.items()}
 
     def table(self) -> pd.DataFrame:
         """Give the main figures of each period.
@@ -98,32 +113,42 @@ class Monitoring(Displayed):
         -------
         DataFrame
             A row for each `period`, with its `rows`, `approval_rate`, `score_stability`, `gaming_share`,
-            `gaming_margin`, `is_gamed`, `strategic_share`, `strategic_margin` and `finding`, as in `Period`.
+            `gaming_margin`, `is_gamed`, `strategic_share`, `strategic_margin`, `finding`, `expected_approval_rate` and
+            `most_let_through`, as in `Period`.
         """
         rows = [{name: getattr(each, name) for name in (*_TABLE_COLUMNS, *_FURTHER_COLUMNS)} for each in self.periods]
         return pd.DataFrame(rows, index=pd.Index([each.name for each in self.periods], name="period"))
 
 
 def monitor(
-    table: Source, scenario: Scenario, card: Scorecard, new_rows: Source, period: str | None = None
+    table: Source,
+    scenario: Scenario,
+    card: Scorecard,
+    new_rows: Source,
+    period: str | None = None,
+    *,
+    trusted: str | Iterable[str] = (),
 ) -> Monitoring:
     """See whether new applicants have drifted from the reference, and whether they game the card.
 
-    Gaming empties the scores just below the cut-off and fills those just above, in the way that the attack on the
-    reference rows predicts. Drift does not. docs/monitoring.md has the method.
+    A lie that works turns a decline into an approval. So the approvals beyond those that the fixed columns predict
+    bound the lies, whatever their shape. docs/monitoring.md has the method.
 
     Parameters
     ----------
     table : DataFrame, Arrow table or path
-        The reference: labelled rows from before anyone gamed the card, such as those that it was fitted to.
+        The reference: everyone who applied before anyone gamed the card. Declined rows need no outcome.
     scenario : Scenario
         The attributes, what each costs to fake, and the stakes. It also says how to read the files.
     card : Scorecard
         The deployed card, ours or a peer's.
     new_rows : DataFrame, Arrow table or path
-        All new applicants as they applied, the declined too. They need the card's columns, and no label.
+        All new applicants as they applied, the declined too. They need the card's columns, and no label. If they
+        have the scenario's `weight` or `count`, they count by it.
     period : str, optional
-        A column of `new_rows`, such as the month. Each of its values is one period.
+        A column of `new_rows`, such as the month. Days and time stamps are grouped by month.
+    trusted : str or iterable of str, optional
+        Columns in which a verified sample has found no lies. They count as fixed.
 
     Returns
     -------
@@ -133,7 +158,8 @@ def monitor(
     Raises
     ------
     LpgameError
-        If a table lacks a column or has no rows, if the card does not fit the scenario, or if `card` is no scorecard.
+        If a table lacks a column or has no rows, if the reference has no declined rows, if the periods cannot be put
+        in order, or if `card` is no scorecard or does not fit the scenario.
 
     Examples
     --------
@@ -155,54 +181,97 @@ def monitor(
     applicants = read_applicants(table, scenario)
     rule = rule_of(card, applicants)
     assert isinstance(rule, CardRule)
-    baseline = Baseline(rule, applicants)
-    levels, rows_of_period = _new_levels(baseline, new_rows, period)
+    outcome = attack(rule, Moves(applicants, applicants), explained=True)
+    reference = Reference.of(rule, applicants, outcome)
+    names = list(reference.card.bins)
+    fakeable = _fakeable(applicants, names, [trusted] if isinstance(trusted, str) else list(trusted))
+    by_period = _new_rows(new_rows, reference.card, scenario, period)
+    with one_thread():
+        overall, periods = _watched(reference, [names.index(name) for name in fakeable], by_period)
+    decisive = _decisive(overall, periods)
 
-    # Bonferroni's correction, for each period and all of them together.
-    tests = len(rows_of_period) + 1 if len(rows_of_period) > 1 else 1
-    watcher = Watcher(baseline, critical=-float(ndtri((1 - CONFIDENCE) / 2 / tests)))
-    tallies = {name: watcher.tally(baseline.numbered(levels, rows)) for name, rows in rows_of_period.items()}
-    of_all = PeriodSums(*(np.sum(parts, axis=0) for parts in zip(*tallies.values(), strict=True)))
-    estimate = watcher.estimate(of_all)
-    overall = watcher.period(ALL, of_all, estimate)
-    periods = tuple(
-        watcher.period(name, tally, watcher.estimate(tally, near=estimate) if tests > 1 else estimate)
-        for name, tally in tallies.items()
-    )
-    gamed = [each for each in (overall, *periods) if each.is_gamed]
-    decisive = gamed[-1] if gamed else periods[-1] if periods[-1].has_drift else overall
+    record, share = Record((outcome,), ALL_ROWS), None
+    if decisive.is_gamed:
+        got_through = (decisive.approval_rate - decisive.expected_approval_rate) / reference.bad_rate
+        share = float(np.clip(np.fmax(decisive.strategic_share, got_through), _LEAST_SETTING, 1.0))
 
-    record, weights = Record((baseline.outcome,), ALL_ROWS), baseline.weights
-    share = min(decisive.strategic_share, 1.0) if gamed else None
+    def cost_at(strategic_share: float) -> Money:
+        return record.cost_at_share(strategic_share) if reference.has_outcomes else math.nan
+
     return Monitoring(
         decisive=decisive,
         periods=periods,
         overall=overall,
         finding=decisive.finding,
         strategic_share=share,
-        expected_cost=None if share is None else record.cost_at_share(share),
-        expected_cost_today=record.expected_cost_today + record.price_today,
-        expected_cost_if_all_game=record.cost_at_share(1.0),
-        attack=summary_of(baseline.outcome, rule, applicants, applicants.stakes.cost_without_classifier),
-        reference_rows=len(applicants),
-        reference_approval_rate=float(np.average(baseline.outcome.passes, weights=weights)),
-        reference_bad_rate=float(np.average(applicants.is_bad, weights=weights)),
+        expected_cost=None if share is None else cost_at(share),
+        expected_cost_today=record.expected_cost_today + record.price_today if reference.has_outcomes else math.nan,
+        expected_cost_if_all_game=cost_at(1.0),
+        attack=summary_of(outcome, rule, applicants, applicants.stakes.cost_without_classifier),
+        controls=tuple(name for name in names if name not in fakeable),
+        reference_rows=reference.rows,
+        unlabelled_rows=reference.unlabelled_rows,
+        reference_approval_rate=reference.approval_rate,
+        reference_bad_rate=reference.bad_rate,
         cutoff=card.cutoff,
         scenario=scenario,
     )
 
 
-def _new_levels(
-    baseline: Baseline, new_rows: Source, period: str | None
-) -> tuple[dict[str, Levels], Mapping[str, Selection]]:
-    """The levels of the new rows, and the rows of each period."""
-    card, scenario = baseline.card, baseline.applicants.scenario
+def _fakeable(applicants: Applicants, names: Sequence[str], trusted: Sequence[str]) -> list[str]:
+    """The columns that are neither fixed nor trusted, the cheapest first. Costs are guesses, so a dear one counts."""
+    specs, game, typical_costs = applicants.scenario.attributes, applicants.game_by_column, {}
+    for name in trusted:
+        check_choice("trusted column", name, specs)
+    for name in names:
+        sources = specs[name].follows or [name]
+        if name not in trusted and not all(specs[each].fixed or each in trusted for each in sources):
+            typical_costs[name] = np.minimum(game.attribute(name).move_costs, game.money_scale).mean()
+    return sorted(typical_costs, key=lambda name: (typical_costs[name], name))
+
+
+def _new_rows(new_rows: Source, card: Scorecard, scenario: Scenario, period: str | None) -> dict[str, Intake]:
+    """The applicants of each period."""
     first, *others = dict.fromkeys([*card.points, *([] if period is None else [period])])
+    wanted = Wanted(first, others, optional=[name for name in (scenario.weight, scenario.count) if name])
     try:
-        raw = read_table(new_rows, Wanted(first, others), scenario)
-        if not len(raw.frame):
+        raw, by_period = read_table(new_rows, wanted, scenario), {}
+        if len(raw.frame):
+            rows_of = {ALL: np.arange(len(raw.frame))}
+            if period is not None:
+                rows_of = rows_by_period(raw.frame[period], scenario.attributes.get(period, AttributeSpec()))
+            is_in_a_period = np.zeros(len(raw.frame), dtype=bool)
+            for rows in rows_of.values():
+                is_in_a_period[rows] = True
+            intake = Intake.read(raw, card, scenario, is_in_a_period)
+            counted = {name: rows[intake.weights[rows] > 0] for name, rows in rows_of.items()}
+            by_period = {name: intake.take(rows) for name, rows in counted.items() if len(rows)}
+        if not by_period:
             raise LpgameError("There are none. Give a table with a row for each new applicant.")
-        levels = levels_in(card, raw, scenario, Doubts())
-        return levels, {ALL: slice(None)} if period is None else rows_by_period(raw.frame[period])
     except LpgameError as error:
         raise LpgameError(f"In the new rows: {error}") from error.__cause__
+    return by_period
+
+
+def _watched(
+    reference: Reference, fakeable: list[int], by_period: dict[str, Intake]
+) -> tuple[Period, tuple[Period, ...]]:
+    """The figures of all rows together, and those of each period."""
+    watcher = Watcher(reference, fakeable, tests=len(by_period) + 1 if len(by_period) > 1 else 1)
+    tallies = {name: watcher.tally(rows) for name, rows in by_period.items()}
+    of_all = Tally.joined([each for each in tallies.values() if not watcher.lacks_declined(each)] or tallies.values())
+    estimate = watcher.estimate(of_all)
+    overall = watcher.period(ALL, of_all, estimate)
+    if len(tallies) == 1:
+        return overall, (replace(overall, name=next(iter(tallies))),)
+    return overall, tuple(
+        watcher.period(name, each, watcher.estimate(each, estimate)) for name, each in tallies.items()
+    )
+
+
+def _decisive(overall: Period, periods: Sequence[Period]) -> Period:
+    for finding in ("gaming", "suspicious"):
+        if found := [each for each in (overall, *periods) if each.finding == finding]:
+            return found[-1]
+    latest = periods[-1]
+    return latest if latest.has_drift or latest.lacks_declined else overall

@@ -117,4 +117,5 @@ def test_the_monitor_sees_the_lies_of_a_ratio():
     later, lies = table.copy(), lg.frozen_attack(table, scenario, card).rows["value"]
     later.loc[lies.index, list(lies.columns)] = lies.astype(later[lies.columns].dtypes)
     honest, gamed = (lg.monitor(table, scenario, card, rows.drop(columns="y")).table() for rows in (table, later))
-    assert not honest["is_gamed"].any() and gamed["is_gamed"].all()
+    assert honest["finding"].item() in ("nothing", "cannot_tell") and gamed["finding"].item() == "suspicious"
+    assert gamed["strategic_share"].item() == pytest.approx(1, abs=gamed["strategic_margin"].item())
