@@ -16,6 +16,7 @@ from scipy.special import ndtri
 
 from lpgame.model.quantities import Floats, Integers
 from lpgame.runtime.compiled import compiled
+from lpgame.scorecards.fit.kernels import row_scores
 from lpgame.scorecards.monitor.intake import CODE
 from lpgame.scorecards.monitor.reweighting import NO_CODE, Coded, Reweighted, code_shares
 from lpgame.scorecards.monitor.traits import DECLINED, Traits
@@ -29,6 +30,7 @@ _JOINT_DRIFT = 0.4  # as a share of how far they drift alone
 _LEAST_JOINT_DRIFT = 0.03  # so that no number of rows makes a slight surplus into a mark
 # Many lies look like a large drift, and would so excuse their own mark. But they hardly change the declined rows.
 _FURTHER_DRIFT = 8.0  # all rows are taken to have drifted at most so many times as much as those, in variance
+_LOTS = 128  # into which the declined rows are dealt, to measure how far chance goes
 
 
 @compiled
@@ -73,10 +75,11 @@ class Marks:
         return [[each] for each in fakeable] + [fakeable[:count] for count in range(2, len(fakeable) + 1)]
 
     def totals(self, levels: Integers, distances: Floats, weights: Floats) -> Floats:
-        """The weight of some new rows at each code."""
+        """The weight of some new rows at each code of the cells, and then that of the declined in each lot."""
         if not self._can_show_a_mark:
             return np.zeros(0)
-        return code_shares(self._codes_of(levels, distances), weights, len(self.suspects) * _GRADES)
+        by_cell = code_shares(self._codes_of(levels, distances), weights, len(self.suspects) * _GRADES)
+        return np.append(by_cell, code_shares(self._lots_of(levels[distances < 0]), weights[distances < 0], _LOTS))
 
     def marked(self, seen_traits: Floats, seen: Floats, rows: float, false_alarms: float) -> list[int]:
         """The suspects of the cell with the clearest surplus, if any is clear. Chance gives one so often at most.
@@ -86,6 +89,7 @@ class Marks:
         if not self._can_show_a_mark:
             return []
         reference, (of_all, of_declined) = self.traits.reference, seen_traits
+        seen, by_lot = np.split(seen, [-_LOTS])
         levels_and_band = list(range(len(reference.starts)))
         reweighted = self.traits.reweighted(levels_and_band, of_all)
         surplus = reweighted.surplus(Coded(self._codes, seen), self._measures)
@@ -101,6 +105,7 @@ class Marks:
         if declined := of_declined[DECLINED]:
             among_declined = self.traits.reweighted(levels_and_band, of_declined / declined, reference.distances < 0)
             drift = min(drift, _FURTHER_DRIFT * self._drift(among_declined, in_both * declined))
+            by_chance *= self._dispersion(among_declined, by_lot / declined, rows * declined)
         joint_drift = _JOINT_DRIFT**2 * drift + _LEAST_JOINT_DRIFT**2
         marks = surplus.mean / np.sqrt(by_chance + joint_drift * (surplus.of_one_row + further) ** 2)
         return self.suspects[marks.argmax() // _GRADES] if marks.max() > limit else []
@@ -111,6 +116,20 @@ class Marks:
         within = tilts - np.bincount(bands, weights * tilts)[bands] / np.bincount(bands, weights)[bands].clip(1e-300)
         freedom = np.count_nonzero(reweighted.means[: self.traits.bands.start]) - (reweighted.given.shape[1] - 1)
         return float(max(weights @ within**2 - freedom / rows, 0.0))
+
+    def _dispersion(self, declined: Reweighted, by_lot: Floats, rows: float) -> float:
+        """The factor by which chance varies more than it would among independent rows, as when applicants repeat.
+
+        Rows are dealt into lots by a hash of their points. Drift and lies hardly favour one lot, but repeats do.
+        """
+        reference = self.traits.reference
+        lots = Coded(self._lots_of(reference.levels[reference.distances < 0]), by_lot)
+        surplus = declined.surplus(lots, csr_array(eye_array(_LOTS)))
+        return max(float((surplus.mean**2).sum() / (surplus.standard_error(rows) ** 2).sum()), 1.0)
+
+    def _lots_of(self, levels: Integers) -> Integers:
+        hashes = np.round(1e6 * np.sin(self.traits.points))
+        return (row_scores(levels, hashes) % _LOTS).astype(CODE)[:, None]
 
     @property
     def _can_show_a_mark(self) -> bool:

@@ -187,6 +187,12 @@ def test_declined_applicants_who_stay_away_are_suspicious_until_the_columns_are_
     assert lg.monitor(REFERENCE, SCENARIO, CARD, new, trusted=list("abde")).finding == "nothing"
 
 
+def test_applicants_who_repeat_are_not_taken_for_liars():
+    """Each of a thousand honest applicants has twenty rows, so the rows differ from the reference beyond chance."""
+    tables = [pd.concat([population(1_000, seed)] * 20, ignore_index=True) for seed in range(10, 20)]
+    assert sum(lg.monitor(REFERENCE, SCENARIO, CARD, each).overall.is_gamed for each in tables) <= 1
+
+
 def test_worse_applicants_do_not_hide_the_liars():
     worse = LATER.sample(20_000, weights=np.exp(-0.009 * CARD.score(LATER)), replace=True, random_state=0)
     worse = worse.reset_index(drop=True)
