@@ -117,7 +117,8 @@ def _evidence_of_lies(data: Data, words: Words) -> list[str]:
     period = data["decisive"]
     sentences = [
         f"{percent(period['approval_rate'])} were {words.approved}, where {percent(period['expected_approval_rate'])} "
-        f"were expected. Up to {percent(period['most_let_through'])} of the bad {words.many} got through by lying."
+        f"were expected. Up to {percent(period['most_let_through'])} of the bad {words.many} may have got through "
+        "by lying."
     ]
     if data["columns"]:
         columns = listing((f"{name} ({percent(share)})" for name, share in data["columns"].items()), LONG_LIST)

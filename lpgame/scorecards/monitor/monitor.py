@@ -169,7 +169,7 @@ def monitor(
     >>> from lpgame.datasets import LOANS_SCENARIO, load_loans
     >>> loans, scenario = load_loans(), lg.Scenario.read(LOANS_SCENARIO)
     >>> card = lg.fit_scorecard(loans, scenario)
-    >>> lg.monitor(loans, scenario, card, loans).table()[["rows", "score_stability", "is_gamed"]]
+    >>> lg.monitor(loans, scenario, card, loans).table()[["rows", "score_stability", "is_gamed"]].round(3)
             rows  score_stability  is_gamed
     period
     all     9857              0.0     False
