@@ -247,7 +247,7 @@ def audit(
         Your word that your score was fitted to none of these rows. Without it or test rows, no saving of your score is
         beyond the noise, so neither a new cut-off nor a check is advised for it.
     approval_rate : float, default 0.7
-        The share of the applicants to approve for the figure `bad_rate_approved`.
+        The share of the applicants to approve for the figure `bad_rate_approved`. It does not constrain the advice.
     cost_factors : iterable of float, optional
         Factors on all costs of faking, such as (0.1, 1, 10), at which to test the choices against a coordinated
         adversary.

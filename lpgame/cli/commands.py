@@ -10,6 +10,7 @@ import lpgame as lg
 from lpgame import datasets
 from lpgame.cli import cards, options, saved_audits
 from lpgame.cli.endings import clean_ending, long_run
+from lpgame.model.errors import check_number
 from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text
 from lpgame.report.selection import describe_selection, selection_data
@@ -105,8 +106,8 @@ def audit(
     out: options.CardOut = None,
     stress: Annotated[bool, typer.Option("--stress", help="Also play the paper's game at other costs.")] = False,
     cost_factor: options.Factors = None,
-    approval_rate: Annotated[float, typer.Option(help="For the bad rate among the approved.")] = 0.7,
-    check: Annotated[bool, typer.Option("--check", help="Check the equilibrium by annealing.")] = False,
+    bad_rate_at: Annotated[float, typer.Option(help="Report the bad rate if this share were approved.")] = 0.7,
+    anneal: Annotated[bool, typer.Option("--anneal", help="Also seek the equilibrium by annealing.")] = False,
     method: options.Method = "joint",
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each solve.")] = None,
     seed: options.Seed = 0,
@@ -114,6 +115,7 @@ def audit(
 ) -> None:
     """Say what your rule costs once people game it, what to deploy, and which checks to buy."""
     options.check_outputs(report, out, inputs=[data, scenario, test, card])
+    check_number("--bad-rate-at", bad_rate_at, "(0, 1]")
     factors = cost_factor or (_STRESS_FACTORS if stress else None)
     with long_run(jobs) as running:
         result = lg.audit(
@@ -126,15 +128,15 @@ def audit(
             date_column=date_column,
             split_at=split_at,
             method=method,
-            approval_rate=approval_rate,
+            approval_rate=bad_rate_at,
             cost_factors=factors,
             plan=full,
-            check=check,
+            check=anneal,
             time_limit=time_limit,
             seed=seed,
             **running,
         )
-    _present(result, as_json=as_json, plan=full, full=full or bool(factors) or check, report=report, out=out)
+    _present(result, as_json=as_json, plan=full, full=full or bool(factors) or anneal, report=report, out=out)
 
 
 def _present(

@@ -14,7 +14,7 @@ from support import loans
 def test_init_then_audit(lpgame, tmp_path):
     loans(300)[0][["score", "home", "status"]].to_csv(tmp_path / "t.csv", index=False)
     (tmp_path / "t.toml").write_text(lpgame("init", "t.csv", "--label", "status", "--bad", "Charged Off"))
-    data = json.loads(lpgame("audit", "t.csv", "--scenario", "t.toml", "--json", "--folds", 0, "--check"))
+    data = json.loads(lpgame("audit", "t.csv", "--scenario", "t.toml", "--json", "--folds", 0, "--anneal"))
     assert sum(data["rows"].values()) == 300 and data["holdout"] is None
     assert data["initial"]["gain"] <= data["equilibrium"]["gain"] <= data["equilibrium"]["gain_bound"]
     check = data["equilibrium"]["check"]
@@ -100,3 +100,11 @@ def test_init_writes_a_new_file_and_spares_an_edited_one(lpgame, tmp_path):
 def test_several_labels_that_count_as_good_are_named(lpgame, files, arguments, tmp_path):
     (tmp_path / "loans.csv").write_text((tmp_path / "loans.csv").read_text().replace("Fully Paid", "Late", 7))
     assert "and Late (7). If some are not" in " ".join(lpgame(arguments[0], *files, *arguments[1:]).split())
+
+
+def test_the_words_of_a_fit_mean_nothing_else_in_an_audit(lpgame, files):
+    for words in (["--check"], ["--approval-rate", 0.9]):
+        assert "No such option" in lpgame("audit", *files, *words, fails=True)
+    assert "--bad-rate-at" in lpgame("audit", *files, "--bad-rate-at", 70, fails=True)
+    data = json.loads(lpgame("audit", *files, "--json", "--folds", 0, "--bad-rate-at", 1))
+    assert data["training"]["initial"]["bad_rate_approved"] == pytest.approx(0.5)  # the scenario's share of bad
