@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperGroup
 
 import lpgame as lg
 from lpgame import datasets
@@ -19,9 +20,27 @@ from lpgame.report.wording import presumed_good, printable, row_counts
 from lpgame.runtime.output import check_writable, write_whole
 
 _STRESS_FACTORS = (0.1, 1.0, 10.0)  # a guess at a cost may be off by an order of magnitude either way
+_SECTIONS = {
+    "To start": ("demo", "init"),
+    "The game, in which one adversary meets a classifier that is retrained": ("select", "export"),
+    "Scorecards, which each applicant games alone": ("attack", "fit", "score", "monitor"),
+    "Both in one report": ("audit", "report", "compare"),
+}
+
+
+class _Wings(TyperGroup):
+    """Lists the commands by wing."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(limit=200)) for name in names])
+
 
 app = typer.Typer(
+    cls=_Wings,
     help="Predict where a classifier and the people who game it settle.",
+    epilog="Exit codes: 0 when done, 1 for bad input or a failure, 2 for a mistake in the command line.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -104,7 +123,9 @@ def audit(
     fitted_elsewhere: options.FittedElsewhere = False,
     full: options.Full = False,
     out: options.CardOut = None,
-    stress: Annotated[bool, typer.Option("--stress", help="Also play the paper's game at other costs.")] = False,
+    stress: Annotated[
+        bool, typer.Option("--stress", help="Also play the paper's game at 0.1 and 10 times the costs.")
+    ] = False,
     cost_factor: options.Factors = None,
     bad_rate_at: Annotated[float, typer.Option(help="Report the bad rate if this share were approved.")] = 0.7,
     anneal: Annotated[bool, typer.Option("--anneal", help="Also seek the equilibrium by annealing.")] = False,
@@ -160,8 +181,10 @@ def select(
     scenario: options.ScenarioFile,
     size: options.Size = None,
     as_json: options.AsJson = False,
-    search: Annotated[Literal["forward", "backward", "exhaustive", "ranking"], typer.Option()] = "forward",
-    by: Annotated[Literal["expected_cost", "error"], typer.Option()] = "expected_cost",
+    search: Annotated[
+        Literal["forward", "backward", "exhaustive", "ranking"], typer.Option(help="Which subsets to try.")
+    ] = "forward",
+    by: Annotated[Literal["expected_cost", "error"], typer.Option(help="The figure to minimise.")] = "expected_cost",
     keep: options.Keep = None,
     folds: options.Folds = 5,
     test: options.TestFile = None,
@@ -197,16 +220,17 @@ def export(
     data: options.Data,
     scenario: options.ScenarioFile,
     out: Annotated[Path, typer.Option(help="The folder for the files.", metavar="DIR")],
-    extension: Annotated[Literal["lp", "mps"], typer.Option("--format")] = "lp",
+    extension: Annotated[Literal["lp", "mps"], typer.Option("--format", help="The kind of file.")] = "lp",
     best_response: Annotated[
-        bool, typer.Option("--best-response", help="To the others at the equilibrium, not alone.")
+        bool, typer.Option("--best-response", help="Let each attribute respond to the others at the equilibrium.")
     ] = False,
-    card: Annotated[
-        bool, typer.Option("--card", help="The MILP of the best card, in place of the adversary's.")
-    ] = False,
-    whole: Annotated[bool, typer.Option("--whole", help="The whole game as one model, for SCIP or Gurobi.")] = False,
+    card: Annotated[bool, typer.Option("--card", help="Write the MILP whose solution is the best card.")] = False,
+    whole: Annotated[bool, typer.Option("--whole", help="Write the whole game, for SCIP or Gurobi.")] = False,
 ) -> None:
-    """Write each attribute's MILP, the whole game's model or the card's, for other solvers."""
+    """Write programs as LP or MPS files for other solvers, and no cards.
+
+    By default each attribute gets a file with the adversary's MILP. To write a card, use `lpgame fit --out`.
+    """
     files, counts = lg.export_programs(
         data,
         lg.Scenario.read(scenario),

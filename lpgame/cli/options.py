@@ -27,14 +27,16 @@ TestFile = Annotated[
 ]
 DateColumn = Annotated[str | None, typer.Option(help="With --split-at, test on the later rows.", metavar="COL")]
 SplitAt = Annotated[str | None, typer.Option(help="The first day of the test rows.", metavar="YYYY-MM-DD")]
-Factors = Annotated[list[float] | None, typer.Option(help="Your own factor on the costs; repeat for more.")]
+Factors = Annotated[
+    list[float] | None, typer.Option(help="Your own factor on the costs of faking; repeat for more.", metavar="X")
+]
 Method = Annotated[Literal["joint", "per_attribute"], typer.Option(help="per_attribute is the paper's heuristic.")]
 FittedElsewhere = Annotated[
     bool, typer.Option("--fitted-elsewhere", help="Your word that your card was fitted to none of these rows.")
 ]
 Seed = Annotated[int, typer.Option(help="Fixes the folds and the search.")]
 Jobs = Annotated[int, typer.Option(help="The most workers; -1 for one on each core.")]
-Keep = Annotated[list[str] | None, typer.Option(help="An attribute to force in; repeat for more.")]
+Keep = Annotated[list[str] | None, typer.Option(help="An attribute to force in; repeat for more.", metavar="NAME")]
 Size = Annotated[int | None, typer.Option(help="How many attributes; by default as many as pay.")]
 
 # How to read a file, for the commands that take no scenario.

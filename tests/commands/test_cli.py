@@ -1,9 +1,13 @@
 import inspect
 import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pyscipopt
 import pytest
+import typer
 
 import lpgame as lg
 from lpgame.cli import commands
@@ -108,3 +112,27 @@ def test_the_words_of_a_fit_mean_nothing_else_in_an_audit(lpgame, files):
     assert "--bad-rate-at" in lpgame("audit", *files, "--bad-rate-at", 70, fails=True)
     data = json.loads(lpgame("audit", *files, "--json", "--folds", 0, "--bad-rate-at", 1))
     assert data["training"]["initial"]["bad_rate_approved"] == pytest.approx(0.5)  # the scenario's share of bad
+
+
+def test_the_help_lists_each_command_once_under_its_wing(lpgame):
+    text = lpgame("--help")
+    listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
+    assert sorted(listed) == sorted(typer.main.get_command(commands.app).commands)
+    assert text.index("The game") < text.index("  export") < text.index("Scorecards") < text.index("  fit")
+    assert "no cards" in " ".join(text.split()) and "..." not in text.partition("Options")[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("attack loans.csv --scenario loans.toml", 0),
+        ("attack absent.csv --scenario loans.toml", 1),
+        ("attack loans.csv --scenario loans.toml --cost-factor -1", 1),
+        ("attack loans.csv --scenario loans.toml --cost-factor many", 2),
+        ("attack loans.csv", 2),
+        ("attak", 2),
+    ],
+)
+def test_exit_codes(files, tmp_path, words, code):
+    done = subprocess.run([sys.executable, "-m", "lpgame", *words.split()], cwd=tmp_path, capture_output=True)
+    assert done.returncode == code and done.stderr.count(b"Error:") == min(code, 1)
