@@ -9,6 +9,8 @@ ON_ALL_CORES := -n auto --dist worksteal
 .PHONY: demo test test-floors test-solvers lint
 
 demo: $(VENV)/.has-core
+	$(BIN)/python cases/first_game.py
+	@printf '\n\nScorecards: each applicant games a rule that stays.\n\n'
 	$(BIN)/lpgame demo
 
 test: $(VENV)/.has-test

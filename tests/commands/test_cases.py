@@ -49,6 +49,13 @@ def test_the_bundled_loans_have_seven_of_the_attributes():
     assert (len(loans), len(lending.scenario(loans).attributes)) == (len(datasets.load_loans()), 7)
 
 
+def test_the_demo_of_the_game_shows_that_faking_pays(capsys):
+    runpy.run_path(str(ROOT / "cases" / "first_game.py"))
+    text = capsys.readouterr().out
+    today, gain, bound = (int(each.replace(",", "")) for each in re.findall(r"\$([\d,]+)", text)[-3:])
+    assert today < gain <= bound and "(optimal)" in text and "LP file" in text
+
+
 def test_the_custom_constraints_bind(capsys):
     runpy.run_path(str(ROOT / "cases" / "custom_constraints.py"))
     unlimited, spending, moving = capsys.readouterr().out.splitlines()
