@@ -45,7 +45,7 @@ def notes(data: Data, words: Words) -> list[str]:
     if booked := [each["name"] for each in others if each["lacks_declined"]]:
         sentences.append(f"{_without_declined(_periods(booked), words)} They are no part of all new rows together.")
     if unsure := [each["name"] for each in others if each["finding"] == "cannot_tell" and each["name"] not in booked]:
-        sentences.append(f"There is no telling whether the card is gamed in {_periods(unsure)}, each taken alone.")
+        sentences.append(f"One period at a time, there is no telling whether the card is gamed in {_periods(unsure)}.")
     if unknown := [f"{count:,} in {name}" for name, count in data["overall"]["unknown_values"].items() if count]:
         sentences.append(f"The card does not know some values: {listing(unknown, LONG_LIST)}.")
     if reference["unlabelled_rows"]:
