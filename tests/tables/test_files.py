@@ -15,6 +15,7 @@ import pytest
 
 import lpgame as lg
 from lpgame.tables.applicants import read_applicants
+from lpgame.tables.files import delimited
 from support import assert_same_game, loans
 
 TABLE, SCENARIO = loans(200)
@@ -366,3 +367,13 @@ def test_a_scenario_that_lists_na_keeps_it_a_value(home, tmp_path):
     scenario = SCENARIO.changed(bad=["NA"], attributes={"home": home})
     path = as_r_writes(table.replace({"NA": None}), tmp_path / "r.csv")
     assert_same_game(lg.build_game(path, scenario), lg.build_game(table, scenario))
+
+
+def test_a_sorted_file_of_many_blocks_gives_the_figures_of_its_table(tmp_path, monkeypatch):
+    """Each block has few of the days, but all blocks together have more than one byte can count."""
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 4_000)
+    table = pd.concat([TABLE] * 3, ignore_index=True).assign(day=[f"day {row}" for row in range(600)])
+    table.loc[0, "status"] = None  # so that rows must be taken
+    table.to_csv(tmp_path / "t.csv", index=False)
+    of_file, of_table = (lg.compare_rules(each, SCENARIO, folds=2).card for each in (tmp_path / "t.csv", table))
+    assert of_file.points == of_table.points

@@ -197,8 +197,11 @@ def _layout_without_header(path: Path, lines: list[str], separators: str, skip_l
 
 
 def _smallest_type(blocks: Sequence[Any]) -> Any:
-    """Most columns have few different cells, and then a row needs one or two bytes to point to its own."""
-    most = max(len(block.dictionary) for block in blocks)
+    """Most columns have few different cells, and then a row needs one or two bytes to point to its own.
+
+    Each block has its own list of texts. Taking rows merges the lists, so the type must have room for all of them.
+    """
+    most = sum(len(block.dictionary) for block in blocks)
     return pa.dictionary(pa.from_numpy_dtype(np.min_scalar_type(most)), pa.string())
 
 
