@@ -3,8 +3,7 @@
 import numpy as np
 
 import lpgame as lg
-from measure import header, row
-from other_checkout import cpu_timed
+from measure import cpu_timed, header, row
 from support import random_game, reference_games
 
 SEEDS = range(3)

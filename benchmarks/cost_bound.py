@@ -8,7 +8,7 @@ import numpy as np
 import lpgame as lg
 from measure import header, row
 from lpgame.scorecards.fit.settings import COST_FACTORS
-from scorecards import REFERENCE, case
+from scorecards import TABLES, case
 
 REPEATS = 5
 
@@ -26,7 +26,7 @@ def cpu_timed(function, *arguments):
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "No card beats")
     header("Scenario", "Bound", "Card", "Gap", "Time of the bound", "Time of the fit", "Ratio")
-    for name in REFERENCE:
+    for name in TABLES:
         table, scenario = case(name)
         bounding, bound = cpu_timed(lg.cost_bound, table, scenario)
         fitting, card = cpu_timed(lg.fit_scorecard, table, scenario)

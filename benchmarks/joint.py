@@ -1,13 +1,11 @@
 """The whole game: gap and CPU time by default and at a higher effort, and how much the seed matters."""
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 
 import lpgame as lg
-from measure import geometric_mean, header, peak_megabytes, row, timed
-from other_checkout import cpu_timed, in_checkout, solved
+from measure import cpu_timed, geometric_mean, header, peak_megabytes, row, timed
 from support import reference_games
 
 GAMES = reference_games("joint")
@@ -16,12 +14,11 @@ HIGH_EFFORT = 10
 ANNEALING_TIME = 30  # as a multiple of ours
 
 
-def gaps_and_seeds(checkout):
+def gaps_and_seeds():
     """Gains and gaps are shares of the profit. The shortfall is that of the worst seed, from the best known gain."""
-    beside = ("Other's gap", "Other's time") if checkout else ()
     higher = (f"Gap at effort {HIGH_EFFORT}", "Its time")
-    header("Game", "Best known", "Gain", "Worst shortfall", "Gap", "Time", *higher, *beside)
-    gaps, high_gaps, shortfalls, ratios, high_ratios = [], [], [], [], []
+    header("Game", "Best known", "Gain", "Worst shortfall", "Gap", "Time", *higher)
+    gaps, high_gaps, shortfalls = [], [], []
     for name, (game, best_known) in GAMES.items():
         times, results = zip(*(cpu_timed(lg.solve, game, seed=seed) for seed in SEEDS), strict=True)
         seconds, default = np.median(times), results[0]
@@ -31,18 +28,10 @@ def gaps_and_seeds(checkout):
         shortfalls.append((best_known - min(each.gain for each in results)) / game.profit)
         cells = [f"{best_known / game.profit:.3f}", f"{default.gain / game.profit:.3f}", f"{shortfalls[-1]:.4f}"]
         cells += [f"{gaps[-1]:.3f}", f"{seconds:.2f} s", f"{high_gaps[-1]:.3f}", f"{high_seconds:.1f} s"]
-        if checkout:
-            theirs = in_checkout(checkout, solved, game)
-            ratios.append(seconds / theirs["seconds"])
-            high_ratios.append(high_seconds / theirs["seconds"])
-            cells += [f"{(theirs['gain_bound'] - theirs['gain']) / game.profit:.3f}", f"{theirs['seconds']:.2f} s"]
         row(name, *cells)
 
     print(f"\nMedian gap {np.median(gaps):.3f}, and {np.median(high_gaps):.3f} at effort {HIGH_EFFORT}")
     print(f"Worst shortfall of seeds {SEEDS[0]} to {SEEDS[-1]}: {max(shortfalls):.4f}")
-    if checkout:
-        for label, each in (("by default", ratios), (f"at effort {HIGH_EFFORT}", high_ratios)):
-            print(f"Time over the other's, {label}: {geometric_mean(each):.2f}, and at most {max(each):.2f}")
 
 
 def one_by_one(game):
@@ -105,13 +94,12 @@ def many_attributes():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkout", nargs="?", type=Path, help="a folder with another lpgame, to time in the same run")
     parser.add_argument("--annealing", action="store_true", help="also run annealing and the textbook model (slow)")
     parser.add_argument("--many-attributes", action="store_true", help="also solve games of up to 150 attributes")
     options = parser.parse_args()
 
     lg.solve(GAMES["lending-2000"][0])  # loads what is imported or compiled on first use
-    gaps_and_seeds(options.checkout)
+    gaps_and_seeds()
     if options.annealing:
         against_textbook_and_annealing()
     if options.many_attributes:

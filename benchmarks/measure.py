@@ -20,6 +20,13 @@ def timed(function, *arguments, repeats=1, **settings):
     return float(np.median(times)), answer
 
 
+def cpu_timed(function, *arguments, **settings):
+    """The CPU time in seconds, and the answer."""
+    start = time.process_time()
+    answer = function(*arguments, **settings)
+    return time.process_time() - start, answer
+
+
 def geometric_mean(numbers):
     return float(np.exp(np.mean(np.log(list(numbers)))))
 

@@ -1,10 +1,9 @@
 """The hardened card against its rivals on held-out rows, and the time of a fit against scikit-learn's.
 
-The folder `scenarios` has the scenarios, and names the table of each.
+The folder `scenarios` has the scenarios.
 Row i of each table is held out in fold i % 3. Every card is measured by the public attack on raw rows.
 """
 
-import json
 import multiprocessing
 import os
 import tempfile
@@ -23,14 +22,21 @@ from lpgame.scorecards.fit.settings import COST_FACTORS
 from support import SHARED_DATA, fitted_cards, loans
 
 SCENARIOS = Path(__file__).with_name("scenarios")
-REFERENCE = json.loads((SCENARIOS / "reference.json").read_text())
+TABLES = {
+    "bundled": datasets.LOANS,
+    "loans": SHARED_DATA / "lending_club_2007_2011.csv.gz",
+    "loans-few-lie": SHARED_DATA / "lending_club_2007_2011.csv.gz",
+    "german": SHARED_DATA / "german_credit.csv",
+    "spam": SHARED_DATA / "spambase.csv.gz",
+    "spam-low-profit": SHARED_DATA / "spambase.csv.gz",
+    "phishing": SHARED_DATA / "phishing_websites.csv.gz",
+}
 FOLDS = 3
 RULES = ("logistic", "fixed_only", "drop_cheap", "hardened")
 
 
 def case(name):
-    file = datasets.LOANS if name == "bundled" else SHARED_DATA / REFERENCE[name]["table"]
-    return pd.read_csv(file), lg.Scenario.read(SCENARIOS / f"{name}.toml")
+    return pd.read_csv(TABLES[name]), lg.Scenario.read(SCENARIOS / f"{name}.toml")
 
 
 def held_out_costs(name):
@@ -110,7 +116,7 @@ def apart(function, *arguments):
 if __name__ == "__main__":
     header("Scenario", *(f"`{rule}`" for rule in RULES))
     attacked = []
-    for name in REFERENCE:
+    for name in TABLES:
         costs = held_out_costs(name)
         attacked.append([costs[rule][1] for rule in RULES])
         row(name, *("{:.3f} → {:.3f}".format(*costs[rule]) for rule in RULES))

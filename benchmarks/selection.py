@@ -1,36 +1,19 @@
-"""The CPU time of forward selection, and the expected cost of its choice, optionally beside another checkout's."""
+"""The CPU time of forward selection, and the expected cost of its choice."""
 
 import argparse
-from pathlib import Path
 
 import joblib
 
 import lpgame as lg
-from measure import geometric_mean, header, row, timed
-from other_checkout import in_checkout, selected, solved
+from measure import cpu_timed, header, row, timed
 from support import reference_games
 
-JUDGING_EFFORT = 3  # both choices are solved alike, and with more care than either selection took
 
-
-def expected_cost(game, selection):
-    return lg.solve(game.subset(selection["attributes"]), effort=JUDGING_EFFORT).expected_cost
-
-
-def forward_selection(games, checkout):
-    beside = ("Other's time", "Other's choice", "Speed-up") if checkout else ()
-    header("Game", "Joint solve", "Forward selection of 5", "Its choice", *beside)
-    speed_ups = []
+def forward_selection(games):
+    header("Game", "Joint solve", "Forward selection of 5", "Its choice")
     for name, game in games.items():
-        whole, ours = solved(game), selected(game)
-        cells = [f"{whole['seconds']:.1f} s", f"{ours['seconds']:.1f} s", f"{expected_cost(game, ours):.4f}"]
-        if checkout:
-            theirs = in_checkout(checkout, selected, game)
-            speed_ups.append(theirs["seconds"] / ours["seconds"])
-            cells += [f"{theirs['seconds']:.1f} s", f"{expected_cost(game, theirs):.4f}", f"{speed_ups[-1]:.1f}"]
-        row(name, *cells)
-    if checkout:
-        print(f"\nSpeed-up: {geometric_mean(speed_ups):.1f} in the geometric mean, and at least {min(speed_ups):.1f}")
+        (solving, _), (selecting, subsets) = cpu_timed(lg.solve, game), cpu_timed(lg.select, game, size=5)
+        row(name, f"{solving:.1f} s", f"{selecting:.1f} s", f"{subsets['expected_cost'].iloc[0]:.4f}")
 
 
 def two_workers(game):
@@ -45,12 +28,11 @@ def two_workers(game):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkout", nargs="?", type=Path, help="a folder with another lpgame, to time in the same run")
     parser.add_argument("--two-workers", action="store_true", help="also measure what a second worker brings (slow)")
     options = parser.parse_args()
 
     games = {name: game for name, (game, _) in reference_games("joint").items() if len(game.names) == 15}
     lg.solve(games["lending-2000"])  # loads what is imported or compiled on first use
-    forward_selection(games, options.checkout)
+    forward_selection(games)
     if options.two_workers:
         two_workers(games["lending-2000"])

@@ -5,7 +5,7 @@ import pandas as pd
 
 import lpgame as lg
 from measure import header, row
-from scorecards import REFERENCE, case
+from scorecards import TABLES, case
 
 SEEDS = 5
 
@@ -22,7 +22,7 @@ def has_noise(table, scenario, seed):
 
 if __name__ == "__main__":
     header("Scenario", "Levels", "Least span of an attribute", f"Cards with noise, of {SEEDS}")
-    for name in REFERENCE:
+    for name in TABLES:
         table, scenario = case(name)
         points = [list(each.values()) for each in lg.fit_scorecard(table, scenario).points.values()]
         noisy = sum(has_noise(table, scenario, seed) for seed in range(SEEDS))
