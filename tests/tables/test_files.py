@@ -371,9 +371,10 @@ def test_a_scenario_that_lists_na_keeps_it_a_value(home, tmp_path):
 
 def test_a_sorted_file_of_many_blocks_gives_the_figures_of_its_table(tmp_path, monkeypatch):
     """Each block has few of the days, but all blocks together have more than one byte can count."""
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 4_000)
-    table = pd.concat([TABLE] * 3, ignore_index=True).assign(day=[f"day {row}" for row in range(600)])
-    table.loc[0, "status"] = None  # so that rows must be taken
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 2_000)
+    table = pd.DataFrame({"day": [f"day {row}" for row in range(900)], "home": ["own", "rent", "rent"] * 300})
+    table["status"] = ["", *(["paid", "default", "paid", "paid"] * 225)[1:]]
     table.to_csv(tmp_path / "t.csv", index=False)
-    of_file, of_table = (lg.compare_rules(each, SCENARIO, folds=2).card for each in (tmp_path / "t.csv", table))
-    assert of_file.points == of_table.points
+    scenario = lg.Scenario(label="status", bad="default", profit=10, attributes={"home": {"fixed": True}})
+    of_file, of_table = (lg.audit(each, scenario, folds=2) for each in (tmp_path / "t.csv", table))
+    assert of_file.on_rows("initial") == of_table.on_rows("initial")
