@@ -14,6 +14,7 @@ from lpgame.scorecards.fit.regression import Regression
 from lpgame.scorecards.fit.rivals import cheapest_paid_move
 from lpgame.scorecards.fit.screen import telling_alone, telling_beside
 from lpgame.scorecards.fit.settings import FitSettings
+from lpgame.scorecards.fit.staircase import without_idle_orders
 from lpgame.tables.applicants import Applicants
 
 
@@ -48,7 +49,7 @@ class Groundwork:
         moves, own_bins = Moves(training, training, has_cheap_blanks=True), training.bins
         names = [each.name for each in sorted(training.game_by_column.attributes, key=_content)]
         found = {name: refined(own_bins[name], moves) for name in names}
-        problem = Problem.of(moves, settings, {name: bins for name, (bins, _) in found.items()})
+        problem = without_idle_orders(Problem.of(moves, settings, {name: bins for name, (bins, _) in found.items()}))
 
         passed = telling_alone(training).union(settings.keep)
         is_telling = np.array([name in passed or has_jump for name, (_, has_jump) in found.items()])

@@ -4,14 +4,14 @@ That form makes the wishes for a card simple. A ladder is monotone if all its st
 merges two levels, and an attribute without steps is off the card.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from lpgame.model.quantities import Booleans, Floats, Integers
 from lpgame.scorecards.fit.edges import JUMP
-from lpgame.scorecards.fit.kernels import climbed, misfit_of_rising, step_totals
+from lpgame.scorecards.fit.kernels import climbed, level_totals, misfit_of_rising, step_totals
 from lpgame.scorecards.fit.problem import Problem
 
 GROUND = -1  # stands in for a step, below an attribute's first one
@@ -21,6 +21,7 @@ _SPREAD_OF_A_LEVEL = 0.5
 _SPREAD_OF_A_SLOPE = 1.0
 _SPREAD_OF_A_WALK = 0.45
 _TURN = 10.0  # the chi-squared that a turn in a ladder must save
+_DISORDER = 5.0  # standard deviations of chance, by which categories must stray from their order to lose it
 _LEAST_WIDTH = 0.02  # of a step between rungs that hardly any row has
 _SAME_POINTS = 1e-9
 
@@ -116,6 +117,24 @@ def prior_precision(stairs: Staircase, problem: Problem) -> Floats:
             of_walk = np.diag(1 / widths) - 1 / (widths.sum() + (_SPREAD_OF_A_WALK / _SPREAD_OF_A_SLOPE) ** 2)
             precision[steps[0] : steps[-1] + 1, steps[0] : steps[-1] + 1] = of_walk / _SPREAD_OF_A_WALK**2
     return precision
+
+
+def without_idle_orders(problem: Problem) -> Problem:
+    """The problem in which categories are no ladder if their `order` explains little of how their bad rates differ.
+
+    An order may be there only to price the lies, as for a matrix. To smooth along it would then blur the categories.
+    """
+    ladders, bad = list(problem.ladders), level_totals(problem.bad.levels, problem.bad.counts, problem.levels)
+    for attribute, (bins, ladder) in enumerate(zip(problem.bins.values(), problem.ladders, strict=True)):
+        if bins.is_numeric or not bins.is_ordered or attribute in problem.monotone:
+            continue
+        rows, rate = problem.level_rows[ladder] + 1, problem.bad.applicants / problem.applicants
+        rates, weights = (bad[ladder] + rate) / rows, rows / (rate * (1 - rate))
+        # Chance adds about 1 for each level to either chi-squared.
+        variation, misfit = weights @ (rates - rate) ** 2 - len(rows), _nearest_monotone(rates, weights)[1] - len(rows)
+        if misfit > max(variation / 2, _DISORDER * np.sqrt(2 * len(rows))):
+            ladders[attribute] = slice(ladder.start, ladder.start)
+    return replace(problem, ladders=ladders)
 
 
 def directions(values: Floats, weights: Floats) -> Floats:

@@ -230,3 +230,12 @@ def test_a_ladder_turns_only_where_the_rows_clearly_do(bend, turns):
         table = drawn(lambda rows: rows["x"] - 0.5 - bend * ((rows["x"] - 0.5) ** 2 - 0.08), rows=3_000, seed=seed)
         steps = np.diff(list(lg.fit_scorecard(table, scenario_of({"x": FIXED})).points["x"].values()))
         assert np.count_nonzero(np.diff(np.sign(steps))) == turns
+
+
+def test_an_order_that_only_prices_the_lies_does_not_blur_the_categories():
+    random = np.random.default_rng(0)
+    chances, kinds = random.choice([0.1, 0.9], 150), random.integers(150, size=4_000)
+    table = pd.DataFrame({"kind": kinds, "y": random.random(len(kinds)) < chances[kinds]})
+    attributes = {"kind": {"order": list(range(150)), "flat": 1_000}}
+    card = lg.fit_scorecard(table, lg.Scenario(label="y", bad=True, profit=1, attributes=attributes))
+    assert (card.approves(pd.DataFrame({"kind": range(150)})) == (chances < 0.5)).mean() > 0.95
