@@ -51,11 +51,6 @@ class FitSettings:
             seed=check_whole_number("seed", seed, 0),
         )
 
-    @property
-    def are_constraints(self) -> bool:
-        """Whether they limit the points or the cut-off."""
-        return bool(self.monotone or self.approval_rate or self.max_points)
-
 
 def checked_cost_factors(factors: Iterable[float]) -> tuple[float, ...]:
     """The factors on all costs of faking, in rising order and each once."""
