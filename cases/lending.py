@@ -51,7 +51,7 @@ def print_table_12(table: pd.DataFrame, repeats: int) -> None:
     print(table.to_string(float_format=percent, na_rep=""))
     print(
         "\nThe printed figures cannot be matched. Much of the paper's bad class was removed applications, which it made"
-        "\nto look worse, and its file is not to be had. docs/lending.md explains the rest.",
+        "\nto look worse, and its file is not to be had. docs/game/lending.md explains the rest.",
         flush=True,
     )
 

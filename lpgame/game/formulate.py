@@ -19,7 +19,7 @@ def formulate(
     """Write the adversary's program: that of the whole game, or the MILP of one attribute.
 
     One attribute's is the paper's program 9.1–9.4, with a binary for whether each level passes. The whole game has a
-    binary for each combination of levels, and multiplies their shares. docs/milp.md and docs/whole-game.md derive them.
+    binary for each combination of levels, and multiplies their shares. The pages in docs/game/ derive them.
 
     Parameters
     ----------

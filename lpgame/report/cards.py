@@ -61,7 +61,7 @@ _NO_CARD = (
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
-    """What `lpgame fit --json` prints. docs/scorecards.md lists the keys."""
+    """What `lpgame fit --json` prints. docs/scorecards/fit.md lists the keys."""
     split = comparison.split
     scenario, counts = split.training.scenario, split.training.counts
     leads = {rival: comparison.lead(HARDENED, over=rival) for rival in comparison.rules if rival != HARDENED}

@@ -146,7 +146,7 @@ def card_data(card: Scorecard) -> dict[str, Any]:
 
 
 def validation_data(validation: Validation) -> dict[str, Any]:
-    """docs/validation.md lists the keys. JSON has no infinity, so `cannot_be_faked` marks an infinite price."""
+    """The keys are those of `Validation`. JSON has no infinity, so `cannot_be_faked` marks an infinite price."""
     odds = validation.odds
     curve = [{"points": points, "bad_rate": float(odds.bad_chance(points))} for points, _ in odds.curve]
     further = {"curve": curve, "bad_rate_at_cutoff": float(odds.bad_chance(validation.cutoff))}

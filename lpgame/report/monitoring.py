@@ -28,7 +28,7 @@ _COLUMNS_ABREAST = 5
 
 
 def monitoring_data(watch: "Monitoring") -> dict[str, Any]:
-    """What `lpgame monitor --json` prints. docs/monitoring.md lists the keys."""
+    """What `lpgame monitor --json` prints. docs/scorecards/monitoring.md lists the keys."""
     figures = {
         "title": watch.scenario.title or _DEFAULT_TITLE,
         "finding": watch.finding,

@@ -127,7 +127,8 @@ class LinearProgram(Generic[Solved]):
         Returns
         -------
         pyomo.environ.ConcreteModel
-            A new model, whose components are indexed by positions, such as those of levels. docs/milp.md lists them.
+            A new model, whose components are indexed by positions, such as those of levels.
+            docs/game/milp.md lists them.
         """
         from lpgame.solvers import pyomo_bridge
 

@@ -16,7 +16,7 @@ import lpgame as lg
 from support import move_earnings, random_game, threshold
 from tiny_tables import tiny_book
 
-OVER_CAP = 5e-6  # as docs/milp.md states it
+OVER_CAP = 5e-6  # as docs/game/milp.md states it
 
 
 def fico(form="flow", **stakes):

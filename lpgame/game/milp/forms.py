@@ -11,7 +11,7 @@ and whatever arrives at the level is split into a part that passes and a part th
 Here p_i is the bad share of level i, and M_j is the most that can be blocked at level j. Only the passing part earns.
 If z_j = 1, nothing is blocked and the level keeps to its cap. If z_j = 0, it may take any amount and earns nothing.
 That is the bracket. Against a staircase a level has one binary for each step, of which at most one is 1.
-docs/milp.md says why this is tighter than the textbook's big-M rows.
+docs/game/milp.md says why this is tighter than the textbook's big-M rows.
 
 To maximise the gain, that is enough. Under other rows or another objective, a level could be called blocked though it
 keeps to its cap. So a model that may be extended has the converse too:

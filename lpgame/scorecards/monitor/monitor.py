@@ -43,7 +43,7 @@ class Monitoring(Displayed):
     Attributes
     ----------
     finding : {"gaming", "suspicious", "drift", "cannot_tell", "nothing"}
-        That of `decisive`. docs/monitoring.md says what to do about each.
+        That of `decisive`. docs/scorecards/monitoring.md says what to do about each.
     decisive : Period
         The rows that call for the most. They are the first of these that exist: the latest gamed period, all rows if
         they are gamed, the latest suspicious period, all rows if they are suspicious, the latest period if it has
@@ -132,7 +132,7 @@ def monitor(
     """See whether new applicants have drifted from the reference, and whether they game the card.
 
     A lie that works turns a decline into an approval. So the approvals beyond those that the fixed columns predict
-    bound the lies, whatever their shape. docs/monitoring.md has the method.
+    bound the lies, whatever their shape. docs/scorecards/monitoring.md has the method.
 
     Parameters
     ----------

@@ -48,7 +48,8 @@ def formulate_card(
     """Write the card of least attacked cost on these rows as a MILP.
 
     It can prove a card best, and takes any linear constraint of yours. It suits a few attributes with few levels.
-    Unlike `fit_scorecard`, it does nothing against following the chance patterns of the rows. docs/card-milp.md has it.
+    Unlike `fit_scorecard`, it does nothing against following the chance patterns of the rows.
+    docs/scorecards/card-milp.md has the formulation.
 
     Parameters
     ----------
