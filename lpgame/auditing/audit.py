@@ -275,6 +275,18 @@ def audit(
         If the table cannot be read or does not fit the scenario, a check or the score does not fit the attributes,
         a setting is out of range, or there are more levels or checks than docs/audit.md allows.
 
+    Notes
+    -----
+    Sets of checks are ranked by quick cards on the training rows, and the best few contend. Against a function, whose
+    attack is a long search, only one set does. The new cut-off of a card with `higher_is_riskier` is given with its
+    sign turned.
+
+    Without a scenario's `group`, copies of an applicant are sought in all columns of a file of up to 50 MB, and in the
+    scenario's columns of a larger one.
+
+    With several jobs, a backend of joblib that holds back all results until the end, such as "multiprocessing", is
+    refused.
+
     Examples
     --------
     Seeming to own a home costs 10 and earns 100, so the column ends up telling nothing.

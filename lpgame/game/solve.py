@@ -106,6 +106,19 @@ def solve(
     evaluate : Score a strategy of your own.
     worst_case : The strategy that costs the defender most.
 
+    Notes
+    -----
+    Past 50 levels, one attribute whose cost is no ladder starts from a rounded relaxation. HiGHS then gets the MILP
+    twice. The first has only the 16 cheapest moves out of each level and those in use, and finds good flows quickly.
+    The second is the whole program, and gives the bound. On a grid, HiGHS gets the network of neighbours once instead.
+    The paper's heuristic keeps to the rounded relaxation past 10,000 moves, as of 100 levels.
+
+    Among several attributes, the search leaves out a matrix of over 200 levels and, with ``pay="on_pass"``, any cost on
+    over 50. Such an attribute takes its best move alone, mimics the good class or stays put. The bound still covers all
+    its moves, but can be very loose.
+
+    Building the game, scoring one strategy, and compiling after an install cannot be cut short by `time_limit`.
+
     Examples
     --------
     Half of the bad objects pay 10 to move to the second level. The classes then look alike, and all earn 100.

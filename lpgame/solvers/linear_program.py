@@ -238,6 +238,15 @@ class LinearProgram(Generic[Solved]):
         LpgameError
             If the model is not of this program or has a component that cannot be carried over, or if the library or
             the time limit is not valid.
+
+        Notes
+        -----
+        A solver's own "optimal" holds only within its tolerances. So its gaps are set to 0, and what is left is added
+        to the bound. Its word is no proof under another objective, an edited built-in row, or `options` that may loosen
+        a tolerance. Nor is the word of a solver other than the six above. HiGHS then bounds the program without your
+        constraints.
+
+        Pyomo is not safe in threads, and swallows Ctrl-C.
         """
         if isinstance(solver_or_model, str):
             solver = solver_or_model

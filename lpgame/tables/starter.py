@@ -57,6 +57,15 @@ def starter_scenario(
     LpgameError
         If the table cannot be read, lacks the label or a class, or has no usable column.
 
+    Notes
+    -----
+    Whole numbers are an id if they repeat far less than amounts would, all have one length of ten digits or more, or
+    are long and evenly spread. Where that leaves it open, a name such as "loan_id" decides.
+
+    `special` lists the usual codes, such as -9 and 999, and any value that is common and lies far from all others. A
+    lone outlier stays an amount. Each amount's `step`, `min` and `max` are as the table has them, and `together` lists
+    columns of which one settles the other.
+
     Examples
     --------
     >>> import tomllib

@@ -89,6 +89,11 @@ def anneal(
     LpgameError
         If `game` is not a Game, `start` is a result of another game, or `seed` or `time_limit` is out of its range.
 
+    Notes
+    -----
+    A step reroutes one flow, goes towards mimicry or towards staying put, gives a run of levels one ratio, or caps the
+    ratios and sends the surplus to one level.
+
     Examples
     --------
     At best, half of the bad objects pay 10 to move, and then all earn 100. Annealing comes close to that.

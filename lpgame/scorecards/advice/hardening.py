@@ -103,6 +103,18 @@ def fit_scorecard(
         If no card beats having none. The card then approves everyone or declines everyone, whichever costs less.
         Also if the card does not beat having none on the test rows.
 
+    Notes
+    -----
+    Points are stretched beyond the `scale` only where rounding would cost more than the noise. Of a class with over
+    100,000 rows, a seeded sample of that many is used, and `approval_rate` then gets four standard errors of room.
+
+    Levels that a `matrix` or a profit by level is written for stay on the card, if the scenario has no `order` for
+    them. So do empty cells and special codes beside a ladder of numbers. A special code that no row has gets the fewest
+    points. Categories whose `order` explains little of their bad rates are fitted as if they had none.
+
+    Against a check, the fit takes each liar to use the safest route that he can afford. All reported figures come from
+    the attack itself.
+
     Examples
     --------
     Income tells the classes apart, but is free to fake. So the card rests on the bureau's report alone.

@@ -80,6 +80,14 @@ class Validation:
     checks : tuple of str
         The checks that are in force for the prices.
 
+    Notes
+    -----
+    Two tests can contradict the scale, each at 2.5%: the deviance over the bands, and a score test of the intercept and
+    the slope. A line must pass the first.
+
+    With folds, each row gets the chance that its own fold's card states, and goes into the band where the final card
+    states that chance. Test rows meet the final card.
+
     Examples
     --------
     >>> import lpgame as lg, pandas as pd

@@ -196,6 +196,31 @@ def frozen_attack(
         the scenario cannot price a move to one of the score's levels, or if a function fails or returns anything
         but one chance for each row.
 
+    Notes
+    -----
+    Of equally cheap ways through a card, a row takes the one with the most points, less any needless free moves. It may
+    show any value that the card scores and that can be told, also one that no row has.
+
+    A classifier of `bin_table`'s levels needs no `inputs` if it was fitted on named dummies, or is a pipeline whose
+    ``OneHotEncoder``, ``OrdinalEncoder`` or ``TargetEncoder`` knows the levels' labels. Otherwise give:
+
+    - "dummies" for dummies in an array, with or without ``drop_first``, or for named dummies of levels that the table
+      lacks;
+    - "codes" for the levels' positions, 0, 1 and so on;
+    - a function for any other encoding, such as weights of evidence.
+
+    It needs `bad_label` if the scenario lists 0 or false as bad, or if it ranks the good rows as riskier.
+
+    A function is called many times, with batches of rows. Each batch has the table's columns in their order and with
+    their types, and an index from 0. From a text file or a sheet, numbers arrive as numbers ("53.7%" as 53.7), empty
+    cells as NaN, and the rest as they are written. Against a function:
+
+    - A liar can show any multiple of a number's `step`, any day, and the training rows' categories, codes and empty
+      cells. Where numbers come as text, such as "5%", he shows only the training rows' values.
+    - Beyond the data, he goes as far again as they span, or as far as his budget reaches under `per_unit`.
+    - The function may take a logarithm, so by default it is shown no exact 0 or 1 that the data lack, except in a
+      count. If it cannot score a number that no training row has, nobody shows that number.
+
     Examples
     --------
     The bad row that rents pays 30 to seem to own, and earns 100.

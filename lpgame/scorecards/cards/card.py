@@ -186,6 +186,45 @@ class Scorecard(CardContent, Displayed):
         ------
         LpgameError
             If the file is missing, damaged or of a later format version, or if there is no cut-off.
+
+        Notes
+        -----
+        In a points table:
+
+        - Where one level ends at a whole number and the next starts one higher, one of them takes the fractions
+          between. `table` shows which.
+        - Numbers beyond the first or last range get the points of other values, or else the attribute's fewest.
+        - An edge that is closed on the other side than the rest becomes a special code, with the points of its own
+          range.
+        - Numbers may have signs for currency and percent, and marks for thousands: "30%" is 30. Ranges that make bins
+          under either decimal mark, as "<1,000" and "1,000+" do, are refused.
+        - Overlaps and gaps are refused. Under the header attribute, level, points, a gap may lie beside a single
+          number, since a scenario labels its bins so.
+        - In a table that has "%,%", nothing else parts a group of categories.
+        - When the card scores, a cell may hold a range's own text, such as "18-29". Among categories, a cell "NA" gets
+          the points of empty cells, unless the table lists "NA".
+
+        In other tools' tables:
+
+        - OptBinning prints groups of categories as arrays. One that was cut short with "...", or that does not show
+          where each category ends, is refused.
+        - scorecardpy's table is known by the row "basepoints" or by "%,%". Its category "missing" is an empty cell.
+          Special values always get the points that the table lists. Version 0.1.9.7 of ``scorecard_ply`` misses them in
+          a column of floats, so its scores differ on those rows.
+        - toad's table is known by the columns name, value and score. Among numbers, an empty cell without a bin "nan"
+          gets the points of -1, as in toad. Commas part a group, so a category that has a comma is found only if it is
+          alone in its level.
+
+        A card from PMML differs from an evaluator in these ways:
+
+        - Categories match whatever their letter case and stray spaces. A file that gives two such spellings different
+          points is refused.
+        - A fraction in an integer field is not invalid. Text in a field of numbers is refused, unless the file lists
+          it.
+        - A special code in a float field matches its own value in 32 or 64 bits, and no other number that rounds to it.
+        - An approved row gets no reason, and nor does a reason code whose differences add up to 0.
+        - Without reason codes, reasons are measured against the best level of valid values. A single number that is
+          scored unlike those on both sides of it is a special code, and is never that level.
         """
         if isinstance(path, str | os.PathLike):
             card = read_card(Path(path), cutoff)
@@ -212,6 +251,22 @@ class Scorecard(CardContent, Displayed):
         LpgameError
             If the suffix or the dialect is unknown, the format cannot express the card, a column must be cleaned
             before SQL can read it, or the file cannot be written.
+
+        Notes
+        -----
+        In SQL, a few rare spellings of a category count as new, although Python would know them. Normalise such columns
+        first:
+
+        - Unicode's compatibility forms, such as full-width letters and ligatures, unless the level's label is spelt so;
+        - spaces other than the plain one, the tab, line breaks and the no-break space;
+        - where the database lowers only ASCII, as SQLite does, a text with over four other letters whose case is not
+          lower, upper, title or that of the label.
+
+        In PMML, compatibility forms count as new too. An output has "card_" before its name if a column has that name,
+        and a card with infinite points has no reasons. The header holds the card's JSON, from which `read` restores it,
+        and a digest of the JSON and the model. A file without a digest is refused if its model differs from its JSON.
+
+        Neither SQLite nor PMML refuses a 30 February. SQLite gives NULL for a column that the table lacks.
         """
         write_card(self, Path(path), dialect)
 

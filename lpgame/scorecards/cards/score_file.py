@@ -64,6 +64,11 @@ def score_file(
     LpgameError
         If the table cannot be scored, most of a column is unknown to the card, or the file cannot be written.
 
+    Notes
+    -----
+    The added columns have "card_" before their names if the table has such a name already. A line of empty cells is
+    scored like any other, but a blank line is no row. Memory does not grow with the file, unless it is an Excel sheet.
+
     Examples
     --------
     >>> import lpgame as lg, pandas as pd
