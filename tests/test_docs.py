@@ -6,13 +6,14 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def name_of(page):
@@ -59,3 +60,8 @@ def test_links_lead_somewhere():
 def test_the_api_page_lists_every_public_name():
     script = runpy.run_path(str(ROOT / "docs" / "update_api.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["current_page"](), "run python docs/update_api.py"
+
+
+def test_the_version_is_that_of_the_changelogs_first_heading():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[0] == version
