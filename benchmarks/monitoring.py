@@ -21,9 +21,10 @@ from scipy.optimize import brentq
 import lpgame as lg
 from measure import header, row, timed
 from liars import gamed, options
-from scorecards import SCENARIOS, case
-from support import fitted_cards
+from scorecards import SCENARIOS, TABLES
+from support import SHARED_DATA, fitted_cards
 
+POPULATIONS = TABLES | {"credit": SHARED_DATA / "strategic" / "credit.csv.gz"}
 ROWS = 20_000
 LYING = 0.3  # the share of the bad who lie where it works
 HONEST = ["no change", "fixed drift", "later rows", "bad rate", "fakeable drift", "pre-screening", "mailing", "bureau"]
@@ -36,7 +37,7 @@ class World:
     """A population, the card, and for each kind of lie the same rows once all have tried it."""
 
     def __init__(self, name):
-        table, scenario = case(name)
+        table, scenario = pd.read_csv(POPULATIONS[name]), lg.Scenario.read(SCENARIOS / f"{name}.toml")
         table = table.loc[lg.bin_table(table, scenario).index].reset_index(drop=True)
         is_early = table.index < 2 * len(table) / 3
         if "issue_d" in table:
@@ -168,7 +169,7 @@ def times(world):
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 100
-    for name in (sys.argv[2:] or ["loans-few-lie", "german"]) if runs else ():
+    for name in (sys.argv[2:] or ["loans-few-lie", "credit"]) if runs else ():
         show_findings(name, runs)
     if not sys.argv[2:]:
         header("A million rows", "Scoring", "Monitoring", "Ratio")
