@@ -119,8 +119,9 @@ class Ladder:
         low, high = self.limits
         return np.asarray(np.isfinite(numbers) & (low <= numbers) & (numbers <= high))
 
-    @cached_property
+    @property
     def _amounts(self) -> Floats:
+        """Not kept, as an audit holds a ladder for each column of each fold."""
         return amounts_in(self.column, self.bins, self.spec)
 
     @cached_property
