@@ -11,7 +11,6 @@ import lpgame as lg
 from lpgame import datasets
 from lpgame.cli import cards, options, saved_audits
 from lpgame.cli.endings import clean_ending, long_run
-from lpgame.model.errors import check_number
 from lpgame.report.audit import card_in_brief
 from lpgame.report.data import json_text
 from lpgame.report.selection import describe_selection, selection_data
@@ -127,7 +126,9 @@ def audit(
         bool, typer.Option("--stress", help="Also play the paper's game at 0.1 and 10 times the costs.")
     ] = False,
     cost_factor: options.Factors = None,
-    bad_rate_at: Annotated[float, typer.Option(help="Report the bad rate if this share were approved.")] = 0.7,
+    bad_rate_at: Annotated[
+        float, typer.Option(min=0, max=1, help="Report the bad rate if this share were approved.")
+    ] = 0.7,
     anneal: Annotated[bool, typer.Option("--anneal", help="Also seek the equilibrium by annealing.")] = False,
     method: options.Method = "joint",
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each solve.")] = None,
@@ -136,7 +137,6 @@ def audit(
 ) -> None:
     """Say what your rule costs once people game it, what to deploy, and which checks to buy."""
     options.check_outputs(report, out, inputs=[data, scenario, test, card])
-    check_number("--bad-rate-at", bad_rate_at, "(0, 1]")
     factors = cost_factor or (_STRESS_FACTORS if stress else None)
     with long_run(jobs) as running:
         result = lg.audit(

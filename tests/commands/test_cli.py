@@ -63,10 +63,13 @@ def test_export_replaces_no_input(lpgame, files, source, tmp_path):
     assert (tmp_path / "usage.lp").samefile(tmp_path / source)
 
 
-@pytest.mark.parametrize("option", ["folds", "approval_rate", "method", "seed"])
-def test_the_audit_command_has_the_defaults_of_the_function(option):
-    of_command, of_function = (inspect.signature(each).parameters[option] for each in (commands.audit, lg.audit))
-    assert of_command.default == of_function.default
+@pytest.mark.parametrize(
+    ("option", "parameter"),
+    [("folds", "folds"), ("bad_rate_at", "approval_rate"), ("method", "method"), ("seed", "seed")],
+)
+def test_the_audit_command_has_the_defaults_of_the_function(option, parameter):
+    of_command, of_function = (inspect.signature(each).parameters for each in (commands.audit, lg.audit))
+    assert of_command[option].default == of_function[parameter].default
 
 
 @pytest.mark.parametrize(
